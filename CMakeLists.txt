@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.22)
+project(tac-opt VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TAC_BUILD_TESTS "Build the tests and benchmarks" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/StaticMLIR.cmake)
+include(cmake/Libraries.cmake)
+
+find_package(nlohmann_json 3.11 REQUIRED)
+
+# Each folder uses only folders above it.
+add_subdirectory(support)
+add_subdirectory(solver)
+add_subdirectory(dialect)
+add_subdirectory(flatbuffer)
+add_subdirectory(targets)
+add_subdirectory(cost_models)
+add_subdirectory(transforms)
+add_subdirectory(report)
+add_subdirectory(driver)
+add_subdirectory(tools)
+
+if(TAC_BUILD_TESTS)
+  add_subdirectory(test)
+  add_subdirectory(benchmarks)
+endif()

@@ -1,0 +1,1 @@
+tac_library(tac_cost_models USES_MLIR SOURCES CostModel.cpp System.cpp LINKS tac_targets)

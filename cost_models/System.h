@@ -1,0 +1,48 @@
+#pragma once
+
+#include "cost_models/CostModel.h"
+#include "targets/Constraints.h"
+#include "targets/Target.h"
+
+namespace tac {
+
+struct Device {
+  std::string name;
+  Target target;
+  CostModel costs;
+  /// In each subgraph.
+  std::optional<int> maxPartitions;
+  int minPartitionOps = 1;
+  std::optional<int64_t> maxWeightBytes;
+};
+
+struct Link {
+  int a, b;
+  double latencyUs = 0;
+  /// 0 where size does not matter.
+  double gbPerSecond = 0;
+};
+
+/// A whole config: devices, the links between them, and constraints on their use.
+struct System {
+  /// A built-in's name or a file's path. Errors name the file, the key path and the valid choices.
+  static llvm::Expected<System> load(llvm::StringRef nameOrPath, mlir::MLIRContext &context);
+  static llvm::Expected<System> read(const Json &json, mlir::MLIRContext &context);
+
+  /// Devices with no link of their own pay both links through the host.
+  double moveMicroseconds(int from, int to, double bytes) const;
+  llvm::SmallVector<llvm::StringRef> deviceNames() const;
+  int deviceCount() const { return static_cast<int>(devices.size()); }
+
+  std::string name;
+  std::vector<Device> devices;
+  int host = 0;
+  std::vector<Link> links;
+  std::vector<Constraint> constraints;
+  /// Where several match a tensor, the last one holds.
+  std::vector<Residence> inputs, outputs;
+  /// How many times a loop is assumed to run.
+  int64_t tripCount = 1;
+};
+
+} // namespace tac

@@ -1,0 +1,140 @@
+#include "dialect/Constants.h"
+
+#include "dialect/ElementTypes.h"
+#include "dialect/ops/Sources.h"
+
+#include "mlir/IR/BuiltinDialect.h"
+#include "llvm/Support/Endian.h"
+
+using namespace mlir;
+
+namespace tac::tfl {
+
+static constexpr size_t kLargestCopied = 128;
+
+bool isSource(Operation *op) {
+  return op->hasTrait<trait::Source>() || op->hasTrait<OpTrait::ConstantLike>();
+}
+
+Operation *constantSource(Value constant) {
+  // A file may chain any number of expansions, but a real one chains two.
+  constexpr int kLongestChain = 8;
+  Operation *op = constant.getDefiningOp();
+  for (int i = 0; i < kLongestChain && op && op->hasTrait<trait::ExpandsConstant>(); ++i)
+    op = op->getOperand(0).getDefiningOp();
+  return op;
+}
+
+bool isConstant(Value tensor) {
+  Operation *source = constantSource(tensor);
+  return source && isSource(source) && !isa<VariableOp>(source);
+}
+
+bool expandsConstant(Operation *op) {
+  return op->hasTrait<trait::ExpandsConstant>() && isConstant(op->getResult(0));
+}
+
+std::optional<StringRef> getBytes(Attribute attribute) {
+  if (auto text = dyn_cast<StringAttr>(attribute))
+    return text.getValue();
+  if (auto bytes = dyn_cast<ConstBytesAttr>(attribute))
+    return bytes.getValue();
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(attribute))
+    if (const AsmResourceBlob *blob = resource.getRawHandle().getBlob())
+      return StringRef(blob->getData().data(), blob->getData().size());
+  return std::nullopt;
+}
+
+/// A count, then where each string starts and the last ends, then the strings.
+static std::string stringTable(DenseStringElementsAttr strings) {
+  auto count = static_cast<size_t>(strings.getNumElements());
+  std::string table((count + 2) * sizeof(uint32_t), '\0');
+  size_t slot = 0;
+  auto append = [&](size_t value) {
+    llvm::support::endian::write32le(&table[slot++ * sizeof(uint32_t)], value);
+  };
+  append(count);
+  for (StringRef text : strings.getValues<StringRef>()) {
+    append(table.size());
+    table += text;
+  }
+  append(table.size());
+  return table;
+}
+
+/// Elements narrower than a byte, first in the lowest bits. A bool takes a whole byte.
+static std::string packed(DenseElementsAttr elements, unsigned bits) {
+  std::string bytes(llvm::divideCeil(elements.getNumElements() * bits, 8), '\0');
+  size_t position = 0;
+  for (const APInt &value : elements.getValues<APInt>()) {
+    char &byte = bytes[position / 8];
+    byte = static_cast<char>(static_cast<uint8_t>(byte) | (value.getZExtValue() << position % 8));
+    position += bits;
+  }
+  return bytes;
+}
+
+std::optional<StringRef> fileBytes(ElementsAttr elements, llvm::StringSaver &scratch) {
+  if (isa<DenseResourceElementsAttr>(elements))
+    return getBytes(elements);
+  // A splat of a few characters could otherwise ask for any amount of memory.
+  constexpr int64_t kMostExpanded = int64_t{1} << 30;
+  auto dense = dyn_cast<DenseElementsAttr>(elements);
+  std::optional<Element> element = elementOf(elements.getType());
+  if (!dense || !element || (dense.isSplat() && dense.getNumElements() > kMostExpanded))
+    return std::nullopt;
+  if (auto strings = dyn_cast<DenseStringElementsAttr>(dense)) {
+    if (*element != Element::String)
+      return std::nullopt;
+    return scratch.save(stringTable(strings));
+  }
+  if (auto integer = dyn_cast<IntegerType>(dense.getElementType()); integer && integer.getWidth() < 8)
+    return scratch.save(packed(dense, bitWidth(*element)));
+
+  ArrayRef<char> raw = dense.getRawData();
+  if (!dense.isSplat() || dense.getNumElements() == 1)
+    return StringRef(raw.data(), raw.size());
+  size_t size = raw.size() * dense.getNumElements();
+  char *repeated = scratch.getAllocator().Allocate<char>(size);
+  for (size_t at = 0; at < size; at += raw.size())
+    llvm::copy(raw, repeated + at);
+  return StringRef(repeated, size);
+}
+
+ElementsAttr BlobPool::resource(RankedTensorType type, StringRef bytes) {
+  auto found = handles.find({bytes.data(), bytes.size()});
+  if (found == handles.end()) {
+    // Files do not keep their promise to align buffers, so readers may assume nothing.
+    AsmResourceBlob blob = UnmanagedAsmResourceBlob::allocateWithAlign(
+        ArrayRef(bytes.data(), bytes.size()), /*align=*/1);
+    auto &manager = DenseResourceElementsHandle::getManagerInterface(context);
+    auto handle = manager.insert("buffer" + std::to_string(handles.size()), std::move(blob));
+    found = handles.try_emplace({bytes.data(), bytes.size()}, handle).first;
+  }
+  return DenseResourceElementsAttr::get(type, found->second);
+}
+
+ElementsAttr BlobPool::elements(RankedTensorType type, StringRef bytes) {
+  Type element = type.getElementType();
+  if (bytes.size() > kLargestCopied || !element.isIntOrFloat())
+    return resource(type, bytes);
+  unsigned bits = element.getIntOrFloatBitWidth();
+  size_t count = 1;
+  for (int64_t size : type.getShape())
+    count = llvm::SaturatingMultiply(count, static_cast<size_t>(size));
+  if (bits == 1 && count == bytes.size() && bytes.find_first_not_of({"\0\1", 2}) == StringRef::npos)
+    return DenseElementsAttr::get(type, SmallVector<bool>(bytes.begin(), bytes.end()));
+  if (bits >= 8 && llvm::SaturatingMultiply<size_t>(count, bits / 8) == bytes.size())
+    return DenseElementsAttr::getFromRawBuffer(type, ArrayRef(bytes.data(), bytes.size()));
+  return resource(type, bytes);
+}
+
+Attribute BlobPool::opaque(StringRef bytes) {
+  constexpr size_t kLargestInline = 1024;
+  if (bytes.size() <= kLargestInline)
+    return ConstBytesAttr::get(context, bytes);
+  auto size = static_cast<int64_t>(bytes.size());
+  return resource(RankedTensorType::get({size}, typeOf(Element::U8, context)), bytes);
+}
+
+} // namespace tac::tfl

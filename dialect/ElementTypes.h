@@ -1,0 +1,39 @@
+// The element types of a .tflite file, and their MLIR types.
+#pragma once
+
+#include "mlir/IR/Value.h"
+
+#include <optional>
+
+namespace tac::tfl {
+
+/// How an element is stored. The values are those of the file.
+enum class Element : uint8_t {
+  F32, F16, I32, U8, I64, String, Bool, I16, Complex64, I8, F64, Complex128, U64, Resource, Variant,
+  U32, U16, I4, BF16, I2, U4, F8E4M3FN, F8E5M2,
+};
+inline constexpr size_t kElementCount = static_cast<size_t>(Element::F8E5M2) + 1;
+
+/// How configs and plans spell each element, indexed by it.
+llvm::ArrayRef<llvm::StringRef> elementNames();
+llvm::StringRef nameOf(Element element);
+
+/// Strings, resources and variants count as 64 bits.
+unsigned bitWidth(Element element);
+bool hasFixedWidth(Element element);
+bool isFloat(Element element);
+
+/// The unquantized MLIR type.
+mlir::Type typeOf(Element element, mlir::MLIRContext *context);
+
+/// The storage of a tensor or element type, quantized or not; none if a file cannot hold it.
+std::optional<Element> elementOf(mlir::Type type);
+
+enum class Granularity : uint8_t { NotQuantized, PerTensor, PerAxis, Blockwise };
+
+Granularity granularityOf(mlir::Value tensor);
+
+/// The first zero point of a quantized tensor that is not 0, if there is one.
+std::optional<int64_t> firstNonZeroZeroPoint(mlir::Value tensor);
+
+} // namespace tac::tfl

@@ -1,0 +1,46 @@
+#include "dialect/Interfaces.h"
+
+#include "dialect/ModelFacts.h"
+#include "dialect/ops/Opaque.h"
+
+#include "dialect/Interfaces.cpp.inc"
+
+using namespace mlir;
+
+namespace tac::tfl {
+
+llvm::StringMap<RegisteredOperationName> opsByBuiltin(MLIRContext &context) {
+  context.loadDialect<TFLDialect>();
+  llvm::StringMap<RegisteredOperationName> ops;
+  for (RegisteredOperationName name : context.getRegisteredOperations()) {
+    auto *model = name.getInterface<Operator>();
+    if (!model || model->getFacts().builtin.empty())
+      continue;
+    // Of two ops for one builtin, the one that bears its name is the usual form.
+    auto [entry, isNew] = ops.try_emplace(model->getFacts().builtin, name);
+    if (!isNew && name.stripDialect() == entry->first())
+      entry->second = name;
+  }
+  return ops;
+}
+
+std::vector<StringRef> builtinNames(MLIRContext &context) {
+  std::vector<StringRef> names(std::begin(GenericOp::kKnownKinds),
+                               std::end(GenericOp::kKnownKinds));
+  for (const auto &entry : opsByBuiltin(context))
+    names.push_back(entry.second.getInterface<Operator>()->getFacts().builtin);
+  llvm::sort(names);
+  return names;
+}
+
+int versionOf(Operator op) {
+  auto version = dyn_cast_or_null<IntegerAttr>(op->getDiscardableAttr(kVersion));
+  return version ? static_cast<int>(version.getInt()) : op.getFacts().firstVersion;
+}
+
+StringRef displayKind(Operator op) {
+  auto custom = dyn_cast<CustomOp>(op.getOperation());
+  return custom ? custom.getCustomCode() : op.getBuiltinName();
+}
+
+} // namespace tac::tfl

@@ -1,0 +1,47 @@
+// Facts about ops that passes may ask for.
+
+#ifndef TAC_DIALECT_INTERFACES_TD
+#define TAC_DIALECT_INTERFACES_TD
+
+include "mlir/IR/OpBase.td"
+
+def TFL_OperatorInterface : OpInterface<"Operator"> {
+  let cppNamespace = "::tac::tfl";
+  let description = "An op that is one operator of a .tflite file.";
+  let methods = [
+    StaticInterfaceMethod<"What ODS states about this kind of op.",
+      "const ::tac::tfl::OperatorFacts &", "getFacts">,
+    InterfaceMethod<"The builtin's name in lower case, as configs spell it.",
+      "::llvm::StringRef", "getBuiltinName", (ins), "", "return ConcreteOp::getFacts().builtin;">,
+  ];
+}
+
+def TFL_HandleInterface : OpInterface<"HandleOp"> {
+  let cppNamespace = "::tac::tfl";
+  let description = [{
+    An op that names a resource. Repeating it yields the same resource, anywhere in the model.
+  }];
+  let methods = [InterfaceMethod<"Equal for all handles of one resource.",
+                                 "std::string", "getResourceKey">];
+}
+
+class TFL_Trait<string name> : NativeOpTrait<name> {
+  let cppNamespace = "::tac::tfl::trait";
+}
+
+// Stands for a tensor that no operator computes.
+def TFL_Source : TFL_Trait<"Source">;
+// Of a constant, the result is a constant too: runtimes compute it once, at set-up.
+def TFL_ExpandsConstant : TFL_Trait<"ExpandsConstant">;
+// Reads about as much of its largest operand as it writes.
+def TFL_ReadsSelection : TFL_Trait<"ReadsSelection">;
+// Runs its body on the first call only.
+def TFL_RunsOnce : TFL_Trait<"RunsOnce">;
+// Runs its bodies once per trip.
+def TFL_Loops : TFL_Trait<"Loops">;
+
+class TFL_HasRank<string operand, int rank> : PredOpTrait<
+    operand # " has rank " # rank,
+    CPred<"::tac::tfl::hasRankOrIsUnranked($" # operand # ".getType(), " # rank # ")">>;
+
+#endif

@@ -1,0 +1,44 @@
+// The attributes by which passes hand a placement on.
+#pragma once
+
+#include "dialect/Interfaces.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace tac::tfl {
+
+/// From annotation: the names of the devices that accept the op, and a dictionary with the reason
+/// of each device that does not.
+inline constexpr llvm::StringLiteral kSupported = "tac.supported";
+inline constexpr llvm::StringLiteral kUnsupported = "tac.unsupported";
+
+/// From placement. A body that runs whole on its caller's device has `kDevice` on its function.
+inline constexpr llvm::StringLiteral kDevice = "tac.device";
+inline constexpr llvm::StringLiteral kInferenceType = "tac.inference_type";
+/// Counts from 0 in each subgraph; `kNoPartition` for an expanded constant that no op reads.
+inline constexpr llvm::StringLiteral kPartition = "tac.partition";
+inline constexpr int32_t kNoPartition = -1;
+
+/// From outlining, on a partition's function and its calls.
+inline constexpr llvm::StringLiteral kInterfaceName = "tac.interface_name";
+/// On each copy of an op that partitions repeat. Inlining merges the copies of one id again.
+inline constexpr llvm::StringLiteral kCopyId = "tac.copy_id";
+
+inline bool isPartition(mlir::func::FuncOp function) { return function->hasAttr(kInterfaceName); }
+
+/// Null if the op is not placed.
+inline mlir::StringAttr deviceOf(mlir::Operation *op) {
+  return llvm::dyn_cast_or_null<mlir::StringAttr>(op->getDiscardableAttr(kDevice));
+}
+
+/// Whether float data meets quantized weights in the op.
+bool isHybrid(Operator op);
+
+/// What the op computes in: "hybrid", or the element type of its data.
+llvm::StringRef precisionOf(Operator op);
+inline constexpr llvm::StringLiteral kHybridPrecision = "hybrid";
+
+/// The coarser class of precision that Google's TAC records, such as "QUANTIZED_INT8".
+llvm::StringRef inferenceTypeOf(mlir::Operation *op);
+
+} // namespace tac::tfl

@@ -1,0 +1,97 @@
+// What a file says about a tensor beyond its MLIR type.
+#pragma once
+
+#include "dialect/Dialect.h"
+#include "dialect/Record.h"
+
+namespace tac::tfl {
+
+/// On an op: one TensorFacts per result. Left out when all are empty.
+inline constexpr llvm::StringLiteral kResultFacts = "tfl.results";
+/// On a function argument: its TensorFacts.
+inline constexpr llvm::StringLiteral kArgumentFacts = "tfl.tensor";
+/// On an op: the detached tensors that carry quantization for its internals.
+inline constexpr llvm::StringLiteral kIntermediates = "tfl.intermediates";
+
+/// A field is null where the type, the location or the defining op already says it. A *detached*
+/// tensor is one that is no SSA value, and so states everything here.
+struct TensorFacts {
+  /// An argument or first result has its name as its location instead.
+  mlir::StringAttr name;
+  /// The stored shape, where that is not the type's with 1 for each unknown size.
+  mlir::DenseI32ArrayAttr shape;
+  /// The stored signature, where that is not the type's shape.
+  mlir::DenseI32ArrayAttr shapeSignature;
+  /// A scalar constant from a file that predates `has_rank`.
+  mlir::UnitAttr noRank;
+  mlir::UnitAttr isVariable;
+  /// The tensor's place in a microcontroller's offline memory plan.
+  mlir::IntegerAttr arenaOffset;
+
+  mlir::DenseF32ArrayAttr min, max;
+  /// Parameters that do not make the type quantized, as on a float tensor.
+  mlir::DenseF32ArrayAttr scale;
+  mlir::DenseI64ArrayAttr zeroPoint;
+  mlir::IntegerAttr quantizedDimension;
+  mlir::Attribute customQuantization;
+  /// Blockwise quantization. The scales and zero points are detached tensors.
+  mlir::IntegerAttr blockSize;
+  mlir::DictionaryAttr blockScales, blockZeroPoints;
+  /// Present for the multi-axis form of blockwise quantization.
+  mlir::DenseI32ArrayAttr blockAxes;
+
+  mlir::TypeAttr type;
+  mlir::ElementsAttr data;
+  SparsityAttr sparsity;
+  ExternalBufferAttr externalBuffer;
+
+  template <typename Visit>
+  void forEachField(Visit visit) {
+    visit("name", name);
+    visit("shape", shape);
+    visit("shape_signature", shapeSignature);
+    visit("no_rank", noRank);
+    visit("is_variable", isVariable);
+    visit("arena_offset", arenaOffset);
+    visit("min", min);
+    visit("max", max);
+    visit("scale", scale);
+    visit("zero_point", zeroPoint);
+    visit("quantized_dimension", quantizedDimension);
+    visit("custom_quantization", customQuantization);
+    visit("block_size", blockSize);
+    visit("block_scales", blockScales);
+    visit("block_zero_points", blockZeroPoints);
+    visit("block_axes", blockAxes);
+    visit("type", type);
+    visit("data", data);
+    visit("sparsity", sparsity);
+    visit("external_buffer", externalBuffer);
+  }
+};
+
+/// The facts stored for an op's result or a function's argument.
+TensorFacts factsOf(mlir::Value tensor);
+void setFacts(mlir::Value tensor, const TensorFacts &facts);
+
+/// Everything about the tensor, as if it were detached.
+TensorFacts describeTensor(mlir::Value tensor);
+
+/// Empty if the tensor has none.
+llvm::StringRef tensorName(mlir::Value tensor);
+/// The name of the op's first result, or empty.
+llvm::StringRef opName(mlir::Operation *op);
+
+/// The shape that the runtime allocates before any input is resized.
+llvm::SmallVector<int64_t, 6> storedShape(mlir::Value tensor);
+/// Sizes by the stored shape. They are doubles because a file's shape may overflow any integer.
+double elementCount(mlir::Value tensor);
+double byteSize(mlir::Value tensor);
+
+/// Whether ops update the tensor in place.
+bool isVariable(mlir::Value tensor);
+
+mlir::LogicalResult verifyTensorFacts(mlir::Operation *op, mlir::Attribute facts);
+mlir::LogicalResult verifyTensorFactsList(mlir::Operation *op, mlir::NamedAttribute list);
+
+} // namespace tac::tfl

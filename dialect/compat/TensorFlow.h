@@ -1,0 +1,15 @@
+// The names from TensorFlow's tf, tf_type and quantfork dialects that tfl modules use.
+#pragma once
+
+#include "dialect/ops/OpSupport.h"
+
+#include "dialect/compat/QuantForkDialect.h.inc"
+#include "dialect/compat/TensorFlowDialect.h.inc"
+#include "dialect/compat/TensorFlowTypesDialect.h.inc"
+
+#define GET_TYPEDEF_CLASSES
+#include "dialect/compat/Types.h.inc"
+#define GET_OP_CLASSES
+#include "dialect/compat/TensorFlow.h.inc"
+#define GET_OP_CLASSES
+#include "dialect/compat/QuantFork.h.inc"

@@ -1,0 +1,13 @@
+// Ops that change how a tensor's values are stored.
+
+include "dialect/Operator.td"
+
+def TFL_DensifyOp : TFL_UnaryOp<"densify", "DensifyOptions", (ins), [TFL_ExpandsConstant]>;
+def TFL_DequantizeOp : TFL_UnaryOp<"dequantize", "DequantizeOptions", (ins), [TFL_ExpandsConstant]>;
+
+def TFL_QuantizeOp : TFL_UnaryOp<"quantize", "QuantizeOptions", (ins TFL_OptionalType:$qtype)> {
+  let description = "`qtype` repeats the result type, for TensorFlow's tools. Only the type is read.";
+}
+
+def TFL_FakeQuantOp : TFL_UnaryOp<"fake_quant", "FakeQuantOptions",
+    (ins F32Attr:$min, F32Attr:$max, I32Attr:$num_bits, TFL_OptionalBool:$narrow_range)>;

@@ -1,0 +1,28 @@
+// What the generated op classes call.
+#pragma once
+
+#include "dialect/Constants.h"
+#include "dialect/Dialect.h"
+#include "dialect/Interfaces.h"
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+
+namespace tac::tfl {
+
+inline bool hasRankOrIsUnranked(mlir::Type type, int64_t rank) {
+  auto ranked = llvm::dyn_cast<mlir::RankedTensorType>(type);
+  return !ranked || ranked.getRank() == rank;
+}
+
+inline bool attributeEquals(mlir::Operation *op, llvm::StringRef name, unsigned count) {
+  auto attribute = op->getAttrOfType<mlir::IntegerAttr>(name);
+  return attribute && attribute.getInt() == count;
+}
+
+/// `%a, %b {attributes} : type` where all types agree, and else `(%a, %b) ... : (types) -> type`.
+mlir::ParseResult parseShortForm(mlir::OpAsmParser &parser, mlir::OperationState &state);
+void printShortForm(mlir::Operation *op, mlir::OpAsmPrinter &printer);
+
+} // namespace tac::tfl

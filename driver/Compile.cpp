@@ -1,0 +1,215 @@
+#include "driver/Compile.h"
+
+#include "dialect/ModelFacts.h"
+#include "dialect/ops/Sources.h"
+#include "driver/DeviceModels.h"
+#include "driver/ModuleFiles.h"
+#include "driver/PassTesting.h"
+#include "driver/PlanReport.h"
+#include "driver/Settings.h"
+#include "flatbuffer/Export.h"
+#include "support/Error.h"
+#include "support/MappedFile.h"
+#include "support/Text.h"
+#include "transforms/Passes.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/Path.h"
+
+using namespace mlir;
+
+namespace tac {
+
+namespace {
+
+llvm::Error checkOptions(const CompileOptions &options) {
+  for (StringRef path : options.reports)
+    if (!llvm::sys::path::extension(path).equals_insensitive(".json"))
+      return makeError("{0}: the extension picks the report's format; end the name in .json",
+                       printable(path));
+  bool needsPlan = !options.reports.empty() || !options.deviceFolder.empty() || options.failOnFallback;
+  if (needsPlan && (options.passes || options.splitInputFile || options.verifyDiagnostics))
+    return makeError("--report, --emit-devices and --fail-on-fallback need the whole pipeline; "
+                     "leave out the named passes");
+  return options.output.empty() ? llvm::Error::success()
+                                : formatOfOutput(options.output).takeError();
+}
+
+llvm::Error refuseFallbacks(const report::Plan &plan) {
+  std::string list;
+  size_t count = 0;
+  for (const report::Subgraph &subgraph : plan.subgraphs)
+    for (const report::Op &op : subgraph.ops)
+      if (plan.fallsBack(op)) {
+        list += llvm::formatv("\n  {0} {1} - {2}", printable(op.op), quote(op.name),
+                              report::fallbackReason(plan, op));
+        ++count;
+      }
+  if (count == 0)
+    return llvm::Error::success();
+  return makeError("--fail-on-fallback: {0} would stay on {1}:{2}", counted(count, "op"),
+                   plan.devices[plan.host].name, list);
+}
+
+/// One run, from the mapped input to the committed files.
+class Compilation {
+public:
+  Compilation(const CompileOptions &options, llvm::MemoryBufferRef input, raw_ostream &out,
+              raw_ostream &log)
+      : options(options), input(input), out(out), log(log), context(makeContext()),
+        diagnostics(*context, input.getBufferIdentifier(), log) {}
+
+  llvm::Expected<std::optional<report::Plan>> run() {
+    TAC_ASSIGN(settings, loadSettings(options, *context));
+    TAC_ASSIGN(module, readModule(input, *context, options.dropUnknownFields, diagnostics));
+    isNormal = llvm::cantFail(formatOfInput(input)) == ModelFormat::Tflite;
+    if (settings && !options.passes) {
+      TAC_TRY(partition());
+    } else {
+      TAC_TRY(runNamedPasses());
+      TAC_TRY(writeModel(options.output.empty() ? "-" : options.output));
+    }
+    TAC_TRY(outputs.commit());
+    if (plan)
+      report::writeSummary(*plan, log);
+    return std::move(plan);
+  }
+
+private:
+  template <typename... Passes>
+  llvm::Error runPasses(Passes... passes) {
+    PassManager manager(context.get());
+    (manager.addPass(std::move(passes)), ...);
+    return diagnostics.check(manager.run(*module));
+  }
+
+  llvm::Error runNamedPasses() {
+    if (!options.passes)
+      return llvm::Error::success();
+    PassManager manager(context.get(), ModuleOp::getOperationName(), PassManager::Nesting::Implicit);
+    TAC_TRY(options.passes(manager, settings));
+    if (failed(applyPassManagerCLOptions(manager)))
+      return makeError("the pass manager's options are not valid");
+    isNormal = false;
+    return diagnostics.check(manager.run(*module));
+  }
+
+  llvm::Error normalize() {
+    if (std::exchange(isNormal, true))
+      return llvm::Error::success();
+    return runPasses(createNormalize(), createInlineCalls());
+  }
+
+  llvm::Error partition() {
+    TAC_TRY(normalize());
+    TAC_TRY(runPasses(createAnnotate(settings), createPlace(settings, [&](const Placement &placed) {
+                        plan = describePlacement(placed, *settings);
+                        plan->model = llvm::sys::path::filename(input.getBufferIdentifier()).str();
+                      })));
+    if (options.failOnFallback && plan)
+      if (llvm::Error error = refuseFallbacks(*plan))
+        return diagnostics.inFile(std::move(error));
+
+    // The flat model is the placed module itself, so it is written before outlining.
+    bool hasOutput = !options.output.empty();
+    bool isFlat = hasOutput && llvm::cantFail(formatOfOutput(options.output)) == ModelFormat::Tflite;
+    if (isFlat)
+      TAC_TRY(writeModel(options.output));
+    if ((hasOutput && !isFlat) || !options.deviceFolder.empty())
+      TAC_TRY(runPasses(createOutline(), createFoldConstants({.foldAllConstants = true}),
+                        createRemoveDeadArguments()));
+    if (hasOutput && !isFlat)
+      TAC_TRY(writeModel(options.output));
+    if (!options.deviceFolder.empty())
+      TAC_TRY(writeDeviceModels());
+    for (const std::string &path : options.reports)
+      TAC_TRY(outputs.add(path, [&](raw_ostream &file) { report::writeJson(*plan, file); }));
+    return llvm::Error::success();
+  }
+
+  llvm::Error writeDeviceModels() {
+    if (tfl::hasMetadata(*module, tfl::kArenaPlanEntry))
+      diagnostics.warn("its offline memory plan does not fit the models per device, which leave it "
+                       "out; the flat model keeps it");
+    warnOfExternalBuffers();
+    const System &system = settings->system;
+    return emitDeviceModels(*module, system.devices[system.host].name, options.deviceFolder, outputs,
+                            diagnostics);
+  }
+
+  void warnOfExternalBuffers() {
+    module->walk([&](tfl::ExternalConstOp constant) {
+      StringAttr group = constant.getExternalBuffer().getGroupName();
+      if (externalGroups.insert(group).second)
+        diagnostics.warn("weights are in " + quote(group) +
+                         ", which is not copied; keep it where the output can find it");
+    });
+  }
+
+  llvm::Error writeModel(StringRef path) {
+    TAC_ASSIGN(ModelFormat format, formatOfOutput(path));
+    if (path == "-") {
+      printModule(*module, out);
+      return llvm::Error::success();
+    }
+    if (format == ModelFormat::Text)
+      return outputs.add(path, [&](raw_ostream &file) { printModule(*module, file); });
+    if (format == ModelFormat::Bytecode) {
+      LogicalResult written = success();
+      TAC_TRY(outputs.add(path, [&](raw_ostream &file) {
+        written = writeBytecodeToFile(*module, file, BytecodeWriterConfig("tac-opt"));
+      }));
+      return diagnostics.check(written);
+    }
+    TAC_TRY(normalize());
+    llvm::Expected<flatbuffer::FileImage> image = flatbuffer::exportModel(*module);
+    if (!image)
+      return diagnostics.inFile(image.takeError());
+    warnOfExternalBuffers();
+    return outputs.add(path, [&](raw_ostream &file) { image->writeTo(file); });
+  }
+
+  const CompileOptions &options;
+  llvm::MemoryBufferRef input;
+  raw_ostream &out;
+  raw_ostream &log;
+  std::unique_ptr<MLIRContext> context;
+  Diagnostics diagnostics;
+  std::shared_ptr<const PlacementSettings> settings;
+  OwningOpRef<ModuleOp> module;
+  /// Whether the module is as import gives it: no other spellings, and no calls.
+  bool isNormal = false;
+  std::optional<report::Plan> plan;
+  llvm::DenseSet<StringAttr> externalGroups;
+  OutputFiles outputs;
+};
+
+llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef input, raw_ostream &out,
+                        raw_ostream &log) {
+  if (llvm::expectedToOptional(formatOfInput(input)) != ModelFormat::Text ||
+      (!options.output.empty() && llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Text))
+    return makeError("-split-input-file and -verify-diagnostics read and write MLIR text only");
+  if (options.output.empty() || options.output == "-")
+    return testPasses(options, input, out, log);
+  std::string text;
+  llvm::raw_string_ostream buffer(text);
+  TAC_TRY(testPasses(options, input, buffer, log));
+  OutputFiles outputs;
+  TAC_TRY(outputs.add(options.output, [&](raw_ostream &file) { file << text; }));
+  return outputs.commit();
+}
+
+} // namespace
+
+llvm::Expected<std::optional<report::Plan>> compile(const CompileOptions &options, raw_ostream &out,
+                                                    raw_ostream &log) {
+  TAC_TRY(checkOptions(options));
+  TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> input, mapFile(options.input));
+  if (!options.splitInputFile && !options.verifyDiagnostics)
+    return Compilation(options, *input, out, log).run();
+  TAC_TRY(runPassTest(options, *input, out, log));
+  return std::nullopt;
+}
+
+} // namespace tac

@@ -1,0 +1,53 @@
+// The library's entry point. `tac-opt` only fills in these options.
+#pragma once
+
+#include "report/Plan.h"
+
+#include "llvm/Support/Error.h"
+
+#include <functional>
+
+namespace mlir {
+class OpPassManager;
+}
+
+namespace tac {
+
+struct PlacementSettings;
+
+/// Adds passes by name. Those that need a system take `settings`, which is null without a config.
+using PassAdder = std::function<llvm::Error(mlir::OpPassManager &passes,
+                                            std::shared_ptr<const PlacementSettings> settings)>;
+
+struct CompileOptions {
+  /// A .tflite, .mlir or .mlirbc file, recognised by its content; "-" is standard input.
+  std::string input = "-";
+  /// The extension picks the format; "-" is MLIR text on `out`.
+  std::string output;
+  /// A built-in system's name, or a file. Without it the model is only converted.
+  std::string config;
+  std::string deviceFolder;
+  std::vector<std::string> reports;
+
+  /// Each is `SELECTOR=DEVICE[,DEVICE...]`, and adds to the config's constraints.
+  std::vector<std::string> pins, opPins, subgraphPins, forbids, opForbids, subgraphForbids;
+  /// Each is `REGEX=DEVICE`.
+  std::vector<std::string> inputDevices, outputDevices;
+  /// Replaces the config's.
+  std::optional<int64_t> tripCount;
+  solver::Options solver;
+  bool failOnFallback = false;
+  bool dropUnknownFields = false;
+
+  /// If set, these passes run in place of the whole pipeline.
+  PassAdder passes;
+  /// As in mlir-opt, for testing passes on MLIR text.
+  bool splitInputFile = false, verifyDiagnostics = false;
+};
+
+/// Returns the plan, if the model was partitioned. Warnings and the summary go to `log`. On
+/// failure the error is one message for the user, and no file has been touched.
+llvm::Expected<std::optional<report::Plan>> compile(const CompileOptions &options,
+                                                    llvm::raw_ostream &out, llvm::raw_ostream &log);
+
+} // namespace tac

@@ -1,0 +1,50 @@
+#include "driver/Diagnostics.h"
+
+#include "support/Error.h"
+#include "support/Text.h"
+
+#include "llvm/Support/WithColor.h"
+
+using namespace mlir;
+
+namespace tac {
+
+Diagnostics::Diagnostics(MLIRContext &context, StringRef file, raw_ostream &log)
+    : ScopedDiagnosticHandler(&context), file(printable(file)), log(log) {
+  setHandler([this](Diagnostic &diagnostic) {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Error)
+      llvm::WithColor::warning(this->log, "tac-opt") << describe(diagnostic) << '\n';
+    else if (firstError.empty())
+      firstError = describe(diagnostic);
+  });
+}
+
+std::string Diagnostics::describe(const Diagnostic &diagnostic) const {
+  // A per-axis type prints every scale.
+  constexpr size_t kLongest = 1000;
+  std::string text = diagnostic.str();
+  std::string message = printable(text.size() > kLongest ? text.substr(0, kLongest) + "..." : text);
+  Location location = diagnostic.getLocation();
+  if (auto named = location->findInstanceOf<NameLoc>())
+    return llvm::formatv("{0}: at {1}: {2}", file, quote(named.getName()), message);
+  if (auto line = location->findInstanceOf<FileLineColLoc>(); line && line.getLine() != 0)
+    return llvm::formatv("{0}:{1}:{2}: {3}", file, line.getLine(), line.getColumn(), message);
+  return file + ": " + message;
+}
+
+llvm::Error Diagnostics::check(LogicalResult result) {
+  if (succeeded(result))
+    return llvm::Error::success();
+  return llvm::createStringError(firstError.empty() ? file + ": a pass failed" : firstError);
+}
+
+llvm::Error Diagnostics::inFile(llvm::Error error) {
+  std::string message = llvm::toString(std::move(error));
+  return llvm::createStringError(firstError.empty() ? file + ": " + message : firstError);
+}
+
+void Diagnostics::warn(StringRef message) {
+  llvm::WithColor::warning(log, "tac-opt") << file << ": " << message << '\n';
+}
+
+} // namespace tac

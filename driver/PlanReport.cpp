@@ -1,0 +1,125 @@
+#include "driver/PlanReport.h"
+
+#include "dialect/ModelFacts.h"
+#include "dialect/Placement.h"
+#include "dialect/TensorFacts.h"
+
+using namespace mlir;
+
+namespace tac {
+
+namespace {
+
+class Describer {
+public:
+  Describer(const Placement &placement, const System &system)
+      : model(placement.model), problem(model.problem), score(placement.solution.score),
+        plan(placement.solution.plan.value_or(solver::Plan())), system(system),
+        names(system.deviceNames()) {}
+
+  std::vector<report::Subgraph> subgraphs() const {
+    std::vector<report::Subgraph> result;
+    llvm::DenseMap<func::FuncOp, int> sequences;
+    for (func::FuncOp function : model.subgraphs.inFileOrder()) {
+      sequences[function] = static_cast<int>(result.size());
+      result.push_back(describe(function, sequences[function]));
+    }
+    // Bodies come before their callers here, so their totals are whole.
+    std::vector<solver::Cost> totals(result.size());
+    for (func::FuncOp function : llvm::reverse(model.subgraphs.callersFirst())) {
+      auto own = sequences.find(function);
+      if (own == sequences.end())
+        continue;
+      solver::Cost total = solver::add(totals[own->second], score.sequences[own->second].total());
+      result[own->second].totalUs = toMicroseconds(total);
+      for (Operation *caller : model.subgraphs.callersOf(function))
+        if (auto node = model.nodes.find(caller); node != model.nodes.end()) {
+          solver::Cost &outer = totals[problem.nodes[node->second].sequence];
+          outer = solver::add(outer, solver::multiply(total, bodyRuns(caller, system)));
+        }
+    }
+    return result;
+  }
+
+private:
+  double costOf(int node) const {
+    return toMicroseconds(problem.nodes[node].choices[plan.choices[node]].cost);
+  }
+
+  report::Subgraph describe(func::FuncOp function, int sequence) const {
+    report::Subgraph subgraph{tfl::subgraphName(function).str(), problem.runs(sequence)};
+    for (tfl::Operator op : function.getOps<tfl::Operator>())
+      subgraph.ops.push_back(describe(op));
+    for (const solver::Partition &partition : score.sequences[sequence].partitions) {
+      report::Partition &row = subgraph.partitions.emplace_back();
+      row.device = partition.device;
+      row.ops = partition.end - partition.begin;
+      row.launchUs = partition.isLaunched ? toMicroseconds(problem.devices[row.device].launch) : 0;
+      for (int position = partition.begin; position < partition.end; ++position)
+        row.computeUs += costOf(plan.order[sequence][position]);
+    }
+    for (const solver::Move &move : score.sequences[sequence].transfers) {
+      Value tensor = model.values[move.tensor];
+      subgraph.transfers.push_back({tfl::tensorName(tensor).str(), move.sourceDevice,
+                                    move.destinationDevice, tfl::byteSize(tensor),
+                                    toMicroseconds(move.cost)});
+    }
+    return subgraph;
+  }
+
+  report::Op describe(tfl::Operator op) const {
+    report::Op row{op.getBuiltinName().str(), tfl::opName(op).str(), tfl::precisionOf(op).str()};
+    if (row.op == "custom")
+      row.customCode = tfl::displayKind(op).str();
+    row.device = static_cast<int>(llvm::find(names, tfl::deviceOf(op).getValue()) - names.begin());
+    row.partition = static_cast<int>(op->getAttrOfType<IntegerAttr>(tfl::kPartition).getInt());
+    auto node = model.nodes.find(op);
+    row.isConstant = node == model.nodes.end();
+    row.costUs = row.isConstant ? 0 : costOf(node->second);
+    auto unsupported = op->getAttrOfType<DictionaryAttr>(tfl::kUnsupported);
+    for (int device = 0; device < system.deviceCount(); ++device) {
+      if (device == row.device)
+        continue;
+      if (auto reason = unsupported ? unsupported.getAs<StringAttr>(names[device]) : nullptr)
+        row.unsupported.emplace_back(device, reason.str());
+      else if (!row.isConstant && model.exclusions.contains({node->second, device}))
+        row.excluded.emplace_back(device, model.exclusions.lookup({node->second, device}));
+    }
+    return row;
+  }
+
+  const ModelProblem &model;
+  const solver::Problem &problem;
+  const solver::Score &score;
+  solver::Plan plan;
+  const System &system;
+  SmallVector<StringRef> names;
+};
+
+} // namespace
+
+report::Plan describePlacement(const Placement &placement, const PlacementSettings &settings) {
+  const System &system = settings.system;
+  const solver::Solution &solution = placement.solution;
+  report::Plan plan;
+  plan.config = system.name;
+  plan.host = system.host;
+  for (auto [device, bytes] : llvm::zip_equal(system.devices, solution.score.weightBytes))
+    plan.devices.push_back({device.name, device.costs.isEstimate(),
+                            device.maxWeightBytes ? std::optional(bytes) : std::nullopt});
+  plan.strategy = settings.solver.strategy;
+  plan.totalUs = toMicroseconds(solution.score.total);
+  plan.lowerBoundUs = toMicroseconds(solution.lowerBound);
+  plan.isOptimal = solution.isOptimal();
+  plan.isReordered =
+      solution.plan && solution.plan->order != solver::sourceOrder(placement.model.problem);
+  plan.hasWholeBodies = settings.wholeBodies;
+  plan.tripCount = system.tripCount;
+  for (const solver::Baseline &baseline : solution.baselines)
+    plan.baselines.push_back(
+        {baseline.strategy, toMicroseconds(baseline.cost), baseline.meetsConstraints});
+  plan.subgraphs = Describer(placement, system).subgraphs();
+  return plan;
+}
+
+} // namespace tac

@@ -1,0 +1,65 @@
+#include "driver/Settings.h"
+
+#include "support/Error.h"
+
+namespace tac {
+
+llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const CompileOptions &options,
+                                                                      mlir::MLIRContext &context) {
+  struct ConstraintFlag {
+    llvm::StringRef name;
+    const std::vector<std::string> &values;
+    Constraint::Selector selector;
+    bool isPin;
+  };
+  const std::array<ConstraintFlag, 6> constraintFlags = {{
+      {"pin", options.pins, Constraint::ByName, true},
+      {"pin-op", options.opPins, Constraint::ByOp, true},
+      {"pin-subgraph", options.subgraphPins, Constraint::BySubgraph, true},
+      {"forbid", options.forbids, Constraint::ByName, false},
+      {"forbid-op", options.opForbids, Constraint::ByOp, false},
+      {"forbid-subgraph", options.subgraphForbids, Constraint::BySubgraph, false},
+  }};
+
+  if (options.config.empty()) {
+    llvm::SmallVector<std::pair<llvm::StringRef, bool>> given = {
+        {"emit-devices", !options.deviceFolder.empty()},
+        {"report", !options.reports.empty()},
+        {"input-on", !options.inputDevices.empty()},
+        {"output-on", !options.outputDevices.empty()},
+        {"trip-count", options.tripCount.has_value()},
+        {"strategy", options.solver.strategy != solver::Strategy::Optimal},
+        {"fail-on-fallback", options.failOnFallback}};
+    for (const ConstraintFlag &flag : constraintFlags)
+      given.emplace_back(flag.name, !flag.values.empty());
+    for (auto [name, isGiven] : given)
+      if (isGiven)
+        return makeError("--{0} needs a system to plan for; add --config, such as --config=pixel4",
+                         name);
+    return nullptr;
+  }
+
+  auto settings = std::make_shared<PlacementSettings>();
+  System &system = settings->system;
+  TAC_ASSIGN(system, System::load(options.config, context));
+  auto devices = system.deviceNames();
+  for (const ConstraintFlag &flag : constraintFlags)
+    for (const std::string &value : flag.values) {
+      TAC_ASSIGN(system.constraints.emplace_back(),
+                 Constraint::parse(flag.name, value, flag.selector, flag.isPin, devices));
+    }
+  for (const std::string &value : options.inputDevices) {
+    TAC_ASSIGN(system.inputs.emplace_back(), Residence::parse("input-on", value, devices));
+  }
+  for (const std::string &value : options.outputDevices) {
+    TAC_ASSIGN(system.outputs.emplace_back(), Residence::parse("output-on", value, devices));
+  }
+  system.tripCount = options.tripCount.value_or(system.tripCount);
+  if (system.tripCount < 1)
+    return makeError("--trip-count must be 1 or more");
+  settings->solver = options.solver;
+  settings->wholeBodies = !options.deviceFolder.empty();
+  return settings;
+}
+
+} // namespace tac

@@ -1,0 +1,38 @@
+// A .tflite file as bytes: whether it is sound, and what lies outside its flatbuffer.
+#pragma once
+
+#include "flatbuffer/Import.h"
+#include "flatbuffer/Schema.h"
+#include "flatbuffer/Zip.h"
+
+namespace tac::flatbuffer {
+
+/// Where a file's bytes must stay, as pairs of 64-bit offset and size. They may lie before the
+/// flatbuffer, where nothing else would find them.
+inline constexpr llvm::StringLiteral kFixedRangesEntry = "tac_fixed_ranges";
+
+class Container {
+public:
+  /// Verifies the flatbuffer and every offset that leads out of it.
+  static llvm::Expected<Container> open(llvm::StringRef file, const ImportOptions &options);
+
+  const wire::Model &model() const { return *wire::GetModel(file.data()); }
+
+  /// None if the buffer has no data, which differs from data of no bytes.
+  llvm::Expected<std::optional<llvm::StringRef>> buffer(uint32_t index) const;
+  std::optional<llvm::StringRef> customOptions(const wire::Operator &op) const;
+
+  const std::optional<Archive> &archive() const { return zip; }
+  /// Bytes that the schema does not account for, such as an NPU's bytecode.
+  llvm::ArrayRef<llvm::StringRef> unclaimed() const { return unclaimedRanges; }
+  uint64_t offsetOf(llvm::StringRef range) const { return range.data() - file.data(); }
+
+private:
+  llvm::Error findOuterRanges(size_t flatbufferEnd);
+
+  llvm::StringRef file;
+  std::optional<Archive> zip;
+  llvm::SmallVector<llvm::StringRef, 0> unclaimedRanges;
+};
+
+} // namespace tac::flatbuffer

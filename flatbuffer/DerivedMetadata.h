@@ -1,0 +1,36 @@
+// Metadata entries that hold positions of ops or tensors. In the IR their contents sit on those ops
+// and tensors, so they stay true when positions change.
+#pragma once
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+#include <optional>
+
+namespace tac::flatbuffer {
+
+inline constexpr llvm::StringLiteral kControlEdgesEntry = "model_control_dependencies";
+inline constexpr llvm::StringLiteral kPlacementEntry = "tac_placement";
+
+/// Moves an entry's contents onto the ops. False, with no change, if it is of another kind or does
+/// not fit the functions.
+bool absorbMetadata(llvm::StringRef name, llvm::StringRef bytes,
+                    llvm::ArrayRef<mlir::func::FuncOp> functions);
+
+struct ControlEdges {
+  std::string bytes;
+  bool isEmpty;
+};
+ControlEdges writeControlEdges(llvm::ArrayRef<mlir::func::FuncOp> functions);
+
+/// None if no op has a device.
+std::optional<std::string> writePlacement(llvm::ArrayRef<mlir::func::FuncOp> functions);
+
+struct ArenaPlan {
+  int32_t version;
+  /// For each tensor of each subgraph; -1 where it is not planned.
+  std::vector<int32_t> offsets;
+};
+std::optional<ArenaPlan> readArenaPlan(llvm::StringRef bytes);
+std::string writeArenaPlan(const ArenaPlan &plan, size_t subgraphCount);
+
+} // namespace tac::flatbuffer

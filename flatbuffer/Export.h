@@ -1,0 +1,32 @@
+#pragma once
+
+#include "dialect/ModelFacts.h"
+
+#include "llvm/Support/Allocator.h"
+#include "llvm/Support/Error.h"
+
+namespace tac::flatbuffer {
+
+/// A file that is laid out but not yet written. Its weights are still where the module has them.
+struct FileImage {
+  struct Piece {
+    uint64_t offset;
+    llvm::StringRef bytes;
+  };
+  /// In order and apart. Zeros fill the gaps.
+  std::vector<Piece> pieces;
+  /// Owns the bytes that export made itself.
+  std::unique_ptr<llvm::BumpPtrAllocator> storage;
+
+  void writeTo(llvm::raw_ostream &out) const;
+};
+
+/// The whole model. The module must be verified and in normal form, with no outlined partition.
+llvm::Expected<FileImage> exportModel(mlir::ModuleOp module);
+
+/// A model of the functions that `signatures` name, and the bodies that they run. Metadata that
+/// describes the source's interface or layout is left out.
+llvm::Expected<FileImage> exportFunctions(mlir::ModuleOp module,
+                                          llvm::ArrayRef<tfl::Signature> signatures);
+
+} // namespace tac::flatbuffer

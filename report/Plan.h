@@ -1,0 +1,91 @@
+// A finished plan as plain data. docs/outputs.md describes each field.
+#pragma once
+
+#include "solver/Solver.h"
+
+#include "llvm/Support/raw_ostream.h"
+
+#include <string>
+
+namespace tac::report {
+
+/// A reason for each of some devices, by the device's index.
+using Reasons = llvm::SmallVector<std::pair<int, std::string>, 2>;
+
+struct Op {
+  std::string op, name, precision;
+  /// Empty unless it is a custom op.
+  std::string customCode;
+  int device = 0;
+  int partition = 0;
+  double costUs = 0;
+  /// It expands a constant: it is free, and goes where its first reader goes.
+  bool isConstant = false;
+  Reasons unsupported;
+  /// Devices that support the op, but that a constraint or shared state rules out.
+  Reasons excluded;
+};
+
+struct Partition {
+  int device = 0;
+  int ops = 0;
+  double computeUs = 0, launchUs = 0;
+};
+
+struct Transfer {
+  std::string tensor;
+  int from = 0, to = 0;
+  double bytes = 0, costUs = 0;
+};
+
+struct Subgraph {
+  std::string name;
+  /// How many times it counts towards the plan's total.
+  int64_t runs = 1;
+  /// One run, with the bodies that it calls.
+  double totalUs = 0;
+  std::vector<Op> ops;
+  std::vector<Partition> partitions;
+  std::vector<Transfer> transfers;
+};
+
+struct Device {
+  std::string name;
+  bool hasEstimatedCosts = false;
+  /// Counted only where the config has a weight budget.
+  std::optional<int64_t> weightBytes;
+};
+
+struct Baseline {
+  solver::Strategy strategy;
+  double totalUs;
+  bool meetsConstraints;
+};
+
+struct Plan {
+  std::string model, config;
+  std::vector<Device> devices;
+  int host = 0;
+  solver::Strategy strategy = solver::Strategy::Optimal;
+  double totalUs = 0, lowerBoundUs = 0;
+  bool isOptimal = false;
+  bool isReordered = false;
+  bool hasWholeBodies = false;
+  int64_t tripCount = 1;
+  std::vector<Baseline> baselines;
+  std::vector<Subgraph> subgraphs;
+
+  /// The most by which a cheaper plan could exist, as a fraction of this one.
+  double gap() const { return totalUs == 0 ? 0 : (totalUs - lowerBoundUs) / totalUs; }
+  bool fallsBack(const Op &op) const { return op.device == host && !op.isConstant; }
+};
+
+void writeJson(const Plan &plan, llvm::raw_ostream &out);
+
+/// A few lines for a terminal.
+void writeSummary(const Plan &plan, llvm::raw_ostream &out);
+
+/// Why an op is on the host, one clause for each other device.
+std::string fallbackReason(const Plan &plan, const Op &op);
+
+} // namespace tac::report

@@ -1,0 +1,138 @@
+#include "report/Plan.h"
+
+#include "support/Text.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/JSON.h"
+
+namespace tac::report {
+
+namespace {
+
+using llvm::json::OStream;
+
+/// To the solver's resolution, without the noise of a double's last digits.
+void decimal(OStream &json, llvm::StringRef key, double value, const char *format = "%.4f") {
+  llvm::SmallString<32> text;
+  llvm::raw_svector_ostream(text) << llvm::format(format, value);
+  while (text.ends_with("0") && !text.ends_with(".0"))
+    text.pop_back();
+  json.attributeBegin(key);
+  json.rawValue(text);
+  json.attributeEnd();
+}
+
+class PlanWriter {
+public:
+  PlanWriter(const Plan &plan, llvm::raw_ostream &out) : plan(plan), json(out, 2) {}
+
+  void write() {
+    json.object([&] {
+      json.attribute("version", 1);
+      json.attribute("model", validUtf8(plan.model));
+      json.attribute("config", validUtf8(plan.config));
+      json.attribute("strategy", solver::nameOf(plan.strategy));
+      decimal(json, "total_us", plan.totalUs);
+      decimal(json, "lower_bound_us", plan.lowerBoundUs);
+      json.attribute("optimal", plan.isOptimal);
+      decimal(json, "gap", plan.gap(), "%.9f");
+      json.attribute("reordered", plan.isReordered);
+      json.attribute("whole_bodies", plan.hasWholeBodies);
+      json.attribute("trip_count", plan.tripCount);
+      json.attributeObject("baselines_us", [&] {
+        for (const Baseline &baseline : plan.baselines)
+          decimal(json, solver::nameOf(baseline.strategy), baseline.totalUs);
+      });
+      json.attributeObject("baselines_meet_constraints", [&] {
+        for (const Baseline &baseline : plan.baselines)
+          json.attribute(solver::nameOf(baseline.strategy), baseline.meetsConstraints);
+      });
+      json.attribute("host", nameOf(plan.host));
+      rows("devices", plan.devices);
+      json.attributeArray("subgraphs", [&] {
+        for (const Subgraph &subgraph : plan.subgraphs)
+          json.object([&] { writeSubgraph(subgraph); });
+      });
+    });
+  }
+
+private:
+  llvm::StringRef nameOf(int device) const { return plan.devices[device].name; }
+
+  /// One line for each, so that plans can be searched and compared line by line.
+  template <typename Row>
+  void rows(llvm::StringRef key, const std::vector<Row> &list) {
+    json.attributeArray(key, [&] {
+      for (const Row &row : list)
+        json.rawValue([&](llvm::raw_ostream &out) {
+          OStream line(out);
+          line.object([&] { writeRow(line, row); });
+        });
+    });
+  }
+
+  void writeSubgraph(const Subgraph &subgraph) {
+    json.attribute("name", validUtf8(subgraph.name));
+    json.attribute("runs", subgraph.runs);
+    decimal(json, "total_us", subgraph.totalUs);
+    rows("partitions", subgraph.partitions);
+    rows("transfers", subgraph.transfers);
+    rows("ops", subgraph.ops);
+  }
+
+  static void writeRow(OStream &line, const Device &device) {
+    line.attribute("name", device.name);
+    line.attribute("estimated", device.hasEstimatedCosts);
+    if (device.weightBytes)
+      line.attribute("weight_bytes", *device.weightBytes);
+  }
+
+  void writeRow(OStream &line, const Partition &partition) const {
+    line.attribute("device", nameOf(partition.device));
+    line.attribute("ops", partition.ops);
+    decimal(line, "compute_us", partition.computeUs);
+    decimal(line, "launch_us", partition.launchUs);
+  }
+
+  void writeRow(OStream &line, const Transfer &transfer) const {
+    line.attribute("tensor", validUtf8(transfer.tensor));
+    line.attribute("from", nameOf(transfer.from));
+    line.attribute("to", nameOf(transfer.to));
+    line.attribute("bytes", transfer.bytes);
+    decimal(line, "cost_us", transfer.costUs);
+  }
+
+  void writeRow(OStream &line, const Op &op) const {
+    auto reasons = [&](llvm::StringRef key, const Reasons &list) {
+      line.attributeObject(key, [&] {
+        for (const auto &[device, reason] : list)
+          line.attribute(nameOf(device), validUtf8(reason));
+      });
+    };
+    line.attribute("op", validUtf8(op.op));
+    if (!op.customCode.empty())
+      line.attribute("custom_code", validUtf8(op.customCode));
+    line.attribute("name", validUtf8(op.name));
+    line.attribute("device", nameOf(op.device));
+    line.attribute("precision", op.precision);
+    line.attribute("partition", op.partition);
+    decimal(line, "cost_us", op.costUs);
+    if (op.isConstant)
+      line.attribute("constant", true);
+    reasons("unsupported", op.unsupported);
+    if (!op.excluded.empty())
+      reasons("excluded", op.excluded);
+  }
+
+  const Plan &plan;
+  OStream json;
+};
+
+} // namespace
+
+void writeJson(const Plan &plan, llvm::raw_ostream &out) {
+  PlanWriter(plan, out).write();
+  out << '\n';
+}
+
+} // namespace tac::report

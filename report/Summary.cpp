@@ -1,0 +1,133 @@
+#include "report/Plan.h"
+
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <cmath>
+#include <map>
+
+namespace tac::report {
+
+using llvm::formatv;
+
+static std::string duration(double microseconds) {
+  if (microseconds >= 1e6)
+    return formatv("{0:f2} s", microseconds / 1e6);
+  return microseconds >= 1e3 ? formatv("{0:f2} ms", microseconds / 1e3).str()
+                             : formatv("{0:f1} us", microseconds).str();
+}
+
+std::string fallbackReason(const Plan &plan, const Op &op) {
+  std::vector<std::string> clauses;
+  for (auto [index, device] : llvm::enumerate(plan.devices)) {
+    if (std::cmp_equal(index, plan.host))
+      continue;
+    std::string reason = plan.strategy == solver::Strategy::Optimal
+                             ? "supported, but no faster overall"
+                             : "supported, but not chosen";
+    for (const auto &[refuser, text] : llvm::concat<const Reasons::value_type>(op.unsupported, op.excluded))
+      reason = std::cmp_equal(refuser, index) ? text : reason;
+    clauses.push_back(device.name + ": " + printable(reason));
+  }
+  return clauses.empty() ? "there is no other device" : llvm::join(clauses, "; ");
+}
+
+static void writeVerdict(const Plan &plan, llvm::raw_ostream &out) {
+  out << "Predicted latency: " << duration(plan.totalUs);
+  for (const Baseline &baseline : plan.baselines)
+    if (baseline.strategy == solver::Strategy::Host) {
+      out << ", against " << duration(baseline.totalUs) << " on " << plan.devices[plan.host].name
+          << " alone";
+      if (plan.totalUs > 0)
+        out << formatv(" ({0:f2}x)", baseline.totalUs / plan.totalUs);
+    }
+  out << ".\n";
+  if (plan.strategy != solver::Strategy::Optimal)
+    out << "This is the " << solver::nameOf(plan.strategy) << " baseline. ";
+  if (plan.isOptimal)
+    out << "Proved optimal for these costs and this op order.";
+  else
+    out << formatv("Not proved optimal: a plan up to {0:f2}% faster may exist.",
+                   std::ceil(plan.gap() * 1e4) / 100);
+  if (llvm::any_of(plan.devices, [](const Device &device) { return device.hasEstimatedCosts; }))
+    out << " The costs are estimates.";
+  out << '\n';
+  if (llvm::any_of(plan.subgraphs, [](const Subgraph &subgraph) {
+        return llvm::any_of(subgraph.ops, [](const Op &op) { return op.op == "while"; });
+      }))
+    out << "Loops are counted as " << counted(plan.tripCount, "trip") << " (see --trip-count).\n";
+}
+
+static void writeDevices(const Plan &plan, llvm::raw_ostream &out) {
+  struct Use {
+    size_t ops = 0, partitions = 0;
+    double microseconds = 0;
+  };
+  std::vector<Use> uses(plan.devices.size());
+  Use moves;
+  for (const Subgraph &subgraph : plan.subgraphs) {
+    auto runs = static_cast<double>(subgraph.runs);
+    for (const Op &op : subgraph.ops)
+      ++uses[op.device].ops;
+    for (const Partition &partition : subgraph.partitions) {
+      ++uses[partition.device].partitions;
+      uses[partition.device].microseconds += (partition.computeUs + partition.launchUs) * runs;
+    }
+    moves.ops += subgraph.transfers.size();
+    for (const Transfer &transfer : subgraph.transfers)
+      moves.microseconds += transfer.costUs * runs;
+  }
+
+  std::string movesLabel = counted(moves.ops, "move");
+  size_t width = std::max<size_t>(movesLabel.size(), 6);
+  for (const Device &device : plan.devices)
+    width = std::max(width, device.name.size());
+  auto row = [&](llvm::StringRef name, auto ops, auto partitions, llvm::StringRef time) {
+    out << "  " << name;
+    out.indent(width - name.size()) << formatv("  {0,6}  {1,10}  {2,10}\n", ops, partitions, time);
+  };
+  out << '\n';
+  row("Device", "Ops", "Partitions", "Time");
+  for (auto [device, use] : llvm::zip_equal(plan.devices, uses))
+    row(device.name, use.ops, use.partitions, use.ops == 0 ? "-" : duration(use.microseconds));
+  if (moves.ops != 0)
+    row(movesLabel, "", "", duration(moves.microseconds));
+}
+
+static void writeFallbacks(const Plan &plan, llvm::raw_ostream &out) {
+  std::map<std::pair<std::string, std::string>, size_t> counts;
+  for (const Subgraph &subgraph : plan.subgraphs)
+    for (const Op &op : subgraph.ops)
+      if (plan.fallsBack(op))
+        ++counts[{op.op, fallbackReason(plan, op)}];
+  if (counts.empty() || plan.devices.size() == 1)
+    return;
+  auto groups = llvm::to_vector(llvm::make_pointer_range(counts));
+  llvm::sort(groups, [](const auto *a, const auto *b) {
+    return std::tie(b->second, a->first) < std::tie(a->second, b->first);
+  });
+
+  constexpr size_t kMostShown = 5;
+  out << "\nWhy ops stay on " << plan.devices[plan.host].name << ":\n";
+  size_t others = 0;
+  for (auto [rank, group] : llvm::enumerate(groups))
+    if (rank < kMostShown)
+      out << formatv("  {0,4} {1} - {2}\n", group->second, printable(group->first.first),
+                     group->first.second);
+    else
+      others += group->second;
+  if (others != 0)
+    out << formatv("  {0,4} more; --report=plan.json has the reason for each\n", others);
+}
+
+void writeSummary(const Plan &plan, llvm::raw_ostream &out) {
+  out << printable(plan.model) << " on " << printable(plan.config) << '\n';
+  writeVerdict(plan, out);
+  writeDevices(plan, out);
+  writeFallbacks(plan, out);
+}
+
+} // namespace tac::report

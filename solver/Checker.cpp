@@ -1,0 +1,143 @@
+#include "solver/Checker.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tac::solver {
+
+static bool choosesForEveryNode(const Problem &problem, const Assignment &choices) {
+  if (choices.size() != problem.nodes.size())
+    return false;
+  for (auto [node, choice] : llvm::zip_equal(problem.nodes, choices))
+    if (static_cast<size_t>(choice) >= node.choices.size())
+      return false;
+  return true;
+}
+
+static bool keepsDependencies(const Problem &problem, const Order &order) {
+  if (order.size() != problem.sequences.size())
+    return false;
+  std::vector<int> positions(problem.nodes.size(), kNone);
+  for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence) {
+    const Sequence &source = problem.sequences[sequence];
+    if (order[sequence].size() != source.nodes.size() ||
+        (!source.mayReorder && order[sequence] != source.nodes))
+      return false;
+    int position = 0;
+    for (int node : order[sequence]) {
+      if (static_cast<size_t>(node) >= positions.size() || positions[node] != kNone ||
+          problem.nodes[node].sequence != sequence)
+        return false;
+      positions[node] = position++;
+    }
+  }
+  auto precedes = [&](int first, int second) {
+    int sequence = problem.nodes[first].sequence;
+    return first == second || sequence == kNone || sequence != problem.nodes[second].sequence ||
+           positions[first] < positions[second];
+  };
+  for (int node = 0; node < problem.nodeCount(); ++node)
+    for (int earlier : problem.nodes[node].after)
+      if (!precedes(earlier, node))
+        return false;
+  for (const Tensor &tensor : problem.tensors)
+    for (int consumer : tensor.consumers)
+      if (!precedes(tensor.producer, consumer))
+        return false;
+  return true;
+}
+
+static void scoreSequence(const Problem &problem, const Assignment &choices, int sequence,
+                          const std::vector<int> &nodes, Score &score) {
+  SequenceScore &own = score.sequences[sequence];
+  int caller = problem.sequences[sequence].caller;
+  int position = 0;
+  for (int node : nodes) {
+    const Choice &choice = problem.nodes[node].choices[choices[node]];
+    own.ops = add(own.ops, choice.cost);
+    if (own.partitions.empty() || own.partitions.back().device != choice.device) {
+      bool continues =
+          position == 0 && caller != kNone && deviceOf(problem, choices, caller) == choice.device;
+      own.partitions.push_back({choice.device, position, position, !continues});
+    }
+    own.partitions.back().end = ++position;
+  }
+
+  llvm::SmallVector<int, 8> counts(problem.devices.size());
+  for (const Partition &partition : own.partitions) {
+    if (!partition.isLaunched)
+      continue;
+    const Device &device = problem.devices[partition.device];
+    own.launches = add(own.launches, device.launch);
+    if (counts[partition.device]++ == device.maxPartitions)
+      score.violations.push_back({Violation::TooManyPartitions, partition.device, sequence});
+    if (partition.end - partition.begin < device.minPartitionOps)
+      score.violations.push_back({Violation::PartitionTooSmall, partition.device, sequence});
+  }
+}
+
+static void scoreMoves(const Problem &problem, const Assignment &choices, Score &score) {
+  int index = 0;
+  for (const Tensor &tensor : problem.tensors) {
+    auto siteOf = [&](int node) {
+      return problem.site(tensor, problem.nodes[node].choices[choices[node]]);
+    };
+    SequenceScore &own = score.sequences[tensor.sequence];
+    llvm::SmallVector<int, 8> reached = {siteOf(tensor.producer)};
+    for (int consumer : tensor.consumers) {
+      if (llvm::is_contained(reached, siteOf(consumer)))
+        continue;
+      reached.push_back(siteOf(consumer));
+      Cost cost = problem.move(tensor, reached.front(), reached.back());
+      own.moves = add(own.moves, cost);
+      own.transfers.push_back({index, deviceOf(problem, choices, tensor.producer),
+                               deviceOf(problem, choices, consumer), cost});
+    }
+    ++index;
+  }
+}
+
+static void weighDevices(const Problem &problem, const Assignment &choices, Score &score) {
+  score.weightBytes.resize(problem.devices.size());
+  for (int device = 0; device < problem.deviceCount(); ++device) {
+    for (const Weight &weight : problem.weights)
+      if (llvm::any_of(weight.users, [&](int n) { return deviceOf(problem, choices, n) == device; }))
+        score.weightBytes[device] = add(score.weightBytes[device], weight.bytes);
+    if (score.weightBytes[device] > problem.devices[device].weightBytes.value_or(kMostCost))
+      score.violations.push_back({Violation::TooManyWeights, device});
+  }
+}
+
+bool Score::isLegal() const {
+  return llvm::none_of(violations, [](const Violation &violation) {
+    return violation.kind == Violation::Malformed || violation.kind == Violation::BrokenTie;
+  });
+}
+
+Score check(const Problem &problem, const Assignment &choices, const Order &order) {
+  Score score;
+  if (!choosesForEveryNode(problem, choices) || !keepsDependencies(problem, order)) {
+    score.violations.push_back({Violation::Malformed});
+    return score;
+  }
+  for (auto [node, choice] : llvm::zip_equal(problem.nodes, choices))
+    if (!node.choices[choice].isAllowed)
+      score.violations.push_back({Violation::RuledOut, node.choices[choice].device, node.sequence});
+  for (const Tie &tie : problem.ties) {
+    int device = deviceOf(problem, choices, tie.leader);
+    if (device != deviceOf(problem, choices, tie.follower) &&
+        (!tie.exceptOnHost || device != problem.host))
+      score.violations.push_back({Violation::BrokenTie, device});
+  }
+
+  score.sequences.resize(problem.sequences.size());
+  scoreMoves(problem, choices, score);
+  weighDevices(problem, choices, score);
+  for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence) {
+    scoreSequence(problem, choices, sequence, order[sequence], score);
+    score.total =
+        add(score.total, multiply(score.sequences[sequence].total(), problem.runs(sequence)));
+  }
+  return score;
+}
+
+} // namespace tac::solver

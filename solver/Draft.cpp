@@ -1,0 +1,159 @@
+#include "solver/Draft.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tac::solver {
+
+Draft::Draft(const Problem &problem, const Order &order, Assignment choices)
+    : problem(problem), order(order), assignment(std::move(choices)),
+      positions(problem.nodes.size()), reads(positions.size()), writes(positions.size()),
+      ties(positions.size()), weights(positions.size()), bodies(positions.size()),
+      readers(problem.tensors.size() * problem.siteCount()),
+      holders(problem.weights.size() * problem.devices.size()),
+      partitions(problem.sequences.size() * problem.devices.size()),
+      heldBytes(problem.devices.size()) {
+  for (auto [index, tensor] : llvm::enumerate(problem.tensors)) {
+    writes[tensor.producer].push_back(static_cast<int>(index));
+    for (int consumer : tensor.consumers)
+      if (consumer != tensor.producer && !llvm::is_contained(reads[consumer], index))
+        reads[consumer].push_back(static_cast<int>(index));
+  }
+  for (auto [index, weight] : llvm::enumerate(problem.weights)) {
+    typicalWeight += static_cast<double>(weight.bytes) / static_cast<double>(problem.weights.size());
+    for (int user : weight.users)
+      weights[user].push_back(static_cast<int>(index));
+  }
+  for (auto [index, tie] : llvm::enumerate(problem.ties)) {
+    if (tie.leader == tie.follower)
+      continue;
+    ties[tie.leader].push_back(static_cast<int>(index));
+    ties[tie.follower].push_back(static_cast<int>(index));
+    breaches += device(tie.leader) != device(tie.follower) &&
+                (!tie.exceptOnHost || device(tie.leader) != problem.host);
+  }
+  for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence) {
+    if (int caller = problem.sequences[sequence].caller; caller != kNone)
+      bodies[caller].push_back(sequence);
+    int size = static_cast<int>(order[sequence].size());
+    for (int position = 0; position < size; ++position) {
+      positions[order[sequence][position]] = position;
+      countStart(sequence, position, 1);
+    }
+    countSmall(sequence, 0, size - 1, 1);
+  }
+  for (int node = 0; node < problem.nodeCount(); ++node)
+    countEnd(node, 1);
+}
+
+double Draft::breach() const {
+  double sum = breaches;
+  for (auto [device, bytes] : llvm::zip_equal(problem.devices, heldBytes))
+    if (device.weightBytes && bytes > *device.weightBytes)
+      sum += static_cast<double>(bytes - *device.weightBytes) / typicalWeight;
+  return sum;
+}
+
+void Draft::set(int node, int choice) {
+  if (assignment[node] == choice)
+    return;
+  count(node, -1);
+  assignment[node] = choice;
+  count(node, 1);
+}
+
+/// Adds or takes back every term that depends on the node's choice.
+void Draft::count(int node, int sign) {
+  countEnd(node, sign);
+  for (int tensor : writes[node])
+    total += sign * movesOf(tensor);
+  for (int index : ties[node]) {
+    const Tie &tie = problem.ties[index];
+    if (device(tie.leader) != device(tie.follower) &&
+        (!tie.exceptOnHost || device(tie.leader) != problem.host))
+      breaches += sign;
+  }
+  if (int sequence = problem.nodes[node].sequence; sequence != kNone) {
+    countStart(sequence, positions[node], sign);
+    countStart(sequence, positions[node] + 1, sign);
+    countSmall(sequence, positions[node] - 1, positions[node] + 1, sign);
+  }
+  for (int body : bodies[node]) {
+    countStart(body, 0, sign);
+    countSmall(body, 0, 0, sign);
+  }
+}
+
+/// The terms that the node adds as an op, a reader of tensors and a user of weights.
+void Draft::countEnd(int node, int sign) {
+  const Choice &choice = problem.nodes[node].choices[assignment[node]];
+  total += static_cast<double>(multiply(choice.cost, problem.runs(problem.nodes[node].sequence))) *
+           sign;
+  breaches += choice.isAllowed ? 0 : sign;
+  auto crossesZero = [&](int &counter) { return (counter += sign) == (sign > 0 ? 1 : 0); };
+  for (int index : reads[node]) {
+    const Tensor &tensor = problem.tensors[index];
+    int site = problem.site(tensor, choice);
+    if (!crossesZero(readers[(index * problem.siteCount()) + site]))
+      continue;
+    const Choice &source = problem.nodes[tensor.producer].choices[assignment[tensor.producer]];
+    Cost move = problem.move(tensor, problem.site(tensor, source), site);
+    total += static_cast<double>(multiply(move, problem.runs(tensor.sequence))) * sign;
+  }
+  for (int weight : weights[node])
+    if (crossesZero(holders[(weight * problem.deviceCount()) + choice.device]))
+      heldBytes[choice.device] += sign * problem.weights[weight].bytes;
+}
+
+double Draft::movesOf(int index) const {
+  const Tensor &tensor = problem.tensors[index];
+  int source =
+      problem.site(tensor, problem.nodes[tensor.producer].choices[assignment[tensor.producer]]);
+  double sum = 0;
+  for (int site = 0; site < problem.siteCount(); ++site)
+    if (readers[(index * problem.siteCount()) + site] > 0)
+      sum += static_cast<double>(
+          multiply(problem.move(tensor, source, site), problem.runs(tensor.sequence)));
+  return sum;
+}
+
+int Draft::deviceBefore(int sequence, int position) const {
+  int node = position > 0 ? order[sequence][position - 1] : problem.sequences[sequence].caller;
+  return node == kNone ? kNone : device(node);
+}
+
+void Draft::countStart(int sequence, int position, int sign) {
+  if (position >= static_cast<int>(order[sequence].size()))
+    return;
+  int own = device(order[sequence][position]);
+  if (own == deviceBefore(sequence, position))
+    return;
+  const Device &limits = problem.devices[own];
+  total += static_cast<double>(multiply(limits.launch, problem.runs(sequence))) * sign;
+  int &started = partitions[(sequence * problem.deviceCount()) + own];
+  if (limits.maxPartitions && std::max(started, started + sign) > *limits.maxPartitions)
+    breaches += sign;
+  started += sign;
+}
+
+/// Counts the partitions under their minimum that hold any of these positions.
+void Draft::countSmall(int sequence, int first, int last, int sign) {
+  const std::vector<int> &nodes = order[sequence];
+  int size = static_cast<int>(nodes.size());
+  first = std::max(first, 0);
+  for (int position = first; position <= std::min(last, size - 1); ++position) {
+    int own = device(nodes[position]);
+    int least = problem.devices[own].minPartitionOps;
+    if (least <= 1 || (position > first && device(nodes[position - 1]) == own))
+      continue;
+    int begin = position;
+    int end = position + 1;
+    while (end - begin < least && begin > 0 && device(nodes[begin - 1]) == own)
+      --begin;
+    while (end - begin < least && end < size && device(nodes[end]) == own)
+      ++end;
+    if (end - begin < least && deviceBefore(sequence, begin) != own)
+      breaches += sign;
+  }
+}
+
+} // namespace tac::solver

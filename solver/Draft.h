@@ -1,0 +1,48 @@
+#pragma once
+
+#include "solver/Problem.h"
+
+namespace tac::solver {
+
+/// An assignment that keeps its cost and its breaches up to date as single ops change, in time
+/// that does not grow with the problem.
+class Draft {
+public:
+  Draft(const Problem &problem, const Order &order, Assignment choices);
+
+  void set(int node, int choice);
+
+  const Assignment &choices() const { return assignment; }
+  int device(int node) const { return deviceOf(problem, assignment, node); }
+  /// A double, since a cost that has stopped at `kMostCost` could not be taken back.
+  double cost() const { return total; }
+  /// 0 if every constraint is met, and else roughly the number of changes that it would take.
+  double breach() const;
+  /// Indices into the problem's ties.
+  const llvm::SmallVector<int, 0> &tiesOf(int node) const { return ties[node]; }
+
+private:
+  void count(int node, int sign);
+  void countEnd(int node, int sign);
+  void countStart(int sequence, int position, int sign);
+  void countSmall(int sequence, int first, int last, int sign);
+  int deviceBefore(int sequence, int position) const;
+  double movesOf(int tensor) const;
+
+  const Problem &problem;
+  const Order &order;
+  Assignment assignment;
+  std::vector<int> positions;
+  /// By node: indices of what involves it.
+  std::vector<llvm::SmallVector<int, 2>> reads, writes;
+  std::vector<llvm::SmallVector<int, 0>> ties, weights, bodies;
+
+  /// By tensor and site, by weight and device, by sequence and device.
+  std::vector<int> readers, holders, partitions;
+  std::vector<int64_t> heldBytes;
+  double typicalWeight = 1;
+  double total = 0;
+  int breaches = 0;
+};
+
+} // namespace tac::solver

@@ -1,0 +1,359 @@
+#include "solver/Encoding.h"
+
+#include "llvm/Support/MathExtras.h"
+
+#include <bit>
+#include <cmath>
+
+namespace tac::solver {
+
+namespace {
+
+/// A tensor whose readers may be at several sites gets variables that say where it is sent. A
+/// reader at any other site pays the dearest move to it. That is never cheaper than sending, so the
+/// optimum is exact; and it is finite, so labels can dominate each other.
+struct Destinations {
+  /// Bit i of a subset stands for `sites[i]`.
+  llvm::SmallVector<int, 4> sites;
+  llvm::SmallVector<uint8_t, 8> subsets;
+  int variable;
+};
+
+/// More sites than this are split over several variables, to keep the subsets few.
+constexpr size_t kMostSitesPerVariable = 6;
+
+class Encoder {
+public:
+  Encoder(const Problem &problem, const Order &order, const Relaxation &relaxation, Scale scale,
+          int64_t mostEntries)
+      : problem(problem), order(order), relaxation(relaxation), scale(scale),
+        mostEntries(mostEntries), network(encoding.network), labels(encoding.labels),
+        excluded(problem.nodes.size()), readers(problem.tensors.size()),
+        lastEdge(problem.nodes.size(), kNone) {
+    labels.resize(problem.nodes.size());
+    encoding.variables.resize(problem.nodes.size());
+    for (const auto &terms : relaxation.partitions)
+      counters.emplace_back(problem, terms);
+  }
+
+  std::optional<Encoding> run(Budget &budget) {
+    excludeWeights();
+    if (chooseLabels()) {
+      addVariables();
+      for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
+        addSequence(sequence);
+      for (size_t tensor = 0; tensor < problem.tensors.size(); ++tensor)
+        addTensor(problem.tensors[tensor], readers[tensor]);
+      addTies();
+      addWeightPrices();
+    }
+    budget.spend((2 * network.entryCount()) + (int64_t{100} * problem.nodeCount()));
+    return isTooLarge ? std::nullopt : std::optional(std::move(encoding));
+  }
+
+private:
+  /// How a tensor's consumers fall, given the labels that they have.
+  struct Readers {
+    /// Sites that it goes to in any case.
+    llvm::SmallVector<int, 2> certain;
+    /// The consumers that may need it elsewhere.
+    llvm::SmallVector<int, 2> free;
+    llvm::SmallVector<Destinations, 0> groups;
+  };
+
+  const Choice &choiceOf(int node, const Label &label) const {
+    return problem.nodes[node].choices[label.choice];
+  }
+
+  void excludeWeights() {
+    for (auto [device, rules] : llvm::enumerate(relaxation.weightRules))
+      for (auto [weight, rule] : llvm::zip(problem.weights, rules))
+        if (rule == WeightRule::Excluded)
+          for (int user : weight.users)
+            excluded[user].push_back(static_cast<int>(device));
+  }
+
+  template <typename Visit>
+  void forEachChoice(int node, Visit visit) const {
+    for (auto [index, choice] : llvm::enumerate(problem.nodes[node].choices))
+      if (choice.isAllowed && !llvm::is_contained(excluded[node], choice.device))
+        visit(static_cast<int>(index), choice);
+  }
+
+  /// Each op gets the counter's states that can be reached at it.
+  bool chooseLabels() {
+    for (int node = 0; node < problem.nodeCount(); ++node)
+      forEachChoice(node, [&](int index, const Choice &) { labels[node].push_back({index, {}}); });
+    int64_t entries = 0;
+    for (auto [sequence, counter, nodes] : llvm::zip_equal(problem.sequences, counters, order)) {
+      if (counter.hasOneState())
+        continue;
+      llvm::SmallVector<std::pair<int, PartitionCounter::State>> before;
+      if (sequence.caller == kNone)
+        before.push_back({kNone, {}});
+      else
+        forEachChoice(sequence.caller, [&](int, const Choice &c) { before.push_back({c.device, {}}); });
+      for (int node : nodes) {
+        auto &own = labels[node];
+        own.clear();
+        entries += static_cast<int64_t>(before.size() * before.size());
+        if (counter.isTooLarge() || entries > mostEntries) {
+          isTooLarge = true;
+          return false;
+        }
+        forEachChoice(node, [&](int index, const Choice &choice) {
+          for (auto [device, state] : before)
+            if (auto next = counter.next(state, device, choice.device))
+              own.push_back({index, *next});
+        });
+        llvm::sort(own);
+        own.erase(llvm::unique(own), own.end());
+        before.clear();
+        for (const Label &label : own)
+          before.emplace_back(choiceOf(node, label).device, label.state);
+      }
+    }
+    return true;
+  }
+
+  Readers classify(const Tensor &tensor) const {
+    Readers result;
+    auto sitesOf = [&](int node) {
+      llvm::SmallVector<int, 8> sites;
+      forEachChoice(node, [&](int, const Choice &choice) {
+        if (!llvm::is_contained(sites, problem.site(tensor, choice)))
+          sites.push_back(problem.site(tensor, choice));
+      });
+      return sites;
+    };
+    if (tensor.consumers.size() == 1 && tensor.consumers.front() != tensor.producer) {
+      result.free = tensor.consumers;
+      return result;
+    }
+    for (int consumer : tensor.consumers)
+      if (auto sites = sitesOf(consumer); sites.size() == 1 && consumer != tensor.producer &&
+                                          !llvm::is_contained(result.certain, sites.front()))
+        result.certain.push_back(sites.front());
+    llvm::SmallVector<int, 8> open;
+    for (int consumer : tensor.consumers) {
+      bool isFree = false;
+      for (int site : sitesOf(consumer))
+        if (consumer != tensor.producer && !llvm::is_contained(result.certain, site)) {
+          isFree = true;
+          if (!llvm::is_contained(open, site))
+            open.push_back(site);
+        }
+      if (isFree)
+        result.free.push_back(consumer);
+    }
+    llvm::sort(result.free);
+    result.free.erase(llvm::unique(result.free), result.free.end());
+    if (result.free.size() > 1)
+      result.groups = groupSites(open, result.free.size(), result.certain.empty());
+    return result;
+  }
+
+  static llvm::SmallVector<Destinations, 0> groupSites(llvm::ArrayRef<int> sites, size_t readerCount,
+                                                       bool coversAll) {
+    llvm::SmallVector<Destinations, 0> groups;
+    size_t groupCount = llvm::divideCeil(sites.size(), kMostSitesPerVariable);
+    for (size_t left = groupCount; left > 0; --left) {
+      Destinations &group = groups.emplace_back();
+      group.sites.assign(sites.take_front(llvm::divideCeil(sites.size(), left)));
+      sites = sites.drop_front(group.sites.size());
+      bool mayBeEmpty = !coversAll || groupCount > 1;
+      for (unsigned subset = mayBeEmpty ? 0 : 1; subset < 1U << group.sites.size(); ++subset)
+        if (static_cast<size_t>(std::popcount(subset)) <= readerCount)
+          group.subsets.push_back(subset);
+    }
+    return groups;
+  }
+
+  /// Variables follow the order of the ops, which is the order that messages travel in.
+  void addVariables() {
+    std::vector<llvm::SmallVector<int, 1>> produced(problem.nodes.size());
+    for (auto [index, tensor] : llvm::enumerate(problem.tensors)) {
+      readers[index] = classify(tensor);
+      if (!readers[index].groups.empty())
+        produced[tensor.producer].push_back(static_cast<int>(index));
+    }
+    auto addNode = [&](int node) {
+      encoding.variables[node] = network.addVariable(static_cast<int>(labels[node].size()));
+      int64_t runs = problem.runs(problem.nodes[node].sequence);
+      addUnary(node, [&](const Label &l) { return multiply(choiceOf(node, l).cost, runs); });
+      for (int tensor : produced[node])
+        for (Destinations &group : readers[tensor].groups)
+          group.variable = network.addVariable(static_cast<int>(group.subsets.size()));
+    };
+    for (int node = 0; node < problem.nodeCount(); ++node)
+      if (problem.nodes[node].sequence == kNone)
+        addNode(node);
+    for (const std::vector<int> &nodes : order)
+      llvm::for_each(nodes, addNode);
+  }
+
+  void charge(Cost &entry, Cost ticks) const {
+    entry = std::min(entry + scale.in(ticks), kForbidden);
+  }
+
+  template <typename CostOf>
+  void addUnary(int node, CostOf costOf) {
+    Cost *entry = network.unary(encoding.variables[node]);
+    for (const Label &label : labels[node])
+      charge(*entry++, costOf(label));
+  }
+
+  /// Charges `costOf(row, column)` on the edge from `variable` to `node`.
+  template <typename Rows, typename CostOf>
+  void addEdge(int variable, const Rows &rows, int node, CostOf costOf) {
+    // A tensor often passes between ops that are neighbours anyway.
+    int &edge = lastEdge[node];
+    if (edge == kNone || network.edges()[edge].u != variable) {
+      isTooLarge |= network.entryCount() > mostEntries;
+      if (isTooLarge)
+        return;
+      edge = network.addEdge(variable, encoding.variables[node]);
+    }
+    Cost *entry = network.table(edge);
+    for (const auto &row : rows)
+      for (const Label &column : labels[node])
+        charge(*entry++, costOf(row, column));
+  }
+
+  template <typename CostOf>
+  void addPair(int first, int second, CostOf costOf) {
+    addEdge(encoding.variables[first], labels[first], second, costOf);
+  }
+
+  void addSequence(int sequence) {
+    const PartitionCounter &counter = counters[sequence];
+    llvm::SmallVector<Cost, 8> launches;
+    for (auto [device, terms] : llvm::zip_equal(problem.devices, relaxation.partitions[sequence]))
+      launches.push_back(
+          add(multiply(device.launch, relaxation.chargesLaunches ? problem.runs(sequence) : 0),
+              terms.price));
+    if (order[sequence].empty() || (counter.hasOneState() && *llvm::max_element(launches) == 0))
+      return;
+
+    int previous = problem.sequences[sequence].caller;
+    for (auto [position, node] : llvm::enumerate(order[sequence])) {
+      auto step = [&](int previousDevice, PartitionCounter::State state, const Label &label) {
+        int device = choiceOf(node, label).device;
+        if (!counter.hasOneState() && counter.next(state, previousDevice, device) != label.state)
+          return kMostCost;
+        return device == previousDevice ? 0 : launches[device];
+      };
+      if (previous == kNone)
+        addUnary(node, [&](const Label &label) { return step(kNone, {}, label); });
+      else
+        addPair(previous, node, [&](const Label &before, const Label &label) {
+          return step(choiceOf(previous, before).device,
+                      position == 0 ? PartitionCounter::State() : before.state, label);
+        });
+      previous = node;
+    }
+    addUnary(previous, [&](const Label &l) { return counter.finish(l.state).value_or(kMostCost); });
+  }
+
+  void addTensor(const Tensor &tensor, const Readers &own) {
+    int producer = tensor.producer;
+    auto siteOf = [&](int node, const Label &l) { return problem.site(tensor, choiceOf(node, l)); };
+    auto move = [&](const Label &source, int site) {
+      return multiply(problem.move(tensor, siteOf(producer, source), site),
+                      problem.runs(tensor.sequence));
+    };
+    for (int site : own.certain)
+      addUnary(producer, [&](const Label &source) { return move(source, site); });
+    if (own.free.size() == 1)
+      addPair(producer, own.free.front(), [&](const Label &source, const Label &reader) {
+        int site = siteOf(own.free.front(), reader);
+        return llvm::is_contained(own.certain, site) ? 0 : move(source, site);
+      });
+
+    for (const Destinations &group : own.groups) {
+      addEdge(group.variable, group.subsets, producer, [&](unsigned subset, const Label &source) {
+        Cost cost = 0;
+        for (auto [bit, site] : llvm::enumerate(group.sites))
+          cost = add(cost, subset >> bit & 1 ? move(source, site) : 0);
+        return cost;
+      });
+      llvm::SmallVector<Cost, 8> dearest(group.sites.size());
+      for (auto [cost, site] : llvm::zip_equal(dearest, group.sites))
+        for (const Label &source : labels[producer])
+          cost = std::max(cost, move(source, site));
+      for (int reader : own.free)
+        addEdge(group.variable, group.subsets, reader, [&](unsigned subset, const Label &label) {
+          size_t bit = llvm::find(group.sites, siteOf(reader, label)) - group.sites.begin();
+          return bit == group.sites.size() || subset >> bit & 1 ? 0 : dearest[bit];
+        });
+    }
+  }
+
+  void addTies() {
+    for (const Tie &tie : problem.ties)
+      if (tie.leader != tie.follower)
+        addPair(tie.leader, tie.follower, [&](const Label &leader, const Label &follower) {
+          int device = choiceOf(tie.leader, leader).device;
+          bool holds = device == choiceOf(tie.follower, follower).device ||
+                       (tie.exceptOnHost && device == problem.host);
+          return holds ? 0 : kMostCost;
+        });
+  }
+
+  /// A shared weight gets a variable that says whether the device holds it.
+  void addWeightPrice(const Weight &weight, int device, Cost price) {
+    auto uses = [&](int node, const Label &l) { return choiceOf(node, l).device == device; };
+    if (weight.users.size() == 1) {
+      int user = weight.users.front();
+      return addUnary(user, [&](const Label &label) { return uses(user, label) ? price : 0; });
+    }
+    int holds = network.addVariable(2);
+    charge(network.unary(holds)[1], price);
+    for (int user : weight.users)
+      addEdge(holds, std::array{false, true}, user, [&](bool isHeld, const Label &label) {
+        return !isHeld && uses(user, label) ? price : 0;
+      });
+  }
+
+  void addWeightPrices() {
+    for (int device = 0; device < problem.deviceCount(); ++device)
+      for (auto [weight, rule] : llvm::zip(problem.weights, relaxation.weightRules[device])) {
+        double price = std::min(relaxation.bytePrices[device] * static_cast<double>(weight.bytes),
+                                static_cast<double>(kMostCost));
+        if (rule == WeightRule::Priced && price >= 1)
+          addWeightPrice(weight, device, static_cast<Cost>(price));
+      }
+  }
+
+  const Problem &problem;
+  const Order &order;
+  const Relaxation &relaxation;
+  Scale scale;
+  int64_t mostEntries;
+  bool isTooLarge = false;
+  Encoding encoding;
+  Network &network;
+  std::vector<llvm::SmallVector<Label, 3>> &labels;
+  std::vector<PartitionCounter> counters;
+  /// By node: the devices that a weight rule keeps it off.
+  std::vector<llvm::SmallVector<int, 0>> excluded;
+  std::vector<Readers> readers;
+  std::vector<int> lastEdge;
+};
+
+} // namespace
+
+Assignment Encoding::decode(const Labelling &labelling) const {
+  Assignment choices;
+  for (auto [variable, own] : llvm::zip_equal(variables, labels))
+    choices.push_back(own[labelling[variable]].choice);
+  return choices;
+}
+
+std::optional<Encoding> encode(const Problem &problem, const Order &order,
+                               const Relaxation &relaxation, Scale scale, int64_t mostEntries,
+                               Budget &budget) {
+  return Encoder(problem, order, relaxation, scale, mostEntries).run(budget);
+}
+
+} // namespace tac::solver

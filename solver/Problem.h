@@ -1,0 +1,139 @@
+// The placement problem as plain data. docs/placement.md states its objective.
+#pragma once
+
+#include "llvm/ADT/SmallVector.h"
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace tac::solver {
+
+/// A time in whole ticks, so that sums are exact and plans repeat. Never negative.
+using Cost = int64_t;
+/// Sums and products of costs stop here.
+inline constexpr Cost kMostCost = Cost{1} << 60;
+
+inline Cost add(Cost a, Cost b) { return std::min(a + b, kMostCost); }
+inline Cost multiply(Cost a, int64_t times) {
+  Cost product = 0;
+  return __builtin_mul_overflow(a, times, &product) ? kMostCost : std::min(product, kMostCost);
+}
+
+inline constexpr int kNone = -1;
+
+/// One way to run an op.
+struct Choice {
+  int device = 0;
+  /// For one run.
+  Cost cost = 0;
+  /// 0 is the precision that the model has, and the op as it is written.
+  int precision = 0;
+  int rewrite = 0;
+  /// False if the user has ruled it out. Baselines ignore this.
+  bool isAllowed = true;
+};
+
+/// An op, or the place where a model's inputs start or its outputs end.
+struct Node {
+  llvm::SmallVector<Choice, 3> choices;
+  /// `kNone` for a node that is not an op.
+  int sequence = kNone;
+  /// Ops of its sequence that must run before it, besides those whose tensors it reads.
+  llvm::SmallVector<int, 1> after;
+};
+
+/// A tensor that is not constant. It moves once to each site that reads it, where a *site* is a
+/// device and a precision.
+struct Tensor {
+  int producer = 0;
+  llvm::SmallVector<int, 2> consumers;
+  /// Whose runs it moves in.
+  int sequence = 0;
+  /// Its entry in `Problem::moveTables`.
+  int moves = 0;
+  /// False if every precision reads it in the same form, as with indices.
+  bool isConvertible = true;
+};
+
+/// The ops of one subgraph.
+struct Sequence {
+  /// In the source's order.
+  std::vector<int> nodes;
+  /// How many times its cost counts.
+  int64_t runs = 1;
+  /// The op whose body it is. Ops that go on with that op's device start no partition.
+  int caller = kNone;
+  bool mayReorder = true;
+};
+
+/// `follower` runs on the device of `leader`.
+struct Tie {
+  int leader, follower;
+  /// With the leader on the host, the follower is free.
+  bool exceptOnHost = false;
+};
+
+/// A constant, which takes its bytes once on each device that runs one of its users.
+struct Weight {
+  int64_t bytes = 0;
+  llvm::SmallVector<int, 1> users;
+};
+
+struct Device {
+  Cost launch = 0;
+  /// In each sequence.
+  std::optional<int> maxPartitions;
+  int minPartitionOps = 1;
+  /// In the whole problem.
+  std::optional<int64_t> weightBytes;
+};
+
+struct Problem {
+  std::vector<Device> devices;
+  int host = 0;
+  int precisions = 1;
+  std::vector<Node> nodes;
+  std::vector<Tensor> tensors;
+  /// The cost of a move, by `source * siteCount() + destination`; 0 where the two are equal.
+  std::vector<std::vector<Cost>> moveTables;
+  std::vector<Sequence> sequences;
+  std::vector<Tie> ties;
+  std::vector<Weight> weights;
+
+  int deviceCount() const { return static_cast<int>(devices.size()); }
+  int nodeCount() const { return static_cast<int>(nodes.size()); }
+  int sequenceCount() const { return static_cast<int>(sequences.size()); }
+  int siteCount() const { return deviceCount() * precisions; }
+
+  int site(const Tensor &tensor, const Choice &choice) const {
+    return (choice.device * precisions) + (tensor.isConvertible ? choice.precision : 0);
+  }
+  Cost move(const Tensor &tensor, int source, int destination) const {
+    return moveTables[tensor.moves][(source * siteCount()) + destination];
+  }
+  int64_t runs(int sequence) const { return sequence == kNone ? 0 : sequences[sequence].runs; }
+};
+
+/// For each node, the index of its choice.
+using Assignment = std::vector<int>;
+/// For each sequence, its nodes in the order that they run.
+using Order = std::vector<std::vector<int>>;
+
+struct Plan {
+  Assignment choices;
+  Order order;
+};
+
+inline Order sourceOrder(const Problem &problem) {
+  Order order;
+  for (const Sequence &sequence : problem.sequences)
+    order.push_back(sequence.nodes);
+  return order;
+}
+
+inline int deviceOf(const Problem &problem, const Assignment &choices, int node) {
+  return problem.nodes[node].choices[choices[node]].device;
+}
+
+} // namespace tac::solver

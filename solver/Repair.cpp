@@ -1,0 +1,182 @@
+#include "solver/Repair.h"
+
+#include "solver/Draft.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tac::solver {
+
+namespace {
+
+/// What one change to a draft costs, in a budget's steps.
+constexpr int64_t kStepsPerChange = 60;
+
+class Repairer {
+public:
+  Repairer(const Problem &problem, const Order &order, Assignment choices, Budget &budget)
+      : problem(problem), order(order), draft(problem, order, std::move(choices)), budget(budget) {
+    budget.spend(3 * kStepsPerChange * problem.nodeCount());
+  }
+
+  std::optional<Assignment> run() {
+    for (int node = 0; node < problem.nodeCount(); ++node)
+      if (!problem.nodes[node].choices[draft.choices()[node]].isAllowed && !obeyPin(node))
+        return std::nullopt;
+    while (draft.breach() > 0)
+      if (!applyBestMoves())
+        return std::nullopt;
+    return draft.choices();
+  }
+
+private:
+  /// Sends `length` ops to a device, from position `start` in the direction `step`.
+  struct Move {
+    double costPerBreach;
+    int sequence, start, step, length, device;
+
+    auto operator<=>(const Move &) const = default;
+  };
+
+  bool obeyPin(int node) {
+    for (int offset = 0; offset < problem.deviceCount(); ++offset) {
+      journal.clear();
+      if (send(node, (problem.host + offset) % problem.deviceCount()))
+        return true;
+      undo();
+    }
+    return false;
+  }
+
+  /// Puts the op on the device, with all that is tied to it. False if one of them cannot go.
+  bool send(int first, int device) {
+    for (llvm::SmallVector<int, 8> pending = {first}; !pending.empty();) {
+      int node = pending.pop_back_val();
+      const auto &choices = problem.nodes[node].choices;
+      if (draft.device(node) == device && choices[draft.choices()[node]].isAllowed)
+        continue;
+      const Choice *best = nullptr;
+      for (const Choice &choice : choices)
+        if (choice.device == device && choice.isAllowed && (!best || choice.cost < best->cost))
+          best = &choice;
+      if (!best)
+        return false;
+      journal.emplace_back(node, draft.choices()[node]);
+      draft.set(node, static_cast<int>(best - choices.begin()));
+      budget.spend(2 * kStepsPerChange);
+      for (int index : draft.tiesOf(node)) {
+        const Tie &tie = problem.ties[index];
+        if (!tie.exceptOnHost || draft.device(tie.leader) != problem.host)
+          pending.push_back(tie.leader == node ? tie.follower : tie.leader);
+      }
+    }
+    return true;
+  }
+
+  void undo() {
+    for (auto [node, choice] : llvm::reverse(journal))
+      draft.set(node, choice);
+    journal.clear();
+  }
+
+  /// Tries every length of one move, and keeps the best that mends something.
+  void explore(Move move, int longest, std::vector<Move> &found) {
+    double cost = draft.cost();
+    double breach = draft.breach();
+    std::optional<Move> best;
+    journal.clear();
+    for (move.length = 1; move.length <= longest; ++move.length) {
+      if (!send(order[move.sequence][move.start + (move.step * (move.length - 1))], move.device))
+        break;
+      if (draft.breach() >= breach)
+        continue;
+      move.costPerBreach = (draft.cost() - cost) / (breach - draft.breach());
+      if (!best || move < *best)
+        best = move;
+    }
+    undo();
+    if (best)
+      found.push_back(*best);
+  }
+
+  /// Moves start at either end of a partition. They may take all of it; or, if they extend the
+  /// partition behind them, all up to the next one on that device.
+  void exploreFrom(int sequence, int start, int step, std::vector<Move> &found) {
+    const std::vector<int> &nodes = order[sequence];
+    auto deviceAt = [&](int position) {
+      return static_cast<size_t>(position) < nodes.size() ? draft.device(nodes[position]) : kNone;
+    };
+    int own = deviceAt(start);
+    int behind = deviceAt(start - step);
+    for (int device = 0; own != behind && device < problem.deviceCount(); ++device) {
+      int longest = 0;
+      for (int at = own; at != kNone && at != device && (at == own || device == behind);)
+        at = deviceAt(start + (step * ++longest));
+      explore({0, sequence, start, step, 0, device}, longest, found);
+    }
+  }
+
+  bool applyBestMoves() {
+    std::vector<Move> moves;
+    for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
+      for (int start = 0; start < static_cast<int>(order[sequence].size()); ++start)
+        for (int step : {1, -1})
+          exploreFrom(sequence, start, step, moves);
+    llvm::sort(moves);
+    // Far from the limits, several moves share one survey.
+    double goal = budget.isSpent() ? 0 : draft.breach() * 0.75;
+    for (const Move &move : moves) {
+      double breach = draft.breach();
+      journal.clear();
+      bool isSent = true;
+      for (int i = 0; i < move.length && isSent; ++i)
+        isSent = send(order[move.sequence][move.start + (move.step * i)], move.device);
+      if (!isSent || draft.breach() >= breach)
+        undo();
+      if (draft.breach() <= goal)
+        break;
+    }
+    return !moves.empty();
+  }
+
+  const Problem &problem;
+  const Order &order;
+  Draft draft;
+  Budget &budget;
+  /// The nodes changed since it was cleared, with their earlier choices.
+  std::vector<std::pair<int, int>> journal;
+};
+
+} // namespace
+
+std::optional<Assignment> repair(const Problem &problem, const Order &order, Assignment choices,
+                                 Budget &budget) {
+  return Repairer(problem, order, std::move(choices), budget).run();
+}
+
+std::optional<Assignment> splice(const Problem &problem, const Order &order, const Assignment &a,
+                                 const Assignment &b, Budget &budget) {
+  std::vector<int> differing;
+  for (const std::vector<int> &nodes : order)
+    llvm::copy_if(nodes, std::back_inserter(differing), [&](int n) { return a[n] != b[n]; });
+  budget.spend(kStepsPerChange *
+               ((3 * problem.nodeCount()) + (2 * static_cast<int64_t>(differing.size()))));
+
+  // One round trip from a to b and back passes through every splice of either kind.
+  Draft draft(problem, order, a);
+  std::optional<std::pair<double, size_t>> best;
+  size_t count = differing.size();
+  for (size_t step = 0; step < 2 * count; ++step) {
+    int node = differing[step % count];
+    draft.set(node, step < count ? b[node] : a[node]);
+    if (draft.breach() == 0 && (!best || draft.cost() < best->first))
+      best = {draft.cost(), step};
+  }
+  if (!best)
+    return std::nullopt;
+  Assignment result = a;
+  for (size_t step = 0; step <= best->second; ++step)
+    result[differing[step % count]] = (step < count ? b : a)[differing[step % count]];
+  return result;
+}
+
+} // namespace tac::solver

@@ -1,0 +1,360 @@
+// Limits are met in three stages, each only if the one before leaves a gap: they are priced
+// (Lagrangian relaxation); partition caps are enforced by counting in the labels; and weight
+// budgets are branched on.
+#include "solver/Search.h"
+
+#include "solver/Checker.h"
+#include "solver/Prices.h"
+#include "solver/Relaxation.h"
+#include "solver/Repair.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+
+#include <cmath>
+
+namespace tac::solver {
+
+namespace {
+
+/// Of one network: 128 MB.
+constexpr int64_t kMostEntries = int64_t{1} << 24;
+
+/// More than any assignment costs.
+Cost ceilingOf(const Problem &problem) {
+  Cost launch = 0;
+  for (const Device &device : problem.devices)
+    launch = std::max(launch, device.launch);
+  Cost total = 1;
+  for (const Node &node : problem.nodes) {
+    Cost dearest = 0;
+    for (const Choice &choice : node.choices)
+      dearest = std::max(dearest, choice.isAllowed ? choice.cost : 0);
+    total = add(total, multiply(add(dearest, launch), problem.runs(node.sequence)));
+  }
+  for (const Tensor &tensor : problem.tensors) {
+    Cost moves = multiply(*llvm::max_element(problem.moveTables[tensor.moves]),
+                          std::min<int64_t>(std::ssize(tensor.consumers), problem.siteCount()));
+    total = add(total, multiply(moves, problem.runs(tensor.sequence)));
+  }
+  return total;
+}
+
+/// Each op at its cheapest, and nothing else.
+Cost floorOf(const Problem &problem) {
+  Cost total = 0;
+  for (const Node &node : problem.nodes) {
+    Cost cheapest = kMostCost;
+    for (const Choice &choice : node.choices)
+      cheapest = std::min(cheapest, choice.isAllowed ? choice.cost : kMostCost);
+    total = add(total, multiply(cheapest, problem.runs(node.sequence)));
+  }
+  return total;
+}
+
+/// A partition cap in one sequence, or with `kNone`, a weight budget.
+struct Limit {
+  int device, sequence;
+
+  bool operator==(const Limit &) const = default;
+};
+
+struct Sample {
+  Assignment choices;
+  Score score;
+};
+
+/// A part of the search space, and what is known about it.
+struct Branch {
+  Relaxation relaxation;
+  /// The limits that some relaxed optimum has broken.
+  llvm::SmallVector<Limit> limits;
+  std::vector<std::shared_ptr<const Sample>> samples;
+  Cost bound = 0;
+};
+
+class Searcher {
+public:
+  Searcher(const Problem &problem, const Order &order, const SearchOptions &options, Budget &budget)
+      : problem(problem), order(order), options(options), budget(&budget) {}
+
+  SearchResult run(llvm::ArrayRef<Assignment> seeds) {
+    for (const Assignment &seed : seeds)
+      offer(seed);
+    if (!best && !seeds.empty())
+      offerIfAny(repair(problem, order, seeds.front(), *budget));
+    if (!best)
+      bestCost = ceilingOf(problem);
+
+    Branch root{Relaxation(problem)};
+    root.bound = std::min(floorOf(problem), bestCost);
+    excludeOversized(root);
+    adjustPrices(root);
+    if (root.bound < bestCost && !root.limits.empty()) {
+      // Without any plan so far, the whole budget is for finding one.
+      int64_t steps = best ? std::min(options.closingSteps, budget->left()) : budget->left();
+      Budget closing(steps);
+      Budget *whole = std::exchange(budget, &closing);
+      isClosing = true;
+      root.bound = close(root, 0);
+      whole->spend(steps - closing.balance());
+    }
+    result.cost = bestCost;
+    result.bound = std::min(root.bound, bestCost);
+    result.isExhaustive = root.bound >= bestCost;
+    if (best)
+      result.choices = best->choices;
+    return std::move(result);
+  }
+
+private:
+  std::shared_ptr<const Sample> offer(Assignment choices) {
+    Score score = check(problem, choices, order);
+    budget->spend(int64_t{30} * problem.nodeCount());
+    auto sample = std::make_shared<const Sample>(Sample{std::move(choices), std::move(score)});
+    if (sample->score.meetsConstraints() && (!best || sample->score.total < bestCost)) {
+      best = sample;
+      bestCost = sample->score.total;
+    }
+    return sample;
+  }
+
+  void offerIfAny(std::optional<Assignment> choices) {
+    if (choices)
+      offer(std::move(*choices));
+  }
+
+  bool holds(const Assignment &choices, const Weight &weight, int device) const {
+    return llvm::any_of(weight.users, [&](int n) { return deviceOf(problem, choices, n) == device; });
+  }
+
+  void excludeOversized(Branch &branch) const {
+    for (int device = 0; device < problem.deviceCount(); ++device) {
+      int64_t room = branch.relaxation.freeBytes(problem, device);
+      for (auto [weight, rule] : llvm::zip(problem.weights, branch.relaxation.weightRules[device]))
+        if (rule == WeightRule::Priced && weight.bytes > room)
+          rule = WeightRule::Excluded;
+    }
+  }
+
+  double excess(const Branch &branch, const Sample &sample, Limit limit) const {
+    if (limit.sequence != kNone)
+      return static_cast<double>(
+          llvm::count_if(sample.score.sequences[limit.sequence].partitions,
+                         [&](const Partition &p) { return p.isLaunched && p.device == limit.device; }) -
+          problem.devices[limit.device].maxPartitions.value_or(0));
+    int64_t bytes = -branch.relaxation.freeBytes(problem, limit.device);
+    for (auto [weight, rule] : llvm::zip(problem.weights, branch.relaxation.weightRules[limit.device]))
+      if (rule == WeightRule::Priced && holds(sample.choices, weight, limit.device))
+        bytes += weight.bytes;
+    return static_cast<double>(bytes);
+  }
+
+  /// Whether the relaxation could have given this sample.
+  bool admits(const Branch &branch, const Sample &sample) const {
+    for (const Violation &violation : sample.score.violations) {
+      if (violation.sequence == kNone)
+        continue;
+      const PartitionTerms &terms = branch.relaxation.partitions[violation.sequence][violation.device];
+      if (violation.kind == Violation::TooManyPartitions ? terms.enforcesCap : terms.enforcesMinimum)
+        return false;
+    }
+    for (int device = 0; device < problem.deviceCount(); ++device)
+      for (auto [weight, rule] : llvm::zip(problem.weights, branch.relaxation.weightRules[device]))
+        if (rule == WeightRule::Excluded && holds(sample.choices, weight, device))
+          return false;
+    return true;
+  }
+
+  /// Takes note of the limits that a sample breaks. True if the relaxation now enforces more.
+  bool learn(Branch &branch, const Sample &sample) const {
+    bool enforcesMore = false;
+    for (const Violation &violation : sample.score.violations) {
+      Limit limit{violation.device, violation.sequence};
+      if (violation.kind == Violation::PartitionTooSmall) {
+        bool &enforced = branch.relaxation.terms(limit.sequence, limit.device).enforcesMinimum;
+        enforcesMore |= !std::exchange(enforced, true);
+      } else if (!llvm::is_contained(branch.limits, limit)) {
+        branch.limits.push_back(limit);
+      }
+    }
+    for (int device = 0; device < problem.deviceCount(); ++device)
+      if (Limit limit{device, kNone}; problem.devices[device].weightBytes &&
+                                      excess(branch, sample, limit) > 0 &&
+                                      !llvm::is_contained(branch.limits, limit))
+        branch.limits.push_back(limit);
+    return enforcesMore;
+  }
+
+  /// False if no new prices can raise the bound.
+  bool reprice(Branch &branch) {
+    Relaxation &relaxation = branch.relaxation;
+    auto open = llvm::filter_to_vector(branch.limits, [&](Limit limit) {
+      return limit.sequence == kNone || !relaxation.terms(limit.sequence, limit.device).enforcesCap;
+    });
+    llvm::erase_if(branch.samples, [&](const auto &sample) { return !admits(branch, *sample); });
+    auto samples = branch.samples;
+    if (best && admits(branch, *best))
+      samples.push_back(best);
+    std::vector<PricedPlan> plans;
+    for (const auto &sample : samples) {
+      PricedPlan &plan = plans.emplace_back(PricedPlan{static_cast<double>(sample->score.total), {}});
+      for (Limit limit : open)
+        plan.excess.push_back(excess(branch, *sample, limit));
+    }
+    budget->spend(20 * std::ssize(samples) * (std::ssize(problem.weights) + 20));
+    if (plans.empty() || open.empty())
+      return false;
+
+    std::vector<double> highest;
+    for (Limit limit : open) {
+      int64_t room = limit.sequence == kNone ? relaxation.freeBytes(problem, limit.device) : 0;
+      highest.push_back(static_cast<double>(bestCost) /
+                        std::max(1.0, static_cast<double>(room) / 16));
+    }
+    Prices prices = bestPrices(plans, highest);
+    bool isNew = false;
+    for (auto [limit, price] : llvm::zip_equal(open, prices.perUnit)) {
+      if (limit.sequence == kNone) {
+        isNew |= std::exchange(relaxation.bytePrices[limit.device], price) != price;
+        continue;
+      }
+      Cost whole = std::llround(std::min(price, static_cast<double>(bestCost)));
+      isNew |= std::exchange(relaxation.terms(limit.sequence, limit.device).price, whole) != whole;
+    }
+    return isNew && prices.promise > (static_cast<double>(branch.bound) * (1 + 1e-9)) + 1;
+  }
+
+  /// Solves the relaxation at better and better prices, and turns each optimum into a plan.
+  void adjustPrices(Branch &branch) {
+    constexpr int kMostRounds = 24;
+    for (int round = 0; round < kMostRounds && branch.bound < bestCost; ++round) {
+      int64_t mostEntries = isClosing ? std::min(budget->left() / 8, kMostEntries) : kMostEntries;
+      RelaxedOptimum optimum = solveRelaxed(problem, order, branch.relaxation,
+                                            {bestCost, mostEntries, options.quickElimination}, *budget);
+      branch.bound = std::max(branch.bound, optimum.bound);
+      if (optimum.isTooLarge && relaxMinimums(branch))
+        continue;
+      if (!optimum.choices)
+        return;
+      std::shared_ptr<const Sample> sample = offer(std::move(*optimum.choices));
+      if (!sample->score.meetsConstraints() && branch.bound < bestCost)
+        mend(*sample);
+      branch.samples.push_back(sample);
+      bool enforcesMore = learn(branch, *sample) && mayEnforceMinimums;
+      if (!mayEnforceMinimums)
+        clearMinimums(branch);
+      if (branch.bound >= bestCost || budget->isSpent() || (!reprice(branch) && !enforcesMore))
+        return;
+    }
+  }
+
+  void mend(const Sample &sample) {
+    if (!result.unlimited)
+      result.unlimited = sample.choices;
+    if (best)
+      offerIfAny(splice(problem, order, best->choices, sample.choices, *budget));
+    offerIfAny(repair(problem, order, sample.choices, *budget));
+  }
+
+  static bool clearMinimums(Branch &branch) {
+    bool hadAny = false;
+    for (auto &sequence : branch.relaxation.partitions)
+      for (PartitionTerms &terms : sequence)
+        hadAny |= std::exchange(terms.enforcesMinimum, false);
+    return hadAny;
+  }
+
+  /// A large minimum can make the labels too many. Repair alone meets it then.
+  bool relaxMinimums(Branch &branch) {
+    if (isClosing || !clearMinimums(branch))
+      return false;
+    mayEnforceMinimums = false;
+    return true;
+  }
+
+  /// The largest undecided weight, and its device, in a sample that is over a budget.
+  std::optional<std::pair<size_t, int>> weightToDecide(const Branch &branch) const {
+    for (const auto &sample : llvm::reverse(branch.samples))
+      for (Limit limit : branch.limits) {
+        if (limit.sequence != kNone || excess(branch, *sample, limit) <= 0)
+          continue;
+        std::optional<size_t> largest;
+        for (auto [index, weight] : llvm::enumerate(problem.weights))
+          if (branch.relaxation.weightRules[limit.device][index] == WeightRule::Priced &&
+              (!largest || weight.bytes > problem.weights[*largest].bytes) &&
+              holds(sample->choices, weight, limit.device))
+            largest = index;
+        if (largest)
+          return std::pair(*largest, limit.device);
+      }
+    return std::nullopt;
+  }
+
+  /// Returns a bound for the branch, whose prices are already adjusted.
+  Cost close(Branch &branch, int depth) {
+    while (branch.bound < bestCost && !budget->isSpent()) {
+      bool enforcesMore = false;
+      for (Limit limit : branch.limits)
+        if (limit.sequence != kNone)
+          enforcesMore |=
+              !std::exchange(branch.relaxation.terms(limit.sequence, limit.device).enforcesCap, true);
+      if (!enforcesMore)
+        break;
+      adjustPrices(branch);
+    }
+
+    constexpr int kDeepest = 200;
+    if (branch.bound >= bestCost || budget->isSpent() || depth == kDeepest)
+      return branch.bound;
+    auto decision = weightToDecide(branch);
+    if (!decision && llvm::any_of(branch.relaxation.bytePrices, [](double p) { return p > 0; })) {
+      // Nothing seen is over a budget, so the prices only weaken the bound.
+      llvm::fill(branch.relaxation.bytePrices, 0);
+      adjustPrices(branch);
+      return close(branch, depth + 1);
+    }
+    if (!decision)
+      return branch.bound;
+    Cost least = kMostCost;
+    for (WeightRule rule : {WeightRule::Reserved, WeightRule::Excluded}) {
+      Branch child = branch;
+      child.relaxation.weightRules[decision->second][decision->first] = rule;
+      excludeOversized(child);
+      if (!budget->isSpent()) {
+        reprice(child);
+        adjustPrices(child);
+      }
+      least = std::min(least, close(child, depth + 1));
+    }
+    return least;
+  }
+
+  const Problem &problem;
+  const Order &order;
+  const SearchOptions &options;
+  Budget *budget;
+  std::shared_ptr<const Sample> best;
+  Cost bestCost = 0;
+  bool isClosing = false;
+  bool mayEnforceMinimums = true;
+  SearchResult result;
+};
+
+} // namespace
+
+SearchResult search(const Problem &problem, const Order &order, llvm::ArrayRef<Assignment> seeds,
+                    const SearchOptions &options, Budget &budget) {
+  return Searcher(problem, order, options, budget).run(seeds);
+}
+
+std::optional<Assignment> searchWithoutLaunches(const Problem &problem, Cost cutoff,
+                                                const SearchOptions &options, Budget &budget) {
+  Relaxation relaxation(problem);
+  relaxation.chargesLaunches = false;
+  return solveRelaxed(problem, sourceOrder(problem), relaxation,
+                      {cutoff, kMostEntries, options.quickElimination}, budget)
+      .choices;
+}
+
+} // namespace tac::solver

@@ -1,0 +1,33 @@
+// Finds the cheapest assignment within all limits, for one order of the ops.
+#pragma once
+
+#include "solver/pairwise/Minimize.h"
+
+namespace tac::solver {
+
+struct SearchOptions {
+  /// The steps for closing the gap that pricing the limits leaves. They come out of the budget.
+  int64_t closingSteps = 0;
+  int64_t quickElimination = MinimizeOptions().quickElimination;
+};
+
+struct SearchResult {
+  /// None if no assignment was found that meets the constraints.
+  std::optional<Assignment> choices;
+  Cost cost = 0;
+  Cost bound = 0;
+  /// With no `choices`: whether it is certain that there are none.
+  bool isExhaustive = false;
+  /// The optimum when limits are ignored, if it breaks them. Another order may let it meet them.
+  std::optional<Assignment> unlimited;
+};
+
+/// The result is no dearer than any of the `seeds` that meets the constraints.
+SearchResult search(const Problem &problem, const Order &order, llvm::ArrayRef<Assignment> seeds,
+                    const SearchOptions &options, Budget &budget);
+
+/// The optimum when neither launches nor limits count, which no order affects.
+std::optional<Assignment> searchWithoutLaunches(const Problem &problem, Cost cutoff,
+                                                const SearchOptions &options, Budget &budget);
+
+} // namespace tac::solver

@@ -1,0 +1,169 @@
+#include "solver/Solver.h"
+
+#include "solver/Baselines.h"
+#include "solver/Repair.h"
+#include "solver/Search.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+namespace tac::solver {
+
+namespace {
+
+struct Candidate {
+  Strategy strategy;
+  Plan plan;
+  Score score;
+};
+
+class Planner {
+public:
+  Planner(const Problem &problem, const Options &options)
+      : problem(problem), options(options), regrouper(problem), budget(options.workLimit) {
+    // The last fraction of a percent is dear, and a compile should feel instant.
+    searchOptions.closingSteps = options.workLimit / 50;
+    searchOptions.quickElimination = options.quickElimination;
+  }
+
+  Solution run() {
+    collectBaselines();
+    if (options.strategy == Strategy::Optimal)
+      optimize();
+    else
+      follow(options.strategy);
+    if (solution.plan)
+      solution.score = check(problem, *solution.plan);
+    else if (best.unlimited)
+      solution.obstacles = check(problem, *best.unlimited, order).violations;
+    return std::move(solution);
+  }
+
+private:
+  void collectBaselines() {
+    auto keep = [&](Strategy strategy, std::optional<Plan> plan) {
+      if (!plan)
+        return;
+      Score score = check(problem, *plan);
+      baselines.push_back({strategy, std::move(*plan), std::move(score)});
+    };
+    keep(Strategy::Host, hostPlan(problem));
+    keep(Strategy::Greedy, greedyPlan(problem));
+    for (int device = 0; device < problem.deviceCount(); ++device)
+      if (device != problem.host || problem.deviceCount() == 1)
+        keep(Strategy::Delegate,
+             device == problem.host
+                 ? hostPlan(problem)
+                 : delegatePlan(problem, device, options.reorder ? &regrouper : nullptr));
+    for (Strategy strategy : {Strategy::Host, Strategy::Greedy, Strategy::Delegate})
+      if (const Candidate *baseline = cheapest(strategy))
+        solution.baselines.push_back(
+            {strategy, baseline->score.total, baseline->score.meetsConstraints()});
+  }
+
+  const Candidate *cheapest(Strategy strategy) const {
+    const Candidate *found = nullptr;
+    for (const Candidate &baseline : baselines)
+      if (baseline.strategy == strategy && (!found || baseline.score.total < found->score.total))
+        found = &baseline;
+    return found;
+  }
+
+  void searchIn(Order newOrder, llvm::ArrayRef<Assignment> seeds) {
+    order = std::move(newOrder);
+    best = search(problem, order, seeds, searchOptions, budget);
+    solution.lowerBound = best.bound;
+    solution.isInfeasible = !best.choices && best.isExhaustive;
+    if (best.choices)
+      solution.plan = Plan{*best.choices, order};
+  }
+
+  /// Takes a baseline's plan, and still bounds what its order allows.
+  void follow(Strategy strategy) {
+    const Candidate *baseline = cheapest(strategy);
+    if (!baseline)
+      return;
+    std::optional<Assignment> choices = baseline->plan.choices;
+    solution.isAmended = !baseline->score.meetsConstraints();
+    if (solution.isAmended)
+      choices = repair(problem, baseline->plan.order, *choices, budget);
+    searchIn(baseline->plan.order, choices.value_or(baseline->plan.choices));
+    if (choices)
+      solution.plan = Plan{std::move(*choices), order};
+  }
+
+  void optimize() {
+    std::vector<Assignment> seeds;
+    for (const Candidate &baseline : baselines)
+      seeds.push_back(baseline.plan.choices);
+    searchIn(sourceOrder(problem), seeds);
+    if (!options.reorder || !regrouper.hasFreedom())
+      return;
+
+    std::vector<Plan> plans;
+    for (const Candidate &baseline : baselines)
+      if (baseline.strategy == Strategy::Delegate)
+        plans.push_back(baseline.plan);
+    Cost cutoff = best.choices ? best.cost : kMostCost;
+    if (auto choices = searchWithoutLaunches(problem, cutoff, searchOptions, budget))
+      addRegrouped(*choices, plans);
+
+    constexpr int kMostRounds = 4;
+    for (int round = 0; round < kMostRounds; ++round) {
+      for (const std::optional<Assignment> &choices : {best.choices, best.unlimited})
+        if (choices)
+          addRegrouped(*choices, plans);
+      std::optional<Plan> better = bestImprovement(std::exchange(plans, {}));
+      if (!better)
+        return;
+      searchIn(std::move(better->order), better->choices);
+    }
+  }
+
+  void addRegrouped(const Assignment &choices, std::vector<Plan> &plans) const {
+    std::vector<int> devices(problem.nodes.size());
+    for (int node = 0; node < problem.nodeCount(); ++node)
+      devices[node] = deviceOf(problem, choices, node);
+    for (bool backwards : {false, true})
+      plans.push_back({choices, regrouper.regroup(order, devices, backwards)});
+  }
+
+  /// The cheapest plan in a new order, mended if need be, that beats the best so far.
+  std::optional<Plan> bestImprovement(std::vector<Plan> plans) {
+    std::optional<Plan> better;
+    Cost toBeat = best.choices ? best.cost : kMostCost;
+    for (Plan &plan : plans) {
+      if (plan.order == order)
+        continue;
+      Score score = check(problem, plan);
+      if (score.total < toBeat && !score.meetsConstraints())
+        if (auto mended = repair(problem, plan.order, plan.choices, budget)) {
+          plan.choices = std::move(*mended);
+          score = check(problem, plan);
+        }
+      if (score.total < toBeat && score.meetsConstraints()) {
+        toBeat = score.total;
+        better = std::move(plan);
+      }
+    }
+    return better;
+  }
+
+  const Problem &problem;
+  const Options &options;
+  Regrouper regrouper;
+  Budget budget;
+  SearchOptions searchOptions;
+  std::vector<Candidate> baselines;
+  /// The order last searched, and what was found in it.
+  Order order;
+  SearchResult best;
+  Solution solution;
+};
+
+} // namespace
+
+Solution solve(const Problem &problem, const Options &options) {
+  return Planner(problem, options).run();
+}
+
+} // namespace tac::solver

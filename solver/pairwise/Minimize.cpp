@@ -1,0 +1,187 @@
+#include "solver/pairwise/Minimize.h"
+
+#include "solver/pairwise/Dual.h"
+#include "solver/pairwise/Elimination.h"
+#include "solver/pairwise/Reducer.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
+
+namespace tac::solver {
+
+namespace {
+
+/// Bounds the stack, and the copies of the network that it holds.
+constexpr int kDeepest = 64;
+
+Minimum minimizeAt(Network network, const MinimizeOptions &options, int depth, Budget &budget);
+
+/// The search of one connected network that reductions can shrink no further.
+class CoreSearch {
+public:
+  CoreSearch(const Network &network, const MinimizeOptions &options, int depth, Budget &budget)
+      : network(network), options(options), depth(depth), budget(budget), bestCost(options.cutoff) {}
+
+  Minimum run() {
+    int64_t quick = options.quickElimination;
+    if (tryElimination(OrderRule::SmallestTable, quick + (quick / 1500 * network.variableCount())))
+      return conclude(bestCost);
+
+    constexpr int kSweepsPerLook = 4;
+    constexpr int kLooksPerStall = 4;
+    Dual dual(network);
+    Cost earlierBound = 0;
+    for (int look = 1;; ++look) {
+      for (int i = 0; i < kSweepsPerLook && dual.bound() < target(); ++i) {
+        dual.sweep(budget);
+        offer(dual.decode());
+      }
+      if (dual.bound() >= target() || budget.isSpent())
+        return conclude(dual.bound());
+
+      bool isStalled = false;
+      if (look % kLooksPerStall == 0) {
+        Cost gain = dual.bound() - std::exchange(earlierBound, dual.bound());
+        isStalled = gain <= (target() - dual.bound()) / 16;
+      }
+      if (std::optional<Cost> bound = narrow(dual, isStalled))
+        return conclude(std::max(*bound, dual.bound()));
+    }
+  }
+
+private:
+  /// What a labelling must be under to be an improvement.
+  Cost target() const { return best ? bestCost - options.grain + 1 : bestCost; }
+
+  Minimum conclude(Cost bound) {
+    Cost proved = bound >= target() ? bestCost : bound;
+    return {std::move(best), proved};
+  }
+
+  void offer(Labelling labels) {
+    if (Cost cost = network.evaluate(labels); cost < bestCost) {
+      bestCost = cost;
+      best = std::move(labels);
+    }
+  }
+
+  bool tryElimination(OrderRule rule, int64_t mostSteps) {
+    std::optional<Labelling> labels = eliminate(network, rule, mostSteps, budget);
+    if (labels)
+      offer(std::move(*labels));
+    return labels.has_value();
+  }
+
+  /// Searches a narrower network, and returns its bound. That holds up to the present target.
+  Cost descend(Network narrower) {
+    MinimizeOptions inner = options;
+    inner.cutoff = target();
+    Minimum found = minimizeAt(std::move(narrower), inner, depth + 1, budget);
+    if (found.labels)
+      offer(std::move(*found.labels));
+    return found.bound;
+  }
+
+  /// Finishes by other means, if enough labels can be dropped or the bound has stopped rising.
+  std::optional<Cost> narrow(const Dual &dual, bool isStalled) {
+    auto reduced = dual.reducedCosts();
+    budget.spend(2 * network.entryCount());
+    Cost gap = target() - dual.bound();
+    int64_t spare = 0;
+    int64_t droppable = 0;
+    for (const auto &costs : reduced) {
+      spare += static_cast<int64_t>(costs.size()) - 1;
+      droppable += llvm::count_if(costs, [&](Cost cost) { return cost >= gap; });
+    }
+    bool isWorthDropping = droppable * (isStalled ? 20 : 4) >= spare;
+    if (!isWorthDropping && !isStalled)
+      return std::nullopt;
+    if (depth >= kDeepest)
+      return dual.bound();
+
+    Network shifted = dual.shifted();
+    for (auto [variable, costs] : llvm::enumerate(reduced))
+      for (auto [label, cost] : llvm::enumerate(costs))
+        if (cost >= gap)
+          shifted.unary(static_cast<int>(variable))[label] = kForbidden;
+    if (isWorthDropping)
+      return descend(std::move(shifted));
+    if (tryElimination(OrderRule::LeastFill,
+                       std::min(16 * options.quickElimination, budget.left() / 8)))
+      return bestCost;
+    return branch(shifted, reduced);
+  }
+
+  /// The most connected variable whose label is in doubt.
+  int branchVariable(llvm::ArrayRef<llvm::SmallVector<Cost, 4>> reduced, Cost gap) const {
+    std::vector<double> scores(reduced.size());
+    for (const Network::Edge &edge : network.edges()) {
+      ++scores[edge.u];
+      ++scores[edge.v];
+    }
+    for (auto [score, costs] : llvm::zip_equal(scores, reduced)) {
+      auto sorted = costs;
+      llvm::sort(sorted);
+      double lead = static_cast<double>(sorted[1] - sorted[0]) / static_cast<double>(gap);
+      score = sorted[1] >= gap ? 0 : score / (0.05 + lead);
+    }
+    return static_cast<int>(llvm::max_element(scores) - scores.begin());
+  }
+
+  Cost branch(const Network &shifted, llvm::ArrayRef<llvm::SmallVector<Cost, 4>> reduced) {
+    int variable = branchVariable(reduced, target() - shifted.constant);
+    const auto &costs = reduced[variable];
+    auto labels = llvm::to_vector(llvm::seq(network.labelCount(variable)));
+    llvm::sort(labels, [&](int a, int b) { return std::pair(costs[a], a) < std::pair(costs[b], b); });
+    Cost least = kMostCost;
+    for (int label : labels) {
+      Cost bound = shifted.constant + costs[label];
+      if (bound < target() && !budget.isSpent()) {
+        Network fixed = shifted;
+        for (int other : labels)
+          if (other != label)
+            fixed.unary(variable)[other] = kForbidden;
+        bound = std::max(bound, descend(std::move(fixed)));
+      }
+      least = std::min(least, bound);
+    }
+    return least;
+  }
+
+  const Network &network;
+  MinimizeOptions options;
+  int depth;
+  Budget &budget;
+  std::optional<Labelling> best;
+  Cost bestCost;
+};
+
+Minimum minimizeAt(Network network, const MinimizeOptions &options, int depth, Budget &budget) {
+  Reducer reducer(std::move(network), options.cutoff, budget);
+  if (reducer.isHopeless())
+    return {std::nullopt, options.cutoff};
+  Cost bound = reducer.constant();
+  Cost cost = bound;
+  std::vector<Labelling> parts;
+  for (const Network &component : reducer.components()) {
+    MinimizeOptions own = options;
+    own.cutoff -= bound;
+    Minimum part = CoreSearch(component, own, depth, budget).run();
+    bound += part.bound;
+    if (!part.labels)
+      return {std::nullopt, bound};
+    cost = add(cost, component.evaluate(*part.labels));
+    parts.push_back(std::move(*part.labels));
+  }
+  if (cost >= options.cutoff)
+    return {std::nullopt, bound};
+  return {reducer.expand(parts), bound};
+}
+
+} // namespace
+
+Minimum minimize(Network network, const MinimizeOptions &options, Budget &budget) {
+  return minimizeAt(std::move(network), options, 0, budget);
+}
+
+} // namespace tac::solver

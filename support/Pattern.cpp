@@ -1,0 +1,43 @@
+#include "support/Pattern.h"
+
+#include "support/Error.h"
+#include "support/Text.h"
+
+namespace tac {
+
+/// POSIX reads \d as a plain "d", which would match the wrong names without a word.
+static std::string expandShorthands(llvm::StringRef text) {
+  std::string result;
+  bool inBrackets = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\\' && i + 1 < text.size()) {
+      char escaped = text[++i];
+      std::string members = escaped == 'd'   ? "0-9"
+                            : escaped == 'w' ? "0-9A-Za-z_"
+                            : escaped == 's' ? " \t"
+                                             : "";
+      if (members.empty())
+        result += {'\\', escaped};
+      else
+        result += inBrackets ? members : "[" + members + "]";
+      continue;
+    }
+    inBrackets = text[i] == '[' || (inBrackets && text[i] != ']');
+    result += text[i];
+  }
+  return result;
+}
+
+llvm::Expected<Pattern> Pattern::parse(llvm::StringRef text) {
+  Pattern pattern;
+  pattern.source = text.str();
+  if (text.empty())
+    return pattern;
+  pattern.regex = std::make_shared<llvm::Regex>(expandShorthands(text));
+  std::string problem;
+  if (!pattern.regex->isValid(problem))
+    return makeError("{0} is not a valid regular expression: {1}", quote(text), problem);
+  return pattern;
+}
+
+} // namespace tac

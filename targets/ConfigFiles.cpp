@@ -1,0 +1,105 @@
+#include "targets/ConfigFiles.h"
+
+#include "support/Error.h"
+#include "support/MappedFile.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace tac {
+
+namespace {
+
+struct BuiltIn {
+  llvm::StringLiteral folder, name, text;
+};
+
+constexpr BuiltIn kBuiltIns[] = {
+#include "targets/BuiltIns.inc"
+};
+
+struct KindNames {
+  llvm::StringLiteral folder, noun;
+};
+
+KindNames namesOf(ConfigKind kind) {
+  static constexpr std::array<KindNames, 3> kNames = {
+      {{"systems", "config"}, {"targets", "target"}, {"cost_models", "cost model"}}};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+} // namespace
+
+std::vector<llvm::StringRef> builtInNames(ConfigKind kind) {
+  std::vector<llvm::StringRef> names;
+  for (const BuiltIn &builtIn : kBuiltIns)
+    if (builtIn.folder == namesOf(kind).folder)
+      names.push_back(builtIn.name);
+  return names;
+}
+
+static const BuiltIn *findBuiltIn(ConfigKind kind, llvm::StringRef name) {
+  const BuiltIn *found = llvm::find_if(kBuiltIns, [&](const BuiltIn &builtIn) {
+    return builtIn.folder == namesOf(kind).folder && builtIn.name == name;
+  });
+  return found == std::end(kBuiltIns) ? nullptr : found;
+}
+
+static std::string pathOf(llvm::StringRef name, llvm::StringRef folder) {
+  llvm::SmallString<128> path(llvm::sys::path::is_absolute(name) ? "" : folder);
+  llvm::sys::path::append(path, name);
+  return path.str().str();
+}
+
+static bool exists(ConfigKind kind, llvm::StringRef name, llvm::StringRef folder) {
+  return findBuiltIn(kind, name) || (!name.empty() && llvm::sys::fs::exists(pathOf(name, folder)));
+}
+
+static std::string notFound(ConfigKind kind, llvm::StringRef name) {
+  return llvm::formatv("{0} is neither a file nor a built-in {1}; {2}", quote(name),
+                       namesOf(kind).noun, suggest(name, builtInNames(kind)));
+}
+
+llvm::Expected<Json> openConfig(ConfigKind kind, llvm::StringRef nameOrPath,
+                                llvm::StringRef folder) {
+  if (const BuiltIn *builtIn = findBuiltIn(kind, nameOrPath))
+    return Json::parse(builtIn->text, builtIn->name);
+  if (!exists(kind, nameOrPath, folder))
+    return llvm::createStringError(notFound(kind, nameOrPath));
+  std::string path = pathOf(nameOrPath, folder);
+  TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> file, mapFile(path));
+  return Json::parse(file->getBuffer(), path);
+}
+
+void readConfigPart(ConfigKind kind, const Json &part,
+                    llvm::function_ref<void(const Json &)> read) {
+  if (!part.isString())
+    return read(part);
+  llvm::StringRef folder = llvm::sys::path::parent_path(part.origin());
+  if (!exists(kind, part.string(), folder))
+    return part.fail(notFound(kind, part.string()));
+  llvm::Expected<Json> document = openConfig(kind, part.string(), folder);
+  if (!document)
+    return part.fail(document.takeError());
+  read(*document);
+  if (llvm::Error error = document->takeError())
+    part.fail(std::move(error));
+}
+
+void checkConfigVersion(const Json &config) {
+  if (Json version = config["version"]; version && version.integer(1) != 1)
+    version.fail("this tac-opt reads version 1; upgrade it");
+}
+
+std::vector<std::pair<std::string, Json>> opEntries(const Json &ops,
+                                                    llvm::ArrayRef<llvm::StringRef> builtins) {
+  auto entries = ops.members();
+  for (const auto &[name, entry] : entries)
+    if (!llvm::binary_search(builtins, llvm::StringRef(name)))
+      ops.fail("unknown op " + quote(name) + "; " + suggest(name, builtins));
+  return entries;
+}
+
+} // namespace tac

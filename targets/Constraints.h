@@ -1,0 +1,47 @@
+// The user's say in where ops run, and where a model's inputs and outputs live.
+#pragma once
+
+#include "dialect/Interfaces.h"
+#include "support/Json.h"
+#include "support/Pattern.h"
+
+namespace tac {
+
+/// Applies to the ops that match all of its selectors.
+struct Constraint {
+  enum Selector : uint8_t { ByName, ByOp, BySubgraph };
+
+  std::optional<Pattern> name, subgraph;
+  /// A builtin's name or a custom op's code.
+  std::optional<std::string> op;
+  /// Whether the ops must run on one of `devices`, or on none of them.
+  bool isPin = true;
+  llvm::SmallVector<int, 2> devices;
+  /// The flag or config entry, for messages.
+  std::string origin;
+
+  bool matches(tfl::Operator candidate, llvm::StringRef subgraphName, size_t subgraphIndex) const;
+  bool allows(int device) const { return llvm::is_contained(devices, device) == isPin; }
+
+  /// From a flag's value, `SELECTOR=DEVICE[,DEVICE...]`.
+  static llvm::Expected<Constraint> parse(llvm::StringRef flag, llvm::StringRef value,
+                                          Selector selector, bool isPin,
+                                          llvm::ArrayRef<llvm::StringRef> deviceNames);
+  /// Errors are recorded in `json`'s document.
+  static Constraint read(const Json &json, llvm::ArrayRef<llvm::StringRef> deviceNames);
+};
+
+/// Inputs that start on a device, or outputs that end there.
+struct Residence {
+  /// Matches a tensor's name, or its name in a signature.
+  Pattern name;
+  int device = 0;
+  std::string origin;
+
+  /// From a flag's value, `REGEX=DEVICE`.
+  static llvm::Expected<Residence> parse(llvm::StringRef flag, llvm::StringRef value,
+                                         llvm::ArrayRef<llvm::StringRef> deviceNames);
+  static Residence read(const Json &json, llvm::ArrayRef<llvm::StringRef> deviceNames);
+};
+
+} // namespace tac

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "dialect/ElementTypes.h"
+#include "dialect/Interfaces.h"
+#include "support/Json.h"
+
+#include <bitset>
+
+namespace tac {
+
+/// Why a device does not run an op.
+struct Refusal {
+  /// The key of the condition that failed.
+  llvm::StringRef rule;
+  /// States the actual value and the limit.
+  std::string message;
+};
+
+/// The conditions under which a device runs one kind of op. docs/configs.md describes the keys.
+class OpRule {
+public:
+  /// Conditions that `json` states replace those already here.
+  void read(const Json &json);
+  /// The first condition that the op fails.
+  std::optional<Refusal> check(tfl::Operator op) const;
+
+private:
+  struct TypeList {
+    llvm::StringRef key;
+    std::bitset<tfl::kElementCount> allowed = ~0ULL;
+  };
+  struct AttributeRule {
+    std::string name;
+    std::optional<double> min, max;
+    /// As `optionText` spells values.
+    std::vector<std::string> oneOf;
+  };
+  struct Tensor;
+
+  static AttributeRule readAttribute(llvm::StringRef name, const Json &json);
+  std::optional<Refusal> checkType(const Tensor &tensor) const;
+  std::optional<Refusal> checkQuantization(const Tensor &tensor) const;
+  std::optional<Refusal> checkRank(const Tensor &tensor) const;
+  std::optional<Refusal> checkAttributes(tfl::Operator op) const;
+  std::optional<Refusal> checkOperator(tfl::Operator op) const;
+
+  TypeList inputTypes, weightTypes, biasTypes, indexTypes, resultTypes;
+  /// Whether integer data must have a scale.
+  bool needsQuantized = false;
+  bool allowsHybrid = true;
+  bool allowsPerAxisWeights = true, allowsPerAxisActivations = true, allowsBlockwise = true;
+  bool needsSymmetricWeights = false, needsSymmetricActivations = false;
+  int64_t minRank = 0;
+  std::optional<int64_t> maxRank;
+  int64_t minVersion = 0, maxVersion = INT32_MAX;
+  std::vector<unsigned> constantOperands;
+  std::vector<AttributeRule> attributes;
+  std::optional<std::vector<std::string>> customCodes;
+};
+
+} // namespace tac

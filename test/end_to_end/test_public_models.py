@@ -1,0 +1,100 @@
+"""Public models and independent checkers, from a folder named `shared` beside the project."""
+
+import functools
+import json
+import sys
+
+import pytest
+from conftest import ROOT
+from systems import EXPANSIONS, cutting, random_system
+
+SHARED = ROOT.parent / "shared"
+if not (SHARED / "tools").is_dir():
+    pytest.skip(f"{SHARED} is absent", allow_module_level=True)
+sys.dont_write_bytecode = True
+sys.path.append(str(SHARED / "tools"))
+compare_models = pytest.importorskip("compare_models")
+placement_oracle = pytest.importorskip("placement_oracle")
+run_schedule = pytest.importorskip("run_schedule")
+tflite_file = pytest.importorskip("tflite_file")
+
+MODELS = sorted(SHARED.glob("models/*.tflite")) + sorted(SHARED.glob("cases/*.tflite"))
+every_model = pytest.mark.parametrize("model", MODELS, ids=lambda path: path.stem)
+STATEFUL = {"var_handle", "hashtable"}
+
+
+@functools.cache
+def kinds_by_subgraph(model):
+    subgraphs = tflite_file.read(model)["subgraphs"]
+    return [[op["op"].lower() for op in subgraph["operators"]] for subgraph in subgraphs]
+
+
+def kinds(model):
+    return [kind for subgraph in kinds_by_subgraph(model) for kind in subgraph]
+
+
+@functools.cache
+def runs(model):
+    try:
+        compare_models.run(model, calls=1)
+    except (RuntimeError, ValueError):
+        return False
+    return True
+
+
+def assert_same(source, compiled):
+    assert list(compare_models.losses(source, compiled)) == []
+    if runs(source):
+        assert list(compare_models.output_differences(source, compiled)) == []
+
+
+@every_model
+def test_conversion_loses_nothing_in_any_format(tac_opt, tmp_path, model):
+    tac_opt(model, "-o", "direct.tflite")
+    assert_same(model, tmp_path / "direct.tflite")
+    for between in ("model.mlir", "model.mlirbc"):
+        tac_opt(model, "-o", between)
+        tac_opt(between, "-o", "again.tflite")
+        assert (tmp_path / "again.tflite").read_bytes() == (tmp_path / "direct.tflite").read_bytes()
+
+
+@every_model
+@pytest.mark.parametrize("turn", range(3))
+def test_cut_across_three_devices_computes_the_same(tac_opt, tmp_path, model, turn):
+    plan = tac_opt.plan(model, cutting(kinds(model), turn), "--rewrites=off", "--emit-devices=out")
+    assert_same(model, tmp_path / "placed.tflite")
+    if runs(model):
+        assert run_schedule.matches(model, tmp_path / "out")
+
+    rows = [[row["op"] for row in subgraph["ops"]] for subgraph in plan["subgraphs"]]
+    assert rows == kinds_by_subgraph(tmp_path / "placed.tflite")
+    if len(rows) == 1:
+        used = json.loads((tmp_path / "out/schedule.json").read_text())["files"]
+        assert len(used) >= min(3, len(set(kinds(model)) - set(EXPANSIONS)))
+
+
+@every_model
+def test_outlined_mlir_exports_without_loss(tac_opt, tmp_path, model):
+    tac_opt(model, tac_opt.config(cutting(kinds(model))), "-o", "outlined.mlirbc")
+    tac_opt("outlined.mlirbc", "-o", "flat.tflite")
+    assert_same(model, tmp_path / "flat.tflite")
+
+
+@every_model
+def test_pixel4_plan_is_lossless_and_beats_the_baselines(tac_opt, tmp_path, model):
+    plan = tac_opt.plan(model, "pixel4", "--rewrites=off")
+    assert_same(model, tmp_path / "placed.tflite")
+    assert plan["lower_bound_us"] <= plan["total_us"]
+    for name, cost in plan["baselines_us"].items():
+        assert plan["total_us"] <= cost or not plan["baselines_meet_constraints"][name]
+
+
+@every_model
+@pytest.mark.parametrize("seed", range(2))
+def test_integer_program_agrees(tac_opt, tmp_path, model, seed):
+    config = random_system(kinds(model), f"{model.name} {seed}")
+    plan = tac_opt.plan(model, config, "--precision=keep", "--rewrites=off")
+    assert plan["optimal"]
+    is_covered = len(plan["subgraphs"]) == 1 and not STATEFUL & set(kinds(model))
+    if is_covered and plan["subgraphs"][0]["partitions"]:
+        assert list(placement_oracle.faults(tmp_path / "placed.tflite", config, plan)) == []

@@ -1,0 +1,169 @@
+#include "driver/Compile.h"
+#include "transforms/Passes.h"
+
+#include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/WithColor.h"
+
+namespace cl = llvm::cl;
+using tac::solver::Strategy;
+
+namespace {
+
+constexpr const char *kOverview =
+    R"(Places a .tflite model's ops on a device's CPU, GPU and DSP at the least predicted latency.
+
+  tac-opt model.tflite --config=pixel4 -o placed.tflite --emit-devices=out/ --report=plan.json
+  tac-opt model.tflite -o model.mlir      without --config: convert only
+  tac-opt in.mlir -tac-outline            named passes only, as with mlir-opt
+)";
+
+constexpr int64_t kStepsPerUnit = 1'000'000;
+
+enum class Switch : uint8_t { Off, On };
+enum class Precision : uint8_t { Keep };
+
+struct Flags {
+  cl::OptionCategory files{"1. Files"};
+  cl::OptionCategory constraints{"2. Constraints (DEVICES is one name, or several with commas)"};
+  cl::OptionCategory search{"3. Search"};
+  cl::OptionCategory testing{"4. Passes"};
+
+  cl::opt<std::string> input{cl::Positional, cl::desc("<model.tflite|.mlir|.mlirbc|->"),
+                             cl::cat(files)};
+  cl::opt<std::string> output{"o", cl::value_desc("FILE"), cl::cat(files),
+                              cl::desc("Write the model as .tflite, .mlir or .mlirbc")};
+  cl::opt<std::string> config{"config", cl::value_desc("NAME|FILE"), cl::cat(files),
+                              cl::desc("Partition for this system, such as pixel4")};
+  cl::opt<std::string> deviceFolder{"emit-devices", cl::value_desc("DIR"), cl::cat(files),
+                                    cl::desc("Write one model per device, and schedule.json")};
+  cl::list<std::string> reports{"report", cl::value_desc("FILE"), cl::cat(files),
+                                cl::desc("Write the plan as .json")};
+  cl::opt<bool> dropUnknownFields{"drop-unknown-fields", cl::cat(files),
+                                  cl::desc("Accept a newer schema, and lose its new fields")};
+
+  cl::list<std::string> pins{"pin", cl::value_desc("REGEX=DEVICES"), cl::cat(constraints),
+                             cl::desc("Run ops there, by their first output's name")};
+  cl::list<std::string> opPins{"pin-op", cl::value_desc("OP=DEVICES"), cl::cat(constraints),
+                               cl::desc("... by their type, such as conv_2d")};
+  cl::list<std::string> subgraphPins{"pin-subgraph", cl::value_desc("REGEX=DEVICES"),
+                                     cl::cat(constraints),
+                                     cl::desc("... by their subgraph's name or index")};
+  cl::list<std::string> forbids{"forbid", cl::value_desc("REGEX=DEVICES"), cl::cat(constraints),
+                                cl::desc("Keep ops off there, by their first output's name")};
+  cl::list<std::string> opForbids{"forbid-op", cl::value_desc("OP=DEVICES"), cl::cat(constraints),
+                                  cl::desc("... by their type")};
+  cl::list<std::string> subgraphForbids{"forbid-subgraph", cl::value_desc("REGEX=DEVICES"),
+                                        cl::cat(constraints),
+                                        cl::desc("... by their subgraph's name or index")};
+  cl::list<std::string> inputDevices{"input-on", cl::value_desc("REGEX=DEVICE"),
+                                     cl::cat(constraints), cl::desc("These inputs start there")};
+  cl::list<std::string> outputDevices{"output-on", cl::value_desc("REGEX=DEVICE"),
+                                      cl::cat(constraints), cl::desc("These outputs end there")};
+  cl::opt<bool> failOnFallback{"fail-on-fallback", cl::cat(constraints),
+                               cl::desc("Fail and list the ops, if any stays on the host")};
+
+  cl::opt<Strategy> strategy{
+      "strategy", cl::cat(search), cl::init(Strategy::Optimal), cl::desc("How to place ops"),
+      cl::values(clEnumValN(Strategy::Optimal, "optimal", "the cheapest plan (default)"),
+                 clEnumValN(Strategy::Host, "host", "all on the host"),
+                 clEnumValN(Strategy::Greedy, "greedy", "on the first device that supports each"),
+                 clEnumValN(Strategy::Delegate, "delegate", "as LiteRT does with one delegate"))};
+  cl::opt<Switch> reorder{"reorder", cl::cat(search), cl::init(Switch::On),
+                          cl::desc("Reorder independent ops where that pays"),
+                          cl::values(clEnumValN(Switch::On, "on", "(default)"),
+                                     clEnumValN(Switch::Off, "off", "keep the source's order"))};
+  cl::opt<int64_t> tripCount{"trip-count", cl::value_desc("N"), cl::cat(search),
+                             cl::desc("Count each loop N times (default 1)")};
+  cl::opt<unsigned> workLimit{"work-limit", cl::value_desc("N"), cl::cat(search),
+                              cl::init(tac::solver::Options().workLimit / kStepsPerUnit),
+                              cl::desc("Stop after N million steps (default 500)")};
+  // Ops are always placed as they are written, so these two have nothing to choose between.
+  cl::opt<Switch> rewrites{"rewrites", cl::Hidden, cl::desc("Let the solver restate ops"),
+                           cl::values(clEnumValN(Switch::On, "on", "no target has rewrites"),
+                                      clEnumValN(Switch::Off, "off", ""))};
+  cl::opt<Precision> precision{"precision", cl::Hidden, cl::desc("Whether tensor types change"),
+                               cl::values(clEnumValN(Precision::Keep, "keep", "they do not"))};
+
+  cl::opt<bool> listPasses{"list-passes", cl::cat(testing),
+                           cl::desc("List the passes; each is a flag of its name")};
+  cl::opt<bool> splitInputFile{"split-input-file", cl::cat(testing),
+                               cl::desc("Treat the parts between // ----- as modules")};
+  cl::opt<bool> verifyDiagnostics{"verify-diagnostics", cl::cat(testing),
+                                  cl::desc("Compare diagnostics with expected-* comments")};
+
+  tac::CompileOptions toOptions() {
+    tac::CompileOptions options{.input = input.empty() ? "-" : input.getValue(),
+                                .output = output,
+                                .config = config,
+                                .deviceFolder = deviceFolder,
+                                .reports = reports,
+                                .pins = pins,
+                                .opPins = opPins,
+                                .subgraphPins = subgraphPins,
+                                .forbids = forbids,
+                                .opForbids = opForbids,
+                                .subgraphForbids = subgraphForbids,
+                                .inputDevices = inputDevices,
+                                .outputDevices = outputDevices,
+                                .solver = {strategy, reorder == Switch::On, workLimit * kStepsPerUnit},
+                                .failOnFallback = failOnFallback,
+                                .dropUnknownFields = dropUnknownFields,
+                                .splitInputFile = splitInputFile,
+                                .verifyDiagnostics = verifyDiagnostics};
+    if (tripCount.getNumOccurrences() > 0)
+      options.tripCount = tripCount;
+    return options;
+  }
+};
+
+int fail(const llvm::Twine &message) {
+  llvm::WithColor::error(llvm::errs(), "tac-opt") << message << '\n';
+  return 1;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM llvmSetup(argc, argv);
+  llvm::setBugReportMsg("tac-opt crashed. Please report it, with the command and its input.\n");
+  std::shared_ptr<const tac::PlacementSettings> settings;
+  tac::registerPasses([&] { return settings; });
+  mlir::registerCanonicalizerPass();
+  mlir::registerCSEPass();
+  mlir::registerSymbolDCEPass();
+  mlir::registerAsmPrinterCLOptions();
+  mlir::registerPassManagerCLOptions();
+  mlir::PassPipelineCLParser namedPasses("", "Passes to run");
+
+  Flags flags;
+  cl::HideUnrelatedOptions({&flags.files, &flags.constraints, &flags.search, &flags.testing});
+  for (llvm::StringRef name : {"help-list", "version"})
+    cl::getRegisteredOptions()[name]->setHiddenFlag(cl::ReallyHidden);
+  cl::ParseCommandLineOptions(argc, argv, kOverview);
+  if (flags.listPasses) {
+    mlir::printRegisteredPasses();
+    return 0;
+  }
+  if (flags.input.empty() && llvm::sys::Process::StandardInIsUserInput())
+    return fail("no model is given; see tac-opt --help");
+
+  tac::CompileOptions options = flags.toOptions();
+  if (namedPasses.hasAnyOccurrences())
+    options.passes = [&](mlir::OpPassManager &passes, auto loaded) -> llvm::Error {
+      settings = std::move(loaded);
+      std::string problem;
+      if (succeeded(namedPasses.addToPipeline(passes, [&](const llvm::Twine &message) {
+            problem = message.str();
+            return mlir::failure();
+          })))
+        return llvm::Error::success();
+      return llvm::createStringError(llvm::StringRef(problem).trim());
+    };
+  auto plan = tac::compile(options, llvm::outs(), llvm::errs());
+  return plan ? 0 : fail(llvm::toString(plan.takeError()));
+}

@@ -1,0 +1,81 @@
+#include "transforms/Calls.h"
+#include "transforms/Passes.h"
+
+#include "dialect/Placement.h"
+
+#include "mlir/IR/IRMapping.h"
+
+using namespace mlir;
+
+namespace tac {
+
+#define GEN_PASS_DEF_INLINECALLS
+#include "transforms/Passes.h.inc"
+
+namespace {
+
+class InlineCalls : public impl::InlineCallsBase<InlineCalls> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    auto called = calledFunctions(module);
+    SymbolTable symbols(module);
+    opsLeft = kMostOps;
+    for (auto function : module.getOps<func::FuncOp>()) {
+      if (function.isExternal() || called.contains(function))
+        continue;
+      for (auto call : llvm::to_vector(function.getOps<func::CallOp>()))
+        if (failed(inlineCall(call, symbols, 0)))
+          return signalPassFailure();
+      mergeCopies(function);
+    }
+    for (auto &[function, calls] : called)
+      function.erase();
+  }
+
+  LogicalResult inlineCall(func::CallOp call, const SymbolTable &symbols, int depth) {
+    auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
+    if (!callee.getBody().hasOneBlock())
+      return call.emitOpError("cannot be inlined: its function must have a body of one block");
+    if (depth == kDeepest || opsLeft < 0 || callee == call->getParentOp())
+      return call.emitOpError("cannot be inlined: calls recurse, or nest beyond any real model");
+    OpBuilder builder(call);
+    IRMapping mapping;
+    mapping.map(callee.getArguments(), call.getOperands());
+    SmallVector<func::CallOp> nested;
+    for (Operation &op : callee.front().without_terminator()) {
+      --opsLeft;
+      if (auto inner = dyn_cast<func::CallOp>(builder.clone(op, mapping)))
+        nested.push_back(inner);
+    }
+    for (auto [result, returned] :
+         llvm::zip_equal(call.getResults(), callee.front().getTerminator()->getOperands()))
+      result.replaceAllUsesWith(mapping.lookup(returned));
+    call.erase();
+    return success(llvm::all_of(
+        nested, [&](func::CallOp inner) { return succeeded(inlineCall(inner, symbols, depth + 1)); }));
+  }
+
+  static void mergeCopies(func::FuncOp function) {
+    llvm::DenseMap<Attribute, Operation *> originals;
+    for (Operation &op : llvm::make_early_inc_range(function.front())) {
+      Attribute id = op.getDiscardableAttr(tfl::kCopyId);
+      if (!id)
+        continue;
+      op.removeDiscardableAttr(tfl::kCopyId);
+      Operation *original = originals.try_emplace(id, &op).first->second;
+      if (original != &op && original->getName() == op.getName() &&
+          llvm::equal(original->getResultTypes(), op.getResultTypes())) {
+        op.replaceAllUsesWith(original);
+        op.erase();
+      }
+    }
+  }
+
+  static constexpr int kDeepest = 64;
+  static constexpr int64_t kMostOps = 4'000'000;
+  int64_t opsLeft = kMostOps;
+};
+
+} // namespace
+
+} // namespace tac

@@ -1,0 +1,17 @@
+#include "transforms/Passes.h"
+
+#include "mlir/Pass/PassRegistry.h"
+
+namespace tac {
+
+void registerPasses(const std::function<std::shared_ptr<const PlacementSettings>()> &settings) {
+  mlir::registerPass([] { return createNormalize(); });
+  mlir::registerPass([] { return createInlineCalls(); });
+  mlir::registerPass([settings] { return createAnnotate(settings()); });
+  mlir::registerPass([settings] { return createPlace(settings()); });
+  mlir::registerPass([] { return createOutline(); });
+  mlir::registerPass([] { return createFoldConstants(); });
+  mlir::registerPass([] { return createRemoveDeadArguments(); });
+}
+
+} // namespace tac

@@ -1,0 +1,63 @@
+include "mlir/Pass/PassBase.td"
+
+class TacPass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
+  let dependentDialects = ["::tac::tfl::TFLDialect"];
+}
+
+def Normalize : TacPass<"tac-normalize"> {
+  let summary = "Restate TensorFlow's other spellings in the form that import gives";
+  let description = [{
+    Regions of `tfl.while` and `tfl.if` become functions. `tfl.control_node`, `quantfork.stats`,
+    `tfl.NumericVerify`, constants marked `tfl.is_variable`, LSTM intermediates,
+    `tf.entry_function` and `tf_saved_model` names become the ops and attributes of docs/dialect.md.
+  }];
+}
+
+def InlineCalls : TacPass<"tac-inline-calls"> {
+  let summary = "Inline every call, since no runtime has a kernel for one";
+  let description = [{
+    Ops that outlining and folding repeated are merged again, so this undoes both. The calls that
+    tie a `tfl.while` to its subgraphs stay.
+  }];
+}
+
+def Annotate : TacPass<"tac-annotate"> {
+  let summary = "Record which devices accept each op, and why the others do not";
+  let description = [{
+    Needs `--config`. Sets `tac.supported` and `tac.unsupported`. A device accepts an op only if it
+    also accepts the ops that expand its constants; an accelerator must accept its bodies too.
+  }];
+  let constructor = "::tac::createAnnotate({})";
+}
+
+def Place : TacPass<"tac-place"> {
+  let summary = "Choose the cheapest device and order for the annotated ops";
+  let description = [{
+    Needs `--config`, and `tac-annotate` before it. Sets `tac.device`, `tac.inference_type` and
+    `tac.partition` on ops, and `tac.total_us` and `tac.lower_bound_us` on the module.
+  }];
+  let constructor = "::tac::createPlace({})";
+}
+
+def Outline : TacPass<"tac-outline"> {
+  let summary = "Move each run of consecutive ops on one device into a function";
+  let description = [{
+    No op changes its place in the order, so there can be no cycle between partitions, and state is
+    touched in the same order as before. Resource handles are repeated in each partition that uses
+    them. Constants are passed as arguments.
+  }];
+}
+
+def FoldConstants : TacPass<"tac-fold-constants"> {
+  let summary = "Copy constants into the functions that they are passed to";
+  let description = [{
+    By default: i32 and i64 constants, and 32-bit quantized biases. A copy shares its bytes with
+    the original. An argument is folded only if every caller passes the same constant.
+  }];
+  let options = [Option<"foldAllConstants", "fold-all-constants", "bool", "false",
+                        "Fold every constant, with the ops that expand it">];
+}
+
+def RemoveDeadArguments : TacPass<"tac-remove-dead-arguments"> {
+  let summary = "Remove unused arguments of called functions, and the constants that fed them";
+}

@@ -1,0 +1,55 @@
+#include "transforms/Calls.h"
+#include "transforms/Passes.h"
+
+#include "dialect/Constants.h"
+
+#include "llvm/ADT/SetVector.h"
+
+using namespace mlir;
+
+namespace tac {
+
+#define GEN_PASS_DEF_REMOVEDEADARGUMENTS
+#include "transforms/Passes.h.inc"
+
+namespace {
+
+class RemoveDeadArguments : public impl::RemoveDeadArgumentsBase<RemoveDeadArguments> {
+  void runOnOperation() override {
+    auto functions = calledFunctions(getOperation());
+    // An argument that was only passed on dies with the one that it fed.
+    for (bool changed = true; changed;) {
+      changed = false;
+      for (auto &[function, calls] : functions)
+        changed |= removeFrom(function, calls);
+    }
+  }
+
+  static bool removeFrom(func::FuncOp function, ArrayRef<func::CallOp> calls) {
+    llvm::BitVector dead;
+    for (BlockArgument argument : function.getArguments())
+      dead.push_back(argument.use_empty());
+    if (dead.none() || failed(function.eraseArguments(dead)))
+      return false;
+
+    // Ops that the model never used stay, so only constants that lose their last use here go.
+    llvm::SetVector<Operation *> suspects;
+    for (func::CallOp call : calls) {
+      for (unsigned position : dead.set_bits())
+        if (Value operand = call.getOperand(position); tfl::isConstant(operand))
+          suspects.insert(operand.getDefiningOp());
+      call->eraseOperands(dead);
+    }
+    while (!suspects.empty())
+      if (Operation *op = suspects.pop_back_val(); op->use_empty()) {
+        for (Value operand : op->getOperands())
+          suspects.insert(operand.getDefiningOp());
+        op->erase();
+      }
+    return true;
+  }
+};
+
+} // namespace
+
+} // namespace tac

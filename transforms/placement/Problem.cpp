@@ -1,0 +1,285 @@
+#include "transforms/placement/Problem.h"
+
+#include "dialect/Constants.h"
+#include "dialect/ModelFacts.h"
+#include "dialect/Placement.h"
+#include "dialect/TensorFacts.h"
+#include "support/Text.h"
+
+#include <cmath>
+#include <map>
+
+using namespace mlir;
+
+namespace tac {
+
+namespace {
+
+using solver::kNone;
+
+solver::Cost toTicks(double microseconds) {
+  double ticks = std::round(microseconds * kTicksPerMicrosecond);
+  return ticks < static_cast<double>(solver::kMostCost) ? static_cast<solver::Cost>(ticks)
+                                                        : solver::kMostCost;
+}
+
+class ProblemBuilder {
+public:
+  ProblemBuilder(ModuleOp module, tfl::Subgraphs subgraphs, const PlacementSettings &settings)
+      : module(module), system(settings.system), model(std::move(subgraphs)),
+        problem(model.problem), functions(model.subgraphs.inFileOrder()),
+        signatures(tfl::signaturesOf(module)), usedInputs(system.inputs.size()),
+        usedOutputs(system.outputs.size()) {}
+
+  FailureOr<ModelProblem> run(bool wholeBodies) {
+    addDevices();
+    for (func::FuncOp function : functions)
+      if (failed(addSequence(function)))
+        return failure();
+    countRuns();
+    for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
+      addTensors(sequence);
+    if (failed(checkAllUsed(system.inputs, usedInputs, "input")) ||
+        failed(checkAllUsed(system.outputs, usedOutputs, "output")))
+      return failure();
+    if (llvm::any_of(system.devices, [](const Device &d) { return d.maxWeightBytes.has_value(); }))
+      addWeights();
+    addStateRules(model, wholeBodies);
+    if (failed(addExclusions(model, system)))
+      return failure();
+    return std::move(model);
+  }
+
+private:
+  void addDevices() {
+    problem.host = system.host;
+    for (const Device &device : system.devices) {
+      problem.devices.push_back({toTicks(device.costs.launchMicroseconds()), device.maxPartitions,
+                                 device.minPartitionOps, device.maxWeightBytes});
+      names.push_back(StringAttr::get(module.getContext(), device.name));
+    }
+    boundaries.resize(system.devices.size(), kNone);
+  }
+
+  int addNode(Operation *op, solver::Node node) {
+    problem.nodes.push_back(std::move(node));
+    model.ops.push_back(op);
+    return problem.nodeCount() - 1;
+  }
+
+  LogicalResult reportHomeless(tfl::Operator op) {
+    InFlightDiagnostic error = op->emitError()
+                               << "no device can run this " << printable(tfl::displayKind(op));
+    if (auto reasons = op->getAttrOfType<DictionaryAttr>(tfl::kUnsupported))
+      for (NamedAttribute reason : reasons)
+        if (auto text = dyn_cast<StringAttr>(reason.getValue()))
+          error << "; " << reason.getName().getValue() << ": " << text.getValue();
+    return error << "; give the host the target \"cpu\"";
+  }
+
+  LogicalResult addOp(tfl::Operator op, int sequence) {
+    auto supported = op->getAttrOfType<ArrayAttr>(tfl::kSupported);
+    if (!supported)
+      return op->emitError("this op is not annotated; run tac-annotate before tac-place");
+    solver::Node node{{}, sequence};
+    // The solver breaks ties towards the first choice, so that is the host.
+    for (int offset = 0; offset < system.deviceCount(); ++offset) {
+      int device = (system.host + offset) % system.deviceCount();
+      if (!llvm::is_contained(supported, names[device]))
+        continue;
+      const CostModel &costs = system.devices[device].costs;
+      std::optional<double> microseconds = costs.microseconds(op);
+      if (!microseconds)
+        return op->emitError() << names[device].getValue() << " supports " << op.getBuiltinName()
+                               << ", but " << costs.place() << " has no cost for it; add \"default\""
+                               << ", or an entry under \"ops\"";
+      node.choices.push_back({device, toTicks(*microseconds)});
+    }
+    if (node.choices.empty())
+      return reportHomeless(op);
+    model.nodes[op] = addNode(op, std::move(node));
+    problem.sequences.back().nodes.push_back(problem.nodeCount() - 1);
+    return success();
+  }
+
+  LogicalResult addSequence(func::FuncOp function) {
+    int sequence = problem.sequenceCount();
+    problem.sequences.emplace_back().mayReorder = !hasArenaPlan;
+    if (!function.getBody().hasOneBlock())
+      return emitError(function.getLoc(), "a subgraph is one block, and this function has more");
+    for (Operation &op : function.front().without_terminator()) {
+      if (tfl::isSource(&op) || tfl::expandsConstant(&op))
+        continue;
+      auto runnable = dyn_cast<tfl::Operator>(op);
+      bool hasOpenRegion = llvm::any_of(
+          op.getRegions(), [](Region &r) { return !r.empty() && !tfl::forwardingCall(r); });
+      if (!runnable || hasOpenRegion)
+        return op.emitOpError("is not an operator of a .tflite file as it stands; run tac-normalize "
+                              "and tac-inline-calls first, or remove it");
+      if (failed(addOp(runnable, sequence)))
+        return failure();
+    }
+    return success();
+  }
+
+  void countRuns() {
+    llvm::DenseMap<Operation *, solver::Sequence *> sequences;
+    for (auto [function, sequence] : llvm::zip_equal(functions, problem.sequences))
+      sequences[function] = &sequence;
+    for (func::FuncOp function : model.subgraphs.callersFirst()) {
+      solver::Sequence *sequence = sequences.lookup(function);
+      if (!sequence)
+        continue;
+      bool isEntry = model.subgraphs.isEntry(function);
+      sequence->runs = isEntry ? 1 : 0;
+      for (Operation *caller : model.subgraphs.callersOf(function)) {
+        auto node = model.nodes.find(caller);
+        if (node == model.nodes.end())
+          continue;
+        int64_t callerRuns = problem.runs(problem.nodes[node->second].sequence);
+        sequence->runs =
+            solver::add(sequence->runs, solver::multiply(callerRuns, bodyRuns(caller, system)));
+        if (!isEntry && sequence->caller == kNone)
+          sequence->caller = node->second;
+      }
+    }
+  }
+
+  /// The node at which an argument starts or a result ends.
+  int boundaryOf(int sequence, Value tensor, unsigned position, bool isInput) {
+    if (int caller = problem.sequences[sequence].caller; caller != kNone)
+      return caller;
+    func::FuncOp function = functions[sequence];
+    int device = system.host;
+    ArrayRef<Residence> residences = isInput ? system.inputs : system.outputs;
+    for (auto [index, residence] : llvm::enumerate(residences))
+      if (model.subgraphs.isEntry(function) && isNamed(residence, function, tensor, position, isInput)) {
+        device = residence.device;
+        (isInput ? usedInputs : usedOutputs)[index] = true;
+      }
+    if (boundaries[device] == kNone)
+      boundaries[device] = addNode(nullptr, {{{device}}});
+    return boundaries[device];
+  }
+
+  bool isNamed(const Residence &residence, func::FuncOp function, Value tensor, unsigned position,
+               bool isInput) const {
+    for (const tfl::Signature &signature : signatures) {
+      ArrayAttr aliases = isInput ? signature.inputNames : signature.outputNames;
+      ArrayRef<int32_t> positions = isInput ? signature.inputs : signature.outputs;
+      for (auto [alias, named] : llvm::zip_equal(aliases.getAsValueRange<StringAttr>(), positions))
+        if (signature.function.getAttr() == function.getSymNameAttr() &&
+            std::cmp_equal(named, position) && residence.name.matches(alias))
+          return true;
+    }
+    return residence.name.matches(tfl::tensorName(tensor));
+  }
+
+  LogicalResult checkAllUsed(ArrayRef<Residence> residences, const std::vector<bool> &used,
+                             StringRef what) {
+    for (auto [index, residence] : llvm::enumerate(residences))
+      if (!used[index])
+        return emitError(UnknownLoc::get(module.getContext()))
+               << residence.origin << " matches no " << what << " of the model; check its name";
+    return success();
+  }
+
+  int moveTableFor(double bytes) {
+    auto [entry, isNew] = moveTables.try_emplace(bytes, problem.moveTables.size());
+    if (isNew) {
+      auto &table = problem.moveTables.emplace_back();
+      for (int from = 0; from < system.deviceCount(); ++from)
+        for (int to = 0; to < system.deviceCount(); ++to)
+          table.push_back(toTicks(system.moveMicroseconds(from, to, bytes)));
+    }
+    return entry->second;
+  }
+
+  void addTensor(Value value, int producer, int sequence, ArrayRef<int> resultNodes) {
+    solver::Tensor tensor{producer, {}, sequence};
+    for (OpOperand &use : value.getUses()) {
+      auto user = model.nodes.find(use.getOwner());
+      tensor.consumers.push_back(user != model.nodes.end() ? user->second
+                                                           : resultNodes[use.getOperandNumber()]);
+    }
+    if (tensor.consumers.empty() || isa<NoneType>(value.getType()))
+      return;
+    llvm::sort(tensor.consumers);
+    tensor.consumers.erase(llvm::unique(tensor.consumers), tensor.consumers.end());
+    tensor.moves = moveTableFor(tfl::byteSize(value));
+    problem.tensors.push_back(std::move(tensor));
+    model.values.push_back(value);
+  }
+
+  void addTensors(int sequence) {
+    func::FuncOp function = functions[sequence];
+    SmallVector<int> resultNodes;
+    for (OpOperand &result : function.front().getTerminator()->getOpOperands())
+      resultNodes.push_back(boundaryOf(sequence, result.get(), result.getOperandNumber(), false));
+    for (BlockArgument argument : function.getArguments())
+      addTensor(argument, boundaryOf(sequence, argument, argument.getArgNumber(), true), sequence,
+                resultNodes);
+    for (int node : problem.sequences[sequence].nodes)
+      for (Value result : model.ops[node]->getResults())
+        addTensor(result, node, sequence, resultNodes);
+  }
+
+  /// Constants that share their bytes are one weight, of the size that the file stores.
+  void addWeight(int node, Value constant) {
+    Value stored = tfl::constantSource(constant)->getResult(0);
+    tfl::TensorFacts facts = tfl::describeTensor(stored);
+    const void *identity = facts.data ? facts.data.getAsOpaquePointer()
+                                      : facts.externalBuffer.getAsOpaquePointer();
+    if (!identity)
+      return;
+    double bytes = std::min(tfl::byteSize(stored), static_cast<double>(int64_t{1} << 45));
+    if (auto resource = facts.data ? tfl::getBytes(facts.data) : std::nullopt) {
+      identity = resource->data();
+      bytes = static_cast<double>(resource->size());
+    }
+    auto [entry, isNew] = weights.try_emplace(identity, problem.weights.size());
+    if (isNew)
+      problem.weights.push_back({static_cast<int64_t>(bytes), {}});
+    if (auto &users = problem.weights[entry->second].users; users.empty() || users.back() != node)
+      users.push_back(node);
+  }
+
+  void addWeights() {
+    for (const solver::Sequence &sequence : problem.sequences)
+      for (int node : sequence.nodes)
+        for (Value operand : model.ops[node]->getOperands())
+          if (tfl::isConstant(operand))
+            addWeight(node, operand);
+  }
+
+  ModuleOp module;
+  const System &system;
+  ModelProblem model;
+  solver::Problem &problem;
+  ArrayRef<func::FuncOp> functions;
+  SmallVector<tfl::Signature, 0> signatures;
+  bool hasArenaPlan = tfl::hasMetadata(module, tfl::kArenaPlanEntry);
+  std::vector<bool> usedInputs, usedOutputs;
+  /// By device.
+  SmallVector<StringAttr> names;
+  SmallVector<int> boundaries;
+  std::map<double, int> moveTables;
+  llvm::DenseMap<const void *, size_t> weights;
+};
+
+} // namespace
+
+int64_t bodyRuns(Operation *op, const System &system) {
+  if (op->hasTrait<tfl::trait::RunsOnce>())
+    return 0;
+  return op->hasTrait<tfl::trait::Loops>() ? system.tripCount : 1;
+}
+
+FailureOr<ModelProblem> buildProblem(ModuleOp module, const PlacementSettings &settings) {
+  FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
+  if (failed(subgraphs))
+    return failure();
+  return ProblemBuilder(module, std::move(*subgraphs), settings).run(settings.wholeBodies);
+}
+
+} // namespace tac
