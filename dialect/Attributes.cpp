@@ -18,6 +18,13 @@ static FailureOr<SmallVector<int32_t>> parseI32List(AsmParser &parser) {
   return values;
 }
 
+static FailureOr<DenseF32ArrayAttr> parseScales(AsmParser &parser) {
+  DenseF32ArrayAttr scales;
+  if (parser.parseAttribute(scales))
+    return failure();
+  return scales;
+}
+
 } // namespace tac::tfl
 
 #include "dialect/Enums.cpp.inc"

@@ -21,6 +21,7 @@ def TFL_Dialect : Dialect {
   private:
     void addOwnAttributes();
     void addOwnTypes();
+    void addBytecodeInterface();
 
   public:
   }];

@@ -37,8 +37,8 @@ endforeach()
 file(CONFIGURE OUTPUT ${TAC_GENERATED_DIR}/dialect/ops/Families.def CONTENT "${family_list}")
 
 tac_library(tac_dialect USES_MLIR
-  SOURCES Attributes.cpp Bodies.cpp Constants.cpp Dialect.cpp ElementTypes.cpp Interfaces.cpp
-          ModelFacts.cpp Placement.cpp TensorFacts.cpp Work.cpp
+  SOURCES Attributes.cpp Bodies.cpp Bytecode.cpp Constants.cpp Dialect.cpp DynamicSizes.cpp
+          ElementTypes.cpp Interfaces.cpp ModelFacts.cpp Placement.cpp TensorFacts.cpp Work.cpp
           compat/TensorFlow.cpp ops/ControlFlow.cpp ops/ShortForm.cpp ops/Sources.cpp
           ${family_sources} ${generated}
   LINKS tac_support MLIRArithDialect MLIRFuncDialect MLIRIR MLIRQuantDialect)

@@ -21,6 +21,7 @@ namespace tac::tfl {
 void TFLDialect::initialize() {
   addOwnAttributes();
   addOwnTypes();
+  addBytecodeInterface();
 #define TAC_OP_FAMILY(name) add##name##Ops(*this);
 #include "dialect/ops/Families.def"
 #undef TAC_OP_FAMILY

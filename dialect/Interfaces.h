@@ -54,6 +54,10 @@ struct ExpandsConstant : mlir::OpTrait::TraitBase<Op, ExpandsConstant> {};
 template <typename Op>
 struct ReadsSelection : mlir::OpTrait::TraitBase<Op, ReadsSelection> {};
 template <typename Op>
+struct SizedByValues : mlir::OpTrait::TraitBase<Op, SizedByValues> {};
+template <typename Op>
+struct ReadsShapeOnly : mlir::OpTrait::TraitBase<Op, ReadsShapeOnly> {};
+template <typename Op>
 struct RunsOnce : mlir::OpTrait::TraitBase<Op, RunsOnce> {};
 template <typename Op>
 struct Loops : mlir::OpTrait::TraitBase<Op, Loops> {};

@@ -35,6 +35,10 @@ def TFL_Source : TFL_Trait<"Source">;
 def TFL_ExpandsConstant : TFL_Trait<"ExpandsConstant">;
 // Reads about as much of its largest operand as it writes.
 def TFL_ReadsSelection : TFL_Trait<"ReadsSelection">;
+// Its result's size depends on the values of its index operands; or of its data, if it has none.
+def TFL_SizedByValues : TFL_Trait<"SizedByValues">;
+// Reads its operand's shape, and none of its values.
+def TFL_ReadsShapeOnly : TFL_Trait<"ReadsShapeOnly">;
 // Runs its body on the first call only.
 def TFL_RunsOnce : TFL_Trait<"RunsOnce">;
 // Runs its bodies once per trip.

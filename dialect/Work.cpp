@@ -54,6 +54,8 @@ Workload workloadOf(Operator op) {
     written += byteSize(result);
   }
   workload.bytesTouched = written;
+  if (op->hasTrait<trait::ReadsShapeOnly>())
+    return workload;
   bool selects = op->hasTrait<trait::ReadsSelection>();
   for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
     bool isPartlyRead = selects && op.getFacts().operandRole(index) != Role::Index;

@@ -77,10 +77,7 @@ private:
     for (Value value : values) {
       if (isa<NoneType>(value.getType()))
         continue;
-      tfl::TensorFacts facts = tfl::describeTensor(value);
-      if (!facts.name)
-        facts.name = StringAttr::get(value.getContext(), "tensor" + Twine(indices.size()));
-      TAC_ASSIGN(indices[value], tensors.add(facts));
+      TAC_ASSIGN(indices[value], tensors.add(tfl::describeTensor(value)));
     }
     return indicesOf(values);
   }

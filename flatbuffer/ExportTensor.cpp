@@ -84,7 +84,7 @@ public:
     TAC_ASSIGN(auto sparsity, writeSparsity());
     TAC_ASSIGN(auto subtypes, writeSubtypes());
     auto shapeOffset = vectorOf<int32_t>(builder, shape);
-    auto name = stringOf(builder, facts.name ? facts.name.getValue() : "");
+    auto name = facts.name ? stringOf(builder, facts.name) : 0;
     auto signatureOffset = signature.empty() ? 0 : vectorOf<int32_t>(builder, signature);
     return wire::CreateTensor(builder, shapeOffset, element, buffer, name, quantization,
                               static_cast<bool>(facts.isVariable), sparsity, signatureOffset,

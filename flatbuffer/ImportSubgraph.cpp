@@ -62,6 +62,14 @@ private:
     return facts;
   }
 
+  static StringRef nameOf(const tfl::TensorFacts &facts) {
+    return facts.name ? facts.name.getValue() : "";
+  }
+
+  Location locationOf(const tfl::TensorFacts &facts) {
+    return facts.name ? Location(NameLoc::get(facts.name)) : builder.getUnknownLoc();
+  }
+
   /// Drops the facts that a value's type and location carry, and the data of no bytes that some
   /// writers give to every tensor.
   static tfl::TensorFacts attached(tfl::TensorFacts facts, bool isNamedByLocation) {
@@ -78,7 +86,7 @@ private:
     Block &block = function.front();
     for (int32_t input : inputs) {
       TAC_ASSIGN(tfl::TensorFacts facts, describe(input));
-      values[input] = block.addArgument(facts.type.getValue(), NameLoc::get(facts.name));
+      values[input] = block.addArgument(facts.type.getValue(), locationOf(facts));
       NamedAttrList list;
       if (auto record = tfl::writeRecord(&importer.context, attached(facts, true)); !record.empty())
         list.append(tfl::kArgumentFacts, record);
@@ -91,7 +99,7 @@ private:
 
   Value createSource(tfl::TensorFacts &facts) {
     Type type = facts.type.getValue();
-    Location location = NameLoc::get(facts.name);
+    Location location = locationOf(facts);
     ElementsAttr data = std::exchange(facts.data, nullptr);
     bool isQuantized = data && data.getElementType() != getElementTypeOrSelf(type) &&
                        tfl::hasFixedWidth(tfl::elementOf(type).value_or(tfl::Element::String));
@@ -239,12 +247,12 @@ private:
       return tfl::TensorFacts{.type = TypeAttr::get(builder.getNoneType())};
     TAC_ASSIGN(tfl::TensorFacts facts, describe(tensor));
     if ((facts.data && !facts.data.empty()) || facts.externalBuffer)
-      return makeError("it writes tensor {0} {1}, which is constant", tensor, quote(facts.name));
+      return makeError("it writes tensor {0} {1}, which is constant", tensor, quote(nameOf(facts)));
     if (Operation *earlier = values[tensor] ? values[tensor].getDefiningOp() : nullptr)
       if (tfl::isSource(earlier))
         return makeError("it writes tensor {0} {1}, which has been read before; operators must be "
                          "in the order that they run",
-                         tensor, quote(facts.name));
+                         tensor, quote(nameOf(facts)));
     return facts;
   }
 
@@ -267,8 +275,8 @@ private:
     for (int32_t tensor : outputs) {
       TAC_ASSIGN(tfl::TensorFacts facts, describeResult(tensor));
       state.addTypes(facts.type.getValue());
-      if (results.empty() && facts.name)
-        state.location = NameLoc::get(facts.name);
+      if (results.empty())
+        state.location = locationOf(facts);
       results.push_back(tfl::writeRecord(&importer.context, attached(facts, results.empty())));
     }
     if (outputs.empty())

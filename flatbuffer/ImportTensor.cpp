@@ -89,7 +89,8 @@ private:
     TAC_ASSIGN(element, elementOf(tensor.type()));
     storage = tfl::typeOf(element, &importer.context);
     shape = valuesOf(tensor.shape());
-    facts.name = builder.getStringAttr(textOf(tensor.name()));
+    if (tensor.name())
+      facts.name = builder.getStringAttr(textOf(tensor.name()));
     if (tensor.is_variable())
       facts.isVariable = builder.getUnitAttr();
     TAC_TRY(readData(tensor));

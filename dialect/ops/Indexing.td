@@ -2,15 +2,16 @@
 
 include "dialect/Operator.td"
 
-class TFL_SelectionOp<string mnemonic, string table, dag operands, dag attributes = (ins)>
-    : TFL_Op<mnemonic, table, operands, attributes, [TFL_ReadsSelection]>;
+class TFL_SelectionOp<string mnemonic, string table, dag operands, dag attributes = (ins),
+                      list<Trait> traits = []>
+    : TFL_Op<mnemonic, table, operands, attributes, traits # [TFL_ReadsSelection]>;
 
 def TFL_SliceOp : TFL_SelectionOp<"slice", "SliceOptions",
-    (ins TFL_Data:$input, TFL_Index:$begin, TFL_Index:$size)>;
+    (ins TFL_Data:$input, TFL_Index:$begin, TFL_Index:$size), (ins), [TFL_SizedByValues]>;
 def TFL_StridedSliceOp : TFL_SelectionOp<"strided_slice", "StridedSliceOptions",
     (ins TFL_Data:$input, TFL_Index:$begin, TFL_Index:$end, TFL_Index:$strides),
     (ins I32Attr:$begin_mask, I32Attr:$end_mask, I32Attr:$ellipsis_mask, I32Attr:$new_axis_mask,
-         I32Attr:$shrink_axis_mask, TFL_OptionalBool:$offset)>;
+         I32Attr:$shrink_axis_mask, TFL_OptionalBool:$offset), [TFL_SizedByValues]>;
 def TFL_GatherOp : TFL_SelectionOp<"gather", "GatherOptions",
     (ins TFL_Data:$params, TFL_Index:$indices), (ins I32Attr:$axis, TFL_OptionalI32:$batch_dims)>;
 def TFL_GatherNdOp : TFL_SelectionOp<"gather_nd", "GatherNdOptions",
@@ -43,19 +44,21 @@ def TFL_OneHotOp : TFL_Op<"one_hot", "OneHotOptions",
     (ins TFL_Index:$indices, TFL_Index:$depth, TFL_Data:$on_value, TFL_Data:$off_value),
     (ins I32Attr:$axis)>;
 def TFL_ScatterNdOp : TFL_Op<"scatter_nd", "ScatterNdOptions",
-    (ins TFL_Index:$indices, TFL_Data:$updates, TFL_Index:$shape)>;
+    (ins TFL_Index:$indices, TFL_Data:$updates, TFL_Index:$shape), (ins), [TFL_SizedByValues]>;
 def TFL_SparseToDenseOp : TFL_Op<"sparse_to_dense", "SparseToDenseOptions",
     (ins TFL_Index:$indices, TFL_Index:$output_shape, TFL_Data:$values, TFL_Data:$default_value),
     (ins TFL_OptionalBool:$validate_indices)>;
 
-def TFL_WhereOp : TFL_UnaryOp<"where", "WhereOptions"> {
+def TFL_WhereOp : TFL_UnaryOp<"where", "WhereOptions", (ins), [TFL_SizedByValues]> {
   let results = (outs TFL_Index:$indices);
 }
-def TFL_UniqueOp : TFL_UnaryOp<"unique", "UniqueOptions", (ins TFL_OptionalType:$idx_out_type)> {
+def TFL_UniqueOp : TFL_UnaryOp<"unique", "UniqueOptions", (ins TFL_OptionalType:$idx_out_type),
+    [TFL_SizedByValues]> {
   let results = (outs TFL_Data:$output, TFL_Index:$indices);
   let impliedOption = "idx_out_type";
 }
-def TFL_TopKV2Op : TFL_Op<"topk_v2", "TopKV2Options", (ins TFL_Data:$input, TFL_Index:$k)> {
+def TFL_TopKV2Op : TFL_Op<"topk_v2", "TopKV2Options", (ins TFL_Data:$input, TFL_Index:$k),
+    (ins), [TFL_SizedByValues]> {
   let results = (outs TFL_Data:$values, TFL_Index:$indices);
 }
 

@@ -61,6 +61,8 @@ def test_conversion_loses_nothing_in_any_format(tac_opt, tmp_path, model):
 @every_model
 @pytest.mark.parametrize("turn", range(3))
 def test_cut_across_three_devices_computes_the_same(tac_opt, tmp_path, model, turn):
+    if turn > 0 and len(kinds(model)) > 2000:
+        pytest.skip("the runtime takes most of a minute to load thousands of signatures")
     plan = tac_opt.plan(model, cutting(kinds(model), turn), "--rewrites=off", "--emit-devices=out")
     assert_same(model, tmp_path / "placed.tflite")
     if runs(model):

@@ -136,7 +136,7 @@ private:
           if ((exceptOnHost && device == problem.host) || !mayRunOn(dependent, device))
             continue;
           if (failed(exclude(dependent, device,
-                             "it shares state or a body with " + describe(cause) + " (" +
+                             "it must share a device with " + describe(cause) + " (" +
                                  whyNot(cause, device) + ")")))
             return failure();
           pending.emplace_back(dependent, cause);

@@ -2,6 +2,7 @@
 #include "transforms/placement/Problem.h"
 
 #include "dialect/Constants.h"
+#include "dialect/DynamicSizes.h"
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
@@ -24,9 +25,17 @@ public:
       tieToCallers(sequence);
       orderEffects(sequence);
       orderControlEdges(sequence);
+      func::FuncOp function = model.subgraphs.inFileOrder()[sequence];
+      if (wholeBodies && model.subgraphs.isEntry(function))
+        mayBeEmpty.insert_range(tfl::tensorsSizedByInput(function));
     }
     for (auto [tensor, value] : llvm::zip_equal(problem.tensors, model.values)) {
       std::optional<tfl::Element> element = tfl::elementOf(value.getType());
+      if (mayBeEmpty.contains(value)) {
+        auto users = tensor.consumers;
+        users.push_back(tensor.producer);
+        keepInOnePartition(users);
+      }
       if (element != tfl::Element::Resource && (element != tfl::Element::Variant || !wholeBodies))
         continue;
       auto users = tensor.consumers;
@@ -129,6 +138,8 @@ private:
   bool wholeBodies;
   llvm::MapVector<Value, SmallVector<int>> variableUsers;
   llvm::MapVector<StringAttr, SmallVector<int>> handlesByResource;
+  /// The Python runtime cannot return such a tensor from a signature when it has no elements.
+  llvm::DenseSet<Value> mayBeEmpty;
   llvm::DenseSet<int> tiedToNext;
 };
 

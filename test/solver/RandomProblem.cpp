@@ -1,0 +1,103 @@
+#include "test/solver/RandomProblem.h"
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
+
+namespace tac::solver {
+
+static Node randomOp(const Shape &shape, int sequence, Dice &dice) {
+  Node node{{}, sequence};
+  for (int device = 0; device < shape.devices; ++device)
+    for (int precision = 0; precision < shape.precisions; ++precision)
+      if ((device == 0 && precision == 0) || dice.roll(4) != 0)
+        node.choices.push_back({device, dice.roll(device == 0 ? 160 : 80), precision, 0,
+                                !shape.pins || dice.roll(6) != 0});
+  if (llvm::none_of(node.choices, [](const Choice &choice) { return choice.isAllowed; }))
+    node.choices.back().isAllowed = true;
+  return node;
+}
+
+static void addTensor(Problem &problem, int producer, llvm::ArrayRef<int> later, int end,
+                      int sequence, Dice &dice) {
+  Tensor tensor{producer, {}, sequence, static_cast<int>(problem.moveTables.size()),
+                dice.roll(4) != 0};
+  for (int count = 1 + dice.roll(3); count > 0; --count) {
+    size_t pick = dice.roll(dice.roll(2) == 0 ? 2 : static_cast<int>(later.size()) + 1);
+    int consumer = pick < later.size() ? later[pick] : end;
+    if (!llvm::is_contained(tensor.consumers, consumer))
+      tensor.consumers.push_back(consumer);
+  }
+  auto &table = problem.moveTables.emplace_back();
+  for (int from = 0; from < problem.siteCount(); ++from)
+    for (int to = 0; to < problem.siteCount(); ++to)
+      table.push_back(from == to ? 0 : dice.roll(30));
+  problem.tensors.push_back(tensor);
+}
+
+static void addSequence(Problem &problem, const Shape &shape, int ops, int caller, Dice &dice) {
+  int sequence = problem.sequenceCount();
+  std::vector<int> nodes;
+  for (int i = 0; i < ops; ++i) {
+    nodes.push_back(problem.nodeCount());
+    problem.nodes.push_back(randomOp(shape, sequence, dice));
+    if (i > 0 && dice.roll(8) == 0)
+      problem.nodes.back().after.push_back(nodes[dice.roll(i)]);
+  }
+  int boundary = caller == kNone ? 0 : caller;
+  for (int i = 0; i <= ops; ++i)
+    addTensor(problem, i == 0 ? boundary : nodes[i - 1], llvm::ArrayRef(nodes).drop_front(i),
+              boundary, sequence, dice);
+  bool exceptOnHost = dice.roll(3) != 0;
+  for (int node : nodes)
+    if (caller != kNone)
+      problem.ties.push_back({caller, node, exceptOnHost});
+  problem.sequences.push_back({nodes, caller == kNone ? 1 : dice.roll(4), caller});
+}
+
+Problem randomProblem(const Shape &shape, unsigned seed) {
+  Dice dice(seed);
+  Problem problem;
+  problem.precisions = shape.precisions;
+  for (int index = 0; index < shape.devices; ++index) {
+    Device &device = problem.devices.emplace_back();
+    device.launch = dice.roll(index == 0 ? 4 : 25);
+    if (index > 0 && shape.caps)
+      device.maxPartitions = dice.roll(5) == 0 ? 0 : 1 + dice.roll(2);
+    if (index > 0 && shape.minimums)
+      device.minPartitionOps = 1 + dice.roll(4);
+    if (index > 0 && shape.budgets)
+      device.weightBytes = dice.roll(30 * shape.ops);
+  }
+  problem.nodes.push_back({{{0}}});
+  int bodyOps = shape.body ? 3 : 0;
+  addSequence(problem, shape, shape.ops - bodyOps, kNone, dice);
+  if (shape.body)
+    addSequence(problem, shape, bodyOps, 1 + dice.roll(shape.ops - bodyOps), dice);
+
+  auto anyOp = [&] { return 1 + dice.roll(shape.ops); };
+  for (int i = 0; shape.budgets && i < shape.ops; ++i) {
+    Weight &weight = problem.weights.emplace_back(Weight{1 + dice.roll(100), {anyOp()}});
+    if (int other = anyOp(); dice.roll(3) == 0 && other != weight.users.front())
+      weight.users.push_back(other);
+  }
+  for (int i = 0; shape.ties && i < 2; ++i)
+    problem.ties.push_back({anyOp(), anyOp()});
+  return problem;
+}
+
+std::optional<Cost> bruteForce(const Problem &problem, const Order &order) {
+  std::optional<Cost> least;
+  Assignment choices(problem.nodes.size());
+  for (size_t digit = 0; digit < choices.size();) {
+    if (Score score = check(problem, choices, order); score.meetsConstraints())
+      least = std::min(score.total, least.value_or(kMostCost));
+    for (digit = 0; digit < choices.size(); ++digit) {
+      if (std::cmp_less(++choices[digit], problem.nodes[digit].choices.size()))
+        break;
+      choices[digit] = 0;
+    }
+  }
+  return least;
+}
+
+} // namespace tac::solver
