@@ -1,0 +1,36 @@
+"""What the benchmarks share."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from examples.litert import schema
+
+BIN = Path(__file__).resolve().parent.parent / "build" / "bin"
+BUILTIN_NAMES = {code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
+
+
+def op_kinds(path: Path) -> list[str]:
+    """The builtin of each operator of each subgraph."""
+    model = schema.Model.GetRootAs(path.read_bytes())
+    codes = [model.OperatorCodes(i) for i in range(model.OperatorCodesLength())]
+    names = [BUILTIN_NAMES[max(c.BuiltinCode(), c.DeprecatedBuiltinCode())] for c in codes]
+    subgraphs = [model.Subgraphs(i) for i in range(model.SubgraphsLength())]
+    return [
+        names[subgraph.Operators(i).OpcodeIndex()]
+        for subgraph in subgraphs
+        for i in range(subgraph.OperatorsLength())
+    ]
+
+
+def percentiles(values: Sequence[float], *ranks: float) -> list[float]:
+    return [float(np.percentile(values, rank)) for rank in ranks]
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """In Markdown, ready for the docs."""
+    for row in [header, ["---"] * len(header), *rows]:
+        cells = [f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row]
+        print("| " + " | ".join(cells) + " |")
+    print()
