@@ -37,6 +37,7 @@ struct TensorFacts {
   /// Blockwise quantization. The scales and zero points are detached tensors.
   mlir::IntegerAttr blockSize;
   mlir::DictionaryAttr blockScales, blockZeroPoints;
+  mlir::DenseI32ArrayAttr blockShape;
   /// Present for the multi-axis form of blockwise quantization.
   mlir::DenseI32ArrayAttr blockAxes;
 
@@ -62,6 +63,7 @@ struct TensorFacts {
     visit("block_size", blockSize);
     visit("block_scales", blockScales);
     visit("block_zero_points", blockZeroPoints);
+    visit("block_shape", blockShape);
     visit("block_axes", blockAxes);
     visit("type", type);
     visit("data", data);

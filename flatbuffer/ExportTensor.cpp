@@ -136,9 +136,11 @@ private:
     TAC_ASSIGN(int32_t scales, table.addScales(facts.blockScales));
     TAC_ASSIGN(int32_t zeroPoints, table.addScales(facts.blockZeroPoints));
     auto size = static_cast<int32_t>(facts.blockSize.getValue().getSExtValue());
-    if (!facts.blockAxes)
+    if (!facts.blockAxes) {
+      auto shape = facts.blockShape ? vectorOf(builder, facts.blockShape.asArrayRef()) : 0;
       return std::pair(Kind::BlockwiseQuantization,
-                       wire::CreateBlockwiseQuantization(builder, scales, zeroPoints, size).Union());
+                       wire::CreateBlockwiseQuantization(builder, scales, zeroPoints, size, shape).Union());
+    }
     auto axes = vectorOf(builder, facts.blockAxes.asArrayRef());
     return std::pair(
         Kind::MultiAxisQuantization,

@@ -248,8 +248,11 @@ private:
       facts.max = builder.getDenseF32ArrayAttr(valuesOf(parameters.max()));
     if (const auto *custom = parameters.details_as_CustomQuantization())
       facts.customQuantization = importer.blobs.opaque(bytesOf(custom->custom()));
-    if (const auto *blockwise = parameters.details_as_BlockwiseQuantization())
+    if (const auto *blockwise = parameters.details_as_BlockwiseQuantization()) {
       TAC_TRY(readBlockwise(*blockwise));
+      if (blockwise->block_shape())
+        facts.blockShape = builder.getDenseI32ArrayAttr(valuesOf(blockwise->block_shape()));
+    }
     if (const auto *multiAxis = parameters.details_as_MultiAxisQuantization()) {
       TAC_TRY(readBlockwise(*multiAxis));
       facts.blockAxes = builder.getDenseI32ArrayAttr(valuesOf(multiAxis->quantized_dimensions()));

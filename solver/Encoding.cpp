@@ -39,6 +39,11 @@ public:
   std::optional<Encoding> run(Budget &budget) {
     excludeWeights();
     if (chooseLabels()) {
+      // Room for a few edges per op, with those that reductions add, saves moving every table.
+      size_t entries = 0;
+      for (const auto &own : labels)
+        entries += 8 * own.size() * own.size();
+      network.reserve(std::min<size_t>(entries, mostEntries));
       addVariables();
       for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
         addSequence(sequence);

@@ -60,7 +60,7 @@ RelaxedOptimum solveRelaxed(const Problem &problem, const Order &order,
   MinimizeOptions options;
   options.grain = std::max<Cost>(scale.in(1), 1);
   options.cutoff = std::max<Cost>(scale.in(cutoff - 1) + 1, 0);
-  options.quickElimination = search.quickElimination;
+  options.eliminates = search.eliminates;
   Minimum minimum = minimize(std::move(encoding->network), options, budget);
 
   RelaxedOptimum result;

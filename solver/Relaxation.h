@@ -47,7 +47,7 @@ struct RelaxedOptimum {
 struct RelaxedSearch {
   Cost cutoff;
   int64_t mostEntries;
-  int64_t quickElimination;
+  bool eliminates;
 };
 
 RelaxedOptimum solveRelaxed(const Problem &problem, const Order &order,

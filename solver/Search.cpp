@@ -78,11 +78,9 @@ public:
   Searcher(const Problem &problem, const Order &order, const SearchOptions &options, Budget &budget)
       : problem(problem), order(order), options(options), budget(&budget) {}
 
-  SearchResult run(llvm::ArrayRef<Assignment> seeds) {
-    for (const Assignment &seed : seeds)
-      offer(seed);
-    if (!best && !seeds.empty())
-      offerIfAny(repair(problem, order, seeds.front(), *budget));
+  SearchResult run(const Assignment *seed) {
+    if (seed && !offer(*seed)->score.meetsConstraints())
+      offerIfAny(repair(problem, order, *seed, *budget));
     if (!best)
       bestCost = ceilingOf(problem);
 
@@ -231,7 +229,7 @@ private:
     for (int round = 0; round < kMostRounds && branch.bound < bestCost; ++round) {
       int64_t mostEntries = isClosing ? std::min(budget->left() / 8, kMostEntries) : kMostEntries;
       RelaxedOptimum optimum = solveRelaxed(problem, order, branch.relaxation,
-                                            {bestCost, mostEntries, options.quickElimination}, *budget);
+                                            {bestCost, mostEntries, options.eliminates}, *budget);
       branch.bound = std::max(branch.bound, optimum.bound);
       if (optimum.isTooLarge && relaxMinimums(branch))
         continue;
@@ -343,17 +341,29 @@ private:
 
 } // namespace
 
-SearchResult search(const Problem &problem, const Order &order, llvm::ArrayRef<Assignment> seeds,
+SearchResult search(const Problem &problem, const Order &order, const Assignment *seed,
                     const SearchOptions &options, Budget &budget) {
-  return Searcher(problem, order, options, budget).run(seeds);
+  return Searcher(problem, order, options, budget).run(seed);
 }
 
-std::optional<Assignment> searchWithoutLaunches(const Problem &problem, Cost cutoff,
-                                                const SearchOptions &options, Budget &budget) {
+std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cutoff,
+                                                const SearchOptions &options) {
+  // On thousands of ops even one more solve would be felt, so each op takes its cheapest choice.
+  constexpr int kMostNodesSolved = 2000;
+  if (problem.nodeCount() > kMostNodesSolved) {
+    Assignment choices;
+    for (const Node &node : problem.nodes) {
+      auto rank = [](const Choice &choice) { return std::pair(!choice.isAllowed, choice.cost); };
+      choices.push_back(
+          static_cast<int>(std::ranges::min_element(node.choices, {}, rank) - node.choices.begin()));
+    }
+    return choices;
+  }
+  Budget budget(0);
   Relaxation relaxation(problem);
   relaxation.chargesLaunches = false;
   return solveRelaxed(problem, sourceOrder(problem), relaxation,
-                      {cutoff, kMostEntries, options.quickElimination}, budget)
+                      {cutoff, kMostEntries, options.eliminates}, budget)
       .choices;
 }
 

@@ -8,7 +8,7 @@ namespace tac::solver {
 struct SearchOptions {
   /// The steps for closing the gap that pricing the limits leaves. They come out of the budget.
   int64_t closingSteps = 0;
-  int64_t quickElimination = MinimizeOptions().quickElimination;
+  bool eliminates = true;
 };
 
 struct SearchResult {
@@ -22,12 +22,12 @@ struct SearchResult {
   std::optional<Assignment> unlimited;
 };
 
-/// The result is no dearer than any of the `seeds` that meets the constraints.
-SearchResult search(const Problem &problem, const Order &order, llvm::ArrayRef<Assignment> seeds,
+/// The result is no dearer than `seed`, if there is one and it meets the constraints.
+SearchResult search(const Problem &problem, const Order &order, const Assignment *seed,
                     const SearchOptions &options, Budget &budget);
 
-/// The optimum when neither launches nor limits count, which no order affects.
-std::optional<Assignment> searchWithoutLaunches(const Problem &problem, Cost cutoff,
-                                                const SearchOptions &options, Budget &budget);
+/// A quick, unproved answer for when neither launches nor limits count, which no order affects.
+std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cutoff,
+                                                const SearchOptions &options);
 
 } // namespace tac::solver

@@ -22,7 +22,7 @@ public:
       : problem(problem), options(options), regrouper(problem), budget(options.workLimit) {
     // The last fraction of a percent is dear, and a compile should feel instant.
     searchOptions.closingSteps = options.workLimit / 50;
-    searchOptions.quickElimination = options.quickElimination;
+    searchOptions.eliminates = options.eliminates;
   }
 
   Solution run() {
@@ -68,9 +68,9 @@ private:
     return found;
   }
 
-  void searchIn(Order newOrder, llvm::ArrayRef<Assignment> seeds) {
+  void searchIn(Order newOrder, const Assignment *seed) {
     order = std::move(newOrder);
-    best = search(problem, order, seeds, searchOptions, budget);
+    best = search(problem, order, seed, searchOptions, budget);
     solution.lowerBound = best.bound;
     solution.isInfeasible = !best.choices && best.isExhaustive;
     if (best.choices)
@@ -86,25 +86,31 @@ private:
     solution.isAmended = !baseline->score.meetsConstraints();
     if (solution.isAmended)
       choices = repair(problem, baseline->plan.order, *choices, budget);
-    searchIn(baseline->plan.order, choices.value_or(baseline->plan.choices));
+    searchIn(baseline->plan.order, choices ? &*choices : &baseline->plan.choices);
     if (choices)
       solution.plan = Plan{std::move(*choices), order};
   }
 
   void optimize() {
-    std::vector<Assignment> seeds;
+    Order source = sourceOrder(problem);
+    const Candidate *seed = nullptr;
+    auto rank = [](const Candidate &c) { return std::pair(!c.score.meetsConstraints(), c.score.total); };
     for (const Candidate &baseline : baselines)
-      seeds.push_back(baseline.plan.choices);
-    searchIn(sourceOrder(problem), seeds);
-    if (!options.reorder || !regrouper.hasFreedom())
-      return;
+      if (baseline.plan.order == source && (!seed || rank(baseline) < rank(*seed)))
+        seed = &baseline;
+    searchIn(std::move(source), seed ? &seed->plan.choices : nullptr);
+    if (options.reorder && regrouper.hasFreedom())
+      improveOrder();
+  }
 
+  /// Regroups the ops of promising plans, and searches again in the best new order.
+  void improveOrder() {
+    Cost cutoff = best.choices ? best.cost : kMostCost;
     std::vector<Plan> plans;
     for (const Candidate &baseline : baselines)
-      if (baseline.strategy == Strategy::Delegate)
+      if (baseline.strategy == Strategy::Delegate && baseline.score.total < cutoff)
         plans.push_back(baseline.plan);
-    Cost cutoff = best.choices ? best.cost : kMostCost;
-    if (auto choices = searchWithoutLaunches(problem, cutoff, searchOptions, budget))
+    if (auto choices = sketchWithoutLaunches(problem, cutoff, searchOptions))
       addRegrouped(*choices, plans);
 
     constexpr int kMostRounds = 4;
@@ -115,14 +121,29 @@ private:
       std::optional<Plan> better = bestImprovement(std::exchange(plans, {}));
       if (!better)
         return;
-      searchIn(std::move(better->order), better->choices);
+      searchIn(std::move(better->order), &better->choices);
+      // Each round costs a whole search, and gains less than the last.
+      if (Cost before = std::exchange(cutoff, best.cost); before - best.cost < best.cost / 200)
+        return;
     }
+  }
+
+  /// Whether each device has one partition at most, which no order can better.
+  bool isGrouped(const std::vector<int> &nodes, const std::vector<int> &devices) const {
+    llvm::SmallVector<bool, 8> isSeen(problem.devices.size());
+    int previous = kNone;
+    return llvm::none_of(nodes, [&](int node) {
+      return std::exchange(previous, devices[node]) != devices[node] &&
+             std::exchange(isSeen[devices[node]], true);
+    });
   }
 
   void addRegrouped(const Assignment &choices, std::vector<Plan> &plans) const {
     std::vector<int> devices(problem.nodes.size());
     for (int node = 0; node < problem.nodeCount(); ++node)
       devices[node] = deviceOf(problem, choices, node);
+    if (llvm::all_of(order, [&](const std::vector<int> &nodes) { return isGrouped(nodes, devices); }))
+      return;
     for (bool backwards : {false, true})
       plans.push_back({choices, regrouper.regroup(order, devices, backwards)});
   }

@@ -21,8 +21,8 @@ struct Options {
   bool reorder = true;
   /// In steps of about a nanosecond. At the limit the best plan so far is returned, with its gap.
   int64_t workLimit = 500'000'000;
-  /// The work up to which a network is eliminated at once. Tests lower it to reach the later steps.
-  int64_t quickElimination = 300'000;
+  /// False leaves all to message passing and branching, which small tests would never reach.
+  bool eliminates = true;
 };
 
 struct Baseline {

@@ -8,3 +8,10 @@ target_link_libraries(tac-solver-tests PRIVATE tac_solver GTest::gtest_main)
 add_executable(tac-unit-tests flatbuffer/SchemaTest.cpp support/SupportTest.cpp)
 target_link_libraries(tac-unit-tests PRIVATE tac_driver GTest::gtest_main)
 target_precompile_headers(tac-unit-tests REUSE_FROM tac_precompiled)
+
+# lit finds the suite through this file: run it on the build's test folder.
+file(CONFIGURE OUTPUT lit.site.cfg.py CONTENT [[
+config.tools = ["@CMAKE_RUNTIME_OUTPUT_DIRECTORY@", "@LLVM_TOOLS_BINARY_DIR@"]
+config.test_exec_root = "@CMAKE_CURRENT_BINARY_DIR@"
+lit_config.load_config(config, "@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
+]] @ONLY)

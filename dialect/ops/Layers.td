@@ -43,7 +43,8 @@ def TFL_Conv3DTransposeOp : TFL_Op<"conv_3d_transpose", "Conv3DOptions", TFL_Tra
 def TFL_FullyConnectedOp : TFL_Op<"fully_connected", "FullyConnectedOptions", TFL_WeightedOperands,
     !con(TFL_FusedActivation, TFL_BiasType,
          (ins TFL_StringEnum<["DEFAULT", "SHUFFLED4x16INT8"]>:$weights_format,
-              BoolAttr:$keep_num_dims, TFL_OptionalBool:$asymmetric_quantize_inputs)),
+              BoolAttr:$keep_num_dims, TFL_OptionalBool:$asymmetric_quantize_inputs,
+              OptionalAttr<TFL_Bytes>:$quant_spec)),
     [TFL_HasRank<"filter", 2>]> {
   let description = "Shuffled weights add a second result, which is a workspace.";
   let results = (outs TFL_Data:$output, TFL_Trailing<"State">:$workspace);

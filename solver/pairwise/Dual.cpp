@@ -2,60 +2,97 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <numeric>
+
 namespace tac::solver {
 
 Dual::Dual(const Network &network)
-    : network(network), earlier(network.variableCount()), later(network.variableCount()),
-      lowerBound(network.constant) {
+    : network(network), ends(2 * network.edges().size()),
+      groupStarts((2 * network.variableCount()) + 1), lowerBound(network.constant) {
   for (int variable = 0; variable < network.variableCount(); ++variable) {
+    size_t labels = network.labelCount(variable);
     starts.push_back(beliefs.size());
-    llvm::append_range(beliefs,
-                       llvm::ArrayRef(network.unary(variable), network.labelCount(variable)));
+    llvm::append_range(beliefs, llvm::ArrayRef(network.unary(variable), labels));
+    scratch.resize(std::max(scratch.size(), labels));
   }
+
+  auto groupOf = [](int own, int other) { return (2 * own) + (own < other ? 1 : 0); };
+  for (const Network::Edge &edge : network.edges()) {
+    ++groupStarts[groupOf(edge.u, edge.v)];
+    ++groupStarts[groupOf(edge.v, edge.u)];
+  }
+  std::partial_sum(groupStarts.begin(), groupStarts.end(), groupStarts.begin());
   size_t size = 0;
-  for (auto [index, edge] : llvm::enumerate(network.edges())) {
-    auto [first, second] = std::minmax(edge.u, edge.v);
-    size_t secondStart = size + network.labelCount(first);
-    later[first].push_back({static_cast<int>(index), size, secondStart});
-    earlier[second].push_back({static_cast<int>(index), secondStart, size});
-    size = secondStart + network.labelCount(second);
+  for (int edge = 0; edge < std::ssize(network.edges()); ++edge) {
+    auto [u, v, offset] = network.edges()[edge];
+    size_t middle = size + network.labelCount(u);
+    ends[--groupStarts[groupOf(u, v)]] = {network.side(edge, u), edge, network.labelCount(v), size,
+                                          middle};
+    ends[--groupStarts[groupOf(v, u)]] = {network.side(edge, v), edge, network.labelCount(u), middle,
+                                          size};
+    size = middle + network.labelCount(v);
   }
   moved.resize(size);
 }
 
-void Dual::visit(int variable, const Ends &done, const Ends &ahead) {
-  int labels = network.labelCount(variable);
-  Cost *own = belief(variable);
-  for (const End &end : done) {
-    auto side = network.side(end.edge, variable);
-    int others = network.labelCount(side.other);
-    const Cost *theirs = &moved[end.other];
+/// Most variables have a few labels, and a loop of a known length is several times faster.
+template <typename Use>
+static void withConstant(int count, Use use) {
+  switch (count) {
+  case 2:
+    return use(std::integral_constant<int, 2>());
+  case 3:
+    return use(std::integral_constant<int, 3>());
+  case 4:
+    return use(std::integral_constant<int, 4>());
+  default:
+    return use(count);
+  }
+}
+
+void Dual::rowMinima(const End &end, int labels, Cost *minima) const {
+  const Cost *theirs = &moved[end.other];
+  const auto side = end.side;
+  withConstant(end.otherLabels, [&](auto others) {
     for (int a = 0; a < labels; ++a) {
       Cost least = side.at(a, 0) - theirs[0];
       for (int b = 1; b < others; ++b)
         least = std::min(least, side.at(a, b) - theirs[b]);
-      own[a] += least - std::exchange(moved[end.own + a], least);
+      minima[a] = least;
     }
-  }
+  });
+}
 
-  Cost least = *std::min_element(own, own + labels);
-  lowerBound += least;
-  auto shares = static_cast<Cost>(std::max<size_t>({done.size(), ahead.size(), 1}));
-  for (int a = 0; a < labels; ++a) {
-    own[a] -= least;
-    Cost share = own[a] / shares;
+void Dual::visit(int variable, llvm::ArrayRef<End> done, llvm::ArrayRef<End> ahead) {
+  withConstant(network.labelCount(variable), [&](auto labels) {
+    Cost *own = belief(variable);
+    for (const End &end : done) {
+      rowMinima(end, labels, scratch.data());
+      for (int a = 0; a < labels; ++a)
+        own[a] += scratch[a] - std::exchange(moved[end.own + a], scratch[a]);
+    }
+
+    Cost least = own[0];
+    for (int a = 1; a < labels; ++a)
+      least = std::min(least, own[a]);
+    lowerBound += least;
+    auto shares = static_cast<Cost>(std::max<size_t>({done.size(), ahead.size(), 1}));
+    for (int a = 0; a < labels; ++a) {
+      scratch[a] = (own[a] - least) / shares;
+      own[a] -= least + (scratch[a] * std::ssize(ahead));
+    }
     for (const End &end : ahead)
-      moved[end.own + a] -= share;
-    own[a] -= share * static_cast<Cost>(ahead.size());
-  }
+      for (int a = 0; a < labels; ++a)
+        moved[end.own + a] -= scratch[a];
+  });
 }
 
 void Dual::sweep(Budget &budget) {
   int count = network.variableCount();
   for (int variable = 0; variable < count; ++variable)
-    visit(variable, earlier[variable], later[variable]);
+    visit(variable, earlier(variable), later(variable));
   for (int variable = count; variable-- > 0;)
-    visit(variable, later[variable], earlier[variable]);
+    visit(variable, later(variable), earlier(variable));
   budget.spend((2 * network.entryCount()) + (8 * static_cast<int64_t>(moved.size())));
 }
 
@@ -65,30 +102,26 @@ Labelling Dual::decode() const {
   for (int variable = 0; variable < network.variableCount(); ++variable) {
     int count = network.labelCount(variable);
     costs.assign(belief(variable), belief(variable) + count);
-    for (const End &end : earlier[variable]) {
-      auto side = network.side(end.edge, variable);
+    for (const End &end : earlier(variable))
       for (int a = 0; a < count; ++a)
-        costs[a] += side.at(a, labels[side.other]) - moved[end.own + a];
-    }
+        costs[a] += end.side.at(a, labels[end.side.other]) - moved[end.own + a];
     labels[variable] = static_cast<int>(llvm::min_element(costs) - costs.begin());
   }
   return labels;
 }
 
-std::vector<llvm::SmallVector<Cost, 4>> Dual::reducedCosts() const {
-  std::vector<llvm::SmallVector<Cost, 4>> result;
+std::vector<llvm::ArrayRef<Cost>> Dual::reducedCosts() {
+  reduced = beliefs;
+  std::vector<llvm::ArrayRef<Cost>> result;
   for (int variable = 0; variable < network.variableCount(); ++variable) {
     int count = network.labelCount(variable);
-    auto &costs = result.emplace_back(belief(variable), belief(variable) + count);
-    for (const End &end : llvm::concat<const End>(earlier[variable], later[variable])) {
-      auto side = network.side(end.edge, variable);
-      for (int a = 0; a < count; ++a) {
-        Cost least = kMostCost;
-        for (int b = 0; b < network.labelCount(side.other); ++b)
-          least = std::min(least, side.at(a, b) - moved[end.other + b]);
-        costs[a] += least - moved[end.own + a];
-      }
+    Cost *costs = &reduced[starts[variable]];
+    for (const End &end : around(variable)) {
+      rowMinima(end, count, scratch.data());
+      for (int a = 0; a < count; ++a)
+        costs[a] += scratch[a] - moved[end.own + a];
     }
+    result.emplace_back(costs, count);
   }
   return result;
 }
@@ -99,7 +132,7 @@ Network Dual::shifted() const {
   for (int variable = 0; variable < network.variableCount(); ++variable) {
     int count = network.labelCount(variable);
     std::copy_n(belief(variable), count, result.unary(variable));
-    for (const End &end : later[variable]) {
+    for (const End &end : later(variable)) {
       auto side = result.side(end.edge, variable);
       for (int a = 0; a < count; ++a)
         for (int b = 0; b < network.labelCount(side.other); ++b)

@@ -19,27 +19,38 @@ public:
   /// The labelling that the last sweep points to.
   Labelling decode() const;
 
-  /// For each label, the least by which a labelling that has it exceeds the bound.
-  std::vector<llvm::SmallVector<Cost, 4>> reducedCosts() const;
+  /// For each label, the least by which a labelling that has it exceeds the bound. They are valid
+  /// until the next call.
+  std::vector<llvm::ArrayRef<Cost>> reducedCosts();
   /// A network with the shifted costs, and so the same totals. Entries stop at `kForbidden`.
   Network shifted() const;
 
 private:
   struct End {
-    int edge;
+    Network::Side<const Cost> side;
+    int edge, otherLabels;
     /// Where the cost is recorded that has moved from the edge to this end, and to the other.
     size_t own, other;
   };
-  using Ends = llvm::SmallVector<End, 2>;
 
-  void visit(int variable, const Ends &done, const Ends &ahead);
+  /// A variable's edges to those before it, to those after it, and both.
+  llvm::ArrayRef<End> earlier(int variable) const { return between(2 * variable, 1); }
+  llvm::ArrayRef<End> later(int variable) const { return between((2 * variable) + 1, 1); }
+  llvm::ArrayRef<End> around(int variable) const { return between(2 * variable, 2); }
+  llvm::ArrayRef<End> between(int group, int count) const {
+    return {ends.data() + groupStarts[group], ends.data() + groupStarts[group + count]};
+  }
+
+  /// For each of its own labels, the least that the edge holds before this end's share is taken.
+  void rowMinima(const End &end, int labels, Cost *minima) const;
+  void visit(int variable, llvm::ArrayRef<End> done, llvm::ArrayRef<End> ahead);
   Cost *belief(int variable) { return &beliefs[starts[variable]]; }
   const Cost *belief(int variable) const { return &beliefs[starts[variable]]; }
 
   const Network &network;
-  /// For each variable, its edges to those before it and to those after it.
-  std::vector<Ends> earlier, later;
-  std::vector<size_t> starts;
+  std::vector<End> ends;
+  std::vector<size_t> groupStarts, starts;
+  std::vector<Cost> scratch, reduced;
   /// Each variable's costs after the shifts, less their minimum.
   std::vector<Cost> beliefs;
   std::vector<Cost> moved;

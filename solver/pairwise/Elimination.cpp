@@ -10,17 +10,13 @@ namespace {
 
 using Scope = llvm::SmallVector<int, 8>;
 
-struct Bucket {
-  int variable;
-  /// Its neighbours at the time it is eliminated, sorted.
-  Scope scope;
-};
+using Bucket = EliminationOrder::Bucket;
 
 /// Plays the eliminations through on the graph alone.
 class Planner {
 public:
-  Planner(const Network &network, OrderRule rule, int64_t mostSteps, Budget &budget)
-      : network(network), rule(rule), stepsLeft(mostSteps), budget(budget),
+  Planner(const Network &network, OrderRule rule, int64_t mostEntries, Budget &budget)
+      : network(network), rule(rule), mostEntries(mostEntries), budget(budget),
         neighbours(network.variableCount()), keys(network.variableCount()) {
     for (const Network::Edge &edge : network.edges()) {
       neighbours[edge.u].push_back(edge.v);
@@ -32,23 +28,23 @@ public:
     }
   }
 
-  std::optional<std::vector<Bucket>> plan() {
+  std::optional<EliminationOrder> plan() {
     for (int variable = 0; variable < network.variableCount(); ++variable)
       enqueue(variable);
-    std::vector<Bucket> buckets;
+    EliminationOrder order;
     while (!queue.empty()) {
       auto [key, variable] = queue.top();
       queue.pop();
       if (key != keys[variable])
         continue;
-      stepsLeft -= tableSize(variable);
-      if (stepsLeft < 0)
+      order.entries += tableSize(variable);
+      if (order.entries > mostEntries)
         return std::nullopt;
       keys[variable] = kNone;
-      buckets.push_back({variable, std::move(neighbours[variable])});
-      joinNeighbours(buckets.back());
+      order.buckets.push_back({variable, std::move(neighbours[variable])});
+      joinNeighbours(order.buckets.back());
     }
-    return buckets;
+    return order;
   }
 
 private:
@@ -65,11 +61,12 @@ private:
     const Scope &scope = neighbours[variable];
     int64_t key = tableSize(variable);
     if (rule == OrderRule::LeastFill) {
-      int64_t fill = key == kLargeTable ? 1 << 20 : 0;
-      for (size_t i = 0; key != kLargeTable && i < scope.size(); ++i)
+      bool isHopeless = key > mostEntries;
+      int64_t fill = isHopeless ? 1 << 20 : 0;
+      for (size_t i = 0; !isHopeless && i < scope.size(); ++i)
         for (size_t k = 0; k < i; ++k)
           fill += !llvm::binary_search(neighbours[scope[i]], scope[k]);
-      budget.spend(key == kLargeTable ? 0 : static_cast<int64_t>(4 * scope.size() * scope.size()));
+      budget.spend(isHopeless ? 0 : static_cast<int64_t>(4 * scope.size() * scope.size()));
       key += fill * kLargeTable;
     }
     budget.spend(40);
@@ -94,7 +91,7 @@ private:
 
   const Network &network;
   OrderRule rule;
-  int64_t stepsLeft;
+  int64_t mostEntries;
   Budget &budget;
   std::vector<Scope> neighbours;
   std::vector<int64_t> keys;
@@ -108,10 +105,96 @@ struct Factor {
   const Cost *entries;
 };
 
+/// Minimizes the sum of a bucket's factors over its variable, for each labelling of its scope. A
+/// factor joins the sum at the last loop that it depends on, so small ones cost next to nothing.
+class MessageBuilder {
+public:
+  MessageBuilder(const Network &network, const Bucket &bucket, llvm::ArrayRef<Factor> factors)
+      : network(network), scope(bucket.scope), labels(network.labelCount(bucket.variable)),
+        loops(scope.size()), sums((scope.size() + 1) * labels), digits(scope.size()) {
+    for (const Factor &factor : factors) {
+      Term term{factor.entries, strideOf(factor, bucket.variable), {}};
+      for (int other : scope)
+        term.strides.push_back(strideOf(factor, other));
+      while (!term.strides.empty() && term.strides.back() == 0)
+        term.strides.pop_back();
+      if (!term.strides.empty())
+        loops[term.strides.size() - 1].push_back(term);
+      for (size_t label = 0; term.strides.empty() && label < labels; ++label)
+        sums[label] += factor.entries[label];
+    }
+  }
+
+  std::vector<Cost> build() {
+    size_t size = 1;
+    for (int other : scope)
+      size *= network.labelCount(other);
+    message.reserve(size);
+    loop(0);
+    return std::move(message);
+  }
+
+private:
+  struct Term {
+    const Cost *entries;
+    size_t ownStride;
+    /// By place in the scope, up to the last that it depends on.
+    llvm::SmallVector<size_t, 8> strides;
+    const Cost *cursor = nullptr;
+  };
+
+  size_t strideOf(const Factor &factor, int variable) const {
+    size_t step = 1;
+    for (int other : llvm::reverse(factor.scope)) {
+      if (other == variable)
+        return step;
+      step *= network.labelCount(other);
+    }
+    return 0;
+  }
+
+  void loop(size_t place) {
+    auto &terms = loops[place];
+    for (Term &term : terms) {
+      term.cursor = term.entries;
+      for (size_t outer = 0; outer < place; ++outer)
+        term.cursor += term.strides[outer] * digits[outer];
+    }
+    const Cost *before = &sums[place * labels];
+    Cost *after = &sums[(place + 1) * labels];
+    for (int digit = 0; digit < network.labelCount(scope[place]); ++digit) {
+      Cost least = kForbidden;
+      for (size_t label = 0; label < labels; ++label) {
+        Cost sum = before[label];
+        for (const Term &term : terms)
+          sum += term.cursor[label * term.ownStride];
+        after[label] = sum;
+        least = std::min(least, sum);
+      }
+      for (Term &term : terms)
+        term.cursor += term.strides.back();
+      digits[place] = digit;
+      if (place + 1 == scope.size())
+        message.push_back(least);
+      else
+        loop(place + 1);
+    }
+  }
+
+  const Network &network;
+  llvm::ArrayRef<int> scope;
+  size_t labels;
+  llvm::SmallVector<llvm::SmallVector<Term, 2>, 6> loops;
+  /// For each depth of the loops, the sum so far at each label.
+  llvm::SmallVector<Cost, 64> sums;
+  Scope digits;
+  std::vector<Cost> message;
+};
+
 class Eliminator {
 public:
-  Eliminator(const Network &network, std::vector<Bucket> plan, Budget &budget)
-      : network(network), buckets(std::move(plan)), budget(budget), ranks(buckets.size()),
+  Eliminator(const Network &network, llvm::ArrayRef<Bucket> plan, Budget &budget)
+      : network(network), buckets(plan), budget(budget), ranks(buckets.size()),
         factors(buckets.size()), messages(buckets.size()) {
     for (auto [rank, bucket] : llvm::enumerate(buckets))
       ranks[bucket.variable] = rank;
@@ -139,60 +222,13 @@ private:
     factors[first].push_back(std::move(factor));
   }
 
-  size_t stride(const Factor &factor, int variable) const {
-    size_t step = 1;
-    for (int other : llvm::reverse(factor.scope)) {
-      if (other == variable)
-        return step;
-      step *= network.labelCount(other);
-    }
-    return 0;
-  }
-
   void sendMessage(size_t rank) {
-    const auto &[variable, scope] = buckets[rank];
-    if (scope.empty())
+    const Bucket &bucket = buckets[rank];
+    if (bucket.scope.empty())
       return;
-    size_t size = 1;
-    for (int other : scope)
-      size *= network.labelCount(other);
-    size_t count = factors[rank].size();
-    llvm::SmallVector<const Cost *, 8> cursors;
-    llvm::SmallVector<size_t, 8> ownStrides;
-    llvm::SmallVector<size_t, 64> strides;
-    for (const Factor &factor : factors[rank]) {
-      cursors.push_back(factor.entries);
-      ownStrides.push_back(stride(factor, variable));
-    }
-    for (int other : scope)
-      for (const Factor &factor : factors[rank])
-        strides.push_back(stride(factor, other));
-
-    int labels = network.labelCount(variable);
-    Scope digits(scope.size());
-    messages[rank].resize(size);
-    for (Cost &entry : messages[rank]) {
-      entry = kForbidden;
-      for (int label = 0; label < labels; ++label) {
-        Cost sum = 0;
-        for (size_t i = 0; i < count; ++i)
-          sum += cursors[i][label * ownStrides[i]];
-        entry = std::min(entry, sum);
-      }
-      for (size_t place = scope.size(); place-- > 0;) {
-        const size_t *step = &strides[place * count];
-        if (++digits[place] < network.labelCount(scope[place])) {
-          for (size_t i = 0; i < count; ++i)
-            cursors[i] += step[i];
-          break;
-        }
-        for (size_t i = 0; i < count; ++i)
-          cursors[i] -= step[i] * (digits[place] - 1);
-        digits[place] = 0;
-      }
-    }
-    budget.spend(static_cast<int64_t>(size * labels * count));
-    file({scope, messages[rank].data()});
+    messages[rank] = MessageBuilder(network, bucket, factors[rank]).build();
+    budget.spend(2 * std::ssize(messages[rank]) * network.labelCount(bucket.variable));
+    file({bucket.scope, messages[rank].data()});
   }
 
   void chooseLabel(size_t rank, Labelling &labels) const {
@@ -214,7 +250,7 @@ private:
   }
 
   const Network &network;
-  std::vector<Bucket> buckets;
+  llvm::ArrayRef<Bucket> buckets;
   Budget &budget;
   std::vector<size_t> ranks;
   /// By rank.
@@ -224,12 +260,13 @@ private:
 
 } // namespace
 
-std::optional<Labelling> eliminate(const Network &network, OrderRule rule, int64_t mostSteps,
-                                   Budget &budget) {
-  std::optional<std::vector<Bucket>> plan = Planner(network, rule, mostSteps, budget).plan();
-  if (!plan)
-    return std::nullopt;
-  return Eliminator(network, std::move(*plan), budget).run();
+std::optional<EliminationOrder> planElimination(const Network &network, OrderRule rule,
+                                                int64_t mostEntries, Budget &budget) {
+  return Planner(network, rule, mostEntries, budget).plan();
+}
+
+Labelling eliminate(const Network &network, const EliminationOrder &order, Budget &budget) {
+  return Eliminator(network, order.buckets, budget).run();
 }
 
 } // namespace tac::solver

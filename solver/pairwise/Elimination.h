@@ -12,8 +12,22 @@ enum class OrderRule : uint8_t {
   LeastFill,
 };
 
-/// An optimal labelling, or none if that would take more than `mostSteps`.
-std::optional<Labelling> eliminate(const Network &network, OrderRule rule, int64_t mostSteps,
-                                   Budget &budget);
+struct EliminationOrder {
+  struct Bucket {
+    int variable;
+    /// Its neighbours at the time it is eliminated, sorted.
+    llvm::SmallVector<int, 8> scope;
+  };
+  std::vector<Bucket> buckets;
+  /// Over all tables.
+  int64_t entries = 0;
+};
+
+/// None if the tables would have more than `mostEntries`.
+std::optional<EliminationOrder> planElimination(const Network &network, OrderRule rule,
+                                                int64_t mostEntries, Budget &budget);
+
+/// An optimal labelling.
+Labelling eliminate(const Network &network, const EliminationOrder &order, Budget &budget);
 
 } // namespace tac::solver

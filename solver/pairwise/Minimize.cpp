@@ -13,6 +13,12 @@ namespace {
 
 /// Bounds the stack, and the copies of the network that it holds.
 constexpr int kDeepest = 64;
+constexpr int kSweepsPerLook = 3;
+constexpr int kLooksPerStall = 5;
+constexpr int kSmallNetwork = 60;
+/// In table entries.
+constexpr int64_t kQuickElimination = 20'000;
+constexpr int64_t kLargestElimination = 8'000'000;
 
 Minimum minimizeAt(Network network, const MinimizeOptions &options, int depth, Budget &budget);
 
@@ -23,19 +29,20 @@ public:
       : network(network), options(options), depth(depth), budget(budget), bestCost(options.cutoff) {}
 
   Minimum run() {
-    int64_t quick = options.quickElimination;
-    if (tryElimination(OrderRule::SmallestTable, quick + (quick / 1500 * network.variableCount())))
-      return conclude(bestCost);
+    // On a large network a few sweeps are likely to do, and cost less than planning would.
+    std::optional<EliminationOrder> order;
+    if (options.eliminates && network.variableCount() <= kSmallNetwork)
+      order = planElimination(network, OrderRule::SmallestTable, kQuickElimination, budget);
+    if (order)
+      return solveBy(*order);
 
-    constexpr int kSweepsPerLook = 4;
-    constexpr int kLooksPerStall = 4;
     Dual dual(network);
     Cost earlierBound = 0;
     for (int look = 1;; ++look) {
-      for (int i = 0; i < kSweepsPerLook && dual.bound() < target(); ++i) {
+      for (int i = 0; i < kSweepsPerLook && dual.bound() < target(); ++i)
         dual.sweep(budget);
+      if (dual.bound() < target())
         offer(dual.decode());
-      }
       if (dual.bound() >= target() || budget.isSpent())
         return conclude(dual.bound());
 
@@ -44,8 +51,16 @@ public:
         Cost gain = dual.bound() - std::exchange(earlierBound, dual.bound());
         isStalled = gain <= (target() - dual.bound()) / 16;
       }
+      // Once sweeps have cost as much as elimination will, it is the safer bet.
+      if (order && (isStalled || order->entries <= 2 * look * kSweepsPerLook * network.entryCount()))
+        return solveBy(*order);
       if (std::optional<Cost> bound = narrow(dual, isStalled))
         return conclude(std::max(*bound, dual.bound()));
+      // Planning takes as long as some twenty sweeps where variables have few labels.
+      bool hasLargeTables = network.entryCount() > 40 * network.variableCount();
+      if (options.eliminates && look == (hasLargeTables ? 1 : kLooksPerStall - 1))
+        order = planElimination(network, OrderRule::LeastFill,
+                                std::min(kLargestElimination, budget.left() / 8), budget);
     }
   }
 
@@ -65,11 +80,9 @@ private:
     }
   }
 
-  bool tryElimination(OrderRule rule, int64_t mostSteps) {
-    std::optional<Labelling> labels = eliminate(network, rule, mostSteps, budget);
-    if (labels)
-      offer(std::move(*labels));
-    return labels.has_value();
+  Minimum solveBy(const EliminationOrder &order) {
+    offer(eliminate(network, order, budget));
+    return conclude(bestCost);
   }
 
   /// Searches a narrower network, and returns its bound. That holds up to the present target.
@@ -83,7 +96,7 @@ private:
   }
 
   /// Finishes by other means, if enough labels can be dropped or the bound has stopped rising.
-  std::optional<Cost> narrow(const Dual &dual, bool isStalled) {
+  std::optional<Cost> narrow(Dual &dual, bool isStalled) {
     auto reduced = dual.reducedCosts();
     budget.spend(2 * network.entryCount());
     Cost gap = target() - dual.bound();
@@ -106,21 +119,18 @@ private:
           shifted.unary(static_cast<int>(variable))[label] = kForbidden;
     if (isWorthDropping)
       return descend(std::move(shifted));
-    if (tryElimination(OrderRule::LeastFill,
-                       std::min(16 * options.quickElimination, budget.left() / 8)))
-      return bestCost;
     return branch(shifted, reduced);
   }
 
   /// The most connected variable whose label is in doubt.
-  int branchVariable(llvm::ArrayRef<llvm::SmallVector<Cost, 4>> reduced, Cost gap) const {
+  int branchVariable(llvm::ArrayRef<llvm::ArrayRef<Cost>> reduced, Cost gap) const {
     std::vector<double> scores(reduced.size());
     for (const Network::Edge &edge : network.edges()) {
       ++scores[edge.u];
       ++scores[edge.v];
     }
     for (auto [score, costs] : llvm::zip_equal(scores, reduced)) {
-      auto sorted = costs;
+      auto sorted = llvm::to_vector(costs);
       llvm::sort(sorted);
       double lead = static_cast<double>(sorted[1] - sorted[0]) / static_cast<double>(gap);
       score = sorted[1] >= gap ? 0 : score / (0.05 + lead);
@@ -128,7 +138,7 @@ private:
     return static_cast<int>(llvm::max_element(scores) - scores.begin());
   }
 
-  Cost branch(const Network &shifted, llvm::ArrayRef<llvm::SmallVector<Cost, 4>> reduced) {
+  Cost branch(const Network &shifted, llvm::ArrayRef<llvm::ArrayRef<Cost>> reduced) {
     int variable = branchVariable(reduced, target() - shifted.constant);
     const auto &costs = reduced[variable];
     auto labels = llvm::to_vector(llvm::seq(network.labelCount(variable)));

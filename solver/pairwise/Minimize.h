@@ -1,5 +1,5 @@
-// Minimizes a network: reductions, then elimination where that is cheap, and else message passing
-// with pruning, then branching.
+// Minimizes a network: reductions, then message passing with pruning, or elimination where that
+// is cheaper, then branching.
 #pragma once
 
 #include "solver/pairwise/Network.h"
@@ -18,8 +18,7 @@ struct MinimizeOptions {
   Cost cutoff = kForbidden;
   /// All costs under the cutoff are multiples of it, so a smaller gap is no gap.
   Cost grain = 1;
-  /// The work up to which elimination is preferred at once, before an allowance per variable.
-  int64_t quickElimination = 300'000;
+  bool eliminates = true;
 };
 
 Minimum minimize(Network network, const MinimizeOptions &options, Budget &budget);

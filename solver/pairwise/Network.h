@@ -34,6 +34,8 @@ public:
     return static_cast<int>(allEdges.size()) - 1;
   }
 
+  void reserve(size_t entries) { costs.reserve(entries); }
+
   int variableCount() const { return static_cast<int>(variables.size()); }
   int labelCount(int variable) const { return variables[variable].labels; }
   llvm::ArrayRef<Edge> edges() const { return allEdges; }

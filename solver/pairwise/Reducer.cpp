@@ -200,6 +200,7 @@ bool Reducer::dominates(int variable, int better, int worse) const {
 void Reducer::prune(int variable) {
   Variable &state = variables[variable];
   llvm::SmallVector<int, 4> kept;
+  llvm::SmallVector<Cost, 16> floors(network.labelCount(variable));
   int best = kNone;
   Cost bestFloor = cutoff - network.constant;
   int64_t rowLength = 0;
@@ -214,6 +215,7 @@ void Reducer::prune(int variable) {
       floor += least;
       rowLength += static_cast<int64_t>(variables[side.other].labels.size());
     }
+    floors[label] = floor;
     if (floor < cutoff - network.constant)
       kept.push_back(label);
     if (floor < bestFloor)
@@ -227,7 +229,7 @@ void Reducer::prune(int variable) {
   auto tests = static_cast<int64_t>(state.labels.size());
   for (size_t i = kept.size(); i-- > 0;)
     if (llvm::any_of(kept, [&](int rival) {
-          return rival != kept[i] && (allPairs || rival == best) &&
+          return rival != kept[i] && floors[rival] <= floors[kept[i]] && (allPairs || rival == best) &&
                  (++tests, dominates(variable, rival, kept[i]));
         }))
       kept.erase(kept.begin() + i);

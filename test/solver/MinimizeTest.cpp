@@ -44,10 +44,10 @@ Cost costOf(const Network &network, const std::optional<Labelling> &labels) {
 
 TEST(Minimize, FindsTheOptimumWithAndWithoutElimination) {
   for (unsigned seed = 0; seed < 400; ++seed)
-    for (int64_t quickElimination : {0, 300'000}) {
+    for (bool eliminates : {false, true}) {
       Network network = randomNetwork(seed);
       Budget budget(INT32_MAX);
-      Minimum minimum = minimize(network, {kForbidden, kGrain, quickElimination}, budget);
+      Minimum minimum = minimize(network, {kForbidden, kGrain, eliminates}, budget);
       ASSERT_EQ(minimum.bound, leastCost(network)) << seed;
       ASSERT_EQ(costOf(network, minimum.labels), minimum.bound) << seed;
     }
@@ -58,7 +58,7 @@ TEST(Minimize, FindsNothingUnderTheOptimum) {
     Network network = randomNetwork(seed);
     Budget budget(INT32_MAX);
     Cost least = leastCost(network);
-    Minimum minimum = minimize(network, {least, 1, 0}, budget);
+    Minimum minimum = minimize(network, {least, 1, false}, budget);
     EXPECT_FALSE(minimum.labels) << seed;
     EXPECT_EQ(minimum.bound, least) << seed;
   }
@@ -69,7 +69,7 @@ TEST(Minimize, BoundIsValidWhereverTheBudgetEnds) {
   for (unsigned seed = 0; seed < 400; ++seed) {
     Network network = randomNetwork(seed);
     Budget budget(int64_t{200} * seed);
-    Minimum minimum = minimize(network, {kForbidden, kGrain, 0}, budget);
+    Minimum minimum = minimize(network, {kForbidden, kGrain, false}, budget);
     EXPECT_LE(minimum.bound, leastCost(network)) << seed;
     gaps += minimum.bound < costOf(network, minimum.labels);
   }
@@ -81,8 +81,9 @@ TEST(Elimination, IsExactInEitherOrderAndKnowsItsLimit) {
     for (OrderRule rule : {OrderRule::SmallestTable, OrderRule::LeastFill}) {
       Network network = randomNetwork(seed);
       Budget budget(0);
-      EXPECT_EQ(costOf(network, eliminate(network, rule, INT32_MAX, budget)), leastCost(network));
-      EXPECT_FALSE(eliminate(network, rule, 10, budget));
+      auto order = planElimination(network, rule, INT32_MAX, budget).value_or(EliminationOrder());
+      EXPECT_EQ(costOf(network, eliminate(network, order, budget)), leastCost(network));
+      EXPECT_FALSE(planElimination(network, rule, order.entries - 1, budget));
     }
 }
 

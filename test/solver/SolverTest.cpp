@@ -47,7 +47,7 @@ TEST_P(RandomProblems, MatchBruteForce) {
     Problem problem = randomProblem(GetParam(), seed);
     std::optional<Cost> optimum = bruteForce(problem, sourceOrder(problem));
     expectOptimum(solve(problem, {.reorder = false}), optimum);
-    expectOptimum(solve(problem, {.reorder = false, .quickElimination = 0}), optimum);
+    expectOptimum(solve(problem, {.reorder = false, .eliminates = false}), optimum);
   }
 }
 
@@ -57,7 +57,7 @@ TEST_P(RandomProblems, KeepAValidBoundAtTheWorkLimit) {
     Problem problem = randomProblem(GetParam(), seed);
     std::optional<Cost> optimum = bruteForce(problem, sourceOrder(problem));
     Solution solution = solve(
-        problem, {.reorder = false, .workLimit = int64_t{100} * seed, .quickElimination = 0});
+        problem, {.reorder = false, .workLimit = int64_t{100} * seed, .eliminates = false});
     EXPECT_FALSE(solution.isInfeasible && optimum);
     if (!solution.plan)
       continue;
