@@ -36,14 +36,14 @@ static void timeSolver(const solver::Problem &problem) {
           partitions[device], llvm::count_if(sequence.partitions, [&](const solver::Partition &p) {
             return p.device == device;
           }));
-  llvm::outs() << llvm::json::Value(llvm::json::Object{
-                      {"ms", times[kRepeats / 2]},
-                      {"total", solution.score.total},
-                      {"bound", solution.lowerBound},
-                      {"baselines", std::move(baselines)},
-                      {"baselines_within_limits", std::move(within)},
-                      {"partitions", partitions},
-                      {"weight_bytes", solution.score.weightBytes}})
+  llvm::outs() << llvm::json::Value(
+                      llvm::json::Object{{"ms", times[kRepeats / 2]},
+                                         {"total", solution.score.total},
+                                         {"bound", solution.lowerBound},
+                                         {"baselines", std::move(baselines)},
+                                         {"baselines_within_limits", std::move(within)},
+                                         {"partitions", partitions},
+                                         {"weight_bytes", solution.score.weightBytes}})
                << '\n';
 }
 

@@ -8,7 +8,9 @@ import numpy as np
 from examples.litert import schema
 
 BIN = Path(__file__).resolve().parent.parent / "build" / "bin"
-BUILTIN_NAMES = {code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
+BUILTIN_NAMES = {
+    code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
+}
 
 
 def op_kinds(path: Path) -> list[str]:

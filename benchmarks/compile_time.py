@@ -33,7 +33,13 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=9)
     arguments = parser.parse_args()
 
-    flags = [f"--config={arguments.config}", "-o", "o.tflite", "--emit-devices=o", "--report=o.json"]
+    flags = [
+        f"--config={arguments.config}",
+        "-o",
+        "o.tflite",
+        "--emit-devices=o",
+        "--report=o.json",
+    ]
     rows = [
         (
             model.stem,

@@ -73,8 +73,12 @@ class Decoder:
         query = self.rotate(self.heads(x))
         keys, values = self.cached(self.rotate(self.heads(x))), self.cached(self.heads(x))
         transposed = table("BatchMatMulOptions", adjY=True)
-        scores = graph.op("batch_matmul", query, keys, options=transposed, shape=[HEADS, 1, CONTEXT])
+        scores = graph.op(
+            "batch_matmul", query, keys, options=transposed, shape=[HEADS, 1, CONTEXT]
+        )
         scores = graph.op("add", graph.op("mul", scores, graph.constant(HEAD**-0.5)), self.mask)
         scores = graph.op("softmax", scores, options=table("SoftmaxOptions", beta=1.0))
         mixed = graph.op("batch_matmul", scores, values, shape=[HEADS, 1, HEAD])
-        return self.project(graph.op("reshape", mixed, self.ints(1, WIDTH), shape=[1, WIDTH]), WIDTH)
+        return self.project(
+            graph.op("reshape", mixed, self.ints(1, WIDTH), shape=[1, WIDTH]), WIDTH
+        )

@@ -55,10 +55,16 @@ def random_system(kinds: Sequence[str], devices: int, seed: str) -> Config:
     config["devices"] = [{"name": "CPU", "target": "cpu", "cost_model": costs(0, 2, 35, 6)}]
     for name in ("A", "B", "C")[: devices - 1]:
         dropped = rng.uniform(0.05, 0.15)
-        ops = [kind for kind in sorted(set(kinds)) if kind == "dequantize" or rng.random() > dropped]
+        ops = [
+            kind for kind in sorted(set(kinds)) if kind == "dequantize" or rng.random() > dropped
+        ]
         target: Config = {"ops": {op: {} for op in ops}}
-        config["devices"].append({"name": name, "target": target, "cost_model": costs(60, 2, 150, 15)})
-        config["links"].append({"between": ["CPU", name], "latency_us": near(30), "gb_per_s": near(8)})
+        config["devices"].append(
+            {"name": name, "target": target, "cost_model": costs(60, 2, 150, 15)}
+        )
+        config["links"].append(
+            {"between": ["CPU", name], "latency_us": near(30), "gb_per_s": near(8)}
+        )
     return config
 
 
@@ -101,9 +107,19 @@ def measure(model: Path, seeds: int, groups: dict[str, list[Result]]) -> None:
         configs = [random_system(kinds, count, f"{model.name} {count} {s}") for s in range(seeds)]
         free = list(zip(configs, record(f"{count} devices", configs), strict=True))
         for group, devices in (("One partition cap", 1), ("Two partition caps", 2)):
-            record(group, [c for base, r in free for c in halved(base, "max_partitions", r.partitions, devices)])
+            record(
+                group,
+                [
+                    c
+                    for base, r in free
+                    for c in halved(base, "max_partitions", r.partitions, devices)
+                ],
+            )
         weighed = with_limit(configs[0], "max_weight_bytes", {1: NO_BUDGET})
-        record("Weight budget", halved(configs[0], "max_weight_bytes", solve(model, [weighed])[0].weight_bytes))
+        record(
+            "Weight budget",
+            halved(configs[0], "max_weight_bytes", solve(model, [weighed])[0].weight_bytes),
+        )
     record("pixel4", ["pixel4"])
 
 
@@ -120,11 +136,18 @@ def summary(name: str, results: Sequence[Result]) -> list[object]:
 
 def gains(name: str, results: Sequence[Result]) -> list[list[object]]:
     results = [result for result in results if result.total > 0]
-    ratios = {key: [r.baselines[key] / r.total for r in results] for key in ("host", "greedy", "delegate")}
+    ratios = {
+        key: [r.baselines[key] / r.total for r in results] for key in ("host", "greedy", "delegate")
+    }
     ratios["best within the limits"] = [min(r.baselines_within_limits) / r.total for r in results]
     return [
-        [name, key, statistics.geometric_mean(values), *percentiles(values, 50, 100)]
-        + [f"{statistics.mean(value > 1.01 for value in values):.0%}"]
+        [
+            name,
+            key,
+            statistics.geometric_mean(values),
+            *percentiles(values, 50, 100),
+            f"{statistics.mean(value > 1.01 for value in values):.0%}",
+        ]
         for key, values in ratios.items()
     ]
 
@@ -155,7 +178,9 @@ def main() -> None:
             rows.append(summary(f"{model.stem}, {len(kinds)} ops", solve(model, configs)))
 
     times = ["Median ms", "p99 ms", "Most ms"]
-    print_table(["Cases", "Count", "Proved", *times, "Median gap %", "p90 gap %", "Most gap %"], rows)
+    print_table(
+        ["Cases", "Count", "Proved", *times, "Median gap %", "p90 gap %", "Most gap %"], rows
+    )
     print_table(
         ["Systems", "Baseline", "Geometric mean", "Median", "Most", "Over 1% slower"],
         gains("Seeded", unlimited) + gains("pixel4", groups["pixel4"]),

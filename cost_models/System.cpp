@@ -17,8 +17,8 @@ static const Link *findLink(ArrayRef<Link> links, int a, int b) {
 }
 
 static Device readDevice(const Json &json, MLIRContext &context) {
-  json.expectKeys({"name", "target", "cost_model", "max_partitions", "min_partition_ops",
-                   "max_weight_bytes"});
+  json.expectKeys(
+      {"name", "target", "cost_model", "max_partitions", "min_partition_ops", "max_weight_bytes"});
   Device device;
   device.name = json["name"].string();
   if (device.name.empty() || printable(device.name) != device.name)

@@ -48,9 +48,9 @@ FailureOr<Subgraphs> Subgraphs::of(ModuleOp module) {
     all.push_back(function);
     result.bySymbol[function.getSymNameAttr()] = function;
     if (!isPartition(function))
-      result.functions.insert(
-          function.getSymName() == "main" ? result.functions.begin() : result.functions.end(),
-          function);
+      result.functions.insert(function.getSymName() == "main" ? result.functions.begin()
+                                                              : result.functions.end(),
+                              function);
   }
   if (result.functions.empty())
     return module.emitError("the module holds no function");

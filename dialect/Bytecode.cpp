@@ -30,9 +30,9 @@ LogicalResult readDimension(DialectBytecodeReader &reader, DimensionMetadataAttr
   std::optional<DimensionFormat> format = symbolizeDimensionFormat(code);
   if (!format)
     return reader.emitError("unknown format of a sparse dimension");
-  dimension = DimensionMetadataAttr::getChecked([&] { return reader.emitError(); },
-                                                reader.getContext(), *format, denseSize, segments,
-                                                indices);
+  dimension =
+      DimensionMetadataAttr::getChecked([&] { return reader.emitError(); }, reader.getContext(),
+                                        *format, denseSize, segments, indices);
   return success(static_cast<bool>(dimension));
 }
 

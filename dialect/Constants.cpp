@@ -88,7 +88,8 @@ std::optional<StringRef> fileBytes(ElementsAttr elements, llvm::StringSaver &scr
       return std::nullopt;
     return scratch.save(stringTable(strings));
   }
-  if (auto integer = dyn_cast<IntegerType>(dense.getElementType()); integer && integer.getWidth() < 8)
+  if (auto integer = dyn_cast<IntegerType>(dense.getElementType());
+      integer && integer.getWidth() < 8)
     return scratch.save(packed(dense, bitWidth(*element)));
 
   ArrayRef<char> raw = dense.getRawData();

@@ -25,14 +25,14 @@ struct Description {
 using enum Family;
 
 constexpr std::array<Description, kElementCount> kDescriptions = {{
-    {"f32", 32, Float},       {"f16", 16, Float},      {"i32", 32, Signed},
-    {"u8", 8, Unsigned},      {"i64", 64, Signed},     {"string", 64, Other},
-    {"bool", 8, Other},       {"i16", 16, Signed},     {"complex64", 64, Other},
-    {"i8", 8, Signed},        {"f64", 64, Float},      {"complex128", 128, Other},
-    {"u64", 64, Unsigned},    {"resource", 64, Other}, {"variant", 64, Other},
-    {"u32", 32, Unsigned},    {"u16", 16, Unsigned},   {"i4", 4, Signed},
-    {"bf16", 16, Float},      {"i2", 2, Signed},       {"u4", 4, Unsigned},
-    {"f8e4m3fn", 8, Float},   {"f8e5m2", 8, Float},
+    {"f32", 32, Float},     {"f16", 16, Float},      {"i32", 32, Signed},
+    {"u8", 8, Unsigned},    {"i64", 64, Signed},     {"string", 64, Other},
+    {"bool", 8, Other},     {"i16", 16, Signed},     {"complex64", 64, Other},
+    {"i8", 8, Signed},      {"f64", 64, Float},      {"complex128", 128, Other},
+    {"u64", 64, Unsigned},  {"resource", 64, Other}, {"variant", 64, Other},
+    {"u32", 32, Unsigned},  {"u16", 16, Unsigned},   {"i4", 4, Signed},
+    {"bf16", 16, Float},    {"i2", 2, Signed},       {"u4", 4, Unsigned},
+    {"f8e4m3fn", 8, Float}, {"f8e5m2", 8, Float},
 }};
 
 const Description &describe(Element element) { return kDescriptions[static_cast<size_t>(element)]; }
@@ -152,7 +152,8 @@ static std::optional<int64_t> firstNonZero(const Range &zeroPoints) {
 
 std::optional<int64_t> firstNonZeroZeroPoint(Value tensor) {
   return TypeSwitch<Type, std::optional<int64_t>>(getElementTypeOrSelf(tensor))
-      .Case([](quant::UniformQuantizedType t) { return firstNonZero(std::array{t.getZeroPoint()}); })
+      .Case(
+          [](quant::UniformQuantizedType t) { return firstNonZero(std::array{t.getZeroPoint()}); })
       .Case([](quant::UniformQuantizedPerAxisType t) { return firstNonZero(t.getZeroPoints()); })
       .Case([](quant::UniformQuantizedSubChannelType t) {
         return firstNonZero(llvm::map_range(t.getZeroPoints().getValues<APInt>(),

@@ -9,8 +9,29 @@ namespace tac::tfl {
 
 /// How an element is stored. The values are those of the file.
 enum class Element : uint8_t {
-  F32, F16, I32, U8, I64, String, Bool, I16, Complex64, I8, F64, Complex128, U64, Resource, Variant,
-  U32, U16, I4, BF16, I2, U4, F8E4M3FN, F8E5M2,
+  F32,
+  F16,
+  I32,
+  U8,
+  I64,
+  String,
+  Bool,
+  I16,
+  Complex64,
+  I8,
+  F64,
+  Complex128,
+  U64,
+  Resource,
+  Variant,
+  U32,
+  U16,
+  I4,
+  BF16,
+  I2,
+  U4,
+  F8E4M3FN,
+  F8E5M2,
 };
 inline constexpr size_t kElementCount = static_cast<size_t>(Element::F8E5M2) + 1;
 

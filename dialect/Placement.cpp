@@ -40,7 +40,8 @@ bool isHybrid(Operator op) {
 }
 
 StringRef precisionOf(Operator op) {
-  return isHybrid(op) ? StringRef(kHybridPrecision) : nameOf(dataElement(op).value_or(Element::Resource));
+  return isHybrid(op) ? StringRef(kHybridPrecision)
+                      : nameOf(dataElement(op).value_or(Element::Resource));
 }
 
 StringRef inferenceTypeOf(Operation *op) {

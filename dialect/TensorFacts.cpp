@@ -20,9 +20,9 @@ static func::FuncOp functionOf(BlockArgument argument) {
 static DictionaryAttr storedFacts(Value tensor) {
   if (auto argument = dyn_cast<BlockArgument>(tensor)) {
     func::FuncOp function = functionOf(argument);
-    return function ? function.getArgAttrOfType<DictionaryAttr>(argument.getArgNumber(),
-                                                                kArgumentFacts)
-                    : nullptr;
+    return function
+               ? function.getArgAttrOfType<DictionaryAttr>(argument.getArgNumber(), kArgumentFacts)
+               : nullptr;
   }
   auto result = cast<OpResult>(tensor);
   auto list = dyn_cast_or_null<ArrayAttr>(result.getOwner()->getDiscardableAttr(kResultFacts));
@@ -86,7 +86,8 @@ TensorFacts describeTensor(Value tensor) {
           facts.data = constant.getCompressedData();
           facts.sparsity = constant.getSParam();
         })
-        .Case([&](ExternalConstOp constant) { facts.externalBuffer = constant.getExternalBuffer(); })
+        .Case(
+            [&](ExternalConstOp constant) { facts.externalBuffer = constant.getExternalBuffer(); })
         .Case([&](VariableOp) { facts.isVariable = UnitAttr::get(op->getContext()); });
   return facts;
 }

@@ -59,7 +59,8 @@ Workload workloadOf(Operator op) {
   bool selects = op->hasTrait<trait::ReadsSelection>();
   for (auto [index, operand] : llvm::enumerate(op->getOperands())) {
     bool isPartlyRead = selects && op.getFacts().operandRole(index) != Role::Index;
-    workload.bytesTouched += isPartlyRead ? std::min(byteSize(operand), written) : byteSize(operand);
+    workload.bytesTouched +=
+        isPartlyRead ? std::min(byteSize(operand), written) : byteSize(operand);
   }
   return workload;
 }

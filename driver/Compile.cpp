@@ -28,7 +28,8 @@ llvm::Error checkOptions(const CompileOptions &options) {
     if (!llvm::sys::path::extension(path).equals_insensitive(".json"))
       return makeError("{0}: the extension picks the report's format; end the name in .json",
                        printable(path));
-  bool needsPlan = !options.reports.empty() || !options.deviceFolder.empty() || options.failOnFallback;
+  bool needsPlan =
+      !options.reports.empty() || !options.deviceFolder.empty() || options.failOnFallback;
   if (needsPlan && (options.passes || options.splitInputFile || options.verifyDiagnostics))
     return makeError("--report, --emit-devices and --fail-on-fallback need the whole pipeline; "
                      "leave out the named passes");
@@ -87,7 +88,8 @@ private:
   llvm::Error runNamedPasses() {
     if (!options.passes)
       return llvm::Error::success();
-    PassManager manager(context.get(), ModuleOp::getOperationName(), PassManager::Nesting::Implicit);
+    PassManager manager(context.get(), ModuleOp::getOperationName(),
+                        PassManager::Nesting::Implicit);
     TAC_TRY(options.passes(manager, settings));
     if (failed(applyPassManagerCLOptions(manager)))
       return makeError("the pass manager's options are not valid");
@@ -113,7 +115,8 @@ private:
 
     // The flat model is the placed module itself, so it is written before outlining.
     bool hasOutput = !options.output.empty();
-    bool isFlat = hasOutput && llvm::cantFail(formatOfOutput(options.output)) == ModelFormat::Tflite;
+    bool isFlat =
+        hasOutput && llvm::cantFail(formatOfOutput(options.output)) == ModelFormat::Tflite;
     if (isFlat)
       TAC_TRY(writeModel(options.output));
     if ((hasOutput && !isFlat) || !options.deviceFolder.empty())
@@ -134,8 +137,8 @@ private:
                        "out; the flat model keeps it");
     warnOfExternalBuffers();
     const System &system = settings->system;
-    return emitDeviceModels(*module, system.devices[system.host].name, options.deviceFolder, outputs,
-                            diagnostics);
+    return emitDeviceModels(*module, system.devices[system.host].name, options.deviceFolder,
+                            outputs, diagnostics);
   }
 
   void warnOfExternalBuffers() {
@@ -185,10 +188,11 @@ private:
   OutputFiles outputs;
 };
 
-llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef input, raw_ostream &out,
-                        raw_ostream &log) {
+llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef input,
+                        raw_ostream &out, raw_ostream &log) {
   if (llvm::expectedToOptional(formatOfInput(input)) != ModelFormat::Text ||
-      (!options.output.empty() && llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Text))
+      (!options.output.empty() &&
+       llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Text))
     return makeError("-split-input-file and -verify-diagnostics read and write MLIR text only");
   if (options.output.empty() || options.output == "-")
     return testPasses(options, input, out, log);

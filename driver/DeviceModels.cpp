@@ -55,7 +55,8 @@ public:
   std::string name(Value tensor, StringRef wanted) {
     auto [entry, isNew] = names.try_emplace(tensor);
     if (isNew) {
-      std::string base = wanted.empty() ? "t" + std::to_string(names.size() - 1) : printable(wanted);
+      std::string base =
+          wanted.empty() ? "t" + std::to_string(names.size() - 1) : printable(wanted);
       entry->second = base;
       while (!taken.insert(entry->second).second)
         entry->second = base + "_" + std::to_string(++repeats);
@@ -187,7 +188,9 @@ llvm::Error emitDeviceModels(ModuleOp module, StringRef host, StringRef folder,
         return diagnostics.inFile(std::move(error));
     } else if (!isBody && !llvm::hasSingleElement(func::FuncOp(function).front())) {
       diagnostics.warn(llvm::formatv("no signature or builtin op runs subgraph {0}, so the models "
-                                     "per device leave it out", index).str());
+                                     "per device leave it out",
+                                     index)
+                           .str());
     }
   }
 

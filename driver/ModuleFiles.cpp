@@ -34,7 +34,8 @@ static bool looksLikeMlir(StringRef text) {
   if (start.contains('\0'))
     return false;
   start = start.ltrim();
-  StringRef word = start.take_while([](char c) { return llvm::isAlnum(c) || c == '.' || c == '_'; });
+  StringRef word =
+      start.take_while([](char c) { return llvm::isAlnum(c) || c == '.' || c == '_'; });
   return start.starts_with("//") || start.starts_with("{-#") || word == "module" ||
          word.contains('.') || (!start.empty() && StringRef("#!%\"").contains(start.front()));
 }
@@ -97,8 +98,9 @@ void printModule(ModuleOp module, raw_ostream &out) {
   WalkResult search = module.walk([&](Operation *op) {
     auto function = dyn_cast<func::FuncOp>(op);
     bool hasName = isName(op->getLoc()) ||
-                   (function && llvm::any_of(function.getArguments(),
-                                             [&](Value argument) { return isName(argument.getLoc()); }));
+                   (function && llvm::any_of(function.getArguments(), [&](Value argument) {
+                      return isName(argument.getLoc());
+                    }));
     return hasName ? WalkResult::interrupt() : WalkResult::advance();
   });
   OpPrintingFlags flags;

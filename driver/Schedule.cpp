@@ -67,15 +67,16 @@ void Schedule::writeJson(llvm::raw_ostream &out) const {
 std::vector<std::string> scheduledFiles(StringRef folder) {
   std::string path = (folder + "/" + kScheduleFile).str();
   auto file = llvm::expectedToOptional(mapFile(path));
-  auto schedule = file ? llvm::expectedToOptional(Json::parse((*file)->getBuffer(), path))
-                       : std::nullopt;
+  auto schedule =
+      file ? llvm::expectedToOptional(Json::parse((*file)->getBuffer(), path)) : std::nullopt;
   std::vector<std::string> names;
   if (!schedule || !(*schedule)["entries"].isArray())
     return names;
   for (const auto &[device, entry] : (*schedule)["files"].members()) {
     std::string name = entry.string();
     // Only a name that `addFile` could have made is ours.
-    if (StringRef stem = name; stem.consume_back(kModelExtension) && llvm::all_of(stem, isSafeInFileName))
+    if (StringRef stem = name;
+        stem.consume_back(kModelExtension) && llvm::all_of(stem, isSafeInFileName))
       names.push_back(name);
   }
   return names;

@@ -9,8 +9,8 @@ try:
     from ai_edge_litert import interpreter
     from ai_edge_litert import schema_py_generated as schema
 except ImportError:
-    from tensorflow.lite.python import interpreter  # type: ignore[no-redef]
-    from tensorflow.lite.python import schema_py_generated as schema  # type: ignore[no-redef]
+    from tensorflow.lite.python import interpreter
+    from tensorflow.lite.python import schema_py_generated as schema
 
 __all__ = ["Array", "invoke", "load", "random_inputs", "schema"]
 

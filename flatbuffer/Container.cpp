@@ -129,7 +129,8 @@ llvm::Error Container::findOuterRanges(size_t flatbufferEnd) {
   for (uint32_t i = 0; i < sizeOf(model().subgraphs()); ++i) {
     const auto *operators = model().subgraphs()->Get(i)->operators();
     for (uint32_t k = 0; k < sizeOf(operators); ++k)
-      if (const wire::Operator &op = *operators->Get(k); isOutside(op.large_custom_options_offset()))
+      if (const wire::Operator &op = *operators->Get(k);
+          isOutside(op.large_custom_options_offset()))
         TAC_TRY(claim(op.large_custom_options_offset(), op.large_custom_options_size(),
                       "an op's custom data"));
   }

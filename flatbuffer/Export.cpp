@@ -55,6 +55,7 @@ public:
       for (Attribute bytes : list)
         unnamed.push_back(static_cast<int32_t>(addBuffer(tfl::getBytes(bytes).value_or(""))));
     std::vector<Offset<wire::SignatureDef>> signatureOffsets;
+    signatureOffsets.reserve(signatures.size());
     for (const tfl::Signature &signature : signatures)
       signatureOffsets.push_back(writeSignature(signature));
     writeExternalBuffers();
@@ -109,8 +110,8 @@ private:
     if (archive.data && isWhole)
       exporter.file.setArchive({tfl::getBytes(archive.data).value_or(""), offsetOf(archive)});
 
-    bool hasCustomOps = llvm::any_of(
-        functions, [](func::FuncOp f) { return !f.getOps<tfl::CustomOp>().empty(); });
+    bool hasCustomOps =
+        llvm::any_of(functions, [](func::FuncOp f) { return !f.getOps<tfl::CustomOp>().empty(); });
     if (!isWhole && !hasCustomOps)
       return;
     std::string ranges;
@@ -144,7 +145,8 @@ private:
   void writeWeights() {
     constexpr uint64_t kOverheadPerBuffer = 64;
     uint64_t size = 0;
-    for (StringRef bytes : llvm::concat<StringRef>(exporter.weights, llvm::make_second_range(metadata)))
+    for (StringRef bytes :
+         llvm::concat<StringRef>(exporter.weights, llvm::make_second_range(metadata)))
       size += bytes.size() + kOverheadPerBuffer;
     if (!hasEntry(kBufferLocationEntry) && exporter.file.wouldOverflow(size))
       addEntry(kBufferLocationEntry, "outside flatbuffers");

@@ -103,9 +103,10 @@ private:
     std::optional<int32_t> code = builtinCode(op.getBuiltinName());
     if (!code)
       return makeError("there is no builtin {0}", quote(op.getBuiltinName()));
-    exporter.codes.push_back(wire::CreateOperatorCode(
-        builder, static_cast<int8_t>(std::min<int32_t>(*code, INT8_MAX)),
-        custom ? stringOf(builder, custom) : 0, version, static_cast<wire::BuiltinOperator>(*code)));
+    exporter.codes.push_back(
+        wire::CreateOperatorCode(builder, static_cast<int8_t>(std::min<int32_t>(*code, INT8_MAX)),
+                                 custom ? stringOf(builder, custom) : 0, version,
+                                 static_cast<wire::BuiltinOperator>(*code)));
     return entry->second;
   }
 
@@ -113,8 +114,8 @@ private:
   writeOptions(tfl::Operator op) {
     auto otherTable = op->getAttrOfType<StringAttr>(tfl::kOptionsTable);
     auto fields = op->getAttrOfType<DictionaryAttr>(tfl::kOptions);
-    std::optional<OptionsTable> kind =
-        optionsTableNamed(otherTable ? otherTable.getValue() : StringRef(op.getFacts().optionsTable));
+    std::optional<OptionsTable> kind = optionsTableNamed(
+        otherTable ? otherTable.getValue() : StringRef(op.getFacts().optionsTable));
     if (otherTable ? !kind : static_cast<bool>(fields))
       return makeError("{0} must name a table of the schema", tfl::kOptionsTable);
     if (!kind)

@@ -138,8 +138,9 @@ private:
     auto size = static_cast<int32_t>(facts.blockSize.getValue().getSExtValue());
     if (!facts.blockAxes) {
       auto shape = facts.blockShape ? vectorOf(builder, facts.blockShape.asArrayRef()) : 0;
-      return std::pair(Kind::BlockwiseQuantization,
-                       wire::CreateBlockwiseQuantization(builder, scales, zeroPoints, size, shape).Union());
+      return std::pair(
+          Kind::BlockwiseQuantization,
+          wire::CreateBlockwiseQuantization(builder, scales, zeroPoints, size, shape).Union());
     }
     auto axes = vectorOf(builder, facts.blockAxes.asArrayRef());
     return std::pair(
@@ -162,7 +163,8 @@ private:
     auto max = valuesIn(facts.max);
     auto scales = valuesIn(facts.scale);
     auto zeroPoints = valuesIn(facts.zeroPoint);
-    int64_t axis = facts.quantizedDimension ? facts.quantizedDimension.getValue().getSExtValue() : 0;
+    int64_t axis =
+        facts.quantizedDimension ? facts.quantizedDimension.getValue().getSExtValue() : 0;
 
     Type element = getElementTypeOrSelf(type);
     if (auto uniform = dyn_cast<quant::UniformQuantizedType>(element)) {
@@ -236,8 +238,9 @@ private:
       TAC_ASSIGN(auto segments, writeIndices(dimension.getSegments()));
       TAC_ASSIGN(auto indices, writeIndices(dimension.getIndices()));
       dimensions.push_back(wire::CreateDimensionMetadata(
-          builder, static_cast<wire::DimensionType>(dimension.getFormat()), dimension.getDenseSize(),
-          segments.first, segments.second, indices.first, indices.second));
+          builder, static_cast<wire::DimensionType>(dimension.getFormat()),
+          dimension.getDenseSize(), segments.first, segments.second, indices.first,
+          indices.second));
     }
     auto order = vectorOf(builder, facts.sparsity.getTraversalOrder());
     auto blocks = vectorOf(builder, facts.sparsity.getBlockMap());

@@ -97,7 +97,8 @@ private:
       if (source.deprecated_tag())
         signature.tag = builder.getStringAttr(textOf(source.deprecated_tag()));
       signature.function = FlatSymbolRefAttr::get(importer.symbols[source.subgraph_index()]);
-      std::tie(signature.inputNames, signature.inputs) = readNames(source.inputs(), boundary.inputs);
+      std::tie(signature.inputNames, signature.inputs) =
+          readNames(source.inputs(), boundary.inputs);
       std::tie(signature.outputNames, signature.outputs) =
           readNames(source.outputs(), boundary.outputs);
     }
@@ -179,8 +180,8 @@ private:
       module->setAttr(tfl::kAttachedFiles, tfl::writeRecord(builder.getContext(), trailer));
     }
     // A custom op's options may hold file offsets, as those of a compiled NPU program do.
-    bool hasCustomOps = llvm::any_of(
-        functions, [](func::FuncOp f) { return !f.getOps<tfl::CustomOp>().empty(); });
+    bool hasCustomOps =
+        llvm::any_of(functions, [](func::FuncOp f) { return !f.getOps<tfl::CustomOp>().empty(); });
     SmallVector<tfl::Trailer> trailers;
     for (StringRef range : file.unclaimed())
       trailers.push_back(

@@ -21,8 +21,8 @@ class SubgraphImporter {
 public:
   SubgraphImporter(Importer &importer, uint32_t index, ArrayRef<int32_t> arenaOffsets)
       : importer(importer), index(index), subgraph(*importer.file.model().subgraphs()->Get(index)),
-        arenaOffsets(arenaOffsets), builder(&importer.context),
-        values(sizeOf(subgraph.tensors())), used(values.size()) {}
+        arenaOffsets(arenaOffsets), builder(&importer.context), values(sizeOf(subgraph.tensors())),
+        used(values.size()) {}
 
   llvm::Expected<func::FuncOp> run(const Boundary &boundary, ModuleOp module) {
     builder.setInsertionPointToEnd(module.getBody());
@@ -33,7 +33,8 @@ public:
     if (symbol != textOf(subgraph.name()))
       function->setAttr(tfl::kSubgraphName, builder.getStringAttr(textOf(subgraph.name())));
     if (subgraph.debug_metadata_index() != -1)
-      function->setAttr(tfl::kDebugIndex, builder.getI32IntegerAttr(subgraph.debug_metadata_index()));
+      function->setAttr(tfl::kDebugIndex,
+                        builder.getI32IntegerAttr(subgraph.debug_metadata_index()));
 
     TAC_TRY(addArguments(function, boundary.inputs));
     for (uint32_t i = 0; i < sizeOf(subgraph.operators()); ++i)
@@ -163,8 +164,9 @@ private:
     std::optional<OptionsTable> own = optionsTableNamed(facts.optionsTable);
     const flatbuffers::Table *ownTable = nullptr;
     for (bool second : {false, true}) {
-      auto kind = optionsTableTagged(second, second ? static_cast<uint8_t>(op.builtin_options_2_type())
-                                                    : static_cast<uint8_t>(op.builtin_options_type()));
+      auto kind =
+          optionsTableTagged(second, second ? static_cast<uint8_t>(op.builtin_options_2_type())
+                                            : static_cast<uint8_t>(op.builtin_options_type()));
       const auto *table = static_cast<const flatbuffers::Table *>(second ? op.builtin_options_2()
                                                                          : op.builtin_options());
       if (!kind || !table || kind->object->fields()->size() == 0)

@@ -146,8 +146,8 @@ std::optional<T> scalarValue(const OptionsWriter &writer, const reflection::Fiel
     std::optional<int64_t> number;
     if (mark(field, "callee")) {
       auto symbol = dyn_cast<FlatSymbolRefAttr>(attribute);
-      auto found = writer.subgraphIndices.find(symbol ? symbol.getAttr()
-                                                      : dyn_cast<StringAttr>(attribute));
+      auto found =
+          writer.subgraphIndices.find(symbol ? symbol.getAttr() : dyn_cast<StringAttr>(attribute));
       if (found != writer.subgraphIndices.end())
         number = found->second;
     } else if (const reflection::Enum *kind = enumOf(field)) {
@@ -163,9 +163,8 @@ std::optional<T> scalarValue(const OptionsWriter &writer, const reflection::Fiel
 }
 
 /// Writes a string or vector. None if the attribute is of another kind.
-std::optional<flatbuffers::uoffset_t> writeIndirect(const OptionsWriter &writer,
-                                                    const reflection::Field &field,
-                                                    Attribute attribute) {
+std::optional<flatbuffers::uoffset_t>
+writeIndirect(const OptionsWriter &writer, const reflection::Field &field, Attribute attribute) {
   using Result = std::optional<flatbuffers::uoffset_t>;
   if (field.type()->base_type() == reflection::String || isBytes(field)) {
     std::optional<StringRef> bytes = tfl::getBytes(attribute);

@@ -14,7 +14,8 @@ static constexpr llvm::StringLiteral kNewerBuiltinPrefix = "builtin_";
 
 const reflection::Schema &schema() {
   // The embedded array is not aligned for the schema's 8-byte fields.
-  static const std::vector<uint8_t> bytes(wire::ModelBinarySchema().begin(), wire::ModelBinarySchema().end());
+  static const std::vector<uint8_t> bytes(wire::ModelBinarySchema().begin(),
+                                          wire::ModelBinarySchema().end());
   return *reflection::GetSchema(bytes.data());
 }
 

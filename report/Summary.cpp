@@ -28,7 +28,8 @@ std::string fallbackReason(const Plan &plan, const Op &op) {
     std::string reason = plan.strategy == solver::Strategy::Optimal
                              ? "supported, but no faster overall"
                              : "supported, but not chosen";
-    for (const auto &[refuser, text] : llvm::concat<const Reasons::value_type>(op.unsupported, op.excluded))
+    for (const auto &[refuser, text] :
+         llvm::concat<const Reasons::value_type>(op.unsupported, op.excluded))
       reason = std::cmp_equal(refuser, index) ? text : reason;
     clauses.push_back(device.name + ": " + printable(reason));
   }

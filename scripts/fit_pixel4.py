@@ -21,7 +21,9 @@ class Network:
     channels: int = 3
     ops: list[tuple[int, int]] = field(default_factory=list)
 
-    def convolve(self, channels: int, kernel: int, stride: int = 1, *, depthwise: bool = False) -> None:
+    def convolve(
+        self, channels: int, kernel: int, stride: int = 1, *, depthwise: bool = False
+    ) -> None:
         side = math.ceil(self.side / stride)
         weights = kernel * kernel * channels * (1 if depthwise else self.channels)
         touched = self.side**2 * self.channels + weights + side**2 * channels
@@ -63,10 +65,14 @@ def mobilenet_v1() -> Network:
 STRIDES = [1, 2, 2, 2, 1, 2, 1]
 
 
-def bottlenecks(network: Network, channels: list[int], repeats: list[int], kernels: list[int]) -> None:
+def bottlenecks(
+    network: Network, channels: list[int], repeats: list[int], kernels: list[int]
+) -> None:
     for stage, stride in enumerate(STRIDES):
         for block in range(repeats[stage]):
-            network.bottleneck(6 if stage else 1, channels[stage], kernels[stage], 1 if block else stride)
+            network.bottleneck(
+                6 if stage else 1, channels[stage], kernels[stage], 1 if block else stride
+            )
 
 
 def mobilenet_v2(width: float) -> Network:

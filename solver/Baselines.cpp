@@ -40,6 +40,7 @@ static std::optional<Plan> planFor(const Problem &problem, std::vector<int> devi
 /// `device` for each op that can go there together with all that it is tied to, and else the host.
 static std::vector<int> offloadTo(const Problem &problem, int device) {
   std::vector<int> devices;
+  devices.reserve(problem.nodes.size());
   for (const Node &node : problem.nodes)
     devices.push_back(plainChoice(node, device) == kNone ? problem.host : device);
   settleTies(problem, devices);

@@ -100,7 +100,8 @@ static void weighDevices(const Problem &problem, const Assignment &choices, Scor
   score.weightBytes.resize(problem.devices.size());
   for (int device = 0; device < problem.deviceCount(); ++device) {
     for (const Weight &weight : problem.weights)
-      if (llvm::any_of(weight.users, [&](int n) { return deviceOf(problem, choices, n) == device; }))
+      if (llvm::any_of(weight.users,
+                       [&](int n) { return deviceOf(problem, choices, n) == device; }))
         score.weightBytes[device] = add(score.weightBytes[device], weight.bytes);
     if (score.weightBytes[device] > problem.devices[device].weightBytes.value_or(kMostCost))
       score.violations.push_back({Violation::TooManyWeights, device});

@@ -19,7 +19,8 @@ Draft::Draft(const Problem &problem, const Order &order, Assignment choices)
         reads[consumer].push_back(static_cast<int>(index));
   }
   for (auto [index, weight] : llvm::enumerate(problem.weights)) {
-    typicalWeight += static_cast<double>(weight.bytes) / static_cast<double>(problem.weights.size());
+    typicalWeight +=
+        static_cast<double>(weight.bytes) / static_cast<double>(problem.weights.size());
     for (int user : weight.users)
       weights[user].push_back(static_cast<int>(index));
   }
@@ -86,8 +87,8 @@ void Draft::count(int node, int sign) {
 /// The terms that the node adds as an op, a reader of tensors and a user of weights.
 void Draft::countEnd(int node, int sign) {
   const Choice &choice = problem.nodes[node].choices[assignment[node]];
-  total += static_cast<double>(multiply(choice.cost, problem.runs(problem.nodes[node].sequence))) *
-           sign;
+  total +=
+      static_cast<double>(multiply(choice.cost, problem.runs(problem.nodes[node].sequence))) * sign;
   breaches += choice.isAllowed ? 0 : sign;
   auto crossesZero = [&](int &counter) { return (counter += sign) == (sign > 0 ? 1 : 0); };
   for (int index : reads[node]) {

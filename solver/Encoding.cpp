@@ -97,7 +97,8 @@ private:
       if (sequence.caller == kNone)
         before.push_back({kNone, {}});
       else
-        forEachChoice(sequence.caller, [&](int, const Choice &c) { before.push_back({c.device, {}}); });
+        forEachChoice(sequence.caller,
+                      [&](int, const Choice &c) { before.push_back({c.device, {}}); });
       for (int node : nodes) {
         auto &own = labels[node];
         own.clear();
@@ -158,8 +159,8 @@ private:
     return result;
   }
 
-  static llvm::SmallVector<Destinations, 0> groupSites(llvm::ArrayRef<int> sites, size_t readerCount,
-                                                       bool coversAll) {
+  static llvm::SmallVector<Destinations, 0> groupSites(llvm::ArrayRef<int> sites,
+                                                       size_t readerCount, bool coversAll) {
     llvm::SmallVector<Destinations, 0> groups;
     size_t groupCount = llvm::divideCeil(sites.size(), kMostSitesPerVariable);
     for (size_t left = groupCount; left > 0; --left) {

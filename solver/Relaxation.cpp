@@ -29,8 +29,8 @@ static Cost refundOf(const Problem &problem, const Relaxation &relaxation) {
   Cost refund = 0;
   for (int device = 0; device < problem.deviceCount(); ++device) {
     for (const auto &terms : relaxation.partitions)
-      refund = add(refund,
-                   multiply(terms[device].price, problem.devices[device].maxPartitions.value_or(0)));
+      refund = add(
+          refund, multiply(terms[device].price, problem.devices[device].maxPartitions.value_or(0)));
     if (relaxation.bytePrices[device] > 0) {
       double price = relaxation.bytePrices[device] *
                      static_cast<double>(relaxation.freeBytes(problem, device));

@@ -123,7 +123,8 @@ private:
   }
 
   bool holds(const Assignment &choices, const Weight &weight, int device) const {
-    return llvm::any_of(weight.users, [&](int n) { return deviceOf(problem, choices, n) == device; });
+    return llvm::any_of(weight.users,
+                        [&](int n) { return deviceOf(problem, choices, n) == device; });
   }
 
   void excludeOversized(Branch &branch) const {
@@ -137,12 +138,14 @@ private:
 
   double excess(const Branch &branch, const Sample &sample, Limit limit) const {
     if (limit.sequence != kNone)
-      return static_cast<double>(
-          llvm::count_if(sample.score.sequences[limit.sequence].partitions,
-                         [&](const Partition &p) { return p.isLaunched && p.device == limit.device; }) -
-          problem.devices[limit.device].maxPartitions.value_or(0));
+      return static_cast<double>(llvm::count_if(sample.score.sequences[limit.sequence].partitions,
+                                                [&](const Partition &p) {
+                                                  return p.isLaunched && p.device == limit.device;
+                                                }) -
+                                 problem.devices[limit.device].maxPartitions.value_or(0));
     int64_t bytes = -branch.relaxation.freeBytes(problem, limit.device);
-    for (auto [weight, rule] : llvm::zip(problem.weights, branch.relaxation.weightRules[limit.device]))
+    for (auto [weight, rule] :
+         llvm::zip(problem.weights, branch.relaxation.weightRules[limit.device]))
       if (rule == WeightRule::Priced && holds(sample.choices, weight, limit.device))
         bytes += weight.bytes;
     return static_cast<double>(bytes);
@@ -153,8 +156,10 @@ private:
     for (const Violation &violation : sample.score.violations) {
       if (violation.sequence == kNone)
         continue;
-      const PartitionTerms &terms = branch.relaxation.partitions[violation.sequence][violation.device];
-      if (violation.kind == Violation::TooManyPartitions ? terms.enforcesCap : terms.enforcesMinimum)
+      const PartitionTerms &terms =
+          branch.relaxation.partitions[violation.sequence][violation.device];
+      if (violation.kind == Violation::TooManyPartitions ? terms.enforcesCap
+                                                         : terms.enforcesMinimum)
         return false;
     }
     for (int device = 0; device < problem.deviceCount(); ++device)
@@ -196,7 +201,8 @@ private:
       samples.push_back(best);
     std::vector<PricedPlan> plans;
     for (const auto &sample : samples) {
-      PricedPlan &plan = plans.emplace_back(PricedPlan{static_cast<double>(sample->score.total), {}});
+      PricedPlan &plan =
+          plans.emplace_back(PricedPlan{static_cast<double>(sample->score.total), {}});
       for (Limit limit : open)
         plan.excess.push_back(excess(branch, *sample, limit));
     }
@@ -295,8 +301,8 @@ private:
       bool enforcesMore = false;
       for (Limit limit : branch.limits)
         if (limit.sequence != kNone)
-          enforcesMore |=
-              !std::exchange(branch.relaxation.terms(limit.sequence, limit.device).enforcesCap, true);
+          enforcesMore |= !std::exchange(
+              branch.relaxation.terms(limit.sequence, limit.device).enforcesCap, true);
       if (!enforcesMore)
         break;
       adjustPrices(branch);
@@ -354,8 +360,8 @@ std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cut
     Assignment choices;
     for (const Node &node : problem.nodes) {
       auto rank = [](const Choice &choice) { return std::pair(!choice.isAllowed, choice.cost); };
-      choices.push_back(
-          static_cast<int>(std::ranges::min_element(node.choices, {}, rank) - node.choices.begin()));
+      choices.push_back(static_cast<int>(std::ranges::min_element(node.choices, {}, rank) -
+                                         node.choices.begin()));
     }
     return choices;
   }

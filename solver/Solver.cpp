@@ -94,7 +94,9 @@ private:
   void optimize() {
     Order source = sourceOrder(problem);
     const Candidate *seed = nullptr;
-    auto rank = [](const Candidate &c) { return std::pair(!c.score.meetsConstraints(), c.score.total); };
+    auto rank = [](const Candidate &c) {
+      return std::pair(!c.score.meetsConstraints(), c.score.total);
+    };
     for (const Candidate &baseline : baselines)
       if (baseline.plan.order == source && (!seed || rank(baseline) < rank(*seed)))
         seed = &baseline;
@@ -142,7 +144,8 @@ private:
     std::vector<int> devices(problem.nodes.size());
     for (int node = 0; node < problem.nodeCount(); ++node)
       devices[node] = deviceOf(problem, choices, node);
-    if (llvm::all_of(order, [&](const std::vector<int> &nodes) { return isGrouped(nodes, devices); }))
+    if (llvm::all_of(order,
+                     [&](const std::vector<int> &nodes) { return isGrouped(nodes, devices); }))
       return;
     for (bool backwards : {false, true})
       plans.push_back({choices, regrouper.regroup(order, devices, backwards)});

@@ -145,7 +145,9 @@ std::string Json::string() const {
   return expect(isString(), "a string") ? treeOf(value).get<std::string>() : "";
 }
 
-bool Json::boolean() const { return expect(isBool(), "true or false") && treeOf(value).get<bool>(); }
+bool Json::boolean() const {
+  return expect(isBool(), "true or false") && treeOf(value).get<bool>();
+}
 
 double Json::number() const {
   return expect(isNumber(), "a number") ? treeOf(value).get<double>() : 0;

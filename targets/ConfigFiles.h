@@ -11,7 +11,8 @@ enum class ConfigKind : uint8_t { System, Target, CostModel };
 std::vector<llvm::StringRef> builtInNames(ConfigKind kind);
 
 /// A built-in's name, or else a path that is relative to `folder`.
-llvm::Expected<Json> openConfig(ConfigKind kind, llvm::StringRef nameOrPath, llvm::StringRef folder);
+llvm::Expected<Json> openConfig(ConfigKind kind, llvm::StringRef nameOrPath,
+                                llvm::StringRef folder);
 
 /// Calls `read` on a part that is written in place, or that a string refers to. Any error is
 /// recorded in `part`'s document.

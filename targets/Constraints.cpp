@@ -12,7 +12,8 @@ namespace tac {
 
 bool Constraint::matches(tfl::Operator candidate, StringRef subgraphName,
                          size_t subgraphIndex) const {
-  if (op && !candidate.getBuiltinName().equals_insensitive(*op) && tfl::displayKind(candidate) != *op)
+  if (op && !candidate.getBuiltinName().equals_insensitive(*op) &&
+      tfl::displayKind(candidate) != *op)
     return false;
   if (subgraph) {
     size_t index = 0;

@@ -18,7 +18,9 @@ struct OpRule::Tensor {
   bool isResult;
   size_t position;
 
-  std::string name() const { return (isResult ? "result " : "operand ") + std::to_string(position); }
+  std::string name() const {
+    return (isResult ? "result " : "operand ") + std::to_string(position);
+  }
 };
 
 template <typename... Args>
@@ -27,7 +29,9 @@ static Refusal refuse(StringRef rule, const char *format, Args &&...args) {
 }
 
 /// Options are compared at the precision of a file, which is float.
-static std::string numberText(double number) { return llvm::formatv("{0}", llvm::format("%g", number)); }
+static std::string numberText(double number) {
+  return llvm::formatv("{0}", llvm::format("%g", number));
+}
 
 static std::optional<double> optionNumber(Attribute option) {
   if (auto flag = dyn_cast<BoolAttr>(option))
@@ -74,10 +78,26 @@ OpRule::AttributeRule OpRule::readAttribute(StringRef name, const Json &json) {
 }
 
 void OpRule::read(const Json &json) {
-  json.expectKeys({"types", "input_types", "weight_types", "bias_types", "index_types",
-                   "result_types", "quantized", "hybrid", "per_axis_weights", "per_axis_activations",
-                   "blockwise", "symmetric_weights", "symmetric_activations", "min_rank", "max_rank",
-                   "min_version", "max_version", "constant_operands", "attributes", "custom_codes"});
+  json.expectKeys({"types",
+                   "input_types",
+                   "weight_types",
+                   "bias_types",
+                   "index_types",
+                   "result_types",
+                   "quantized",
+                   "hybrid",
+                   "per_axis_weights",
+                   "per_axis_activations",
+                   "blockwise",
+                   "symmetric_weights",
+                   "symmetric_activations",
+                   "min_rank",
+                   "max_rank",
+                   "min_version",
+                   "max_version",
+                   "constant_operands",
+                   "attributes",
+                   "custom_codes"});
   auto readTypes = [&](StringRef key, std::initializer_list<TypeList *> lists) {
     Json names = json[key];
     if (!names)
@@ -181,7 +201,8 @@ std::optional<Refusal> OpRule::checkQuantization(const Tensor &tensor) const {
                   granularity == tfl::Granularity::PerAxis ? "per axis" : "in blocks");
   if (tensor.role == tfl::Role::Weights ? needsSymmetricWeights : needsSymmetricActivations)
     if (std::optional<int64_t> zeroPoint = tfl::firstNonZeroZeroPoint(tensor.value))
-      return refuse(tensor.role == tfl::Role::Weights ? "symmetric_weights" : "symmetric_activations",
+      return refuse(tensor.role == tfl::Role::Weights ? "symmetric_weights"
+                                                      : "symmetric_activations",
                     "zero point {0} of {1} is not 0", *zeroPoint, tensor.name());
   return std::nullopt;
 }
@@ -212,8 +233,8 @@ std::optional<Refusal> OpRule::checkAttributes(tfl::Operator op) const {
                     llvm::join(rule.oneOf, " or "));
     std::optional<double> number = optionNumber(option);
     if (number && rule.max && static_cast<float>(*number) > static_cast<float>(*rule.max))
-      return refuse("attributes", "{0} {1} is over the limit of {2}", rule.name, numberText(*number),
-                    numberText(*rule.max));
+      return refuse("attributes", "{0} {1} is over the limit of {2}", rule.name,
+                    numberText(*number), numberText(*rule.max));
     if (number && rule.min && static_cast<float>(*number) < static_cast<float>(*rule.min))
       return refuse("attributes", "{0} {1} is under the limit of {2}", rule.name,
                     numberText(*number), numberText(*rule.min));

@@ -9,7 +9,8 @@ namespace tac {
 
 /// A condition on a mistyped attribute would pass every op.
 static void checkAttributeNames(const Json &attributes, RegisteredOperationName op) {
-  auto names = llvm::map_to_vector(op.getAttributeNames(), [](StringAttr a) { return a.getValue(); });
+  auto names =
+      llvm::map_to_vector(op.getAttributeNames(), [](StringAttr a) { return a.getValue(); });
   for (const auto &[name, limits] : attributes.members())
     if (!llvm::is_contained(names, name))
       attributes.fail("the op has no attribute " + quote(name) + "; " + suggest(name, names));

@@ -97,24 +97,25 @@ struct Flags {
                                   cl::desc("Compare diagnostics with expected-* comments")};
 
   tac::CompileOptions toOptions() {
-    tac::CompileOptions options{.input = input.empty() ? "-" : input.getValue(),
-                                .output = output,
-                                .config = config,
-                                .deviceFolder = deviceFolder,
-                                .reports = reports,
-                                .pins = pins,
-                                .opPins = opPins,
-                                .subgraphPins = subgraphPins,
-                                .forbids = forbids,
-                                .opForbids = opForbids,
-                                .subgraphForbids = subgraphForbids,
-                                .inputDevices = inputDevices,
-                                .outputDevices = outputDevices,
-                                .solver = {strategy, reorder == Switch::On, workLimit * kStepsPerUnit},
-                                .failOnFallback = failOnFallback,
-                                .dropUnknownFields = dropUnknownFields,
-                                .splitInputFile = splitInputFile,
-                                .verifyDiagnostics = verifyDiagnostics};
+    tac::CompileOptions options{
+        .input = input.empty() ? "-" : input.getValue(),
+        .output = output,
+        .config = config,
+        .deviceFolder = deviceFolder,
+        .reports = reports,
+        .pins = pins,
+        .opPins = opPins,
+        .subgraphPins = subgraphPins,
+        .forbids = forbids,
+        .opForbids = opForbids,
+        .subgraphForbids = subgraphForbids,
+        .inputDevices = inputDevices,
+        .outputDevices = outputDevices,
+        .solver = {strategy, reorder == Switch::On, workLimit * kStepsPerUnit},
+        .failOnFallback = failOnFallback,
+        .dropUnknownFields = dropUnknownFields,
+        .splitInputFile = splitInputFile,
+        .verifyDiagnostics = verifyDiagnostics};
     if (tripCount.getNumOccurrences() > 0)
       options.tripCount = tripCount;
     return options;

@@ -47,8 +47,8 @@ Operation *Copier::copy(OpBuilder &builder, Operation *op) {
 
 Value Copier::copyConstant(OpBuilder &builder, Value constant) {
   Operation *original = constant.getDefiningOp();
-  Value expanded = original->getNumOperands() == 0 ? nullptr
-                                                   : copyConstant(builder, original->getOperand(0));
+  Value expanded =
+      original->getNumOperands() == 0 ? nullptr : copyConstant(builder, original->getOperand(0));
   Operation *repeated = copy(builder, original);
   if (expanded)
     repeated->setOperand(0, expanded);

@@ -38,7 +38,8 @@ bool isSameConstant(Value a, Value b) {
     return attributes;
   };
   return contents(first) == contents(second) &&
-         (first->getNumOperands() == 0 || isSameConstant(first->getOperand(0), second->getOperand(0)));
+         (first->getNumOperands() == 0 ||
+          isSameConstant(first->getOperand(0), second->getOperand(0)));
 }
 
 class FoldConstants : public impl::FoldConstantsBase<FoldConstants> {
@@ -65,7 +66,8 @@ private:
       Value constant = passedBy(calls.front());
       if (argument.use_empty() || !tfl::isConstant(constant) ||
           !(foldAllConstants || isFoldedByDefault(constant)) ||
-          !llvm::all_of(calls, [&](func::CallOp c) { return isSameConstant(constant, passedBy(c)); }))
+          !llvm::all_of(calls,
+                        [&](func::CallOp c) { return isSameConstant(constant, passedBy(c)); }))
         continue;
       Value &copy = copies[constant];
       if (!copy)

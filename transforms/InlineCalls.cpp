@@ -51,8 +51,9 @@ class InlineCalls : public impl::InlineCallsBase<InlineCalls> {
          llvm::zip_equal(call.getResults(), callee.front().getTerminator()->getOperands()))
       result.replaceAllUsesWith(mapping.lookup(returned));
     call.erase();
-    return success(llvm::all_of(
-        nested, [&](func::CallOp inner) { return succeeded(inlineCall(inner, symbols, depth + 1)); }));
+    return success(llvm::all_of(nested, [&](func::CallOp inner) {
+      return succeeded(inlineCall(inner, symbols, depth + 1));
+    }));
   }
 
   static void mergeCopies(func::FuncOp function) {

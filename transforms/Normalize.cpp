@@ -43,7 +43,8 @@ LogicalResult unwrapControlNodes(ModuleOp module) {
   for (tfl::ControlNodeOp node : nodes) {
     Operation *op = &node.getBody().front().front();
     op->setDiscardableAttr(tfl::kControlId, builder.getI32IntegerAttr(ids.lookup(node.getDone())));
-    auto after = llvm::map_to_vector(node.getAfter(), [&](Value token) { return ids.lookup(token); });
+    auto after =
+        llvm::map_to_vector(node.getAfter(), [&](Value token) { return ids.lookup(token); });
     if (!after.empty())
       op->setDiscardableAttr(tfl::kControlAfter, builder.getDenseI32ArrayAttr(after));
     if (isa<NameLoc>(node.getLoc()))
@@ -99,9 +100,9 @@ void respellNumericVerify(tfl::NumericVerifyOp op) {
 
 void gatherIntermediates(Operation *op) {
   SmallVector<tfl::TensorFacts, 0> tensors;
-  for (StringRef name : {"input_to_input_intermediate", "input_to_forget_intermediate",
-                         "input_to_cell_intermediate", "input_to_output_intermediate",
-                         "effective_hidden_scale_intermediate"}) {
+  for (StringRef name :
+       {"input_to_input_intermediate", "input_to_forget_intermediate", "input_to_cell_intermediate",
+        "input_to_output_intermediate", "effective_hidden_scale_intermediate"}) {
     auto type = dyn_cast_or_null<TypeAttr>(op->getDiscardableAttr(name));
     if (!type || !isa<TensorType>(type.getValue()))
       continue;
@@ -152,7 +153,8 @@ void nameInterface(func::FuncOp function) {
 std::pair<ArrayAttr, DenseI32ArrayAttr> indexPaths(Builder builder, ArrayAttr attributes) {
   SmallVector<Attribute> names;
   SmallVector<int32_t> positions;
-  for (auto [position, entry] : llvm::enumerate(attributes ? attributes.getValue() : ArrayRef<Attribute>())) {
+  for (auto [position, entry] :
+       llvm::enumerate(attributes ? attributes.getValue() : ArrayRef<Attribute>())) {
     auto path = cast<DictionaryAttr>(entry).getAs<ArrayAttr>("tf_saved_model.index_path");
     if (path && path.size() == 1 && isa<StringAttr>(path[0])) {
       names.push_back(path[0]);
@@ -170,8 +172,10 @@ void gatherSignatures(ModuleOp module) {
     if (!keys || function.isExternal())
       continue;
     tfl::Signature signature{.function = FlatSymbolRefAttr::get(function)};
-    std::tie(signature.inputNames, signature.inputs) = indexPaths(builder, function.getArgAttrsAttr());
-    std::tie(signature.outputNames, signature.outputs) = indexPaths(builder, function.getResAttrsAttr());
+    std::tie(signature.inputNames, signature.inputs) =
+        indexPaths(builder, function.getArgAttrsAttr());
+    std::tie(signature.outputNames, signature.outputs) =
+        indexPaths(builder, function.getResAttrsAttr());
     for (Attribute key : keys) {
       signature.key = dyn_cast<StringAttr>(key);
       if (signature.key)

@@ -77,8 +77,8 @@ public:
     for (StringRef name : {tfl::kDevice, tfl::kInferenceType, tfl::kInterfaceName})
       call->setDiscardableAttr(name, run.function->getDiscardableAttr(name));
     for (auto [inner, returned] : llvm::zip_equal(results, call.getResults()))
-      inner.replaceUsesWithIf(returned,
-                              [&](OpOperand &use) { return !isInside(use.getOwner()->getBlock()); });
+      inner.replaceUsesWithIf(
+          returned, [&](OpOperand &use) { return !isInside(use.getOwner()->getBlock()); });
     builder.setInsertionPointToEnd(&body);
     func::ReturnOp::create(builder, location, results);
   }
@@ -147,7 +147,8 @@ class Outline : public impl::OutlineBase<Outline> {
     std::string interface = "func_" + std::to_string(number);
     StringAttr type = commonestInferenceType(run.ops);
     auto function = func::FuncOp::create(
-        builder.getUnknownLoc(), (interface + "_" + run.device.getValue() + "_" + type.getValue()).str(),
+        builder.getUnknownLoc(),
+        (interface + "_" + run.device.getValue() + "_" + type.getValue()).str(),
         builder.getFunctionType({}, {}));
     function.setPrivate();
     function->setAttr(tfl::kDevice, run.device);

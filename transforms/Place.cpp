@@ -22,7 +22,8 @@ std::string describeLimit(const solver::Violation &violation, const System &syst
   const Device &device = system.devices[violation.device];
   switch (violation.kind) {
   case solver::Violation::TooManyPartitions:
-    return llvm::formatv("{0}'s max_partitions of {1}", device.name, device.maxPartitions.value_or(0));
+    return llvm::formatv("{0}'s max_partitions of {1}", device.name,
+                         device.maxPartitions.value_or(0));
   case solver::Violation::PartitionTooSmall:
     return llvm::formatv("{0}'s min_partition_ops of {1}", device.name, device.minPartitionOps);
   case solver::Violation::TooManyWeights:
@@ -37,9 +38,10 @@ std::string whyNoPlan(const solver::Solution &solution, const PlacementSettings 
   solver::Strategy strategy = settings.solver.strategy;
   if (strategy != solver::Strategy::Optimal &&
       llvm::none_of(solution.baselines, [&](const auto &b) { return b.strategy == strategy; }))
-    return llvm::formatv("the {0} strategy needs the host for an op that the host does not support; "
-                         "choose another strategy",
-                         solver::nameOf(strategy));
+    return llvm::formatv(
+        "the {0} strategy needs the host for an op that the host does not support; "
+        "choose another strategy",
+        solver::nameOf(strategy));
   std::vector<std::string> limits;
   for (const solver::Violation &violation : solution.obstacles)
     if (std::string limit = describeLimit(violation, settings.system);
@@ -68,7 +70,8 @@ public:
     int caller = model.problem.sequences[sequence].caller;
     int home = caller == solver::kNone ? system.host
                                        : solver::deviceOf(model.problem, plan.choices, caller);
-    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(function.front().without_terminator())))
+    for (Operation *op :
+         llvm::to_vector(llvm::make_pointer_range(function.front().without_terminator())))
       place(op, home, tfl::kNoPartition);
     if (caller != solver::kNone && (wholeBodies || home != system.host))
       function->setAttr(tfl::kDevice, builder.getStringAttr(system.devices[home].name));

@@ -49,9 +49,9 @@ public:
     func::FuncOp onTrue = moveOut(branch.getThenRegion(), "if_then", passed, false);
     func::FuncOp onFalse = moveOut(branch.getElseRegion(), "if_else", passed, false);
     OpBuilder builder(branch);
-    auto op = tf::IfOp::create(builder, branch.getLoc(), branch.getResultTypes(),
-                               branch.getCondition(), passed, onTrue.getSymName(),
-                               onFalse.getSymName(), nullptr);
+    auto op =
+        tf::IfOp::create(builder, branch.getLoc(), branch.getResultTypes(), branch.getCondition(),
+                         passed, onTrue.getSymName(), onFalse.getSymName(), nullptr);
     op->setDiscardableAttrs(branch->getDiscardableAttrDictionary());
     replace(branch, op);
   }

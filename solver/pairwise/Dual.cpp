@@ -28,8 +28,8 @@ Dual::Dual(const Network &network)
     size_t middle = size + network.labelCount(u);
     ends[--groupStarts[groupOf(u, v)]] = {network.side(edge, u), edge, network.labelCount(v), size,
                                           middle};
-    ends[--groupStarts[groupOf(v, u)]] = {network.side(edge, v), edge, network.labelCount(u), middle,
-                                          size};
+    ends[--groupStarts[groupOf(v, u)]] = {network.side(edge, v), edge, network.labelCount(u),
+                                          middle, size};
     size = middle + network.labelCount(v);
   }
   moved.resize(size);

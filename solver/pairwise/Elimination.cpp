@@ -235,7 +235,8 @@ private:
     int variable = buckets[rank].variable;
     Cost least = kMostCost;
     int best = 0;
-    for (labels[variable] = 0; labels[variable] < network.labelCount(variable); ++labels[variable]) {
+    for (labels[variable] = 0; labels[variable] < network.labelCount(variable);
+         ++labels[variable]) {
       Cost sum = 0;
       for (const Factor &factor : factors[rank]) {
         size_t index = 0;

@@ -26,7 +26,8 @@ Minimum minimizeAt(Network network, const MinimizeOptions &options, int depth, B
 class CoreSearch {
 public:
   CoreSearch(const Network &network, const MinimizeOptions &options, int depth, Budget &budget)
-      : network(network), options(options), depth(depth), budget(budget), bestCost(options.cutoff) {}
+      : network(network), options(options), depth(depth), budget(budget), bestCost(options.cutoff) {
+  }
 
   Minimum run() {
     // On a large network a few sweeps are likely to do, and cost less than planning would.
@@ -52,7 +53,8 @@ public:
         isStalled = gain <= (target() - dual.bound()) / 16;
       }
       // Once sweeps have cost as much as elimination will, it is the safer bet.
-      if (order && (isStalled || order->entries <= 2 * look * kSweepsPerLook * network.entryCount()))
+      if (order &&
+          (isStalled || order->entries <= 2 * look * kSweepsPerLook * network.entryCount()))
         return solveBy(*order);
       if (std::optional<Cost> bound = narrow(dual, isStalled))
         return conclude(std::max(*bound, dual.bound()));
@@ -142,7 +144,8 @@ private:
     int variable = branchVariable(reduced, target() - shifted.constant);
     const auto &costs = reduced[variable];
     auto labels = llvm::to_vector(llvm::seq(network.labelCount(variable)));
-    llvm::sort(labels, [&](int a, int b) { return std::pair(costs[a], a) < std::pair(costs[b], b); });
+    llvm::sort(labels,
+               [&](int a, int b) { return std::pair(costs[a], a) < std::pair(costs[b], b); });
     Cost least = kMostCost;
     for (int label : labels) {
       Cost bound = shifted.constant + costs[label];

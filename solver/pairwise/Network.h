@@ -53,10 +53,14 @@ public:
     int other;
     size_t ownStride, otherStride;
 
-    Entry &at(int own, int others) const { return table[(own * ownStride) + (others * otherStride)]; }
+    Entry &at(int own, int others) const {
+      return table[(own * ownStride) + (others * otherStride)];
+    }
   };
   Side<Cost> side(int edge, int variable) { return sideOf(table(edge), edge, variable); }
-  Side<const Cost> side(int edge, int variable) const { return sideOf(table(edge), edge, variable); }
+  Side<const Cost> side(int edge, int variable) const {
+    return sideOf(table(edge), edge, variable);
+  }
 
   void clampTo(Cost ceiling) {
     for (Cost &cost : costs)

@@ -142,7 +142,8 @@ void Reducer::foldInto(int neighbour, int variable, int edge) {
       least = std::min(least, network.unary(variable)[own] + side.at(own, theirs));
     accumulate(network.unary(neighbour)[theirs], least);
   }
-  budget.spend(kOverhead + static_cast<int64_t>(labels.size() * variables[neighbour].labels.size()));
+  budget.spend(kOverhead +
+               static_cast<int64_t>(labels.size() * variables[neighbour].labels.size()));
   unlink(edge);
   touch(neighbour);
 }
@@ -229,8 +230,8 @@ void Reducer::prune(int variable) {
   auto tests = static_cast<int64_t>(state.labels.size());
   for (size_t i = kept.size(); i-- > 0;)
     if (llvm::any_of(kept, [&](int rival) {
-          return rival != kept[i] && floors[rival] <= floors[kept[i]] && (allPairs || rival == best) &&
-                 (++tests, dominates(variable, rival, kept[i]));
+          return rival != kept[i] && floors[rival] <= floors[kept[i]] &&
+                 (allPairs || rival == best) && (++tests, dominates(variable, rival, kept[i]));
         }))
       kept.erase(kept.begin() + i);
   budget.spend(kOverhead + (tests * rowLength));

@@ -28,7 +28,9 @@ def buffer_bytes(path, buffer):
 
 def metadata(path):
     model = unpack(path)
-    return {m.name.decode(): buffer_bytes(path, model.buffers[m.buffer]) for m in model.metadata or []}
+    return {
+        m.name.decode(): buffer_bytes(path, model.buffers[m.buffer]) for m in model.metadata or []
+    }
 
 
 def contents(path):
@@ -67,7 +69,9 @@ def contents(path):
     def signature(definition):
         fields = plain(definition)
         for entry in fields.get("inputs", []) + fields.get("outputs", []):
-            entry["tensorIndex"] = tensor(model.subgraphs[definition.subgraphIndex], entry["tensorIndex"])
+            entry["tensorIndex"] = tensor(
+                model.subgraphs[definition.subgraphIndex], entry["tensorIndex"]
+            )
         return fields
 
     return {

@@ -39,7 +39,9 @@ def counter():
     x, total = graph.input([2]), handle(graph)
     before = graph.op("read_variable", total, shape=[2])
     graph.operator("assign_variable", [total, graph.op("add", before, x)], [])
-    graph.returns(graph.op("sub", graph.op("read_variable", total, shape=[2]), graph.op("neg", before)))
+    graph.returns(
+        graph.op("sub", graph.op("read_variable", total, shape=[2]), graph.op("neg", before))
+    )
     return model
 
 

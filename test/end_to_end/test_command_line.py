@@ -115,7 +115,10 @@ def mistyped(change):
         (lambda c, d: c.update(version=2), "version: this tac-opt reads version 1"),
         (lambda c, d: c.pop("devices"), "devices: must list"),
         (lambda c, d: c.pop("links"), "no link between 'GPU' and the host"),
-        (lambda c, d: c["links"][0].update(gb_per_s=0), "links[0].gb_per_s: must be a number above"),
+        (
+            lambda c, d: c["links"][0].update(gb_per_s=0),
+            "links[0].gb_per_s: must be a number above",
+        ),
         (lambda c, d: c.update(constraints=[{"op": "add"}]), 'needs either "pin" or "forbid"'),
         (lambda c, d: d.update(name="CPU"), "another device is called 'CPU'"),
         (lambda c, d: d.update(max_partitions="4"), "devices[1].max_partitions: must be a whole"),
@@ -145,7 +148,9 @@ def test_config_that_is_not_json(tac_opt, tmp_path):
 def test_an_op_that_no_device_runs(tac_opt):
     config = system()
     config["devices"][0]["target"] = {"ops": {"add": {}}}
-    assert "at 'pixels': no device can run this quantize" in tac_opt.fails(EXAMPLE, tac_opt.config(config))
+    assert "at 'pixels': no device can run this quantize" in tac_opt.fails(
+        EXAMPLE, tac_opt.config(config)
+    )
 
 
 @pytest.mark.parametrize(
@@ -186,7 +191,12 @@ def test_standard_input_and_output(tac_opt):
 def test_summary_goes_to_standard_error_and_no_model_is_written(tac_opt):
     result = tac_opt(EXAMPLE, "--config=pixel4")
     assert (result.stdout, tac_opt.contents()) == ("", {})
-    for text in ("on CPU alone", "Proved optimal", "estimates", "DSP: operand 1 is quantized per axis"):
+    for text in (
+        "on CPU alone",
+        "Proved optimal",
+        "estimates",
+        "DSP: operand 1 is quantized per axis",
+    ):
         assert text in result.stderr
 
 

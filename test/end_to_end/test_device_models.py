@@ -80,7 +80,12 @@ def test_users_of_a_variable_tensor_share_a_partition(split):
     model = Model()
     graph = model.main
     state = graph.tensor([1, 2], isVariable=True)
-    operands = [graph.constant(np.eye(2) / 2), graph.constant(np.eye(2) / 3), graph.constant([0, 1]), state]
+    operands = [
+        graph.constant(np.eye(2) / 2),
+        graph.constant(np.eye(2) / 3),
+        graph.constant([0, 1]),
+        state,
+    ]
     options = table("RNNOptions", fusedActivationFunction=schema.ActivationFunctionType.TANH)
     x = graph.op("rnn", graph.op("neg", graph.input([1, 2])), *operands, options=options)
     graph.returns(graph.op("rnn", graph.op("neg", x), *operands, options=options))
@@ -122,7 +127,9 @@ def test_a_signature_gives_the_wires_its_names(tac_opt, tmp_path):
     model = Model()
     for graph, kind in ((model.main, "neg"), (model.subgraph("other"), "abs")):
         graph.returns(graph.op(kind, graph.input([1])), signature=kind)
-    tac_opt.plan(model.save(tmp_path / "model.tflite"), system(device("GPU", ["abs"])), "--emit-devices=out")
+    tac_opt.plan(
+        model.save(tmp_path / "model.tflite"), system(device("GPU", ["abs"])), "--emit-devices=out"
+    )
     schedule = Schedule(tmp_path / "out")
     entry = schedule.entries[1]
     assert (entry["subgraph"], entry["signature"]) == (1, "abs")

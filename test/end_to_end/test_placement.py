@@ -73,7 +73,9 @@ def test_a_chosen_baseline_is_changed_to_meet_the_limits(tac_opt, tmp_path):
     model = chain("tanh", "neg", "tanh", "tanh").save(tmp_path / "model.tflite")
     config = system(gpu("tanh", max_partitions=1))
     assert devices(tac_opt.plan(model, config, "--strategy=greedy")) == "CCGG"
-    assert "changed to meet them" in tac_opt(model, "--config=config.json", "--strategy=greedy").stderr
+    assert (
+        "changed to meet them" in tac_opt(model, "--config=config.json", "--strategy=greedy").stderr
+    )
 
 
 def test_minimum_partition_size(plan):
@@ -124,7 +126,9 @@ def test_control_edges_are_remapped_after_reordering(plan, tmp_path):
 
 def test_an_offline_memory_plan_forbids_reordering(plan):
     model = branches()
-    model.metadata("OfflineMemoryAllocation", np.array([1, 1, 5, 0, 16, 32, 16, 48], "<i4").tobytes())
+    model.metadata(
+        "OfflineMemoryAllocation", np.array([1, 1, 5, 0, 16, 32, 16, 48], "<i4").tobytes()
+    )
     assert devices(plan(model, system(gpu("neg", launch_us=50)))) == "GCGC"
 
 
@@ -218,9 +222,13 @@ def test_expanded_constants_are_free_and_follow_their_first_reader(plan):
     graph = model.main
     weights = graph.op("dequantize", graph.constant([1, 2], "float16"))
     x = graph.op("neg", graph.input([2]))
-    graph.returns(graph.op("sub", graph.op("add", x, weights, options=table("AddOptions")), weights))
+    graph.returns(
+        graph.op("sub", graph.op("add", x, weights, options=table("AddOptions")), weights)
+    )
     result = plan(model, system(gpu("add", "dequantize")))
-    assert [(r["op"], r["device"], r["partition"], r["cost_us"]) for r in result["subgraphs"][0]["ops"]] == [
+    assert [
+        (r["op"], r["device"], r["partition"], r["cost_us"]) for r in result["subgraphs"][0]["ops"]
+    ] == [
         ("neg", "CPU", 0, 100),
         ("dequantize", "GPU", 1, 0),
         ("add", "GPU", 1, 1),

@@ -25,7 +25,9 @@ def convert(tac_opt, tmp_path):
         for between in ("model.mlir", "model.mlirbc"):
             tac_opt("source.tflite", "-o", between)
             tac_opt(between, "-o", "again.tflite")
-            assert (tmp_path / "again.tflite").read_bytes() == (tmp_path / "direct.tflite").read_bytes()
+            assert (tmp_path / "again.tflite").read_bytes() == (
+                tmp_path / "direct.tflite"
+            ).read_bytes()
         return tmp_path / "direct.tflite"
 
     return run
@@ -58,8 +60,10 @@ def test_every_element_type(assert_survives):
     names = [name for name in vars(schema.TensorType) if name.isupper()]
     assert_survives(
         reading(
-            lambda g: [g.input([2], name) for name in names]
-            + [with_data(g, [3], name, bytes(range(200, 248))) for name in names]
+            lambda g: (
+                [g.input([2], name) for name in names]
+                + [with_data(g, [3], name, bytes(range(200, 248))) for name in names]
+            )
         )
     )
 
@@ -134,7 +138,13 @@ def test_blockwise_scales_move_with_their_tensor(assert_survives):
         multi_axis = table("MultiAxisQuantization", scales=scales, zeroPoints=zeros, blockSize=2)
         multi_axis.quantizedDimensions = [0, 1]
         return [
-            with_data(graph, [2, 4], "int4", b"abcd", quantization=table("QuantizationParameters", detailsType=kind, details=details))
+            with_data(
+                graph,
+                [2, 4],
+                "int4",
+                b"abcd",
+                quantization=table("QuantizationParameters", detailsType=kind, details=details),
+            )
             for kind, details in ((2, blockwise), (3, multi_axis))
         ]
 
@@ -144,18 +154,30 @@ def test_blockwise_scales_move_with_their_tensor(assert_survives):
 @pytest.mark.parametrize("kind", ["Int32Vector", "Uint16Vector", "Uint8Vector"])
 def test_sparse_constants(assert_survives, kind):
     dimension = table("DimensionMetadata", format=schema.DimensionType.SPARSE_CSR)
-    dimension.arraySegmentsType = dimension.arrayIndicesType = getattr(schema.SparseIndexVector, kind)
+    dimension.arraySegmentsType = dimension.arrayIndicesType = getattr(
+        schema.SparseIndexVector, kind
+    )
     dimension.arraySegments = table(kind, values=[0, 200])
     dimension.arrayIndices = table(kind, values=list(range(200)))
     rows = table("DimensionMetadata", denseSize=1)
     sparsity = table("SparsityParameters", traversalOrder=[0, 1], dimMetadata=[rows, dimension])
-    assert_survives(reading(lambda g: [with_data(g, [1, 999], "int8", bytes(200), sparsity=sparsity, quantization=affine(0.5))]))
+    assert_survives(
+        reading(
+            lambda g: [
+                with_data(
+                    g, [1, 999], "int8", bytes(200), sparsity=sparsity, quantization=affine(0.5)
+                )
+            ]
+        )
+    )
 
 
 def test_external_buffers_are_kept_with_a_warning(assert_survives, tac_opt):
     model = reading(lambda g: [g.tensor([4], externalBuffer=0x80000001)])
     model.root.externalBufferGroups = [table("ExternalBufferGroup", name="weights.bin")]
-    model.root.externalBuffers = [table("ExternalBuffer", id=0x80000001, offset=64, length=16, packing="unpacked")]
+    model.root.externalBuffers = [
+        table("ExternalBuffer", id=0x80000001, offset=64, length=16, packing="unpacked")
+    ]
     assert_survives(model)
     assert "'weights.bin', which is not copied" in tac_opt("source.tflite", "-o", "o.tflite").stderr
 
@@ -233,11 +255,20 @@ def test_every_field_of_every_option_table(assert_survives):
 
 def test_options_become_attributes_of_their_own_op(tac_opt, tmp_path):
     by_name = {name.lower().removesuffix("options"): name for name in TABLES}
-    others = {"max_pool_2d": "Pool2DOptions", "mean": "ReducerOptions", "multinomial": "RandomOptions"}
-    others |= {"l2_normalization": "L2NormOptions", "unidirectional_sequence_rnn": "SequenceRNNOptions"}
+    others = {
+        "max_pool_2d": "Pool2DOptions",
+        "mean": "ReducerOptions",
+        "multinomial": "RandomOptions",
+    }
+    others |= {
+        "l2_normalization": "L2NormOptions",
+        "unidirectional_sequence_rnn": "SequenceRNNOptions",
+    }
     kinds = [name.lower() for name in vars(schema.BuiltinOperator) if name.isupper()]
     pairs = {kind: by_name.get(kind.replace("_", "")) or others.get(kind) for kind in kinds}
-    generic = [k for k in kinds if k == "call" or (k.startswith("stablehlo") and "composite" not in k)]
+    generic = [
+        k for k in kinds if k == "call" or (k.startswith("stablehlo") and "composite" not in k)
+    ]
 
     def converts(kind, inputs, outputs):
         model = Model()

@@ -32,7 +32,8 @@ Cost leastCost(const Network &network) {
   Labelling labels(network.variableCount());
   for (int digit = 0; digit < network.variableCount();) {
     least = std::min(least, network.evaluate(labels));
-    for (digit = 0; digit < network.variableCount() && ++labels[digit] == network.labelCount(digit);)
+    for (digit = 0;
+         digit < network.variableCount() && ++labels[digit] == network.labelCount(digit);)
       labels[digit++] = 0;
   }
   return least;

@@ -19,8 +19,8 @@ static Node randomOp(const Shape &shape, int sequence, Dice &dice) {
 
 static void addTensor(Problem &problem, int producer, llvm::ArrayRef<int> later, int end,
                       int sequence, Dice &dice) {
-  Tensor tensor{producer, {}, sequence, static_cast<int>(problem.moveTables.size()),
-                dice.roll(4) != 0};
+  Tensor tensor{
+      producer, {}, sequence, static_cast<int>(problem.moveTables.size()), dice.roll(4) != 0};
   for (int count = 1 + dice.roll(3); count > 0; --count) {
     size_t pick = dice.roll(dice.roll(2) == 0 ? 2 : static_cast<int>(later.size()) + 1);
     int consumer = pick < later.size() ? later[pick] : end;

@@ -22,8 +22,13 @@ constexpr std::array kShapes = {
     Shape{.name = "Body", .body = true},
     Shape{.name = "PinsAndCaps", .pins = true, .caps = true},
     Shape{.name = "BodyAndLimits", .caps = true, .minimums = true, .body = true},
-    Shape{.name = "Everything", .pins = true, .caps = true, .minimums = true, .budgets = true,
-          .ties = true, .body = true},
+    Shape{.name = "Everything",
+          .pins = true,
+          .caps = true,
+          .minimums = true,
+          .budgets = true,
+          .ties = true,
+          .body = true},
 };
 
 class RandomProblems : public testing::TestWithParam<Shape> {};
@@ -56,8 +61,8 @@ TEST_P(RandomProblems, KeepAValidBoundAtTheWorkLimit) {
     SCOPED_TRACE(seed);
     Problem problem = randomProblem(GetParam(), seed);
     std::optional<Cost> optimum = bruteForce(problem, sourceOrder(problem));
-    Solution solution = solve(
-        problem, {.reorder = false, .workLimit = int64_t{100} * seed, .eliminates = false});
+    Solution solution =
+        solve(problem, {.reorder = false, .workLimit = int64_t{100} * seed, .eliminates = false});
     EXPECT_FALSE(solution.isInfeasible && optimum);
     if (!solution.plan)
       continue;

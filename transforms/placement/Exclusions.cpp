@@ -132,7 +132,8 @@ private:
         if (!dependents[node].empty() && !mayRunOn(node, device))
           pending.emplace_back(node, node);
       for (size_t next = 0; next < pending.size(); ++next)
-        for (auto [node, cause] = pending[next]; auto [dependent, exceptOnHost] : dependents[node]) {
+        for (auto [node, cause] = pending[next];
+             auto [dependent, exceptOnHost] : dependents[node]) {
           if ((exceptOnHost && device == problem.host) || !mayRunOn(dependent, device))
             continue;
           if (failed(exclude(dependent, device,

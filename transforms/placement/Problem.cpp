@@ -91,7 +91,8 @@ private:
       std::optional<double> microseconds = costs.microseconds(op);
       if (!microseconds)
         return op->emitError() << names[device].getValue() << " supports " << op.getBuiltinName()
-                               << ", but " << costs.place() << " has no cost for it; add \"default\""
+                               << ", but " << costs.place()
+                               << " has no cost for it; add \"default\""
                                << ", or an entry under \"ops\"";
       node.choices.push_back({device, toTicks(*microseconds)});
     }
@@ -114,8 +115,9 @@ private:
       bool hasOpenRegion = llvm::any_of(
           op.getRegions(), [](Region &r) { return !r.empty() && !tfl::forwardingCall(r); });
       if (!runnable || hasOpenRegion)
-        return op.emitOpError("is not an operator of a .tflite file as it stands; run tac-normalize "
-                              "and tac-inline-calls first, or remove it");
+        return op.emitOpError(
+            "is not an operator of a .tflite file as it stands; run tac-normalize "
+            "and tac-inline-calls first, or remove it");
       if (failed(addOp(runnable, sequence)))
         return failure();
     }
@@ -153,7 +155,8 @@ private:
     int device = system.host;
     ArrayRef<Residence> residences = isInput ? system.inputs : system.outputs;
     for (auto [index, residence] : llvm::enumerate(residences))
-      if (model.subgraphs.isEntry(function) && isNamed(residence, function, tensor, position, isInput)) {
+      if (model.subgraphs.isEntry(function) &&
+          isNamed(residence, function, tensor, position, isInput)) {
         device = residence.device;
         (isInput ? usedInputs : usedOutputs)[index] = true;
       }
@@ -228,8 +231,8 @@ private:
   void addWeight(int node, Value constant) {
     Value stored = tfl::constantSource(constant)->getResult(0);
     tfl::TensorFacts facts = tfl::describeTensor(stored);
-    const void *identity = facts.data ? facts.data.getAsOpaquePointer()
-                                      : facts.externalBuffer.getAsOpaquePointer();
+    const void *identity =
+        facts.data ? facts.data.getAsOpaquePointer() : facts.externalBuffer.getAsOpaquePointer();
     if (!identity)
       return;
     double bytes = std::min(tfl::byteSize(stored), static_cast<double>(int64_t{1} << 45));

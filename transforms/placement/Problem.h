@@ -41,7 +41,8 @@ struct Placement {
 };
 
 /// Reports on the op when it has no device or no cost, and when a constraint cannot be honoured.
-mlir::FailureOr<ModelProblem> buildProblem(mlir::ModuleOp module, const PlacementSettings &settings);
+mlir::FailureOr<ModelProblem> buildProblem(mlir::ModuleOp module,
+                                           const PlacementSettings &settings);
 
 /// How many times an op runs each of its bodies, per run of its own.
 int64_t bodyRuns(mlir::Operation *op, const System &system);

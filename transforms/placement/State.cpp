@@ -102,7 +102,8 @@ private:
         if (tfl::isVariable(result))
           variableUsers[result].push_back(node);
       if (auto handle = dyn_cast<tfl::HandleOp>(op))
-        handlesByResource[StringAttr::get(op->getContext(), handle.getResourceKey())].push_back(node);
+        handlesByResource[StringAttr::get(op->getContext(), handle.getResourceKey())].push_back(
+            node);
       if (!hasEffects)
         continue;
       if (previous != solver::kNone)
