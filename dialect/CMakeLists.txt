@@ -11,6 +11,8 @@ tac_tablegen(generated Types.td Types.cpp.inc -gen-typedef-defs)
 
 tac_tablegen(generated compat/TensorFlowTypes.td compat/Types.h.inc -gen-typedef-decls)
 tac_tablegen(generated compat/TensorFlowTypes.td compat/Types.cpp.inc -gen-typedef-defs)
+tac_tablegen(generated compat/TensorFlowTypes.td compat/Attributes.h.inc -gen-attrdef-decls)
+tac_tablegen(generated compat/TensorFlowTypes.td compat/Attributes.cpp.inc -gen-attrdef-defs)
 foreach(pair TensorFlow:tf TensorFlowTypes:tf_type QuantFork:quantfork)
   string(REPLACE ":" ";" pair ${pair})
   list(POP_FRONT pair file dialect)

@@ -18,7 +18,8 @@ static SmallVector<Value> sizingOperands(Operator op) {
   return operands;
 }
 
-SmallVector<Value> tensorsSizedByInput(func::FuncOp function) {
+/// `resizers` are the ops whose bodies size tensors by their input.
+static SmallVector<Value> findIn(func::FuncOp function, const llvm::DenseSet<Operation *> &resizers) {
   // Tensors whose values, and those whose sizes, depend on the input's values.
   llvm::DenseSet<Value> varying(llvm::from_range, function.getArguments());
   llvm::DenseSet<Value> resized;
@@ -29,6 +30,8 @@ SmallVector<Value> tensorsSizedByInput(func::FuncOp function) {
   SmallVector<Value> found;
   for (Operator op : function.getOps<Operator>()) {
     SmallVector<Value> sizing = sizingOperands(op);
+    if (resizers.contains(op))
+      llvm::append_range(sizing, op->getOperands());
     bool readsResized = holdsAny(resized, op->getOperands());
     if (op->hasTrait<trait::ReadsShapeOnly>()
             ? readsResized
@@ -46,6 +49,18 @@ SmallVector<Value> tensorsSizedByInput(func::FuncOp function) {
     }
   }
   return found;
+}
+
+llvm::DenseSet<Value> tensorsSizedByInput(const Subgraphs &subgraphs) {
+  llvm::DenseSet<Value> all;
+  llvm::DenseSet<Operation *> resizers;
+  for (func::FuncOp function : llvm::reverse(subgraphs.callersFirst())) {
+    SmallVector<Value> found = findIn(function, resizers);
+    all.insert_range(found);
+    if (!found.empty())
+      resizers.insert_range(subgraphs.callersOf(function));
+  }
+  return all;
 }
 
 } // namespace tac::tfl

@@ -46,6 +46,6 @@ def TFL_Loops : TFL_Trait<"Loops">;
 
 class TFL_HasRank<string operand, int rank> : PredOpTrait<
     operand # " has rank " # rank,
-    CPred<"::tac::tfl::hasRankOrIsUnranked($" # operand # ".getType(), " # rank # ")">>;
+    CPred<"::tac::tfl::mayHaveRank($" # operand # ", " # rank # ")">>;
 
 #endif

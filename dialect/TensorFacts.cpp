@@ -89,6 +89,14 @@ TensorFacts describeTensor(Value tensor) {
         .Case(
             [&](ExternalConstOp constant) { facts.externalBuffer = constant.getExternalBuffer(); })
         .Case([&](VariableOp) { facts.isVariable = UnitAttr::get(op->getContext()); });
+  // A constant's type may say less than its value does.
+  auto type = dyn_cast<TensorType>(tensor.getType());
+  if (facts.data && !facts.sparsity && !facts.shape && type && !type.hasStaticShape()) {
+    ArrayRef<int64_t> shape = facts.data.getShapedType().getShape();
+    facts.shape = DenseI32ArrayAttr::get(type.getContext(), SmallVector<int32_t>(shape));
+    if (!type.hasRank() || std::cmp_not_equal(type.getRank(), shape.size()))
+      facts.type = TypeAttr::get(type.clone(shape));
+  }
   return facts;
 }
 

@@ -185,7 +185,7 @@ private:
   bool isNormal = false;
   std::optional<report::Plan> plan;
   llvm::DenseSet<StringAttr> externalGroups;
-  OutputFiles outputs;
+  OutputFiles outputs{options.input};
 };
 
 llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef input,
@@ -199,7 +199,7 @@ llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef inp
   std::string text;
   llvm::raw_string_ostream buffer(text);
   TAC_TRY(testPasses(options, input, buffer, log));
-  OutputFiles outputs;
+  OutputFiles outputs(options.input);
   TAC_TRY(outputs.add(options.output, [&](raw_ostream &file) { file << text; }));
   return outputs.commit();
 }

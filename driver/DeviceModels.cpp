@@ -66,7 +66,8 @@ public:
 
 private:
   llvm::DenseMap<Value, std::string> names;
-  llvm::StringSet<> taken;
+  /// Python passes wires as keyword arguments of a method.
+  llvm::StringSet<> taken = {"self"};
   size_t repeats = 0;
 };
 

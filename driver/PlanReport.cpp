@@ -111,8 +111,8 @@ report::Plan describePlacement(const Placement &placement, const PlacementSettin
   plan.totalUs = toMicroseconds(solution.score.total);
   plan.lowerBoundUs = toMicroseconds(solution.lowerBound);
   plan.isOptimal = solution.isOptimal();
-  plan.isReordered =
-      solution.plan && solution.plan->order != solver::sourceOrder(placement.model.problem);
+  // Nodes are numbered in the order of the source.
+  plan.isReordered = solution.plan && !llvm::all_of(solution.plan->order, std::ranges::is_sorted);
   plan.hasWholeBodies = settings.wholeBodies;
   plan.tripCount = system.tripCount;
   for (const solver::Baseline &baseline : solution.baselines)

@@ -27,6 +27,9 @@ static bool keepsDependencies(const Problem &problem, const Order &order) {
       if (static_cast<size_t>(node) >= positions.size() || positions[node] != kNone ||
           problem.nodes[node].sequence != sequence)
         return false;
+      int bound = problem.nodes[node].directlyAfter;
+      if (bound != kNone && (position == 0 || order[sequence][position - 1] != bound))
+        return false;
       positions[node] = position++;
     }
   }

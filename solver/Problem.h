@@ -41,6 +41,8 @@ struct Node {
   int sequence = kNone;
   /// Ops of its sequence that must run before it, besides those whose tensors it reads.
   llvm::SmallVector<int, 1> after;
+  /// The op that must run just before it, if there is one. `bindTogether` sets it.
+  int directlyAfter = kNone;
 };
 
 /// A tensor that is not constant. It moves once to each site that reads it, where a *site* is a
@@ -130,6 +132,22 @@ inline Order sourceOrder(const Problem &problem) {
   for (const Sequence &sequence : problem.sequences)
     order.push_back(sequence.nodes);
   return order;
+}
+
+/// Calls `visit(first, second)` for each pair of ops of one sequence that must run in that order.
+template <typename Visit>
+void forEachDependency(const Problem &problem, Visit visit) {
+  auto depend = [&](int first, int second) {
+    int sequence = problem.nodes[first].sequence;
+    if (first != second && sequence != kNone && sequence == problem.nodes[second].sequence)
+      visit(first, second);
+  };
+  for (const Tensor &tensor : problem.tensors)
+    for (int consumer : tensor.consumers)
+      depend(tensor.producer, consumer);
+  for (int node = 0; node < problem.nodeCount(); ++node)
+    for (int earlier : problem.nodes[node].after)
+      depend(earlier, node);
 }
 
 inline int deviceOf(const Problem &problem, const Assignment &choices, int node) {

@@ -8,19 +8,10 @@ namespace tac::solver {
 
 Regrouper::Regrouper(const Problem &problem)
     : problem(problem), predecessors(problem.nodes.size()), successors(problem.nodes.size()) {
-  auto depend = [&](int first, int second) {
-    int sequence = problem.nodes[first].sequence;
-    if (first != second && sequence != kNone && sequence == problem.nodes[second].sequence) {
-      predecessors[second].push_back(first);
-      successors[first].push_back(second);
-    }
-  };
-  for (const Tensor &tensor : problem.tensors)
-    for (int consumer : tensor.consumers)
-      depend(tensor.producer, consumer);
-  for (int node = 0; node < problem.nodeCount(); ++node)
-    for (int earlier : problem.nodes[node].after)
-      depend(earlier, node);
+  forEachDependency(problem, [&](int first, int second) {
+    predecessors[second].push_back(first);
+    successors[first].push_back(second);
+  });
   for (const Sequence &sequence : problem.sequences)
     for (size_t i = 1; sequence.mayReorder && i < sequence.nodes.size(); ++i)
       isFree |= !llvm::is_contained(predecessors[sequence.nodes[i]], sequence.nodes[i - 1]);

@@ -89,6 +89,8 @@ private:
     searchIn(baseline->plan.order, choices ? &*choices : &baseline->plan.choices);
     if (choices)
       solution.plan = Plan{std::move(*choices), order};
+    else if (!solution.plan)
+      optimize();
   }
 
   void optimize() {

@@ -13,7 +13,7 @@ namespace tac {
 /// replaces anything until all are whole. Without `commit`, nothing is left behind.
 class OutputFiles {
 public:
-  OutputFiles() = default;
+  explicit OutputFiles(llvm::StringRef input) : input(input) {}
   OutputFiles(const OutputFiles &) = delete;
   OutputFiles &operator=(const OutputFiles &) = delete;
   ~OutputFiles();
@@ -21,7 +21,7 @@ public:
   /// Makes the folder and its missing parents.
   llvm::Error addFolder(llvm::StringRef path);
   llvm::Error add(llvm::StringRef path, llvm::function_ref<void(llvm::raw_ostream &)> write);
-  /// Deletes the file on commit, unless this run writes it.
+  /// Deletes the file on commit, unless this run writes it or reads it.
   void removeStale(llvm::StringRef path);
   llvm::Error commit();
 
@@ -32,6 +32,7 @@ private:
   };
   bool isStaged(llvm::StringRef destination) const;
 
+  std::string input;
   std::vector<Staged> staged;
   std::vector<std::string> newFolders;
   std::vector<std::string> stale;

@@ -1,4 +1,5 @@
 #include "driver/Compile.h"
+#include "support/Text.h"
 #include "transforms/Passes.h"
 
 #include "mlir/IR/AsmState.h"
@@ -23,6 +24,24 @@ constexpr const char *kOverview =
 )";
 
 constexpr int64_t kStepsPerUnit = 1'000'000;
+
+/// LLVM's own message for a wrong value speaks of an option, and lists no choices.
+template <typename Value>
+struct ChoiceParser : cl::parser<Value> {
+  using cl::parser<Value>::parser;
+
+  bool parse(cl::Option &option, llvm::StringRef flag, llvm::StringRef text, Value &value) {
+    llvm::SmallVector<llvm::StringRef> names;
+    for (unsigned i = 0; i < this->getNumOptions(); ++i)
+      names.push_back(this->getOption(i));
+    if (!llvm::is_contained(names, text))
+      return option.error("unknown value " + tac::quote(text) + "; " + tac::suggest(text, names));
+    return cl::parser<Value>::parse(option, flag, text, value);
+  }
+};
+
+template <typename Value>
+using Choice = cl::opt<Value, false, ChoiceParser<Value>>;
 
 enum class Switch : uint8_t { Off, On };
 enum class Precision : uint8_t { Keep };
@@ -67,13 +86,13 @@ struct Flags {
   cl::opt<bool> failOnFallback{"fail-on-fallback", cl::cat(constraints),
                                cl::desc("Fail and list the ops, if any stays on the host")};
 
-  cl::opt<Strategy> strategy{
+  Choice<Strategy> strategy{
       "strategy", cl::cat(search), cl::init(Strategy::Optimal), cl::desc("How to place ops"),
       cl::values(clEnumValN(Strategy::Optimal, "optimal", "the cheapest plan (default)"),
                  clEnumValN(Strategy::Host, "host", "all on the host"),
                  clEnumValN(Strategy::Greedy, "greedy", "on the first device that supports each"),
                  clEnumValN(Strategy::Delegate, "delegate", "as LiteRT does with one delegate"))};
-  cl::opt<Switch> reorder{"reorder", cl::cat(search), cl::init(Switch::On),
+  Choice<Switch> reorder{"reorder", cl::cat(search), cl::init(Switch::On),
                           cl::desc("Reorder independent ops where that pays"),
                           cl::values(clEnumValN(Switch::On, "on", "(default)"),
                                      clEnumValN(Switch::Off, "off", "keep the source's order"))};
@@ -83,10 +102,10 @@ struct Flags {
                               cl::init(tac::solver::Options().workLimit / kStepsPerUnit),
                               cl::desc("Stop after N million steps (default 500)")};
   // Ops are always placed as they are written, so these two have nothing to choose between.
-  cl::opt<Switch> rewrites{"rewrites", cl::Hidden, cl::desc("Let the solver restate ops"),
+  Choice<Switch> rewrites{"rewrites", cl::Hidden, cl::desc("Let the solver restate ops"),
                            cl::values(clEnumValN(Switch::On, "on", "no target has rewrites"),
                                       clEnumValN(Switch::Off, "off", ""))};
-  cl::opt<Precision> precision{"precision", cl::Hidden, cl::desc("Whether tensor types change"),
+  Choice<Precision> precision{"precision", cl::Hidden, cl::desc("Whether tensor types change"),
                                cl::values(clEnumValN(Precision::Keep, "keep", "they do not"))};
 
   cl::opt<bool> listPasses{"list-passes", cl::cat(testing),
@@ -153,6 +172,10 @@ int main(int argc, char **argv) {
   if (flags.input.empty() && llvm::sys::Process::StandardInIsUserInput())
     return fail("no model is given; see tac-opt --help");
 
+  for (const cl::opt<std::string> *path : {&flags.output, &flags.config, &flags.deviceFolder})
+    if (path->getNumOccurrences() > 0 && path->empty())
+      return fail("-" + path->ArgStr + " is empty; give it a value, or leave it out");
+
   tac::CompileOptions options = flags.toOptions();
   if (namedPasses.hasAnyOccurrences())
     options.passes = [&](mlir::OpPassManager &passes, auto loaded) -> llvm::Error {
@@ -166,5 +189,10 @@ int main(int argc, char **argv) {
       return llvm::createStringError(llvm::StringRef(problem).trim());
     };
   auto plan = tac::compile(options, llvm::outs(), llvm::errs());
-  return plan ? 0 : fail(llvm::toString(plan.takeError()));
+  if (!plan)
+    return fail(llvm::toString(plan.takeError()));
+  llvm::outs().flush();
+  std::error_code unwritten = llvm::outs().error();
+  llvm::outs().clear_error();
+  return unwritten ? fail("standard output cannot be written: " + unwritten.message()) : 0;
 }

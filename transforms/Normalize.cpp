@@ -113,6 +113,28 @@ void gatherIntermediates(Operation *op) {
     op->setDiscardableAttr(tfl::kIntermediates, tfl::writeRecords(op->getContext(), tensors));
 }
 
+/// TensorFlow goes by position, and so takes any constant as the state of a recurrent op.
+void makeStateVariable(tfl::Operator op) {
+  bool isImported = op->hasAttr(tfl::kVersion);
+  OpBuilder builder(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    Value constant = operand.get();
+    if (isImported || op.getFacts().operandRole(operand.getOperandNumber()) != tfl::Role::State ||
+        !tfl::isConstant(constant))
+      continue;
+    operand.set(tfl::VariableOp::create(builder, constant.getLoc(), constant.getType()));
+    if (constant.use_empty())
+      constant.getDefiningOp()->erase();
+  }
+}
+
+/// Options are optional, so a mistyped one would else become its default without a word.
+void warnOfStrayAttributes(Operation *op) {
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (StringRef name = attribute.getName(); !name.contains('.') && !name.starts_with("_") && name != "custom_code")
+      op->emitWarning() << op->getName() << " has no option '" << name << "', so it is ignored";
+}
+
 LogicalResult respell(Operation *op) {
   if (auto stats = dyn_cast<tf::StatsOp>(op))
     return absorbStats(stats);
@@ -124,8 +146,10 @@ LogicalResult respell(Operation *op) {
     if (mark != builder.getBoolAttr(false))
       replaceKeepingAttributes(
           op, tfl::VariableOp::create(builder, op->getLoc(), op->getResult(0).getType()));
-  } else if (isa<tfl::Operator>(op) && !isa<MemoryEffectOpInterface>(op)) {
+  } else if (auto runnable = dyn_cast<tfl::Operator>(op)) {
     gatherIntermediates(op);
+    makeStateVariable(runnable);
+    warnOfStrayAttributes(op);
   }
   return success();
 }

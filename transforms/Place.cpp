@@ -47,7 +47,7 @@ std::string whyNoPlan(const solver::Solution &solution, const PlacementSettings 
     if (std::string limit = describeLimit(violation, settings.system);
         !limit.empty() && !llvm::is_contained(limits, limit))
       limits.push_back(limit);
-  return llvm::formatv("{0} the pins and {1}; loosen them{2}",
+  return llvm::formatv("{0} the pins and {1}, in any op order tried; loosen them{2}",
                        solution.isInfeasible ? "no plan meets" : "no plan was found that meets",
                        limits.empty() ? "the devices' limits" : llvm::join(limits, " and "),
                        solution.isInfeasible ? "" : ", or raise --work-limit");

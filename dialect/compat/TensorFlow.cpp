@@ -7,6 +7,8 @@
 #include "dialect/compat/TensorFlowDialect.cpp.inc"
 #include "dialect/compat/TensorFlowTypesDialect.cpp.inc"
 
+#define GET_ATTRDEF_CLASSES
+#include "dialect/compat/Attributes.cpp.inc"
 #define GET_TYPEDEF_CLASSES
 #include "dialect/compat/Types.cpp.inc"
 #define GET_OP_CLASSES
@@ -20,7 +22,26 @@ void TFDialect::initialize() { addOperations<IfOp>(); }
 
 void QuantForkDialect::initialize() { addOperations<StatsOp>(); }
 
+mlir::Attribute ShapeAttr::parse(mlir::AsmParser &parser, mlir::Type) {
+  if (parser.parseLess())
+    return {};
+  llvm::SmallVector<int64_t> sizes;
+  bool isRanked = failed(parser.parseOptionalStar());
+  if (failed(parser.parseOptionalGreater()) &&
+      (parser.parseDimensionList(sizes, /*allowDynamic=*/true, /*withTrailingX=*/false) ||
+       parser.parseGreater()))
+    return {};
+  return get(parser.getContext(), sizes, isRanked);
+}
+
+void ShapeAttr::print(mlir::AsmPrinter &printer) const {
+  printer << (getIsRanked() ? "<" : "<*");
+  printer.printDimensionList(getSizes());
+  printer << '>';
+}
+
 void TFTypeDialect::initialize() {
+  addAttributes<ShapeAttr>();
   addTypes<
 #define GET_TYPEDEF_LIST
 #include "dialect/compat/Types.cpp.inc"

@@ -7,6 +7,8 @@
 #include "dialect/compat/TensorFlowDialect.h.inc"
 #include "dialect/compat/TensorFlowTypesDialect.h.inc"
 
+#define GET_ATTRDEF_CLASSES
+#include "dialect/compat/Attributes.h.inc"
 #define GET_TYPEDEF_CLASSES
 #include "dialect/compat/Types.h.inc"
 #define GET_OP_CLASSES

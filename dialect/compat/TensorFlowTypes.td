@@ -7,6 +7,7 @@ def TFType_Dialect : Dialect {
   let name = "tf_type";
   let cppNamespace = "::tac::tf";
   let useDefaultTypePrinterParser = 1;
+  let useDefaultAttributePrinterParser = 1;
 }
 
 class TFType<string name, string keyword> : TypeDef<TFType_Dialect, name> {
@@ -28,3 +29,10 @@ def TFType_Quint8 : TFType<"Quint8", "quint8">;
 def TFType_Qint16 : TFType<"Qint16", "qint16">;
 def TFType_Quint16 : TFType<"Quint16", "quint16">;
 def TFType_Qint32 : TFType<"Qint32", "qint32">;
+
+def TFType_Shape : AttrDef<TFType_Dialect, "Shape"> {
+  let mnemonic = "shape";
+  let summary = "A shape hint, such as `<?x4>` or `<*>`. Nothing reads it";
+  let parameters = (ins ArrayRefParameter<"int64_t">:$sizes, "bool":$is_ranked);
+  let hasCustomAssemblyFormat = 1;
+}

@@ -11,9 +11,10 @@
 
 namespace tac::tfl {
 
-inline bool hasRankOrIsUnranked(mlir::Type type, int64_t rank) {
-  auto ranked = llvm::dyn_cast<mlir::RankedTensorType>(type);
-  return !ranked || ranked.getRank() == rank;
+/// The runtime works out the shape of a computed tensor again, so files store stale ones.
+inline bool mayHaveRank(mlir::Value tensor, int64_t rank) {
+  auto ranked = llvm::dyn_cast<mlir::RankedTensorType>(tensor.getType());
+  return !ranked || ranked.getRank() == rank || (tensor.getDefiningOp() && !isSource(tensor.getDefiningOp()));
 }
 
 inline bool attributeEquals(mlir::Operation *op, llvm::StringRef name, unsigned count) {

@@ -34,8 +34,8 @@ let work = "WeightsPerInputRow" in {
   }
 
   def TFL_BasicLstmOp : TFL_EffectfulOp<"basic_lstm", "LSTMOptions",
-      (ins TFL_Data:$input, TFL_State:$previous_activation, TFL_Weights:$weights,
-           TFL_BiasOrNone:$bias, TFL_State:$previous_state),
+      (ins TFL_Data:$input, TFL_Data:$previous_activation, TFL_Weights:$weights,
+           TFL_BiasOrNone:$bias, TFL_Data:$previous_state),
       !con(TFL_LstmAttributes,
            (ins DefaultValuedAttr<TFL_LstmKernelAttr, "LstmKernel::BASIC">:$kernel_type))> {
     let builtin = "lstm";

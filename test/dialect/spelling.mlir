@@ -35,6 +35,9 @@ func.func @attributes(%a: tensor<2xf32>) {
 // CHECK-SAME: tensor<!tf_type.string>, tensor<*x!tf_type.resource<tensor<2xf32>>>, tensor<!tf_type.variant>, tensor<2x!tf_type.quint8>
 func.func private @tensorflow_types(tensor<!tf_type.string>, tensor<*x!tf_type.resource<tensor<2xf32>>>, tensor<!tf_type.variant>, tensor<2x!tf_type.quint8>)
 
+// CHECK: tf._input_shapes = [#tf_type.shape<?x4>, #tf_type.shape<>, #tf_type.shape<*>]
+func.func private @hints() attributes {tf._input_shapes = [#tf_type.shape<?x4>, #tf_type.shape<>, #tf_type.shape<*>]}
+
 // CHECK-LABEL: @quantized_types
 // CHECK-SAME: !quant.any<i4:f32>
 // CHECK-SAME: !quant.calibrated<f32<-1.000000e+00:2.000000e+00>>

@@ -160,6 +160,7 @@ def test_an_op_that_no_device_runs(tac_opt):
         ([EXAMPLE, "--config=pixel5"], "did you mean 'pixel4'?"),
         ([EXAMPLE, "-o", "model.onnx"], "end the name in .tflite, .mlir or .mlirbc"),
         ([EXAMPLE, "--report=plan.json"], "--report needs a system"),
+        ([EXAMPLE, "--config=pixel4", "--emit-devices="], "emit-devices is empty"),
         ([EXAMPLE, "--config=pixel4", "--report=plan.txt"], "end the name in .json"),
         ([EXAMPLE, "--config=pixel4", *OUTPUTS, "--report=no/plan.json"], "folder does not exist"),
         ([EXAMPLE, "--config=pixel4", *OUTPUTS, "--report=./plan.json"], "two outputs have this"),
@@ -205,3 +206,9 @@ def test_help_is_short_and_ours(tac_opt):
     assert len(text.splitlines()) < 60
     assert "--emit-devices" in text
     assert "mlir-print" not in text
+
+
+def test_a_wrong_choice_lists_the_right_ones(tac_opt):
+    result = tac_opt.attempt(EXAMPLE, "--config=pixel4", "--strategy=best")
+    assert result.returncode == 1
+    assert "optimal, host, greedy, delegate" in result.stderr

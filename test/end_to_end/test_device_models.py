@@ -1,6 +1,7 @@
 """One model per device, run by its schedule, computes what the source does."""
 
 import json
+import struct
 
 import numpy as np
 import pytest
@@ -150,3 +151,51 @@ def test_a_second_run_removes_only_its_own_stale_files(split, tmp_path):
     split(chain("neg"), system())
     names = sorted(path.name for path in (tmp_path / "out").iterdir())
     assert names == ["CPU.tflite", "mine.tflite", "schedule.json"]
+
+
+def test_the_input_is_never_removed_as_stale(split, tac_opt, tmp_path):
+    split(chain("neg"), system(device("GPU", ["neg"])))
+    tac_opt("out/GPU.tflite", "--config=config.json", "--strategy=host", "--emit-devices=out")
+    assert (tmp_path / "out/GPU.tflite").exists()
+
+
+@pytest.mark.parametrize(("reorder", "steps"), [("on", {"GPU", "CPU"}), ("off", {"CPU"})])
+def test_ops_between_the_users_of_such_a_tensor_stay_free(split, reorder, steps):
+    model = Model()
+    graph = model.main
+    x = graph.input([4])
+    mask = graph.op("greater", x, graph.constant([0.5]), dtype="bool")
+    found = graph.op("where", mask, shape=[1, 1], shapeSignature=[-1, 1], dtype="int64")
+    other = graph.op("neg", x)
+    graph.returns(graph.op("gather_nd", x, found, shape=[1], shapeSignature=[-1]), other)
+    assert set(split(model, system(device("GPU", ["neg"])), f"--reorder={reorder}")) == steps
+
+
+def test_a_tensor_that_a_body_sizes_is_no_wire(split):
+    model = Model()
+    graph, body = model.main, model.subgraph("body")
+    dynamic = {"shape": [1, 1], "shapeSignature": [-1, 1]}
+    mask = body.op("greater", body.input([4]), body.constant([2]), dtype="bool")
+    body.returns(body.op("where", mask, dtype="int64", **dynamic))
+    options = table("StableHLOCompositeOptions", name="find", decompositionSubgraphIndex=1)
+    options.compositeAttributes = [0]
+    found = graph.op("stablehlo_composite", graph.input([4]), options=options, dtype="int64", **dynamic)
+    padded = graph.op("concatenation", found, graph.constant([[7]], "int64"), dtype="int64", **dynamic)
+    graph.returns(padded)
+    assert split(model, system(device("GPU", ["concatenation"]))) == ["CPU"]
+
+
+def test_types_that_python_cannot_pass_are_no_wires(split):
+    model = Model()
+    graph = model.main
+    narrow = graph.op("cast", graph.input([2]), dtype="bfloat16", name="narrow")
+    words = graph.tensor([2], "string", buffer=model.buffer(struct.pack("<4i", 2, 16, 17, 19) + b"abb"))
+    word = graph.op("gather", words, graph.constant(1, "int32"), shape=[], dtype="string")
+    graph.returns(graph.op("cast", narrow), graph.op("equal", words, word, dtype="bool"))
+    assert split(model, system(device("GPU", ["cast", "gather"])), "--pin=narrow=CPU") == ["CPU"]
+
+
+def test_no_wire_is_called_self(split):
+    model = Model()
+    model.main.returns(model.main.op("neg", model.main.input([1], name="self")))
+    assert split(model, system()) == ["CPU"]

@@ -245,3 +245,20 @@ def test_at_the_work_limit_the_plan_is_legal_and_states_its_gap(plan):
     assert result["lower_bound_us"] < result["total_us"] <= result["baselines_us"]["host"]
     assert not result["optimal"]
     assert result["gap"] == pytest.approx(1 - result["lower_bound_us"] / result["total_us"])
+
+
+def test_a_baseline_whose_order_cannot_meet_the_pins_gives_way(plan):
+    config = system(gpu("neg", max_partitions=1))
+    assert devices(plan(branches(), config, "--pin-op=neg=GPU", "--strategy=greedy")) == "GGCC"
+
+
+def test_weight_budget_counts_blockwise_scales(plan):
+    model = Model()
+    graph = model.main
+    details = table("BlockwiseQuantization", scales=graph.constant(np.ones((8, 2)), "float16"))
+    details.zeroPoints, details.blockSize = -1, 32
+    blocks = table("QuantizationParameters", detailsType=2, details=details)
+    weights = graph.tensor([8, 64], "int4", buffer=model.buffer(bytes(256)), quantization=blocks)
+    graph.returns(graph.op("fully_connected", graph.input([1, 64]), weights, shape=[1, 8]))
+    assert devices(plan(model, system(gpu("fully_connected", max_weight_bytes=256 + 32)))) == "G"
+    assert devices(plan(model, system(gpu("fully_connected", max_weight_bytes=256 + 31)))) == "C"

@@ -374,3 +374,23 @@ def test_handwritten_mlir_runs(tac_opt, tmp_path):
     tac_opt("model.mlir", "-o", "model.tflite")
     inputs = [np.array([1, 2], np.float32), np.array(20, np.float32)]
     assert invoke(load(tmp_path / "model.tflite"), inputs)[0].tolist() == [8, 16]
+
+
+@pytest.mark.parametrize("result", ["tensor<?xf32>", "tensor<*xf32>"])
+def test_a_constant_with_a_vague_type_keeps_all_its_values(tac_opt, tmp_path, result):
+    (tmp_path / "model.mlir").write_text(f"""
+        func.func @main() -> {result} {{
+          %0 = "tfl.pseudo_const"() {{value = dense<[1.0, 2.0]> : tensor<2xf32>}} : () -> {result}
+          return %0 : {result}
+        }}""")
+    tac_opt("model.mlir", "-o", "model.tflite")
+    assert invoke(load(tmp_path / "model.tflite"), [])[0].tolist() == [1, 2]
+
+
+def test_computed_weights_may_have_a_stale_shape(assert_survives):
+    model = Model()
+    graph = model.main
+    weights = graph.op("reshape", graph.input([4]), graph.constant([2, 2], "int32"), shape=[1])
+    options = table("FullyConnectedOptions")
+    graph.returns(graph.op("fully_connected", graph.input([1, 2]), weights, options=options))
+    assert_survives(model)

@@ -1,5 +1,7 @@
 #include "test/solver/RandomProblem.h"
 
+#include "solver/Blocks.h"
+
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -82,6 +84,8 @@ Problem randomProblem(const Shape &shape, unsigned seed) {
   }
   for (int i = 0; shape.ties && i < 2; ++i)
     problem.ties.push_back({anyOp(), anyOp()});
+  if (shape.blocks)
+    bindTogether(problem, {{anyOp(), anyOp()}, {anyOp(), anyOp()}}, /*mayMove=*/true);
   return problem;
 }
 

@@ -20,6 +20,7 @@ constexpr std::array kShapes = {
     Shape{.name = "Budgets", .budgets = true},
     Shape{.name = "Ties", .ties = true},
     Shape{.name = "Body", .body = true},
+    Shape{.name = "Blocks", .blocks = true},
     Shape{.name = "PinsAndCaps", .pins = true, .caps = true},
     Shape{.name = "BodyAndLimits", .caps = true, .minimums = true, .body = true},
     Shape{.name = "Everything",

@@ -68,3 +68,17 @@ func.func @odd_stats(%x: tensor<f32>) {
   %0 = "quantfork.stats"(%x) {layerStats = dense<1.0> : tensor<3xf32>} : (tensor<f32>) -> tensor<f32>
   return
 }
+
+// -----
+
+// A constant in the place of a recurrent op's state is a variable of that op's own.
+// CHECK-LABEL: @state
+// CHECK: %[[STATE:.*]] = "tfl.pseudo_variable"
+// CHECK-NEXT: "tfl.rnn"(%arg0, %arg0, %arg0, %cst, %[[STATE]])
+!f = tensor<1x1xf32>
+func.func @state(%x: !f) -> !f {
+  %zero = arith.constant dense<0.0> : !f
+  // expected-warning @below {{tfl.rnn has no option 'asymetric', so it is ignored}}
+  %0 = "tfl.rnn"(%x, %x, %x, %zero, %zero) {fused_activation_function = "TANH", asymetric = true} : (!f, !f, !f, !f, !f) -> !f
+  return %0 : !f
+}

@@ -31,7 +31,7 @@ public:
         signatures(tfl::signaturesOf(module)), usedInputs(system.inputs.size()),
         usedOutputs(system.outputs.size()) {}
 
-  FailureOr<ModelProblem> run(bool wholeBodies) {
+  FailureOr<ModelProblem> run(const PlacementSettings &settings) {
     addDevices();
     for (func::FuncOp function : functions)
       if (failed(addSequence(function)))
@@ -43,8 +43,8 @@ public:
         failed(checkAllUsed(system.outputs, usedOutputs, "output")))
       return failure();
     if (llvm::any_of(system.devices, [](const Device &d) { return d.maxWeightBytes.has_value(); }))
-      addWeights();
-    addStateRules(model, wholeBodies);
+      addWeights(model);
+    addStateRules(model, settings);
     if (failed(addExclusions(model, system)))
       return failure();
     return std::move(model);
@@ -227,34 +227,6 @@ private:
         addTensor(result, node, sequence, resultNodes);
   }
 
-  /// Constants that share their bytes are one weight, of the size that the file stores.
-  void addWeight(int node, Value constant) {
-    Value stored = tfl::constantSource(constant)->getResult(0);
-    tfl::TensorFacts facts = tfl::describeTensor(stored);
-    const void *identity =
-        facts.data ? facts.data.getAsOpaquePointer() : facts.externalBuffer.getAsOpaquePointer();
-    if (!identity)
-      return;
-    double bytes = std::min(tfl::byteSize(stored), static_cast<double>(int64_t{1} << 45));
-    if (auto resource = facts.data ? tfl::getBytes(facts.data) : std::nullopt) {
-      identity = resource->data();
-      bytes = static_cast<double>(resource->size());
-    }
-    auto [entry, isNew] = weights.try_emplace(identity, problem.weights.size());
-    if (isNew)
-      problem.weights.push_back({static_cast<int64_t>(bytes), {}});
-    if (auto &users = problem.weights[entry->second].users; users.empty() || users.back() != node)
-      users.push_back(node);
-  }
-
-  void addWeights() {
-    for (const solver::Sequence &sequence : problem.sequences)
-      for (int node : sequence.nodes)
-        for (Value operand : model.ops[node]->getOperands())
-          if (tfl::isConstant(operand))
-            addWeight(node, operand);
-  }
-
   ModuleOp module;
   const System &system;
   ModelProblem model;
@@ -267,8 +239,7 @@ private:
   SmallVector<StringAttr> names;
   SmallVector<int> boundaries;
   std::map<double, int> moveTables;
-  llvm::DenseMap<const void *, size_t> weights;
-};
+  };
 
 } // namespace
 
@@ -282,7 +253,7 @@ FailureOr<ModelProblem> buildProblem(ModuleOp module, const PlacementSettings &s
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   if (failed(subgraphs))
     return failure();
-  return ProblemBuilder(module, std::move(*subgraphs), settings).run(settings.wholeBodies);
+  return ProblemBuilder(module, std::move(*subgraphs), settings).run(settings);
 }
 
 } // namespace tac

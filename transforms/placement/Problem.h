@@ -50,7 +50,9 @@ int64_t bodyRuns(mlir::Operation *op, const System &system);
 // Steps of `buildProblem`.
 
 /// Adds the ties and the ordering that state, bodies and control edges call for.
-void addStateRules(ModelProblem &model, bool wholeBodies);
+void addStateRules(ModelProblem &model, const PlacementSettings &settings);
+/// Adds the constants that each op needs on its device.
+void addWeights(ModelProblem &model);
 /// Rules out the choices that the constraints, and then the ties, forbid.
 mlir::LogicalResult addExclusions(ModelProblem &model, const System &system);
 

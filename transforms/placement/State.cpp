@@ -2,10 +2,11 @@
 #include "transforms/placement/Problem.h"
 
 #include "dialect/Constants.h"
-#include "dialect/DynamicSizes.h"
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
+#include "solver/Blocks.h"
+#include "transforms/placement/Wires.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -17,39 +18,32 @@ namespace {
 
 class StateRules {
 public:
-  StateRules(ModelProblem &model, bool wholeBodies)
-      : model(model), problem(model.problem), wholeBodies(wholeBodies) {}
+  StateRules(ModelProblem &model, const PlacementSettings &settings) : model(model), problem(model.problem), wholeBodies(settings.wholeBodies), mayMove(settings.solver.reorder) {}
 
   void add() {
     for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence) {
       tieToCallers(sequence);
       orderEffects(sequence);
       orderControlEdges(sequence);
-      func::FuncOp function = model.subgraphs.inFileOrder()[sequence];
-      if (wholeBodies && model.subgraphs.isEntry(function))
-        mayBeEmpty.insert_range(tfl::tensorsSizedByInput(function));
     }
+    llvm::DenseSet<Value> unfit;
+    if (wholeBodies)
+      unfit = tensorsUnfitForWires(model.subgraphs);
     for (auto [tensor, value] : llvm::zip_equal(problem.tensors, model.values)) {
-      std::optional<tfl::Element> element = tfl::elementOf(value.getType());
-      if (mayBeEmpty.contains(value)) {
-        auto users = tensor.consumers;
-        users.push_back(tensor.producer);
-        keepInOnePartition(users);
-      }
-      if (element != tfl::Element::Resource && (element != tfl::Element::Variant || !wholeBodies))
-        continue;
       auto users = tensor.consumers;
       users.push_back(tensor.producer);
-      tieAll(users);
-      if (!value.getDefiningOp<tfl::HandleOp>())
-        keepInOnePartition(users);
+      if (tfl::elementOf(value.getType()) == tfl::Element::Resource)
+        tieAll(users);
+      if (unfit.contains(value))
+        keepInOnePartition(users, tensor.sequence);
     }
     for (auto &[variable, users] : variableUsers) {
       tieAll(users);
-      keepInOnePartition(users);
+      keepInOnePartition(users, problem.nodes[users.front()].sequence);
     }
     for (auto &[key, handles] : handlesByResource)
       tieAll(handles);
+    solver::bindTogether(problem, groups, mayMove);
   }
 
 private:
@@ -59,21 +53,11 @@ private:
         problem.ties.push_back({first, second});
   }
 
-  /// A signature can neither pass on such a tensor, nor share it with another. So everything from
-  /// its first user to its last must be on one device.
-  void keepInOnePartition(ArrayRef<int> users) {
-    auto ops = llvm::filter_to_vector(users, [&](int node) { return model.ops[node] != nullptr; });
-    if (!wholeBodies || ops.size() < 2)
-      return;
-    auto [first, last] = std::ranges::minmax(ops);
-    int sequence = problem.nodes[first].sequence;
-    if (first == last || sequence != problem.nodes[last].sequence)
-      return;
-    problem.sequences[sequence].mayReorder = false;
-    // Nodes of one sequence are numbered in its order.
-    for (int node = first; node < last; ++node)
-      if (tiedToNext.insert(node).second)
-        problem.ties.push_back({node, node + 1});
+  /// A body is never cut in a run that makes one model per device, so this concerns entries alone.
+  void keepInOnePartition(ArrayRef<int> users, int sequence) {
+    auto ops = llvm::filter_to_vector<2>(users, [&](int n) { return problem.nodes[n].sequence == sequence; });
+    if (wholeBodies && ops.size() > 1 && model.subgraphs.isEntry(model.subgraphs.inFileOrder()[sequence]))
+      groups.push_back(std::move(ops));
   }
 
   void tieToCallers(int sequence) {
@@ -136,16 +120,14 @@ private:
 
   ModelProblem &model;
   solver::Problem &problem;
-  bool wholeBodies;
+  bool wholeBodies, mayMove;
   llvm::MapVector<Value, SmallVector<int>> variableUsers;
   llvm::MapVector<StringAttr, SmallVector<int>> handlesByResource;
-  /// The Python runtime cannot return such a tensor from a signature when it has no elements.
-  llvm::DenseSet<Value> mayBeEmpty;
-  llvm::DenseSet<int> tiedToNext;
+  SmallVector<SmallVector<int, 2>> groups;
 };
 
 } // namespace
 
-void addStateRules(ModelProblem &model, bool wholeBodies) { StateRules(model, wholeBodies).add(); }
+void addStateRules(ModelProblem &model, const PlacementSettings &settings) { StateRules(model, settings).add(); }
 
 } // namespace tac

@@ -1,0 +1,114 @@
+#include "solver/Blocks.h"
+
+#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <numeric>
+
+namespace tac::solver {
+
+namespace {
+
+class Binder {
+public:
+  Binder(Problem &problem, bool mayMove)
+      : problem(problem), mayMove(mayMove), predecessors(problem.nodes.size()),
+        successors(problem.nodes.size()), positions(problem.nodes.size()) {
+    forEachDependency(problem, [&](int first, int second) {
+      predecessors[second].push_back(first);
+      successors[first].push_back(second);
+    });
+    for (const Sequence &sequence : problem.sequences)
+      for (auto [position, node] : llvm::enumerate(sequence.nodes))
+        positions[node] = position;
+  }
+
+  void bind(llvm::ArrayRef<int> group) {
+    Sequence &sequence = problem.sequences[problem.nodes[group.front()].sequence];
+    auto [first, last] = std::ranges::minmax(group, {}, [&](int node) { return positions[node]; });
+    size_t begin = positions[first];
+    size_t end = positions[last] + 1;
+    while (isBound(sequence.nodes[begin]))
+      --begin;
+    while (end < sequence.nodes.size() && isBound(sequence.nodes[end]))
+      ++end;
+
+    // Blocks that are already bound move as one.
+    std::vector<llvm::SmallVector<int, 1>> blocks;
+    for (int node : llvm::ArrayRef(sequence.nodes).slice(begin, end - begin))
+      (isBound(node) ? blocks.back() : blocks.emplace_back()).push_back(node);
+    llvm::DenseSet<int> below = reach(group, blocks, predecessors);
+    llvm::DenseSet<int> above = reach(group, llvm::reverse(blocks), successors);
+    std::array<std::vector<int>, 3> parts;
+    auto &[before, inside, after] = parts;
+    for (const auto &block : blocks) {
+      bool isFixed = !mayMove || !sequence.mayReorder;
+      bool follows = isFixed || below.contains(block.front());
+      bool precedes = isFixed || above.contains(block.front());
+      llvm::append_range(!follows ? before : precedes ? inside : after, block);
+    }
+
+    for (const std::vector<int> &part : parts)
+      for (int node : part) {
+        positions[node] = begin;
+        sequence.nodes[begin++] = node;
+      }
+    for (auto [previous, node] : llvm::zip(inside, llvm::drop_begin(inside)))
+      problem.nodes[node].directlyAfter = previous;
+  }
+
+  /// Ties each block, and hangs its dependencies on its ends, so that regrouping keeps it whole.
+  void finish() {
+    std::vector<int> heads(problem.nodes.size());
+    std::iota(heads.begin(), heads.end(), 0);
+    std::vector<int> tails = heads;
+    for (const Sequence &sequence : problem.sequences)
+      for (int node : sequence.nodes)
+        if (int previous = problem.nodes[node].directlyAfter; previous != kNone) {
+          heads[node] = heads[previous];
+          tails[heads[node]] = node;
+          problem.ties.push_back({previous, node});
+          problem.nodes[node].after.push_back(previous);
+        }
+    for (int node = 0; node < problem.nodeCount(); ++node)
+      for (int earlier : predecessors[node])
+        if (int tail = tails[heads[earlier]];
+            heads[earlier] != heads[node] && (tail != earlier || heads[node] != node))
+          problem.nodes[heads[node]].after.push_back(tail);
+  }
+
+private:
+  using Neighbours = std::vector<llvm::SmallVector<int, 2>>;
+
+  bool isBound(int node) const { return problem.nodes[node].directlyAfter != kNone; }
+
+  /// The nodes of the blocks that hold a member of the group, or that are reached from one.
+  template <typename Blocks>
+  static llvm::DenseSet<int> reach(llvm::ArrayRef<int> group, const Blocks &blocks,
+                                   const Neighbours &sources) {
+    llvm::DenseSet<int> reached(group.begin(), group.end());
+    auto isReached = [&](int node) { return reached.contains(node); };
+    for (const auto &block : blocks)
+      if (llvm::any_of(block, [&](int n) { return isReached(n) || llvm::any_of(sources[n], isReached); }))
+        reached.insert_range(block);
+    return reached;
+  }
+
+  Problem &problem;
+  bool mayMove;
+  Neighbours predecessors, successors;
+  std::vector<size_t> positions;
+};
+
+} // namespace
+
+void bindTogether(Problem &problem, llvm::ArrayRef<llvm::SmallVector<int, 2>> groups, bool mayMove) {
+  if (groups.empty())
+    return;
+  Binder binder(problem, mayMove);
+  for (llvm::ArrayRef<int> group : groups)
+    binder.bind(group);
+  binder.finish();
+}
+
+} // namespace tac::solver

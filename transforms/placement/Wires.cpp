@@ -1,0 +1,38 @@
+#include "transforms/placement/Wires.h"
+
+#include "dialect/DynamicSizes.h"
+#include "dialect/ElementTypes.h"
+#include "dialect/Interfaces.h"
+#include "dialect/TensorFacts.h"
+
+using namespace mlir;
+
+namespace tac {
+
+static bool hasUnfitType(Value tensor) {
+  switch (tfl::elementOf(tensor.getType()).value_or(tfl::Element::F32)) {
+  case tfl::Element::BF16:
+  case tfl::Element::I2:
+  case tfl::Element::Variant:
+    return true;
+  case tfl::Element::Resource:
+    // A handle is repeated instead.
+    return !tensor.getDefiningOp<tfl::HandleOp>();
+  case tfl::Element::String:
+    // A scalar string is taken back with the wrong value, and no error.
+    return tfl::storedShape(tensor).empty();
+  default:
+    return false;
+  }
+}
+
+llvm::DenseSet<Value> tensorsUnfitForWires(const tfl::Subgraphs &subgraphs) {
+  // One that is sized as the op runs cannot be returned when it turns out empty.
+  llvm::DenseSet<Value> unfit = tfl::tensorsSizedByInput(subgraphs);
+  for (func::FuncOp function : subgraphs.inFileOrder())
+    for (tfl::Operator op : function.getOps<tfl::Operator>())
+      unfit.insert_range(llvm::make_filter_range(op->getResults(), hasUnfitType));
+  return unfit;
+}
+
+} // namespace tac
