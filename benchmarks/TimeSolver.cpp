@@ -11,7 +11,8 @@
 namespace tac {
 
 static void timeSolver(const solver::Problem &problem) {
-  constexpr int kRepeats = 3;
+  // Every run does the same work, so the fastest is the one that other processes disturbed least.
+  constexpr int kRepeats = 5;
   std::array<double, kRepeats> times{};
   solver::Solution solution;
   for (double &milliseconds : times) {
@@ -20,8 +21,6 @@ static void timeSolver(const solver::Problem &problem) {
     milliseconds =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
   }
-  llvm::sort(times);
-
   llvm::json::Object baselines;
   llvm::json::Array within;
   for (const solver::Baseline &baseline : solution.baselines) {
@@ -37,7 +36,7 @@ static void timeSolver(const solver::Problem &problem) {
             return p.device == device;
           }));
   llvm::outs() << llvm::json::Value(
-                      llvm::json::Object{{"ms", times[kRepeats / 2]},
+                      llvm::json::Object{{"ms", *llvm::min_element(times)},
                                          {"total", solution.score.total},
                                          {"bound", solution.lowerBound},
                                          {"baselines", std::move(baselines)},

@@ -19,7 +19,8 @@ static SmallVector<Value> sizingOperands(Operator op) {
 }
 
 /// `resizers` are the ops whose bodies size tensors by their input.
-static SmallVector<Value> findIn(func::FuncOp function, const llvm::DenseSet<Operation *> &resizers) {
+static SmallVector<Value> findIn(func::FuncOp function,
+                                 const llvm::DenseSet<Operation *> &resizers) {
   // Tensors whose values, and those whose sizes, depend on the input's values.
   llvm::DenseSet<Value> varying(llvm::from_range, function.getArguments());
   llvm::DenseSet<Value> resized;

@@ -14,7 +14,8 @@
 #include "transforms/Passes.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
-#include "llvm/ADT/SetVector.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -74,6 +75,10 @@ public:
     TAC_TRY(outputs.commit());
     if (plan)
       report::writeSummary(*plan, log);
+    if (options.leaksMemory) {
+      llvm::BuryPointer(module.release().getOperation());
+      llvm::BuryPointer(std::move(context));
+    }
     return std::move(plan);
   }
 
@@ -82,7 +87,10 @@ private:
   llvm::Error runPasses(Passes... passes) {
     PassManager manager(context.get());
     (manager.addPass(std::move(passes)), ...);
-    return diagnostics.check(manager.run(*module));
+    // These passes trust each other, and verifying after each would take as long as they do.
+    manager.enableVerifier(false);
+    return diagnostics.check(
+        success(succeeded(manager.run(*module)) && succeeded(verify(*module))));
   }
 
   llvm::Error runNamedPasses() {
@@ -100,7 +108,8 @@ private:
   llvm::Error normalize() {
     if (std::exchange(isNormal, true))
       return llvm::Error::success();
-    return runPasses(createNormalize(), createInlineCalls());
+    TAC_TRY(runPasses(createNormalize()));
+    return runPasses(createInlineCalls());
   }
 
   llvm::Error partition() {

@@ -38,6 +38,8 @@ struct CompileOptions {
   solver::Options solver;
   bool failOnFallback = false;
   bool dropUnknownFields = false;
+  /// For a process that ends next: freeing the IR takes a tenth of a compile.
+  bool leaksMemory = false;
 
   /// If set, these passes run in place of the whole pipeline.
   PassAdder passes;

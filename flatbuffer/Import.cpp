@@ -208,8 +208,7 @@ llvm::Expected<OwningOpRef<ModuleOp>> importModel(StringRef bytes, MLIRContext &
   TAC_ASSIGN(Container file, Container::open(bytes, options));
   OwningOpRef<ModuleOp> module = ModuleOp::create(UnknownLoc::get(&context));
   if (llvm::Error error = ModelImporter(file, context, *module).run())
-    return makeError("{0}; convert the model again",
-                     llvm::toString(std::move(error)));
+    return makeError("{0}; convert the model again", llvm::toString(std::move(error)));
   return module;
 }
 

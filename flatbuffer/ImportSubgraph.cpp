@@ -251,7 +251,9 @@ private:
     if ((facts.data && !facts.data.empty()) || facts.externalBuffer)
       return makeError("it writes tensor {0} {1}, which is constant", tensor, quote(nameOf(facts)));
     if (values[tensor] && facts.isVariable)
-      return makeError("it writes the variable tensor {0} {1} after another op has read it, which tac-opt cannot represent", tensor, quote(nameOf(facts)));
+      return makeError("it writes the variable tensor {0} {1} after another op has read it, which "
+                       "tac-opt cannot represent",
+                       tensor, quote(nameOf(facts)));
     if (Operation *earlier = values[tensor] ? values[tensor].getDefiningOp() : nullptr)
       if (tfl::isSource(earlier))
         return makeError("it writes tensor {0} {1}, which has been read before; operators must be "

@@ -66,7 +66,9 @@ std::optional<Plan> delegatePlan(const Problem &problem, int device, const Regro
     return regrouper ? regrouper->regroup(sourceOrder(problem), devices) : sourceOrder(problem);
   };
   const Device &limits = problem.devices[device];
-  for (const std::vector<int> &nodes : grouped()) {
+  Order order = grouped();
+  std::vector<int> supported = devices;
+  for (const std::vector<int> &nodes : order) {
     std::vector<llvm::ArrayRef<int>> groups;
     for (llvm::ArrayRef<int> rest = nodes; !rest.empty();) {
       rest = rest.drop_while([&](int node) { return devices[node] != device; });
@@ -83,7 +85,7 @@ std::optional<Plan> delegatePlan(const Problem &problem, int device, const Regro
           devices[node] = problem.host;
   }
   settleTies(problem, devices);
-  return planFor(problem, devices, grouped());
+  return planFor(problem, devices, devices == supported ? std::move(order) : grouped());
 }
 
 } // namespace tac::solver

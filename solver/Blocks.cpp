@@ -89,7 +89,8 @@ private:
     llvm::DenseSet<int> reached(group.begin(), group.end());
     auto isReached = [&](int node) { return reached.contains(node); };
     for (const auto &block : blocks)
-      if (llvm::any_of(block, [&](int n) { return isReached(n) || llvm::any_of(sources[n], isReached); }))
+      if (llvm::any_of(block,
+                       [&](int n) { return isReached(n) || llvm::any_of(sources[n], isReached); }))
         reached.insert_range(block);
     return reached;
   }
@@ -102,7 +103,8 @@ private:
 
 } // namespace
 
-void bindTogether(Problem &problem, llvm::ArrayRef<llvm::SmallVector<int, 2>> groups, bool mayMove) {
+void bindTogether(Problem &problem, llvm::ArrayRef<llvm::SmallVector<int, 2>> groups,
+                  bool mayMove) {
   if (groups.empty())
     return;
   Binder binder(problem, mayMove);

@@ -1,5 +1,6 @@
 #include "solver/Checker.h"
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/STLExtras.h"
 
 namespace tac::solver {
@@ -34,9 +35,8 @@ static bool keepsDependencies(const Problem &problem, const Order &order) {
     }
   }
   auto precedes = [&](int first, int second) {
-    int sequence = problem.nodes[first].sequence;
-    return first == second || sequence == kNone || sequence != problem.nodes[second].sequence ||
-           positions[first] < positions[second];
+    return positions[first] <= positions[second] || positions[second] == kNone ||
+           problem.nodes[first].sequence != problem.nodes[second].sequence;
   };
   for (int node = 0; node < problem.nodeCount(); ++node)
     for (int earlier : problem.nodes[node].after)
@@ -49,17 +49,16 @@ static bool keepsDependencies(const Problem &problem, const Order &order) {
   return true;
 }
 
-static void scoreSequence(const Problem &problem, const Assignment &choices, int sequence,
+static void scoreSequence(const Problem &problem, llvm::ArrayRef<Choice> chosen, int sequence,
                           const std::vector<int> &nodes, Score &score) {
   SequenceScore &own = score.sequences[sequence];
   int caller = problem.sequences[sequence].caller;
   int position = 0;
   for (int node : nodes) {
-    const Choice &choice = problem.nodes[node].choices[choices[node]];
+    const Choice &choice = chosen[node];
     own.ops = add(own.ops, choice.cost);
     if (own.partitions.empty() || own.partitions.back().device != choice.device) {
-      bool continues =
-          position == 0 && caller != kNone && deviceOf(problem, choices, caller) == choice.device;
+      bool continues = position == 0 && caller != kNone && chosen[caller].device == choice.device;
       own.partitions.push_back({choice.device, position, position, !continues});
     }
     own.partitions.back().end = ++position;
@@ -78,12 +77,10 @@ static void scoreSequence(const Problem &problem, const Assignment &choices, int
   }
 }
 
-static void scoreMoves(const Problem &problem, const Assignment &choices, Score &score) {
+static void scoreMoves(const Problem &problem, llvm::ArrayRef<Choice> chosen, Score &score) {
   int index = 0;
   for (const Tensor &tensor : problem.tensors) {
-    auto siteOf = [&](int node) {
-      return problem.site(tensor, problem.nodes[node].choices[choices[node]]);
-    };
+    auto siteOf = [&](int node) { return problem.site(tensor, chosen[node]); };
     SequenceScore &own = score.sequences[tensor.sequence];
     llvm::SmallVector<int, 8> reached = {siteOf(tensor.producer)};
     for (int consumer : tensor.consumers) {
@@ -92,19 +89,18 @@ static void scoreMoves(const Problem &problem, const Assignment &choices, Score 
       reached.push_back(siteOf(consumer));
       Cost cost = problem.move(tensor, reached.front(), reached.back());
       own.moves = add(own.moves, cost);
-      own.transfers.push_back({index, deviceOf(problem, choices, tensor.producer),
-                               deviceOf(problem, choices, consumer), cost});
+      own.transfers.push_back(
+          {index, chosen[tensor.producer].device, chosen[consumer].device, cost});
     }
     ++index;
   }
 }
 
-static void weighDevices(const Problem &problem, const Assignment &choices, Score &score) {
+static void weighDevices(const Problem &problem, llvm::ArrayRef<Choice> chosen, Score &score) {
   score.weightBytes.resize(problem.devices.size());
   for (int device = 0; device < problem.deviceCount(); ++device) {
     for (const Weight &weight : problem.weights)
-      if (llvm::any_of(weight.users,
-                       [&](int n) { return deviceOf(problem, choices, n) == device; }))
+      if (llvm::any_of(weight.users, [&](int n) { return chosen[n].device == device; }))
         score.weightBytes[device] = add(score.weightBytes[device], weight.bytes);
     if (score.weightBytes[device] > problem.devices[device].weightBytes.value_or(kMostCost))
       score.violations.push_back({Violation::TooManyWeights, device});
@@ -123,21 +119,22 @@ Score check(const Problem &problem, const Assignment &choices, const Order &orde
     score.violations.push_back({Violation::Malformed});
     return score;
   }
+  std::vector<Choice> chosen;
+  chosen.reserve(choices.size());
   for (auto [node, choice] : llvm::zip_equal(problem.nodes, choices))
-    if (!node.choices[choice].isAllowed)
-      score.violations.push_back({Violation::RuledOut, node.choices[choice].device, node.sequence});
+    if (!chosen.emplace_back(node.choices[choice]).isAllowed)
+      score.violations.push_back({Violation::RuledOut, chosen.back().device, node.sequence});
   for (const Tie &tie : problem.ties) {
-    int device = deviceOf(problem, choices, tie.leader);
-    if (device != deviceOf(problem, choices, tie.follower) &&
-        (!tie.exceptOnHost || device != problem.host))
+    int device = chosen[tie.leader].device;
+    if (device != chosen[tie.follower].device && (!tie.exceptOnHost || device != problem.host))
       score.violations.push_back({Violation::BrokenTie, device});
   }
 
   score.sequences.resize(problem.sequences.size());
-  scoreMoves(problem, choices, score);
-  weighDevices(problem, choices, score);
+  scoreMoves(problem, chosen, score);
+  weighDevices(problem, chosen, score);
   for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence) {
-    scoreSequence(problem, choices, sequence, order[sequence], score);
+    scoreSequence(problem, chosen, sequence, order[sequence], score);
     score.total =
         add(score.total, multiply(score.sequences[sequence].total(), problem.runs(sequence)));
   }

@@ -1,5 +1,6 @@
 #include "solver/Encoding.h"
 
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <bit>
@@ -209,9 +210,10 @@ private:
       charge(*entry++, costOf(label));
   }
 
-  /// Charges `costOf(row, column)` on the edge from `variable` to `node`.
-  template <typename Rows, typename CostOf>
-  void addEdge(int variable, const Rows &rows, int node, CostOf costOf) {
+  /// Charges `costOf(row, column)` on the edge from `variable` to `node`. Rows and columns stand
+  /// for their labels.
+  template <typename Rows, typename Columns, typename CostOf>
+  void addEdge(int variable, const Rows &rows, int node, const Columns &columns, CostOf costOf) {
     // A tensor often passes between ops that are neighbours anyway.
     int &edge = lastEdge[node];
     if (edge == kNone || network.edges()[edge].u != variable) {
@@ -222,13 +224,13 @@ private:
     }
     Cost *entry = network.table(edge);
     for (const auto &row : rows)
-      for (const Label &column : labels[node])
+      for (const auto &column : columns)
         charge(*entry++, costOf(row, column));
   }
 
   template <typename CostOf>
   void addPair(int first, int second, CostOf costOf) {
-    addEdge(encoding.variables[first], labels[first], second, costOf);
+    addEdge(encoding.variables[first], labels[first], second, labels[second], costOf);
   }
 
   void addSequence(int sequence) {
@@ -264,20 +266,25 @@ private:
   void addTensor(const Tensor &tensor, const Readers &own) {
     int producer = tensor.producer;
     auto siteOf = [&](int node, const Label &l) { return problem.site(tensor, choiceOf(node, l)); };
-    auto move = [&](const Label &source, int site) {
-      return multiply(problem.move(tensor, siteOf(producer, source), site),
-                      problem.runs(tensor.sequence));
+    auto sitesOf = [&](int node) {
+      return llvm::map_to_vector<8>(labels[node], [&](const Label &l) { return siteOf(node, l); });
     };
+    int64_t runs = problem.runs(tensor.sequence);
+    auto move = [&](int source, int site) {
+      return multiply(problem.move(tensor, source, site), runs);
+    };
+    auto sources = sitesOf(producer);
     for (int site : own.certain)
-      addUnary(producer, [&](const Label &source) { return move(source, site); });
-    if (own.free.size() == 1)
-      addPair(producer, own.free.front(), [&](const Label &source, const Label &reader) {
-        int site = siteOf(own.free.front(), reader);
-        return llvm::is_contained(own.certain, site) ? 0 : move(source, site);
-      });
+      addUnary(producer, [&](const Label &source) { return move(siteOf(producer, source), site); });
+    if (own.free.size() == 1) {
+      addEdge(encoding.variables[producer], sources, own.free.front(), sitesOf(own.free.front()),
+              [&](int source, int site) {
+                return llvm::is_contained(own.certain, site) ? 0 : move(source, site);
+              });
+    }
 
     for (const Destinations &group : own.groups) {
-      addEdge(group.variable, group.subsets, producer, [&](unsigned subset, const Label &source) {
+      addEdge(group.variable, group.subsets, producer, sources, [&](unsigned subset, int source) {
         Cost cost = 0;
         for (auto [bit, site] : llvm::enumerate(group.sites))
           cost = add(cost, subset >> bit & 1 ? move(source, site) : 0);
@@ -285,13 +292,16 @@ private:
       });
       llvm::SmallVector<Cost, 8> dearest(group.sites.size());
       for (auto [cost, site] : llvm::zip_equal(dearest, group.sites))
-        for (const Label &source : labels[producer])
+        for (int source : sources)
           cost = std::max(cost, move(source, site));
-      for (int reader : own.free)
-        addEdge(group.variable, group.subsets, reader, [&](unsigned subset, const Label &label) {
-          size_t bit = llvm::find(group.sites, siteOf(reader, label)) - group.sites.begin();
+      for (int reader : own.free) {
+        auto bits = sitesOf(reader);
+        for (int &bit : bits)
+          bit = static_cast<int>(llvm::find(group.sites, bit) - group.sites.begin());
+        addEdge(group.variable, group.subsets, reader, bits, [&](unsigned subset, size_t bit) {
           return bit == group.sites.size() || subset >> bit & 1 ? 0 : dearest[bit];
         });
+      }
     }
   }
 
@@ -316,9 +326,10 @@ private:
     int holds = network.addVariable(2);
     charge(network.unary(holds)[1], price);
     for (int user : weight.users)
-      addEdge(holds, std::array{false, true}, user, [&](bool isHeld, const Label &label) {
-        return !isHeld && uses(user, label) ? price : 0;
-      });
+      addEdge(holds, std::array{false, true}, user, labels[user],
+              [&](bool isHeld, const Label &label) {
+                return !isHeld && uses(user, label) ? price : 0;
+              });
   }
 
   void addWeightPrices() {
@@ -339,7 +350,7 @@ private:
   bool isTooLarge = false;
   Encoding encoding;
   Network &network;
-  std::vector<llvm::SmallVector<Label, 3>> &labels;
+  std::vector<llvm::SmallVector<Label, 4>> &labels;
   std::vector<PartitionCounter> counters;
   /// By node: the devices that a weight rule keeps it off.
   std::vector<llvm::SmallVector<int, 0>> excluded;

@@ -29,7 +29,7 @@ struct Encoding {
   Network network;
   /// By node.
   std::vector<int> variables;
-  std::vector<llvm::SmallVector<Label, 3>> labels;
+  std::vector<llvm::SmallVector<Label, 4>> labels;
 
   Assignment decode(const Labelling &labelling) const;
 };

@@ -36,7 +36,7 @@ struct Choice {
 
 /// An op, or the place where a model's inputs start or its outputs end.
 struct Node {
-  llvm::SmallVector<Choice, 3> choices;
+  llvm::SmallVector<Choice, 4> choices;
   /// `kNone` for a node that is not an op.
   int sequence = kNone;
   /// Ops of its sequence that must run before it, besides those whose tensors it reads.

@@ -1,10 +1,37 @@
 #include "solver/Regroup.h"
 
+#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/STLExtras.h"
 
-#include <queue>
-
 namespace tac::solver {
+
+namespace {
+
+/// The positions of the ops that can run. They mostly come in order, which a heap cannot exploit.
+class ReadySet {
+public:
+  explicit ReadySet(int size) : bits(size) {}
+
+  bool empty() const { return count == 0; }
+  int first() const { return lowest; }
+
+  void push(int position) {
+    bits.set(position);
+    lowest = std::min(lowest, position);
+    ++count;
+  }
+  int pop() {
+    bits.reset(lowest);
+    return std::exchange(lowest, --count == 0 ? INT32_MAX : bits.find_next(lowest));
+  }
+
+private:
+  llvm::BitVector bits;
+  int lowest = INT32_MAX;
+  int count = 0;
+};
+
+} // namespace
 
 Regrouper::Regrouper(const Problem &problem)
     : problem(problem), predecessors(problem.nodes.size()), successors(problem.nodes.size()) {
@@ -24,9 +51,7 @@ Order Regrouper::regroup(const Order &order, llvm::ArrayRef<int> kinds, bool bac
   const auto &frees = backwards ? predecessors : successors;
   std::vector<int> positions(problem.nodes.size());
   std::vector<size_t> waiting(problem.nodes.size());
-  using Queue = std::priority_queue<int, std::vector<int>, std::greater<>>;
-  std::vector<Queue> ready(*llvm::max_element(kinds) + 1);
-  auto firstReady = [](const Queue &queue) { return queue.empty() ? INT32_MAX : queue.top(); };
+  std::vector<ReadySet> ready(*llvm::max_element(kinds) + 1, ReadySet(problem.nodeCount()));
 
   Order result = order;
   for (auto [sequence, grouped] : llvm::zip_equal(problem.sequences, result)) {
@@ -42,9 +67,9 @@ Order Regrouper::regroup(const Order &order, llvm::ArrayRef<int> kinds, bool bac
         ready[kinds[node]].push(positions[node]);
     }
     while (grouped.size() < nodes.size())
-      for (Queue &queue = *std::ranges::min_element(ready, {}, firstReady); !queue.empty();) {
-        grouped.push_back(nodes[queue.top()]);
-        queue.pop();
+      for (ReadySet &queue = *std::ranges::min_element(ready, {}, &ReadySet::first);
+           !queue.empty();) {
+        grouped.push_back(nodes[queue.pop()]);
         for (int next : frees[grouped.back()])
           if (--waiting[next] == 0)
             ready[kinds[next]].push(positions[next]);

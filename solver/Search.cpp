@@ -354,8 +354,8 @@ SearchResult search(const Problem &problem, const Order &order, const Assignment
 
 std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cutoff,
                                                 const SearchOptions &options) {
-  // On thousands of ops even one more solve would be felt, so each op takes its cheapest choice.
-  constexpr int kMostNodesSolved = 2000;
+  // Past a thousand ops even one more solve would be felt, so each op takes its cheapest choice.
+  constexpr int kMostNodesSolved = 1000;
   if (problem.nodeCount() > kMostNodesSolved) {
     Assignment choices;
     for (const Node &node : problem.nodes) {

@@ -90,7 +90,9 @@ llvm::Error OutputFiles::add(llvm::StringRef file,
 void OutputFiles::removeStale(llvm::StringRef file) { stale.push_back(file.str()); }
 
 llvm::Error OutputFiles::commit() {
-  llvm::erase_if(stale, [&](const std::string &file) { return isStaged(resolve(file)) || fs::equivalent(file, input); });
+  llvm::erase_if(stale, [&](const std::string &file) {
+    return isStaged(resolve(file)) || fs::equivalent(file, input);
+  });
   while (!staged.empty()) {
     Staged output = std::move(staged.front());
     staged.erase(staged.begin());

@@ -93,9 +93,9 @@ struct Flags {
                  clEnumValN(Strategy::Greedy, "greedy", "on the first device that supports each"),
                  clEnumValN(Strategy::Delegate, "delegate", "as LiteRT does with one delegate"))};
   Choice<Switch> reorder{"reorder", cl::cat(search), cl::init(Switch::On),
-                          cl::desc("Reorder independent ops where that pays"),
-                          cl::values(clEnumValN(Switch::On, "on", "(default)"),
-                                     clEnumValN(Switch::Off, "off", "keep the source's order"))};
+                         cl::desc("Reorder independent ops where that pays"),
+                         cl::values(clEnumValN(Switch::On, "on", "(default)"),
+                                    clEnumValN(Switch::Off, "off", "keep the source's order"))};
   cl::opt<int64_t> tripCount{"trip-count", cl::value_desc("N"), cl::cat(search),
                              cl::desc("Count each loop N times (default 1)")};
   cl::opt<unsigned> workLimit{"work-limit", cl::value_desc("N"), cl::cat(search),
@@ -103,10 +103,10 @@ struct Flags {
                               cl::desc("Stop after N million steps (default 500)")};
   // Ops are always placed as they are written, so these two have nothing to choose between.
   Choice<Switch> rewrites{"rewrites", cl::Hidden, cl::desc("Let the solver restate ops"),
-                           cl::values(clEnumValN(Switch::On, "on", "no target has rewrites"),
-                                      clEnumValN(Switch::Off, "off", ""))};
+                          cl::values(clEnumValN(Switch::On, "on", "no target has rewrites"),
+                                     clEnumValN(Switch::Off, "off", ""))};
   Choice<Precision> precision{"precision", cl::Hidden, cl::desc("Whether tensor types change"),
-                               cl::values(clEnumValN(Precision::Keep, "keep", "they do not"))};
+                              cl::values(clEnumValN(Precision::Keep, "keep", "they do not"))};
 
   cl::opt<bool> listPasses{"list-passes", cl::cat(testing),
                            cl::desc("List the passes; each is a flag of its name")};
@@ -133,6 +133,7 @@ struct Flags {
         .solver = {strategy, reorder == Switch::On, workLimit * kStepsPerUnit},
         .failOnFallback = failOnFallback,
         .dropUnknownFields = dropUnknownFields,
+        .leaksMemory = true,
         .splitInputFile = splitInputFile,
         .verifyDiagnostics = verifyDiagnostics};
     if (tripCount.getNumOccurrences() > 0)

@@ -14,7 +14,8 @@ namespace tac::tfl {
 /// The runtime works out the shape of a computed tensor again, so files store stale ones.
 inline bool mayHaveRank(mlir::Value tensor, int64_t rank) {
   auto ranked = llvm::dyn_cast<mlir::RankedTensorType>(tensor.getType());
-  return !ranked || ranked.getRank() == rank || (tensor.getDefiningOp() && !isSource(tensor.getDefiningOp()));
+  return !ranked || ranked.getRank() == rank ||
+         (tensor.getDefiningOp() && !isSource(tensor.getDefiningOp()));
 }
 
 inline bool attributeEquals(mlir::Operation *op, llvm::StringRef name, unsigned count) {

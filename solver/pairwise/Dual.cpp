@@ -6,6 +6,8 @@
 
 namespace tac::solver {
 
+static constexpr int kShareBits = 63;
+
 Dual::Dual(const Network &network)
     : network(network), ends(2 * network.edges().size()),
       groupStarts((2 * network.variableCount()) + 1), lowerBound(network.constant) {
@@ -33,6 +35,9 @@ Dual::Dual(const Network &network)
     size = middle + network.labelCount(v);
   }
   moved.resize(size);
+  for (int variable = 0; variable < network.variableCount(); ++variable)
+    shares.push_back((uint64_t{1} << kShareBits) /
+                     std::max<size_t>({earlier(variable).size(), later(variable).size(), 1}));
 }
 
 /// Most variables have a few labels, and a loop of a known length is several times faster.
@@ -76,9 +81,9 @@ void Dual::visit(int variable, llvm::ArrayRef<End> done, llvm::ArrayRef<End> ahe
     for (int a = 1; a < labels; ++a)
       least = std::min(least, own[a]);
     lowerBound += least;
-    auto shares = static_cast<Cost>(std::max<size_t>({done.size(), ahead.size(), 1}));
     for (int a = 0; a < labels; ++a) {
-      scratch[a] = (own[a] - least) / shares;
+      scratch[a] = static_cast<Cost>(
+          (static_cast<__uint128_t>(own[a] - least) * shares[variable]) >> kShareBits);
       own[a] -= least + (scratch[a] * std::ssize(ahead));
     }
     for (const End &end : ahead)

@@ -50,6 +50,8 @@ private:
   const Network &network;
   std::vector<End> ends;
   std::vector<size_t> groupStarts, starts;
+  /// The part of its costs that a variable gives each edge ahead, in fixed point: dividing is slow.
+  std::vector<uint64_t> shares;
   std::vector<Cost> scratch, reduced;
   /// Each variable's costs after the shifts, less their minimum.
   std::vector<Cost> beliefs;

@@ -179,8 +179,12 @@ def test_a_tensor_that_a_body_sizes_is_no_wire(split):
     body.returns(body.op("where", mask, dtype="int64", **dynamic))
     options = table("StableHLOCompositeOptions", name="find", decompositionSubgraphIndex=1)
     options.compositeAttributes = [0]
-    found = graph.op("stablehlo_composite", graph.input([4]), options=options, dtype="int64", **dynamic)
-    padded = graph.op("concatenation", found, graph.constant([[7]], "int64"), dtype="int64", **dynamic)
+    found = graph.op(
+        "stablehlo_composite", graph.input([4]), options=options, dtype="int64", **dynamic
+    )
+    padded = graph.op(
+        "concatenation", found, graph.constant([[7]], "int64"), dtype="int64", **dynamic
+    )
     graph.returns(padded)
     assert split(model, system(device("GPU", ["concatenation"]))) == ["CPU"]
 
@@ -189,7 +193,9 @@ def test_types_that_python_cannot_pass_are_no_wires(split):
     model = Model()
     graph = model.main
     narrow = graph.op("cast", graph.input([2]), dtype="bfloat16", name="narrow")
-    words = graph.tensor([2], "string", buffer=model.buffer(struct.pack("<4i", 2, 16, 17, 19) + b"abb"))
+    words = graph.tensor(
+        [2], "string", buffer=model.buffer(struct.pack("<4i", 2, 16, 17, 19) + b"abb")
+    )
     word = graph.op("gather", words, graph.constant(1, "int32"), shape=[], dtype="string")
     graph.returns(graph.op("cast", narrow), graph.op("equal", words, word, dtype="bool"))
     assert split(model, system(device("GPU", ["cast", "gather"])), "--pin=narrow=CPU") == ["CPU"]

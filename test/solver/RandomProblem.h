@@ -23,7 +23,8 @@ struct Shape {
   int ops = 8;
   int devices = 3;
   int precisions = 1;
-  bool pins = false, caps = false, minimums = false, budgets = false, ties = false, body = false, blocks = false;
+  bool pins = false, caps = false, minimums = false, budgets = false, ties = false, body = false,
+       blocks = false;
 };
 
 /// The host runs every op.

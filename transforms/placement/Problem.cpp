@@ -239,7 +239,7 @@ private:
   SmallVector<StringAttr> names;
   SmallVector<int> boundaries;
   std::map<double, int> moveTables;
-  };
+};
 
 } // namespace
 

@@ -18,7 +18,9 @@ namespace {
 
 class StateRules {
 public:
-  StateRules(ModelProblem &model, const PlacementSettings &settings) : model(model), problem(model.problem), wholeBodies(settings.wholeBodies), mayMove(settings.solver.reorder) {}
+  StateRules(ModelProblem &model, const PlacementSettings &settings)
+      : model(model), problem(model.problem), wholeBodies(settings.wholeBodies),
+        mayMove(settings.solver.reorder) {}
 
   void add() {
     for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence) {
@@ -55,8 +57,10 @@ private:
 
   /// A body is never cut in a run that makes one model per device, so this concerns entries alone.
   void keepInOnePartition(ArrayRef<int> users, int sequence) {
-    auto ops = llvm::filter_to_vector<2>(users, [&](int n) { return problem.nodes[n].sequence == sequence; });
-    if (wholeBodies && ops.size() > 1 && model.subgraphs.isEntry(model.subgraphs.inFileOrder()[sequence]))
+    auto ops = llvm::filter_to_vector<2>(
+        users, [&](int n) { return problem.nodes[n].sequence == sequence; });
+    if (wholeBodies && ops.size() > 1 &&
+        model.subgraphs.isEntry(model.subgraphs.inFileOrder()[sequence]))
       groups.push_back(std::move(ops));
   }
 
@@ -128,6 +132,8 @@ private:
 
 } // namespace
 
-void addStateRules(ModelProblem &model, const PlacementSettings &settings) { StateRules(model, settings).add(); }
+void addStateRules(ModelProblem &model, const PlacementSettings &settings) {
+  StateRules(model, settings).add();
+}
 
 } // namespace tac
