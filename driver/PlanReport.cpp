@@ -119,6 +119,15 @@ report::Plan describePlacement(const Placement &placement, const PlacementSettin
     plan.baselines.push_back(
         {baseline.strategy, toMicroseconds(baseline.cost), baseline.meetsConstraints});
   plan.subgraphs = Describer(placement, system).subgraphs();
+  for (int index = 0; index < system.deviceCount(); ++index) {
+    const Device &device = system.devices[index];
+    auto reachesCap = [&](const report::Subgraph &subgraph) {
+      return device.maxPartitions ==
+             std::ranges::count(subgraph.partitions, index, &report::Partition::device);
+    };
+    plan.devices[index].mayBeFull =
+        device.maxWeightBytes || llvm::any_of(plan.subgraphs, reachesCap);
+  }
   return plan;
 }
 

@@ -88,8 +88,6 @@ llvm::Expected<Container> Container::open(llvm::StringRef file, const ImportOpti
   const auto *start = reinterpret_cast<const uint8_t *>(file.data());
   flatbuffers::Verifier::Options limits;
   limits.max_tables = 1 << 24;
-  // Runtimes accept misaligned files.
-  limits.check_alignment = false;
   flatbuffers::Verifier verifier(
       start, std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1), limits);
   if (!isTflite(file) || !wire::VerifyModelBuffer(verifier))

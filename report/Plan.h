@@ -54,6 +54,8 @@ struct Device {
   bool hasEstimatedCosts = false;
   /// Counted only where the config has a weight budget.
   std::optional<int64_t> weightBytes;
+  /// It has a weight budget, or as many partitions as it may have.
+  bool mayBeFull = false;
 };
 
 struct Baseline {

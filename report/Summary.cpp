@@ -25,9 +25,10 @@ std::string fallbackReason(const Plan &plan, const Op &op) {
   for (auto [index, device] : llvm::enumerate(plan.devices)) {
     if (std::cmp_equal(index, plan.host))
       continue;
-    std::string reason = plan.strategy == solver::Strategy::Optimal
-                             ? "supported, but no faster overall"
-                             : "supported, but not chosen";
+    std::string reason = "supported, but not chosen";
+    if (plan.strategy == solver::Strategy::Optimal)
+      reason = device.mayBeFull ? "supported, but no faster within its limits"
+                                : "supported, but no faster overall";
     for (const auto &[refuser, text] :
          llvm::concat<const Reasons::value_type>(op.unsupported, op.excluded))
       reason = std::cmp_equal(refuser, index) ? text : reason;

@@ -212,3 +212,9 @@ def test_a_wrong_choice_lists_the_right_ones(tac_opt):
     result = tac_opt.attempt(EXAMPLE, "--config=pixel4", "--strategy=best")
     assert result.returncode == 1
     assert "optimal, host, greedy, delegate" in result.stderr
+
+
+def test_misaligned_tables(refusal):
+    data = EXAMPLE.read_bytes()
+    root = struct.unpack_from("<I", data)[0]
+    assert "damaged" in refusal(struct.pack("<I", root + 1) + data[4:8] + b"\0" + data[8:])

@@ -262,3 +262,12 @@ def test_weight_budget_counts_blockwise_scales(plan):
     graph.returns(graph.op("fully_connected", graph.input([1, 64]), weights, shape=[1, 8]))
     assert devices(plan(model, system(gpu("fully_connected", max_weight_bytes=256 + 32)))) == "G"
     assert devices(plan(model, system(gpu("fully_connected", max_weight_bytes=256 + 31)))) == "C"
+
+
+def test_the_summary_tells_a_full_device_from_a_slow_one(tac_opt, tmp_path):
+    model = chain("tanh", "neg", "tanh").save(tmp_path / "model.tflite")
+    config = system(gpu("tanh", max_partitions=1), device("DSP", ["tanh"], 500))
+    expected = (
+        "GPU: supported, but no faster within its limits; DSP: supported, but no faster overall"
+    )
+    assert expected in tac_opt(model, tac_opt.config(config)).stderr
