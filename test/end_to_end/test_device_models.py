@@ -6,7 +6,7 @@ import struct
 import numpy as np
 import pytest
 from conftest import ROOT
-from contents import unpack
+from contents import contents, unpack
 from graphs import chain, convolve, counter, loop
 from systems import device, system
 
@@ -35,9 +35,9 @@ def split(tac_opt, tmp_path):
     return run
 
 
-def test_example_is_current_and_uses_two_devices(split):
-    assert make_classifier().to_bytes() == (ROOT / "examples/classifier_int8.tflite").read_bytes()
+def test_example_is_current_and_uses_two_devices(split, tmp_path):
     assert split(make_classifier(), "pixel4") == ["CPU", "DSP", "CPU"]
+    assert contents(tmp_path / "model.tflite") == contents(ROOT / "examples/classifier_int8.tflite")
 
 
 def test_a_path_that_leaves_and_reenters_makes_no_cycle(split):
