@@ -48,6 +48,7 @@ public:
     writeWeights();
 
     std::vector<Offset<wire::Metadata>> named;
+    named.reserve(metadata.size());
     for (auto [name, bytes] : metadata)
       named.push_back(wire::CreateMetadata(builder, stringOf(builder, name), addBuffer(bytes)));
     std::vector<int32_t> unnamed;
