@@ -87,7 +87,7 @@ private:
   llvm::Error runPasses(Passes... passes) {
     PassManager manager(context.get());
     (manager.addPass(std::move(passes)), ...);
-    // These passes trust each other, and verifying after each would take as long as they do.
+    // These passes trust each other, so one verification at the end serves for all.
     manager.enableVerifier(false);
     return diagnostics.check(
         success(succeeded(manager.run(*module)) && succeeded(verify(*module))));

@@ -38,7 +38,7 @@ struct CompileOptions {
   solver::Options solver;
   bool failOnFallback = false;
   bool dropUnknownFields = false;
-  /// For a process that ends next: freeing the IR takes a tenth of a compile.
+  /// For a process that ends next, and so need not spend time freeing the IR.
   bool leaksMemory = false;
 
   /// If set, these passes run in place of the whole pipeline.

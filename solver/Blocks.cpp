@@ -1,5 +1,7 @@
 #include "solver/Blocks.h"
 
+#include "solver/Dependencies.h"
+
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -12,12 +14,7 @@ namespace {
 class Binder {
 public:
   Binder(Problem &problem, bool mayMove)
-      : problem(problem), mayMove(mayMove), predecessors(problem.nodes.size()),
-        successors(problem.nodes.size()), positions(problem.nodes.size()) {
-    forEachDependency(problem, [&](int first, int second) {
-      predecessors[second].push_back(first);
-      successors[first].push_back(second);
-    });
+      : problem(problem), mayMove(mayMove), dependencies(problem), positions(problem.nodes.size()) {
     for (const Sequence &sequence : problem.sequences)
       for (auto [position, node] : llvm::enumerate(sequence.nodes))
         positions[node] = position;
@@ -37,8 +34,8 @@ public:
     std::vector<llvm::SmallVector<int, 1>> blocks;
     for (int node : llvm::ArrayRef(sequence.nodes).slice(begin, end - begin))
       (isBound(node) ? blocks.back() : blocks.emplace_back()).push_back(node);
-    llvm::DenseSet<int> below = reach(group, blocks, predecessors);
-    llvm::DenseSet<int> above = reach(group, llvm::reverse(blocks), successors);
+    llvm::DenseSet<int> below = reach(group, blocks, dependencies.predecessors);
+    llvm::DenseSet<int> above = reach(group, llvm::reverse(blocks), dependencies.successors);
     std::array<std::vector<int>, 3> parts;
     auto &[before, inside, after] = parts;
     for (const auto &block : blocks) {
@@ -71,21 +68,19 @@ public:
           problem.nodes[node].after.push_back(previous);
         }
     for (int node = 0; node < problem.nodeCount(); ++node)
-      for (int earlier : predecessors[node])
+      for (int earlier : dependencies.predecessors[node])
         if (int tail = tails[heads[earlier]];
             heads[earlier] != heads[node] && (tail != earlier || heads[node] != node))
           problem.nodes[heads[node]].after.push_back(tail);
   }
 
 private:
-  using Neighbours = std::vector<llvm::SmallVector<int, 2>>;
-
   bool isBound(int node) const { return problem.nodes[node].directlyAfter != kNone; }
 
   /// The nodes of the blocks that hold a member of the group, or that are reached from one.
   template <typename Blocks>
   static llvm::DenseSet<int> reach(llvm::ArrayRef<int> group, const Blocks &blocks,
-                                   const Neighbours &sources) {
+                                   const Dependencies::Lists &sources) {
     llvm::DenseSet<int> reached(group.begin(), group.end());
     auto isReached = [&](int node) { return reached.contains(node); };
     for (const auto &block : blocks)
@@ -97,7 +92,7 @@ private:
 
   Problem &problem;
   bool mayMove;
-  Neighbours predecessors, successors;
+  Dependencies dependencies;
   std::vector<size_t> positions;
 };
 

@@ -134,22 +134,6 @@ inline Order sourceOrder(const Problem &problem) {
   return order;
 }
 
-/// Calls `visit(first, second)` for each pair of ops of one sequence that must run in that order.
-template <typename Visit>
-void forEachDependency(const Problem &problem, Visit visit) {
-  auto depend = [&](int first, int second) {
-    int sequence = problem.nodes[first].sequence;
-    if (first != second && sequence != kNone && sequence == problem.nodes[second].sequence)
-      visit(first, second);
-  };
-  for (const Tensor &tensor : problem.tensors)
-    for (int consumer : tensor.consumers)
-      depend(tensor.producer, consumer);
-  for (int node = 0; node < problem.nodeCount(); ++node)
-    for (int earlier : problem.nodes[node].after)
-      depend(earlier, node);
-}
-
 inline int deviceOf(const Problem &problem, const Assignment &choices, int node) {
   return problem.nodes[node].choices[choices[node]].device;
 }

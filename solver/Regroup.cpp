@@ -33,22 +33,18 @@ private:
 
 } // namespace
 
-Regrouper::Regrouper(const Problem &problem)
-    : problem(problem), predecessors(problem.nodes.size()), successors(problem.nodes.size()) {
-  forEachDependency(problem, [&](int first, int second) {
-    predecessors[second].push_back(first);
-    successors[first].push_back(second);
-  });
+Regrouper::Regrouper(const Problem &problem) : problem(problem), dependencies(problem) {
   for (const Sequence &sequence : problem.sequences)
     for (size_t i = 1; sequence.mayReorder && i < sequence.nodes.size(); ++i)
-      isFree |= !llvm::is_contained(predecessors[sequence.nodes[i]], sequence.nodes[i - 1]);
+      isFree |=
+          !llvm::is_contained(dependencies.predecessors[sequence.nodes[i]], sequence.nodes[i - 1]);
 }
 
 Order Regrouper::regroup(const Order &order, llvm::ArrayRef<int> kinds, bool backwards) const {
   if (!isFree)
     return order;
-  const auto &needs = backwards ? successors : predecessors;
-  const auto &frees = backwards ? predecessors : successors;
+  const auto &needs = backwards ? dependencies.successors : dependencies.predecessors;
+  const auto &frees = backwards ? dependencies.predecessors : dependencies.successors;
   std::vector<int> positions(problem.nodes.size());
   std::vector<size_t> waiting(problem.nodes.size());
   std::vector<ReadySet> ready(*llvm::max_element(kinds) + 1, ReadySet(problem.nodeCount()));

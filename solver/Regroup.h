@@ -1,7 +1,7 @@
 // Reorders independent ops, so that those of one kind come together.
 #pragma once
 
-#include "solver/Problem.h"
+#include "solver/Dependencies.h"
 
 #include "llvm/ADT/ArrayRef.h"
 
@@ -21,7 +21,7 @@ public:
 
 private:
   const Problem &problem;
-  std::vector<llvm::SmallVector<int, 2>> predecessors, successors;
+  Dependencies dependencies;
   bool isFree = false;
 };
 

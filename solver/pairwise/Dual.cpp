@@ -40,7 +40,7 @@ Dual::Dual(const Network &network)
                      std::max<size_t>({earlier(variable).size(), later(variable).size(), 1}));
 }
 
-/// Most variables have a few labels, and a loop of a known length is several times faster.
+/// Most variables have a few labels, and a loop of a known length can be unrolled.
 template <typename Use>
 static void withConstant(int count, Use use) {
   switch (count) {

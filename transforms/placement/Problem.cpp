@@ -26,12 +26,12 @@ solver::Cost toTicks(double microseconds) {
 class ProblemBuilder {
 public:
   ProblemBuilder(ModuleOp module, tfl::Subgraphs subgraphs, const PlacementSettings &settings)
-      : module(module), system(settings.system), model(std::move(subgraphs)),
+      : module(module), settings(settings), system(settings.system), model(std::move(subgraphs)),
         problem(model.problem), functions(model.subgraphs.inFileOrder()),
         signatures(tfl::signaturesOf(module)), usedInputs(system.inputs.size()),
         usedOutputs(system.outputs.size()) {}
 
-  FailureOr<ModelProblem> run(const PlacementSettings &settings) {
+  FailureOr<ModelProblem> run() {
     addDevices();
     for (func::FuncOp function : functions)
       if (failed(addSequence(function)))
@@ -228,6 +228,7 @@ private:
   }
 
   ModuleOp module;
+  const PlacementSettings &settings;
   const System &system;
   ModelProblem model;
   solver::Problem &problem;
@@ -253,7 +254,7 @@ FailureOr<ModelProblem> buildProblem(ModuleOp module, const PlacementSettings &s
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   if (failed(subgraphs))
     return failure();
-  return ProblemBuilder(module, std::move(*subgraphs), settings).run(settings);
+  return ProblemBuilder(module, std::move(*subgraphs), settings).run();
 }
 
 } // namespace tac
