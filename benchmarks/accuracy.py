@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 import tac_opt
 from benchmarks.common import BIN, print_table
-from examples.litert import interpreter
+from tac_opt.litert import interpreter
 
 Floats = NDArray[np.float32]
 CALIBRATION_SAMPLES = 200

@@ -1,16 +1,38 @@
 """What the benchmarks share."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from examples.litert import schema
+from tac_opt.litert import schema
+from tac_opt.model import Model
 
 BIN = Path(__file__).resolve().parent.parent / "build" / "bin"
 BUILTIN_NAMES = {
     code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
 }
+
+
+def use_own_build() -> None:
+    """For the package's functions that run tac-opt."""
+    os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+
+
+def runnable_models(paths: Iterable[str]) -> list[Model]:
+    """Each is tried in a process of its own, since some models crash the runtime."""
+    models = []
+    for path in paths:
+        command = [f"{BIN}/tac-runtime", "verify", path, path, "--no-layers", "--samples=1"]
+        result = subprocess.run([*command, "--kernels=xnnpack"], capture_output=True, check=False)
+        if result.returncode:
+            print(f"The runtime does not run {Path(path).name}.", file=sys.stderr)
+        else:
+            models.append(Model(path))
+    return models
 
 
 def op_kinds(path: Path) -> list[str]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from examples.model_builder import Model, table
+from tac_opt.model_builder import Model, table
 
 WIDTH, HEADS, CONTEXT = 256, 4, 512
 HEAD = WIDTH // HEADS

@@ -22,7 +22,7 @@ from benchmarks.common import print_table
 from benchmarks.networks import rebuild
 from benchmarks.plans import cost_model_path, count_work, ops_of, plan_on
 from benchmarks.published import FIGURES, Figure
-from examples.litert import Array
+from tac_opt.litert import Array
 
 # Missing a latency by the first factor weighs as much as straying from a guess by the second.
 LATENCY_FACTOR = 1.1

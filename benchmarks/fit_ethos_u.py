@@ -21,8 +21,8 @@ from benchmarks.latency import GOAL
 from benchmarks.plans import CONFIGS, ops_of, plan_in_file_order
 from benchmarks.real_tools import single_ops, vela
 from benchmarks.real_tools.verdicts import ToolError
-from examples.litert import Array
-from examples.model_builder import Model
+from tac_opt.litert import Array
+from tac_opt.model_builder import Model
 
 COST_MODEL = CONFIGS / "cost_models" / "ethos-u55-128.json"
 # A smaller model takes less time than its launch.

@@ -18,7 +18,7 @@ from benchmarks.architectures.ssd import ssd_mobilenet_v1
 from benchmarks.common import print_table
 from benchmarks.plans import count_work
 from benchmarks.published import FIGURES, GMACS
-from examples.model_builder import Model
+from tac_opt.model_builder import Model
 
 LITE_SCALES = [(224, 1.0, 1.0), (240, 1.0, 1.1), (260, 1.1, 1.2), (280, 1.2, 1.4), (300, 1.4, 1.8)]
 BUILDERS: dict[str, Callable[[Precision], Model]] = {

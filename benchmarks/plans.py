@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.common import BIN
-from examples.litert import Array
+from tac_opt.litert import Array
 
 TAC_OPT = Path(os.environ.get("TAC_OPT", BIN / "tac-opt"))
 CONFIGS = Path(__file__).resolve().parent.parent / "configs"

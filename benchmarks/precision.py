@@ -10,7 +10,7 @@ import numpy as np
 import tac_opt
 from benchmarks.common import print_table
 from benchmarks.rewrites import plan
-from examples.litert import interpreter
+from tac_opt.litert import interpreter
 
 
 def samples_for(model: Path) -> list[dict[str, Any]]:

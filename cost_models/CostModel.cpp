@@ -1,6 +1,5 @@
 #include "cost_models/CostModel.h"
 
-#include "dialect/ElementTypes.h"
 #include "dialect/Placement.h"
 #include "dialect/Work.h"
 #include "support/Error.h"
@@ -34,9 +33,7 @@ CostModel::Entry CostModel::readEntry(const Json &json, const OpScope &scope) {
   entry.terms.read(json, scope);
   if (!json["precisions"])
     return entry;
-  SmallVector<StringRef> precisions(tfl::elementNames());
-  precisions.push_back(tfl::kHybridPrecision);
-  json["precisions"].expectKeys(precisions);
+  json["precisions"].expectKeys(precisionNames());
   for (const auto &[precision, terms] : json["precisions"].members()) {
     terms.expectKeys(ArrayRef(kEntryKeys).drop_back());
     (entry.byPrecision[precision] = entry.terms).read(terms, scope);
@@ -45,9 +42,12 @@ CostModel::Entry CostModel::readEntry(const Json &json, const OpScope &scope) {
 }
 
 CostModel CostModel::read(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json, {"estimated", "launch_us", "default", "ops"});
+  expectConfigKeys(json,
+                   {"estimated", "launch_us", "default", "ops", "measurements", "fits", "profile"});
   CostModel model;
   model.where = json.place();
+  model.measurements = Measurements::read(json, context);
+  json["profile"].members();
   if (Json value = json["estimated"])
     model.estimated = value.boolean();
   if (Json value = json["launch_us"])
@@ -61,11 +61,31 @@ CostModel CostModel::read(const Json &json, MLIRContext &context) {
 
 bool CostModel::tellsOpsApart() const {
   auto hasFormula = [](const auto &entry) { return entry.second.formulaUs.has_value(); };
-  return !entries.empty() || (fallback && (fallback->terms.formulaUs ||
-                                           llvm::any_of(fallback->byPrecision, hasFormula)));
+  return !entries.empty() || !measurements.empty() ||
+         (fallback &&
+          (fallback->terms.formulaUs || llvm::any_of(fallback->byPrecision, hasFormula)));
+}
+
+StringRef nameOf(CostSource source) {
+  static constexpr std::array<StringRef, 3> kNames = {"measurement", "fit", "formula"};
+  return kNames[static_cast<size_t>(source)];
+}
+
+CostSource CostModel::sourceFor(tfl::Operator op) const {
+  if (measurements.measured(op))
+    return CostSource::Measurement;
+  return measurements.fitted(op) ? CostSource::Fit : CostSource::Formula;
 }
 
 llvm::Expected<double> CostModel::microseconds(tfl::Operator op) const {
+  if (std::optional<double> time = measurements.measured(op))
+    return *time;
+  if (std::optional<double> time = measurements.fitted(op))
+    return *time;
+  return byFormula(op);
+}
+
+llvm::Expected<double> CostModel::byFormula(tfl::Operator op) const {
   const Entry *entry = fallback ? &*fallback : nullptr;
   if (auto own = entries.find(op.getBuiltinName()); own != entries.end())
     entry = &own->second;

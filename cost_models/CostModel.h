@@ -1,8 +1,12 @@
 #pragma once
 
-#include "targets/OpScope.h"
+#include "cost_models/Measurements.h"
 
 namespace tac {
+
+/// In order of preference.
+enum class CostSource : uint8_t { Measurement, Fit, Formula };
+llvm::StringRef nameOf(CostSource source);
 
 /// How long a device takes, in microseconds.
 class CostModel {
@@ -12,6 +16,7 @@ public:
 
   /// Fails if the model has no entry for the op, or its formula gives no time.
   llvm::Expected<double> microseconds(tfl::Operator op) const;
+  CostSource sourceFor(tfl::Operator op) const;
   /// False if one formula of work and size prices every op.
   bool tellsOpsApart() const;
   double launchMicroseconds() const { return launchUs; }
@@ -32,6 +37,9 @@ private:
   };
   static Entry readEntry(const Json &json, const OpScope &scope);
 
+  llvm::Expected<double> byFormula(tfl::Operator op) const;
+
+  Measurements measurements;
   std::optional<Entry> fallback;
   llvm::StringMap<Entry> entries;
   double launchUs = 0;

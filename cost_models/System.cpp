@@ -16,9 +16,23 @@ static const Link *findLink(ArrayRef<Link> links, int a, int b) {
   return found == links.end() ? nullptr : found;
 }
 
+static Runtime readRuntime(const Json &json) {
+  static constexpr std::array<StringRef, 3> kKernels = {"optimized", "reference", "xnnpack"};
+  constexpr int64_t kMostThreads = 1024;
+  json.expectKeys({"kernels", "threads", "delegate"});
+  Runtime runtime;
+  if (Json value = json["kernels"])
+    runtime.kernels = kKernels[value.oneOf(kKernels, "kernel set")];
+  if (Json value = json["threads"])
+    runtime.threads = value.integer(1, kMostThreads);
+  if (Json value = json["delegate"])
+    runtime.delegate = value.string();
+  return runtime;
+}
+
 static Device readDevice(const Json &json, MLIRContext &context) {
   json.expectKeys({"name", "target", "cost_model", "max_partitions", "min_partition_ops",
-                   "max_weight_bytes", "composite"});
+                   "max_weight_bytes", "composite", "runtime"});
   Device device;
   device.name = json["name"].string();
   if (device.name.empty() || printable(device.name) != device.name)
@@ -38,6 +52,8 @@ static Device readDevice(const Json &json, MLIRContext &context) {
     if (value.string().empty())
       value.fail("must not be empty");
   }
+  if (Json value = json["runtime"])
+    device.runtime = readRuntime(value);
   return device;
 }
 

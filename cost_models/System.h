@@ -6,6 +6,14 @@
 
 namespace tac {
 
+/// How LiteRT runs a device's model on the machine that was profiled. No plan depends on it.
+struct Runtime {
+  std::string kernels = "xnnpack";
+  int64_t threads = 1;
+  /// A library's name, for messages only: nothing loads it unless the user names it again.
+  std::string delegate;
+};
+
 struct Device {
   std::string name;
   Target target;
@@ -16,6 +24,7 @@ struct Device {
   std::optional<int64_t> maxWeightBytes;
   /// What its partitions are called as composites.
   std::optional<std::string> compositeName;
+  std::optional<Runtime> runtime;
 };
 
 struct Link {

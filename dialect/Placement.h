@@ -57,6 +57,14 @@ inline constexpr llvm::StringLiteral kOrigin = "tac.origin";
 /// that it leaves in float.
 inline constexpr llvm::StringLiteral kConversion = "tac.conversion";
 inline constexpr llvm::StringLiteral kStaysFloat = "tac.stays_float";
+/// From a calibration file: the noise that quantizing the op alone adds to the model's outputs, as
+/// a share of their energy; and a mark on an op that must stay float.
+inline constexpr llvm::StringLiteral kSensitivity = "tac.sensitivity";
+inline constexpr llvm::StringLiteral kKeepFloat = "tac.keep_float";
+inline double sensitivityOf(mlir::Operation *op) {
+  auto share = op->getAttrOfType<mlir::FloatAttr>(kSensitivity);
+  return share ? share.getValueAsDouble() : 0;
+}
 /// Of a tensor that is there in two forms, the new form's name ends in one of these.
 inline constexpr llvm::StringLiteral kQuantizedSuffix = "/quantized", kFloatSuffix = "/float";
 inline llvm::StringRef withoutFormSuffix(llvm::StringRef name) {
@@ -71,6 +79,10 @@ inline constexpr llvm::StringLiteral kInferenceType = "tac.inference_type";
 /// Counts from 0 in each subgraph; `kNoPartition` for an expanded constant that no op reads.
 inline constexpr llvm::StringLiteral kPartition = "tac.partition";
 inline constexpr int32_t kNoPartition = -1;
+inline int32_t partitionOf(mlir::Operation *op) {
+  auto index = op->getAttrOfType<mlir::IntegerAttr>(kPartition);
+  return index ? static_cast<int32_t>(index.getInt()) : kNoPartition;
+}
 
 /// From `tac-translate`: a dictionary of each device's cost, which is -1 where it refuses the op.
 inline constexpr llvm::StringLiteral kPerDeviceCosts = "per_device_costs";

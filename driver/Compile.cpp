@@ -4,6 +4,7 @@
 #include "dialect/ops/Sources.h"
 #include "driver/DeviceModels.h"
 #include "driver/ModuleFiles.h"
+#include "driver/OpList.h"
 #include "driver/PassTesting.h"
 #include "driver/PlanReport.h"
 #include "driver/Settings.h"
@@ -53,6 +54,10 @@ llvm::Error checkOptions(const CompileOptions &options) {
   if (options.choosesPrecision && !quantize::needsRanges(quantization.scheme))
     return makeError(
         "--precision=auto chooses between float and --quantize=int8, uint8 or int16x8");
+  if (quantization.noisePriceUs != 0 && !options.choosesPrecision)
+    return makeError("--noise-price weighs the choices of --precision=auto; add that");
+  if (options.listsOps && !(options.config.empty() && options.output.empty()))
+    return makeError("--list-ops only prints; leave out --config and -o");
   if (options.composites && options.output.empty())
     return makeError("--composites is a form of the model that -o writes; add -o");
   return options.output.empty() ? llvm::Error::success()
@@ -90,6 +95,10 @@ public:
     TAC_TRY(changePrecisions());
     if (settings && !options.passes) {
       TAC_TRY(partition());
+    } else if (options.listsOps) {
+      TAC_TRY(runNamedPasses());
+      TAC_TRY(normalize());
+      TAC_TRY(listOps(*module, options.expressions, out));
     } else {
       TAC_TRY(runNamedPasses());
       TAC_TRY(writeModel(options.output.empty() ? "-" : options.output));
@@ -193,9 +202,8 @@ private:
       diagnostics.warn("its offline memory plan does not fit the models per device, which leave it "
                        "out; the flat model keeps it");
     warnOfExternalBuffers();
-    const System &system = settings->system;
-    return emitDeviceModels(*module, system.devices[system.host].name, options.deviceFolder,
-                            outputs, diagnostics);
+    return emitDeviceModels(*module, settings->system, *plan, options.deviceFolder, outputs,
+                            diagnostics);
   }
 
   void warnOfExternalBuffers() {

@@ -50,6 +50,10 @@ struct CompileOptions {
   bool choosesPrecision = false;
   quantize::Options quantization;
 
+  /// Whether the ops are listed on `out`, each with the values of these, in place of any output.
+  bool listsOps = false;
+  std::vector<std::string> expressions;
+
   bool failOnFallback = false;
   bool dropUnknownFields = false;
   /// For a process that ends next, and so need not spend time freeing the IR.

@@ -48,6 +48,18 @@ void addConstantStep(func::FuncOp entry, StringRef host, SymbolTable &symbols) {
     terminator->replaceUsesOfWith(constant, result);
 }
 
+double predictedUs(func::FuncOp step, const report::Subgraph &planned) {
+  // Copies of handles and expanded constants keep the numbers of earlier partitions.
+  int32_t index = tfl::kNoPartition;
+  for (Operation &op : step.front())
+    if (!tfl::expandsConstant(&op))
+      index = std::max(index, tfl::partitionOf(&op));
+  if (index == tfl::kNoPartition)
+    return 0;
+  const report::Partition &partition = planned.partitions[index];
+  return partition.launchUs + partition.computeUs + partition.bodiesUs;
+}
+
 /// Names the tensors that pass between the steps of one entry.
 class Wires {
 public:
@@ -77,7 +89,7 @@ public:
       : symbols(module), builder(module.getContext()), host(host),
         sourceSignatures(tfl::signaturesOf(module)) {}
 
-  llvm::Error addEntry(func::FuncOp function, size_t subgraph) {
+  llvm::Error addEntry(func::FuncOp function, size_t subgraph, const report::Subgraph &planned) {
     addConstantStep(function, host, symbols);
     ValueRange arguments = function.getArguments();
     ValueRange results = function.front().getTerminator()->getOperands();
@@ -98,7 +110,7 @@ public:
         inputs.push_back(wires.name(argument, tfl::tensorName(argument)));
     std::vector<Schedule::Step> steps;
     for (auto call : function.getOps<func::CallOp>()) {
-      TAC_ASSIGN(steps.emplace_back(), addStep(call, wires));
+      TAC_ASSIGN(steps.emplace_back(), addStep(call, wires, planned));
     }
     std::vector<std::string> outputs;
     for (auto [position, result] : llvm::enumerate(results))
@@ -108,6 +120,7 @@ public:
     for (Schedule::Entry &entry : entries) {
       std::tie(entry.subgraph, entry.inputs, entry.outputs, entry.steps) =
           std::tie(subgraph, inputs, outputs, steps);
+      entry.predictedUs = planned.totalUs;
       schedule.entries.push_back(std::move(entry));
     }
     return llvm::Error::success();
@@ -132,9 +145,11 @@ private:
             builder.getDenseI32ArrayAttr(positions)};
   }
 
-  llvm::Expected<Schedule::Step> addStep(func::CallOp call, Wires &wires) {
+  llvm::Expected<Schedule::Step> addStep(func::CallOp call, Wires &wires,
+                                         const report::Subgraph &planned) {
     auto partition = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
     Schedule::Step step{tfl::deviceOf(partition).str(), "p" + std::to_string(stepCount++)};
+    step.predictedUs = predictedUs(partition, planned);
     for (Value operand : call.getOperands()) {
       if (Operation *producer = operand.getDefiningOp(); producer && !isa<func::CallOp>(producer))
         return makeError("tensor {0} holds state that two partitions need; pin its users to one "
@@ -172,11 +187,14 @@ std::string pathIn(StringRef folder, StringRef name) {
 
 } // namespace
 
-llvm::Error emitDeviceModels(ModuleOp module, StringRef host, StringRef folder,
-                             OutputFiles &outputs, Diagnostics &diagnostics) {
+llvm::Error emitDeviceModels(ModuleOp module, const System &system, const report::Plan &plan,
+                             StringRef folder, OutputFiles &outputs, Diagnostics &diagnostics) {
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   TAC_TRY(diagnostics.check(subgraphs));
-  Scheduler scheduler(module, host);
+  Scheduler scheduler(module, system.devices[system.host].name);
+  for (const Device &device : system.devices)
+    if (device.runtime)
+      scheduler.schedule.runtimes.emplace_back(device.name, *device.runtime);
   for (auto [index, function] : llvm::enumerate(subgraphs->inFileOrder())) {
     bool isBody = !subgraphs->callersOf(function).empty();
     if (isBody && subgraphs->isEntry(function))
@@ -185,7 +203,7 @@ llvm::Error emitDeviceModels(ModuleOp module, StringRef host, StringRef folder,
                     "device cannot express; use the flat model",
                     index));
     if (subgraphs->isEntry(function)) {
-      if (llvm::Error error = scheduler.addEntry(function, index))
+      if (llvm::Error error = scheduler.addEntry(function, index, plan.subgraphs[index]))
         return diagnostics.inFile(std::move(error));
     } else if (!isBody && !llvm::hasSingleElement(func::FuncOp(function).front())) {
       diagnostics.warn(llvm::formatv("no signature or builtin op runs subgraph {0}, so the models "

@@ -34,8 +34,10 @@ public:
       result[own->second].totalUs = toMicroseconds(total);
       for (Operation *caller : model.subgraphs.callersOf(function))
         if (auto node = model.nodes.find(caller); node != model.nodes.end()) {
-          solver::Cost &outer = totals[problem.nodes[node->second].sequence];
-          outer = solver::add(outer, solver::multiply(total, bodyRuns(caller, system)));
+          int outer = problem.nodes[node->second].sequence;
+          solver::Cost allTrips = solver::multiply(total, bodyRuns(caller, system));
+          totals[outer] = solver::add(totals[outer], allTrips);
+          result[outer].partitions[tfl::partitionOf(caller)].bodiesUs += toMicroseconds(allTrips);
         }
     }
     return result;
@@ -86,12 +88,14 @@ private:
     if (row.op == "custom")
       row.customCode = tfl::displayKind(op).str();
     row.device = static_cast<int>(llvm::find(names, tfl::deviceOf(op).getValue()) - names.begin());
-    row.partition = static_cast<int>(op->getAttrOfType<IntegerAttr>(tfl::kPartition).getInt());
+    row.partition = tfl::partitionOf(op);
     if (auto reason = op->getAttrOfType<StringAttr>(tfl::kStaysFloat))
       row.staysFloat = reason.str();
     auto node = model.nodes.find(op);
     row.isConstant = node == model.nodes.end();
     row.costUs = row.isConstant ? 0 : costOf(node->second);
+    if (!row.isConstant)
+      row.costSource = nameOf(system.devices[row.device].costs.sourceFor(op));
     if (auto origin = tfl::readRecord<tfl::Origin>(op->getDiscardableAttr(tfl::kOrigin));
         origin.rewrite && origin.from) {
       row.rewrite = origin.rewrite.str();

@@ -4,6 +4,7 @@
 #include "support/MappedFile.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
 using llvm::StringRef;
@@ -34,6 +35,20 @@ void Schedule::writeJson(llvm::raw_ostream &out) const {
         json.attribute(name, value);
     });
   };
+  auto writeTime = [&](double microseconds) {
+    json.attributeBegin("predicted_us");
+    json.rawValue(llvm::formatv("{0:f4}", microseconds).str());
+    json.attributeEnd();
+  };
+  auto writeRuntimes = [&] {
+    for (const auto &[device, runtime] : runtimes)
+      json.attributeObject(device, [&] {
+        json.attribute("kernels", runtime.kernels);
+        json.attribute("threads", runtime.threads);
+        if (!runtime.delegate.empty())
+          json.attribute("delegate", runtime.delegate);
+      });
+  };
   auto writeEntry = [&](const Entry &entry) {
     json.attribute("subgraph", entry.subgraph);
     json.attribute("signature", entry.signature);
@@ -43,6 +58,7 @@ void Schedule::writeJson(llvm::raw_ostream &out) const {
       writeMap("signature_inputs", entry.signatureInputs);
       writeMap("signature_outputs", entry.signatureOutputs);
     }
+    writeTime(entry.predictedUs);
     json.attributeArray("steps", [&] {
       for (const Step &step : entry.steps)
         json.object([&] {
@@ -50,12 +66,15 @@ void Schedule::writeJson(llvm::raw_ostream &out) const {
           json.attribute("signature", step.signature);
           json.attribute("inputs", step.inputs);
           json.attribute("outputs", step.outputs);
+          writeTime(step.predictedUs);
         });
     });
   };
   json.object([&] {
     json.attribute("version", 1);
     writeMap("files", files);
+    if (!runtimes.empty())
+      json.attributeObject("runtimes", writeRuntimes);
     json.attributeArray("entries", [&] {
       for (const Entry &entry : entries)
         json.object([&] { writeEntry(entry); });

@@ -1,6 +1,8 @@
 // schedule.json: how to run a model's partitions, one signature after another.
 #pragma once
 
+#include "cost_models/System.h"
+
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -16,6 +18,7 @@ struct Schedule {
   struct Step {
     std::string device, signature;
     std::vector<std::string> inputs, outputs;
+    double predictedUs = 0;
   };
   struct Entry {
     size_t subgraph = 0;
@@ -25,10 +28,13 @@ struct Schedule {
     /// The wire of each name in the source's signature.
     std::vector<std::pair<std::string, std::string>> signatureInputs, signatureOutputs;
     std::vector<Step> steps;
+    /// With the moves between steps.
+    double predictedUs = 0;
   };
 
   /// Each device that has a step, with its file.
   std::vector<std::pair<std::string, std::string>> files;
+  std::vector<std::pair<std::string, Runtime>> runtimes;
   std::vector<Entry> entries;
 
   /// Gives the device a file of its own, whatever characters its name has.

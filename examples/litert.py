@@ -1,26 +1,17 @@
-"""The LiteRT runtime and its schema, from whichever package is installed."""
+"""Loads and calls a model on the LiteRT runtime."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-try:
-    from ai_edge_litert import interpreter
-    from ai_edge_litert import schema_py_generated as schema
-except ImportError:
-    from tensorflow.lite.python import interpreter
-    from tensorflow.lite.python import schema_py_generated as schema
-
-__all__ = ["Array", "interpreter", "invoke", "load", "random_inputs", "schema"]
-
-Array = np.typing.NDArray[Any]
+from tac_opt import litert
+from tac_opt.litert import Array
 
 
 def load(path: Path) -> Any:
     """An interpreter with no delegate, so that the same ops give the same bits."""
-    kernels = interpreter.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    return interpreter.Interpreter(model_path=str(path), experimental_op_resolver_type=kernels)
+    return litert.load("optimized", model_path=str(path))
 
 
 def random_inputs(model: Any, rng: np.random.Generator) -> list[Array]:

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from examples.litert import schema
-from examples.model_builder import Model, Subgraph, affine, table
+from tac_opt.litert import schema
+from tac_opt.model_builder import Model, Subgraph, affine, table
 
 ACTIVATION_SCALE = 6 / 255
 CLASSES = 10

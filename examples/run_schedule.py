@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from examples.litert import Array, invoke, load, random_inputs
+from examples.litert import invoke, load, random_inputs
+from tac_opt.litert import Array
 
 
 class Schedule:

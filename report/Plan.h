@@ -19,6 +19,8 @@ struct Op {
   int device = 0;
   int partition = 0;
   double costUs = 0;
+  /// "measurement", "fit" or "formula"; empty for an op that is free.
+  llvm::StringRef costSource;
   /// It expands a constant: it is free, and goes where its first reader goes.
   bool isConstant = false;
   Reasons unsupported;
@@ -36,6 +38,8 @@ struct Partition {
   int device = 0;
   int ops = 0;
   double computeUs = 0, launchUs = 0;
+  /// Of the subgraphs that its ops call, with all their trips.
+  double bodiesUs = 0;
 };
 
 struct Transfer {

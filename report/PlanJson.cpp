@@ -94,6 +94,8 @@ private:
     line.attribute("ops", partition.ops);
     decimal(line, "compute_us", partition.computeUs);
     decimal(line, "launch_us", partition.launchUs);
+    if (partition.bodiesUs != 0)
+      decimal(line, "bodies_us", partition.bodiesUs);
   }
 
   void writeRow(OStream &line, const Transfer &transfer) const {
@@ -119,6 +121,8 @@ private:
     line.attribute("precision", op.precision);
     line.attribute("partition", op.partition);
     decimal(line, "cost_us", op.costUs);
+    if (!op.costSource.empty())
+      line.attribute("cost_source", op.costSource);
     if (op.isConstant)
       line.attribute("constant", true);
     if (!op.rewrite.empty()) {

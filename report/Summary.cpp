@@ -70,6 +70,16 @@ static void writeVerdict(const Plan &plan, llvm::raw_ostream &out) {
         << counted(plan.tripCount, "trip") << " (see --trip-count).\n";
 }
 
+static void writeCostSources(const Plan &plan, llvm::raw_ostream &out) {
+  std::map<llvm::StringRef, size_t> counts;
+  for (const Subgraph &subgraph : plan.subgraphs)
+    for (const Op &op : subgraph.ops)
+      ++counts[op.costSource];
+  if (counts["measurement"] + counts["fit"] != 0)
+    out << formatv("Op costs: {0} measured, {1} from a fit, {2} from a formula.\n",
+                   counts["measurement"], counts["fit"], counts["formula"]);
+}
+
 static void writeDevices(const Plan &plan, llvm::raw_ostream &out) {
   struct Use {
     size_t ops = 0, partitions = 0;
@@ -152,6 +162,7 @@ static void writeFallbacks(const Plan &plan, llvm::raw_ostream &out) {
 void writeSummary(const Plan &plan, llvm::raw_ostream &out) {
   out << printable(plan.model) << " on " << printable(plan.config) << '\n';
   writeVerdict(plan, out);
+  writeCostSources(plan, out);
   writeDevices(plan, out);
   writeRewrites(plan, out);
   writeFallbacks(plan, out);

@@ -53,8 +53,10 @@ install_python_packages() {
 }
 
 install_runtime() {
-  install_python_packages ai-edge-litert numpy tqdm ||
-    install_python_packages tensorflow-cpu numpy tqdm
+  install_python_packages ai-edge-litert numpy scipy tqdm ||
+    install_python_packages tensorflow-cpu numpy scipy tqdm
+  # The examples and benchmarks import the package from this checkout.
+  echo "$PWD/python" >"$("$PYTHON" -c 'import site; print(site.getsitepackages()[0])')/tac_opt.pth"
   mkdir -p build/bin
   ln -sf "$PWD/scripts/tac-runtime" build/bin/tac-runtime
 }

@@ -29,14 +29,14 @@ void OpScope::checkName(StringRef name, const Json &place, bool isOption) const 
              suggest(name, known.getArrayRef()));
 }
 
-std::optional<tfl::Expression> OpScope::readExpression(const Json &json) const {
-  llvm::Expected<tfl::Expression> expression = tfl::Expression::parse(json.string());
+std::optional<tfl::Expression> OpScope::parseExpression(StringRef text, const Json &place) const {
+  llvm::Expected<tfl::Expression> expression = tfl::Expression::parse(text);
   if (!expression) {
-    json.fail(llvm::toString(expression.takeError()));
+    place.fail(llvm::toString(expression.takeError()));
     return std::nullopt;
   }
   for (StringRef name : expression->ownNames())
-    checkName(name, json);
+    checkName(name, place);
   return std::move(*expression);
 }
 

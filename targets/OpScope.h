@@ -14,7 +14,10 @@ struct OpScope {
   /// mistyped name would else pass or refuse every op.
   void checkName(llvm::StringRef name, const Json &place, bool isOption = false) const;
   /// None after an error, which is recorded in `json`'s document.
-  std::optional<tfl::Expression> readExpression(const Json &json) const;
+  std::optional<tfl::Expression> readExpression(const Json &json) const {
+    return parseExpression(json.string(), json);
+  }
+  std::optional<tfl::Expression> parseExpression(llvm::StringRef text, const Json &place) const;
 };
 
 } // namespace tac

@@ -17,3 +17,7 @@ config.tools = ["@CMAKE_RUNTIME_OUTPUT_DIRECTORY@", "@LLVM_TOOLS_BINARY_DIR@"]
 config.test_exec_root = "@CMAKE_CURRENT_BINARY_DIR@"
 lit_config.load_config(config, "@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 ]] @ONLY)
+
+add_library(tac-test-delegate MODULE end_to_end/Delegate.cpp)
+set_target_properties(tac-test-delegate PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})

@@ -4,6 +4,8 @@
 #include "support/Error.h"
 #include "tools/Choice.h"
 
+#include <cmath>
+
 namespace tac {
 
 struct QuantizeFlags {
@@ -29,6 +31,9 @@ struct QuantizeFlags {
                  clEnumValN(Precision::Auto, "auto", "quantize or dequantize where that pays"))};
   cl::opt<std::string> calibration{"calibration", cl::value_desc("FILE"), cl::cat(category),
                                    cl::desc("Ranges from tac-runtime calibrate")};
+  cl::opt<double> noisePrice{
+      "noise-price", cl::value_desc("US"), cl::cat(category),
+      cl::desc("Under auto, charge this times each quantized op's sensitivity")};
   Choice<Scheme> interface{
       "io-type", cl::cat(category), cl::desc("Make float inputs and outputs integers"),
       cl::values(clEnumValN(Scheme::Int8, "int8", ""), clEnumValN(Scheme::Uint8, "uint8", ""),
@@ -66,7 +71,10 @@ struct QuantizeFlags {
                             .usesFloatScales = usesFloatScales,
                             .correctsBias = !skipsCorrection,
                             .leastElements = leastElements,
-                            .numericVerify = numericVerify};
+                            .numericVerify = numericVerify,
+                            .noisePriceUs = noisePrice};
+    if (!std::isfinite(noisePrice) || noisePrice < 0)
+      return makeError("--noise-price must be 0 or more microseconds");
     if (interface.getNumOccurrences() > 0)
       options.quantization.interface = quantize::storageOf(interface);
     for (const std::string &name : keptNames) {

@@ -53,6 +53,10 @@ struct Flags {
                            cl::desc("In -o, make each accelerator partition a composite")};
   cl::list<std::string> reports{"report", cl::value_desc("FILE"), cl::cat(files),
                                 cl::desc("Write the plan as .json")};
+  cl::opt<bool> listOps{"list-ops", cl::cat(files),
+                        cl::desc("Print each op as a line of JSON, with its key for measurements")};
+  cl::list<std::string> expressions{"evaluate", cl::value_desc("EXPRESSION"), cl::cat(files),
+                                    cl::desc("List the ops with the value of this")};
   cl::opt<bool> dropUnknownFields{"drop-unknown-fields", cl::cat(files),
                                   cl::desc("Accept a newer schema, and lose its new fields")};
 
@@ -132,6 +136,8 @@ struct Flags {
         .rewrites = rewrites == Switch::On,
         .enabledRewrites = enabledRewrites,
         .disabledRewrites = disabledRewrites,
+        .listsOps = listOps || !expressions.empty(),
+        .expressions = expressions,
         .failOnFallback = failOnFallback,
         .dropUnknownFields = dropUnknownFields,
         .leaksMemory = true,

@@ -1,7 +1,7 @@
 """Inception v1 and v4, and Inception-ResNet v2, without the heads that only training uses."""
 
 from benchmarks.architectures.layers import RELU, Kernel, Layers, Precision
-from examples.model_builder import Model
+from tac_opt.model_builder import Model
 
 ROW3, COLUMN3, ROW7, COLUMN7 = (1, 3), (3, 1), (1, 7), (7, 1)
 # For each block: the 1x1 branch, both layers of the two 3x3 branches, and the pooled branch.

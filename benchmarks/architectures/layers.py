@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from examples.litert import schema
-from examples.model_builder import Model, affine, table
+from tac_opt.litert import schema
+from tac_opt.model_builder import Model, affine, table
 
 # As the converters write them: uint8 has one scale per tensor, and int8 one per output channel.
 Precision = Literal["float32", "uint8", "int8"]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from benchmarks.architectures.layers import RELU, RELU6, Layers, Precision
-from examples.model_builder import Model
+from tac_opt.model_builder import Model
 
 # Each stage of v4 is its channels and its blocks, of which the first halves the image. A block is
 # the kernels of the depthwise layers before and after its expansion, 0 for none, and the expansion.

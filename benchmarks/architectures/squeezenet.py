@@ -1,7 +1,7 @@
 """SqueezeNet 1.0."""
 
 from benchmarks.architectures.layers import RELU, Layers, Precision
-from examples.model_builder import Model
+from tac_opt.model_builder import Model
 
 
 def squeezenet(precision: Precision) -> Model:

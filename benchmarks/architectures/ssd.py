@@ -6,7 +6,7 @@ from flatbuffers import flexbuffers
 
 from benchmarks.architectures.layers import RELU6, Layers, Precision
 from benchmarks.architectures.mobilenets import v1_features, widened
-from examples.model_builder import Model
+from tac_opt.model_builder import Model
 
 CLASSES = 90
 DETECTIONS = 10

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from examples.litert import schema
-from examples.model_builder import Model, Subgraph, affine, table
+from tac_opt.litert import schema
+from tac_opt.model_builder import Model, Subgraph, affine, table
 
 SCALE = 1 / 128
 IMAGE = (1, 8, 8, 4)

@@ -17,7 +17,7 @@ import flatbuffers
 import numpy as np
 
 from benchmarks.real_tools.verdicts import ToolError, Verdicts
-from examples.litert import schema
+from tac_opt.litert import schema
 
 CYCLES_PER_US = 500
 TIMEOUT_S = 120

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.real_tools.verdicts import ToolError, Verdicts
-from examples.litert import interpreter, schema
+from tac_opt.litert import interpreter, schema
 
 ROOT = Path(__file__).resolve().parents[2]
 ALLOW_DYNAMIC_TENSORS = 1

@@ -31,6 +31,7 @@ public:
   }
 
   bool isNull() const { return std::holds_alternative<std::monostate>(value); }
+  bool isTruthValue() const { return std::holds_alternative<bool>(value); }
   /// Null, false, 0 and what is empty are false.
   bool isTrue() const;
   /// A truth value counts as 0 or 1.

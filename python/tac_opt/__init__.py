@@ -1,9 +1,32 @@
 """The parts of tac-opt that need the LiteRT runtime."""
 
+from tac_opt.backend import Backend
 from tac_opt.calibration import calibrate
 from tac_opt.errors import TacError
 from tac_opt.layers import Layer
+from tac_opt.profiling.importing import import_profiles
+from tac_opt.profiling.profile import profile
+from tac_opt.running import Execution, PartitionTime, Timing, run
 from tac_opt.tac import run_tac
+from tac_opt.tuning.tune import Point, Tuning, tune
 from tac_opt.verification import Output, Verification, verify
 
-__all__ = ["Layer", "Output", "TacError", "Verification", "calibrate", "run_tac", "verify"]
+__all__ = [
+    "Backend",
+    "Execution",
+    "Layer",
+    "Output",
+    "PartitionTime",
+    "Point",
+    "TacError",
+    "Timing",
+    "Tuning",
+    "Verification",
+    "calibrate",
+    "import_profiles",
+    "profile",
+    "run",
+    "run_tac",
+    "tune",
+    "verify",
+]

@@ -4,6 +4,7 @@ import json
 import math
 import zlib
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import nullcontext
 from typing import Any
 
@@ -14,7 +15,7 @@ from tac_opt.files import PathLike, staged
 from tac_opt.litert import Array
 from tac_opt.model import Graph, Model, Op, Tensor
 from tac_opt.ranges import METHODS, Range
-from tac_opt.samples import DEFAULT_RESET_EVERY, Data, read_samples
+from tac_opt.samples import DEFAULT_RESET_EVERY, Data, Sample, read_samples
 from tac_opt.stepper import DRIVEN_OPS, Run, Stepper
 
 DEFAULT_PERCENTILE = 99.99
@@ -42,25 +43,36 @@ def calibrate(
         raise TacError(f"--percentile is {percentile}; give a number over 50, up to 100")
     with nullcontext() if output is None else staged(output, model, data) as write:
         source = Model(model)
-        records = {graph: _GraphRecord(graph, method, percentile) for graph in source.graphs}
-        stepper = Stepper(source, lambda run: records[run.graph].add(run))
-        count = 0
-        for is_fresh, sample in read_samples(source, data, samples).paced(reset_every, progress):
-            if is_fresh:
-                stepper.reset()
-            for entry, inputs in sample.items():
-                stepper.run(entry.graph, inputs)
-            count += 1
-        calibration = {
-            "version": 1,
-            "model": source.path.name.encode(errors="replace").decode(),
-            "method": f"percentile {percentile}" if method == "percentile" else method,
-            "samples": count,
-            "subgraphs": [record.to_json() for record in records.values()],
-        }
+        fed = read_samples(source, data, samples).paced(reset_every, progress)
+        calibration = calibration_of(source, fed, method, percentile)
         if write:
             write(json.dumps(calibration, allow_nan=False) + "\n")
     return calibration
+
+
+def calibration_of(
+    source: Model,
+    fed: Iterable[tuple[bool, Sample]],
+    method: str = "minmax",
+    percentile: float = DEFAULT_PERCENTILE,
+) -> dict[str, Any]:
+    """Each sample comes with whether to reset the model's state before it."""
+    records = {graph: _GraphRecord(graph, method, percentile) for graph in source.graphs}
+    stepper = Stepper(source, lambda run: records[run.graph].add(run))
+    count = 0
+    for is_fresh, sample in fed:
+        if is_fresh:
+            stepper.reset()
+        for entry, inputs in sample.items():
+            stepper.run(entry.graph, inputs)
+        count += 1
+    return {
+        "version": 1,
+        "model": source.path.name.encode(errors="replace").decode(),
+        "method": f"percentile {percentile}" if method == "percentile" else method,
+        "samples": count,
+        "subgraphs": [own.to_json() for own in records.values()],
+    }
 
 
 class _ChannelMeans:

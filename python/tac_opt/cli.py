@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from tac_opt.commands import calibrate, verify
+from tac_opt.commands import calibrate, profile, run, tune, verify
 from tac_opt.errors import TacError, printable
 
-_COMMANDS = {"calibrate": calibrate, "verify": verify}
+_COMMANDS = {"calibrate": calibrate, "verify": verify, "profile": profile, "run": run, "tune": tune}
 
 
 class _Parser(argparse.ArgumentParser):

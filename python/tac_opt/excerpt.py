@@ -114,7 +114,9 @@ class _Writer:
         return b"".join([self._flatbuffer(), *parts, bytes(_ALIGNMENT)])
 
 
-class Excerpt:
+class Selection:
+    """The model that holds some ops, and the decoders of their weights."""
+
     def __init__(
         self,
         model: Model,
@@ -124,9 +126,8 @@ class Excerpt:
         constants: Sequence[int] = (),
     ) -> None:
         """It returns the results of `ops`, and the values of `constants`."""
-        self._outputs = [*constants, *(tensor for op in ops for tensor in op.outputs)]
-        self._place = f"{model.label}: subgraph {graph.index}"
-        #: The tensors that `run` must be given, apart from variable tensors.
+        self.outputs = [*constants, *(tensor for op in ops for tensor in op.outputs)]
+        #: The tensors that a call must be given, apart from variable tensors.
         self.inputs: list[int] = []
         self.variables: list[int] = []
         copied: list[Op] = []
@@ -153,26 +154,53 @@ class Excerpt:
             require(tensor)
         for op in ops:
             include(op)
-        writer = _Writer(model)
-        self._indices = writer.add(graph, copied, self.inputs, self._outputs)
+        self._writer = _Writer(model)
+        #: The new index of each tensor.
+        self.indices = self._writer.add(graph, copied, self.inputs, self.outputs)
+
+    def to_bytes(self) -> bytes:
+        return self._writer.to_bytes()
+
+
+class Excerpt(Selection):
+    def __init__(
+        self,
+        model: Model,
+        graph: Graph,
+        ops: Sequence[Op],
+        decoders: Mapping[int, Op],
+        constants: Sequence[int] = (),
+    ) -> None:
+        super().__init__(model, graph, ops, decoders, constants)
+        self._place = f"{model.label}: subgraph {graph.index}"
         self._shapes: list[tuple[int, ...]] | None = None
         with runtime_errors(self._place):
             # Preserving tensors also keeps ops from working in place.
             self._runtime = load(
-                model_content=writer.to_bytes(), experimental_preserve_all_tensors=True
+                model_content=self.to_bytes(), experimental_preserve_all_tensors=True
             )
+
+    def _allocate(self, shapes: list[tuple[int, ...]], may_delegate: bool = True) -> None:
+        for tensor, shape in zip(self.inputs, shapes, strict=True):
+            self._runtime.resize_tensor_input(self.indices[tensor], np.array(shape, np.int32))
+        try:
+            self._runtime.allocate_tensors()
+        except RuntimeError as error:
+            if not may_delegate or "unresolved custom op" not in str(error):
+                raise
+            # Only XNNPACK has kernels for some of MediaPipe's ops.
+            self._runtime = load("xnnpack", model_content=self.to_bytes())
+            self._allocate(shapes, may_delegate=False)
 
     def run(self, values: Mapping[int, Array], state: dict[int, Array]) -> dict[int, Array]:
         """Updates `state`, the variable tensors. One that it lacks starts afresh."""
-        runtime, indices = self._runtime, self._indices
         with runtime_errors(self._place):
             shapes = [values[tensor].shape for tensor in self.inputs]
             if shapes != self._shapes:
                 self._shapes = None
-                for tensor, shape in zip(self.inputs, shapes, strict=True):
-                    runtime.resize_tensor_input(indices[tensor], np.array(shape, np.int32))
-                runtime.allocate_tensors()
+                self._allocate(shapes)
                 self._shapes = shapes
+            runtime, indices = self._runtime, self.indices
             if self.variables:
                 runtime.reset_all_variables()
             given = {tensor: values[tensor] for tensor in self.inputs}
@@ -183,7 +211,7 @@ class Excerpt:
             runtime.invoke()
             state |= {tensor: read_tensor(runtime, indices[tensor]) for tensor in self.variables}
         results = {}
-        for tensor in self._outputs:
+        for tensor in self.outputs:
             # NumPy has no form for some types. That matters only if a later excerpt reads one.
             with suppress(ValueError):
                 results[tensor] = read_tensor(runtime, indices[tensor])

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from tac_opt.errors import TacError, one_line
+from tac_opt.files import PathLike
 
 
 def execute(name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
@@ -26,9 +27,15 @@ def execute(name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
         raise TacError(f"{program}: cannot run it: {error.strerror}; build it again") from error
 
 
-def convert(source: Path, output: Path) -> None:
-    result = execute("tac-opt", os.path.abspath(source), "-o", str(output))
+def compile_model(source: PathLike, *flags: str, job: str = "compile") -> str:
+    """Runs tac-opt, and returns its standard output."""
+    result = execute("tac-opt", os.path.abspath(source), *flags)
     if result.returncode:
         errors = [line for line in result.stderr.splitlines() if "error: " in line]
         reason = one_line(errors[0].replace("error: ", "") if errors else result.stderr)
-        raise TacError(f"{source}: tac-opt cannot convert it: {reason}")
+        raise TacError(f"{source}: tac-opt cannot {job} it: {reason}")
+    return result.stdout
+
+
+def convert(source: Path, output: Path) -> None:
+    compile_model(source, "-o", str(output), job="convert")

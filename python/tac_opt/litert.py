@@ -16,7 +16,7 @@ except ImportError:
     from tensorflow.lite.python import interpreter
     from tensorflow.lite.python import schema_py_generated as schema
 
-__all__ = ["KERNELS", "Array", "load", "read_tensor", "runtime_errors", "schema"]
+__all__ = ["KERNELS", "Array", "interpreter", "load", "read_tensor", "runtime_errors", "schema"]
 
 Array = NDArray[Any]
 

@@ -147,6 +147,15 @@ class Model:
                 f"{self.label}: the flatbuffer is damaged or cut short; export the model again"
             ) from error
 
+    @cached_property
+    def has_state(self) -> bool:
+        """Whether a call may depend on earlier ones. A custom op might."""
+        return any(
+            any(t.table.isVariable or t.type == "resource" for t in graph.tensors)
+            or any(op.kind == "custom" for op in graph.ops)
+            for graph in self.graphs
+        )
+
     def _bytes_at(self, offset: int, size: int) -> Array | None:
         return np.frombuffer(self._content, np.uint8, size, offset) if offset > 1 and size else None
 

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tac_opt.backend import Backend
 from tac_opt.errors import TacError
 from tac_opt.executables import convert
 from tac_opt.litert import Array, load, read_tensor, runtime_errors
@@ -21,6 +22,8 @@ class Step:
     #: Wires, in the order of the subgraph's inputs and outputs.
     inputs: list[str]
     outputs: list[str]
+    device: str = ""
+    predicted_us: float | None = None
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Route:
     inputs: list[str]
     outputs: list[str]
     steps: list[Step]
+    predicted_us: float | None = None
 
     def run(
         self, source: Entry, inputs: list[Array], call: Callable[[Step, list[Array]], list[Array]]
@@ -57,6 +61,9 @@ class Program:
     #: By signature.
     routes: dict[str | None, Route]
     is_one_file: bool
+    #: By device, in a schedule: its model, and the back end that its costs were measured on.
+    models: dict[str, Model] = field(default_factory=dict)
+    runtimes: dict[str, Backend] = field(default_factory=dict)
 
     def route_for(self, source: Model, entry: Entry) -> Route:
         route = self.routes.get(entry.signature)
@@ -90,8 +97,10 @@ def open_model(path: Path, scratch: Path) -> Model:
 
 
 def open_program(path: Path, scratch: Path) -> Program:
-    if not path.is_dir():
-        return flat_program(open_model(path, scratch))
+    return open_schedule(path) if path.is_dir() else flat_program(open_model(path, scratch))
+
+
+def open_schedule(path: Path) -> Program:
     file = path / "schedule.json"
     try:
         schedule = json.loads(file.read_bytes())
@@ -99,12 +108,18 @@ def open_program(path: Path, scratch: Path) -> Program:
             raise ValueError("unknown version")
         models = {device: Model(path / name) for device, name in schedule["files"].items()}
         routes = {entry["signature"]: _route(entry, models) for entry in schedule["entries"]}
+        runtimes = {
+            device: Backend(
+                own["kernels"], int(own["threads"]), own.get("delegate") and str(own["delegate"])
+            )
+            for device, own in schedule.get("runtimes", {}).items()
+        }
     except (OSError, AttributeError, LookupError, TypeError, ValueError) as error:
         problem = error.strerror if isinstance(error, OSError) else f"it is damaged at {error}"
         raise TacError(
             f"{file}: {problem}; write the folder with tac-opt --emit-devices"
         ) from error
-    return Program(str(path), routes, is_one_file=False)
+    return Program(str(path), routes, is_one_file=False, models=models, runtimes=runtimes)
 
 
 def flat_program(model: Model) -> Program:
@@ -126,10 +141,14 @@ def _route(scheduled: Any, models: dict[str, Model]) -> Route:
         if missing := set(inputs) - wires:
             raise KeyError(min(missing))
         wires.update(outputs)
-        steps.append(Step(model, entry, inputs, outputs))
+        steps.append(Step(model, entry, inputs, outputs, step["device"], _predicted_us(step)))
     if missing := set(scheduled["outputs"]) - wires:
         raise KeyError(min(missing))
-    return Route(scheduled["inputs"], scheduled["outputs"], steps)
+    return Route(scheduled["inputs"], scheduled["outputs"], steps, _predicted_us(scheduled))
+
+
+def _predicted_us(scheduled: Any) -> float | None:
+    return float(scheduled["predicted_us"]) if "predicted_us" in scheduled else None
 
 
 class Interpreters:

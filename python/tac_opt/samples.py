@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,13 +16,20 @@ from tqdm import tqdm
 from tac_opt.errors import TacError, one_line
 from tac_opt.files import PathLike
 from tac_opt.litert import Array
-from tac_opt.model import Entry, Model, Tensor
+from tac_opt.model import Entry, Tensor
 
 Data = PathLike | Iterable[Mapping[str, ArrayLike] | ArrayLike]
 #: The inputs of each entry that one sample calls, in the order of its subgraph's.
 Sample = dict[Entry, list[Array]]
 
 DEFAULT_RESET_EVERY = 8
+
+
+class Interface(Protocol):
+    """All that samples need to know of a model."""
+
+    label: str
+    entries: list[Entry]
 
 
 @dataclass
@@ -40,7 +48,7 @@ class Samples:
                 yield (index % reset_every if reset_every else index) == 0, sample
 
 
-def read_samples(model: Model, data: Data, limit: int | None) -> Samples:
+def read_samples(model: Interface, data: Data, limit: int | None) -> Samples:
     _check_limit(limit)
     if isinstance(data, str | os.PathLike):
         label, files = str(data), _files(Path(data))
@@ -62,7 +70,7 @@ def read_samples(model: Model, data: Data, limit: int | None) -> Samples:
     return Samples(items, min(count, limit) if count and limit else count)
 
 
-def random_samples(model: Model, count: int, seed: int) -> Samples:
+def random_samples(model: Interface, count: int, seed: int) -> Samples:
     _check_limit(count)
     if seed < 0:
         raise TacError(f"--seed is {seed}; give 0 or more")
@@ -89,6 +97,12 @@ def random_samples(model: Model, count: int, seed: int) -> Samples:
     return Samples(items, count)
 
 
+def first_sample(model: Interface, data: Data | None) -> Sample:
+    """A random one if there is no data."""
+    samples = random_samples(model, 1, 0) if data is None else read_samples(model, data, 1)
+    return next(iter(samples.items))
+
+
 def _check_limit(limit: int | None) -> None:
     if limit is not None and limit < 1:
         raise TacError(f"--samples is {limit}; give 1 or more")
@@ -107,7 +121,7 @@ def _files(path: Path) -> list[Path]:
     return sorted(file for file in path.glob("*") if file.suffix in (".npy", ".npz"))
 
 
-def _bind(label: str, model: Model, available: list[str]) -> dict[Entry, list[str]]:
+def _bind(label: str, model: Interface, available: list[str]) -> dict[Entry, list[str]]:
     """The array for each input of each entry that has them all."""
     bound: dict[Entry, list[str]] = {}
     missing = []
@@ -131,7 +145,7 @@ def _bind(label: str, model: Model, available: list[str]) -> dict[Entry, list[st
     return bound
 
 
-def _load(model: Model, file: Path) -> tuple[dict[Entry, list[str]], dict[str, Array]]:
+def _load(model: Interface, file: Path) -> tuple[dict[Entry, list[str]], dict[str, Array]]:
     try:
         with file.open("rb") as stream:
             if not stream.read(6).startswith((b"PK", b"\x93NUMPY")):
@@ -150,7 +164,7 @@ def _load(model: Model, file: Path) -> tuple[dict[Entry, list[str]], dict[str, A
         ) from error
 
 
-def _file_samples(model: Model, file: Path) -> Iterator[dict[str, Array]]:
+def _file_samples(model: Interface, file: Path) -> Iterator[dict[str, Array]]:
     bound, arrays = _load(model, file)
     for entry, keys in bound.items():
         tensors = [entry.graph.tensors[tensor] for tensor in entry.graph.inputs]
@@ -169,7 +183,7 @@ def _file_samples(model: Model, file: Path) -> Iterator[dict[str, Array]]:
 
 
 def _converted(
-    model: Model, label: str, items: Iterable[Mapping[str, ArrayLike] | ArrayLike]
+    model: Interface, label: str, items: Iterable[Mapping[str, ArrayLike] | ArrayLike]
 ) -> Iterator[Sample]:
     for index, item in enumerate(items):
         arrays = item if isinstance(item, Mapping) else {"x": item}

@@ -1,6 +1,7 @@
 """The ratio of signal to noise, over many pairs of arrays."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -28,6 +29,11 @@ class Snr:
             return math.inf
         ratio = self._signal / self._noise
         return 10 * math.log10(ratio) if ratio > 0 else -math.inf
+
+
+def spell_infinities(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A `dict_factory` for JSON, which has no number for them."""
+    return {k: str(v) if isinstance(v, float) and math.isinf(v) else v for k, v in items}
 
 
 def difference(expected: Array, actual: Array) -> Array:

@@ -14,7 +14,7 @@ from tac_opt.litert import KERNELS
 from tac_opt.model import Entry
 from tac_opt.program import Interpreters, flat_program, open_model, open_program
 from tac_opt.samples import DEFAULT_RESET_EVERY, Data, random_samples, read_samples
-from tac_opt.snr import Snr
+from tac_opt.snr import Snr, spell_infinities
 
 DEFAULT_RANDOM_SAMPLES = 16
 
@@ -40,9 +40,6 @@ class Verification:
         return min((output.snr_db for output in self.outputs), default=math.inf)
 
     def to_json(self) -> dict[str, Any]:
-        def spell_infinities(items: list[tuple[str, Any]]) -> dict[str, Any]:
-            return {k: str(v) if isinstance(v, float) and math.isinf(v) else v for k, v in items}
-
         return {"version": 1} | asdict(self, dict_factory=spell_infinities)
 
 

@@ -9,6 +9,10 @@ ROOT = Path(__file__).resolve().parents[2]
 TAC_OPT = Path(os.environ.get("TAC_OPT", ROOT / "build/bin/tac-opt"))
 
 
+# The package looks for the executables there.
+os.environ["PATH"] = f"{TAC_OPT.parent}{os.pathsep}{os.environ['PATH']}"
+
+
 class Compiler:
     """Runs tac-opt in a folder of its own."""
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from examples.litert import schema
+from tac_opt.litert import schema
 
 
 def plain(value):

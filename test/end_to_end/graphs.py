@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from examples.model_builder import Model, table
+from tac_opt.model_builder import Model, table
 
 
 def chain(*kinds, side=8):

@@ -1,19 +1,16 @@
 """tac-runtime calibrate, against ranges that are worked out with NumPy."""
 
 import json
-import signal
-import subprocess
-import time
 import zlib
 
 import graphs
 import numpy as np
 import pytest
-from runtime_command import COMMAND, ENVIRONMENT, Runtime
+from runtime_command import Runtime
 
 from examples.litert import invoke, load
-from examples.model_builder import Model, table
 from tac_opt import TacError, calibrate
+from tac_opt.model_builder import Model, table
 
 
 @pytest.fixture
@@ -282,23 +279,4 @@ def test_an_interrupt_leaves_no_file(tmp_path):
     model.main.returns(add_loop(model, model.main, model.main.input([2]), 2**30, lambda _, x: x))
     model.save(tmp_path / "m.tflite")
     np.save(tmp_path / "d.npy", np.ones((1, 2)))
-    before = set(tmp_path.iterdir())
-    with subprocess.Popen(
-        [*COMMAND, "calibrate", "m.tflite", "d.npy", "-o", "c.json"],
-        cwd=tmp_path,
-        env=ENVIRONMENT,
-        stderr=subprocess.PIPE,
-        text=True,
-        # A test run in the background ignores interrupts, and its children would too.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
-    ) as process:
-        try:
-            while set(tmp_path.iterdir()) == before and process.poll() is None:
-                time.sleep(0.05)
-            time.sleep(0.1)
-            process.send_signal(signal.SIGINT)
-            _, message = process.communicate(timeout=60)
-        finally:
-            process.kill()
-    assert (process.returncode, message) == (1, "error: interrupted; no file was written\n")
-    assert set(tmp_path.iterdir()) == before
+    Runtime(tmp_path).is_interrupted("calibrate", "m.tflite", "d.npy", "-o", "c.json")

@@ -7,7 +7,7 @@ from conftest import ROOT
 from graphs import chain, loop
 from systems import device, system
 
-from examples.model_builder import Model
+from tac_opt.model_builder import Model
 
 EXAMPLE = ROOT / "examples/classifier_int8.tflite"
 OUTPUTS = ["-o", "placed.tflite", "--emit-devices=new/out", "--report=plan.json"]

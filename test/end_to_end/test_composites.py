@@ -8,8 +8,7 @@ from programs import F32, I8, I32, Program, outputs_of, quantized
 from systems import device, system
 
 from benchmarks.common import BUILTIN_NAMES, op_kinds
-from examples.litert import schema
-from tac_opt.litert import KERNELS
+from tac_opt.litert import KERNELS, schema
 
 NONE = {"fused_activation_function": "NONE"}
 

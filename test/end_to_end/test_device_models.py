@@ -10,10 +10,11 @@ from contents import contents, unpack
 from graphs import chain, convolve, counter, loop
 from systems import device, system
 
-from examples.litert import invoke, load, random_inputs, schema
+from examples.litert import invoke, load, random_inputs
 from examples.make_classifier import make_classifier
-from examples.model_builder import Model, table
 from examples.run_schedule import Schedule
+from tac_opt.litert import schema
+from tac_opt.model_builder import Model, table
 
 
 @pytest.fixture

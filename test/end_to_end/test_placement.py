@@ -8,7 +8,7 @@ from contents import metadata
 from graphs import chain, convolve, counter, loop
 from systems import device, system
 
-from examples.model_builder import Model, table
+from tac_opt.model_builder import Model, table
 
 
 @pytest.fixture

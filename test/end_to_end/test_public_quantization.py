@@ -8,8 +8,7 @@ from test_public_models import SHARED, compare_models, runs
 
 import tac_opt as runtime
 from benchmarks.common import op_kinds
-from examples.litert import interpreter
-from tac_opt.litert import load
+from tac_opt.litert import interpreter, load
 
 SCHEMES = ["int8", "uint8", "int16x8", "dynamic", "weight-only", "fp16"]
 FLOAT_MODELS = [

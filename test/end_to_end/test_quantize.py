@@ -9,8 +9,7 @@ from systems import device, system
 
 import tac_opt as runtime
 from benchmarks.common import op_kinds
-from examples.litert import interpreter, schema
-from tac_opt.litert import KERNELS
+from tac_opt.litert import KERNELS, interpreter, schema
 
 RNG = np.random.default_rng
 NONE = {"fused_activation_function": "NONE"}

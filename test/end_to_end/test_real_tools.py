@@ -9,7 +9,7 @@ from benchmarks.plans import CONFIGS, make_plan, ops_of, read_system
 from benchmarks.real_tools import vela, xnnpack
 from benchmarks.real_tools.single_ops import add_op
 from benchmarks.real_tools.verdicts import ToolError
-from examples.model_builder import Model, affine, table
+from tac_opt.model_builder import Model, affine, table
 
 CLASSIFIER = CONFIGS.parent / "examples" / "classifier_int8.tflite"
 VELA = vela.find()

@@ -6,8 +6,8 @@ from programs import I8, Program, outputs_of
 from systems import device, system
 
 from benchmarks.common import op_kinds
-from examples.litert import schema
-from examples.model_builder import Model
+from tac_opt.litert import schema
+from tac_opt.model_builder import Model
 
 
 @pytest.fixture

@@ -8,8 +8,7 @@ import pytest
 from programs import BOOL, F32, I8, I16, I32, I64, U8, Program, outputs_of, quantized
 
 from benchmarks.common import op_kinds
-from examples.litert import schema
-from tac_opt.litert import KERNELS
+from tac_opt.litert import KERNELS, schema
 
 MOVABLE = [F32, I8, U8, I16, I32, I64, BOOL]
 NONE = {"fused_activation_function": "NONE"}

@@ -11,8 +11,9 @@ import pytest
 from conftest import ROOT
 from contents import buffer_bytes, contents, metadata, unpack
 
-from examples.litert import invoke, load, schema
-from examples.model_builder import Model, affine, table
+from examples.litert import invoke, load
+from tac_opt.litert import schema
+from tac_opt.model_builder import Model, affine, table
 
 
 @pytest.fixture

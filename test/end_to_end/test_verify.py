@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from runtime_command import ENVIRONMENT, Runtime
 
-from examples.model_builder import Model, affine, table
 from tac_opt import TacError, run_tac, verify
+from tac_opt.model_builder import Model, affine, table
 
 FORMS = {
     "out.tflite": ["-o", "out.tflite"],

@@ -4,6 +4,7 @@
 #include "dialect/Constants.h"
 #include "dialect/Interfaces.h"
 #include "dialect/ModelFacts.h"
+#include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Error.h"
 #include "support/Json.h"
@@ -71,13 +72,17 @@ void attachTensors(ValueRange tensors, const Json &list) {
 }
 
 void attachOp(tfl::Operator op, const Json &entry) {
-  entry.expectKeys({"op", "constants_crc32", "outputs", "trips"});
+  entry.expectKeys({"op", "constants_crc32", "outputs", "trips", "sensitivity", "keep_float"});
   // Builtins that are newer than either schema have no common name.
   if (entry["op"].string() != op.getBuiltinName() && !op.getBuiltinName().starts_with("builtin_"))
     return refuse(entry["op"], "this one has a " + printable(op.getBuiltinName()) + " there");
   if (entry["constants_crc32"].integer(0, UINT32_MAX) != checksumOf(op))
     return refuse(entry, "the constants of " + quote(tfl::opName(op)) + " differ");
   attachTensors(op->getResults(), entry["outputs"]);
+  if (Json share = entry["sensitivity"])
+    op->setDiscardableAttr(tfl::kSensitivity, Builder(op).getF64FloatAttr(share.nonNegative()));
+  if (Json keeps = entry["keep_float"]; keeps && keeps.boolean())
+    op->setDiscardableAttr(tfl::kKeepFloat, Builder(op).getUnitAttr());
   if (Json trips = entry["trips"])
     op->setDiscardableAttr(tfl::kTrips, Builder(op).getI64IntegerAttr(std::llround(
                                             std::clamp(trips.nonNegative(), 1.0, 1e15))));

@@ -53,7 +53,9 @@ public:
       }
     if (!figures.empty())
       emitRemark(UnknownLoc::get(module.getContext()))
-          << "precision: " << best->name << " is cheapest (" << llvm::join(figures, ", ") << ")";
+          << "precision: " << best->name << " is cheapest"
+          << (options.noisePriceUs == 0 ? "" : " with the price of noise") << " ("
+          << llvm::join(figures, ", ") << ")";
     return best->apply(module);
   }
 
@@ -75,10 +77,17 @@ private:
     ScopedDiagnosticHandler silent = silence();
     OwningOpRef<ModuleOp> copy = module.clone();
     std::optional<double> cost;
+    if (failed(candidate.apply(*copy)))
+      return std::nullopt;
+    solver::Cost price = 0;
+    copy->walk([&](tfl::Operator op) {
+      if (!computesOnFloats(op))
+        price = solver::add(price, priceOfNoise(op, options));
+    });
     auto note = [&](const Placement &placed) {
-      cost = toMicroseconds(placed.solution.score.total);
+      cost = toMicroseconds(solver::add(placed.solution.score.total, price));
     };
-    if (failed(candidate.apply(*copy)) || failed(runPass(createAnnotate(settings), *copy)) ||
+    if (failed(runPass(createAnnotate(settings), *copy)) ||
         failed(runPass(createPlace(settings, note), *copy)))
       return std::nullopt;
     return cost;
@@ -110,7 +119,8 @@ private:
         forms.insert({op, Form::of(op, scales, options,
                                    options.isPerAxis && *change == Change::Quantize, store)});
       else if (scales.mayQuantize(op))
-        scales.reasons[op] = "no faster quantized";
+        scales.reasons[op] =
+            priceOfNoise(op, options) == 0 ? "no faster quantized" : "not worth its noise";
       ++change;
     });
     if (!forms.empty())

@@ -34,7 +34,8 @@ tfl::ScaleRule ruleOf(tfl::Operator op, const Options &options) {
 }
 
 bool isKept(tfl::Operator op, const Options &options) {
-  return llvm::any_of(options.keptKinds, [&](StringRef kind) { return isKind(op, kind); }) ||
+  return op->hasAttr(tfl::kKeepFloat) ||
+         llvm::any_of(options.keptKinds, [&](StringRef kind) { return isKind(op, kind); }) ||
          llvm::any_of(options.keptNames,
                       [&](const Pattern &name) { return name.matches(tfl::opName(op)); });
 }

@@ -42,6 +42,8 @@ struct Options {
   /// For dynamic and weight-only: smaller weights stay float.
   int64_t leastElements = 1024;
   NumericVerify numericVerify = NumericVerify::Off;
+  /// When precision is a choice: what a quantized op is charged for each unit of its sensitivity.
+  double noisePriceUs = 0;
 };
 
 } // namespace tac::quantize

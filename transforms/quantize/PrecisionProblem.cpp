@@ -28,14 +28,15 @@ public:
         scales(Scales::propagate(module, options, store)), judge(settings, &subgraphs) {}
 
   void addChoices(ModelProblem &model) {
-
     for (auto [node, operation] : llvm::enumerate(model.ops)) {
       auto op = cast<tfl::Operator>(operation);
       auto offer = [&](tfl::Operator probe, Change change) {
+        Cost price = change == Change::Dequantize ? 0 : priceOfNoise(op, options);
         for (auto [device, cost] : llvm::enumerate(costsOf(probe, op)))
           if (cost && changes.try_emplace({op, device}, change).second)
-            model.problem.nodes[node].choices.push_back(
-                {.device = static_cast<int>(device), .cost = *cost, .precision = 1});
+            model.problem.nodes[node].choices.push_back({.device = static_cast<int>(device),
+                                                         .cost = solver::add(*cost, price),
+                                                         .precision = 1});
       };
       if (scales.mayQuantize(op))
         offerQuantized(op, offer);
@@ -152,6 +153,11 @@ private:
 };
 
 } // namespace
+
+solver::Cost priceOfNoise(Operation *op, const Options &options) {
+  // Dearer than any plan, with room for sums.
+  return std::min(toTicks(options.noisePriceUs * tfl::sensitivityOf(op)), solver::kMostCost >> 20);
+}
 
 FailureOr<std::vector<Change>> solveChanges(ModuleOp module, const PlacementSettings &settings,
                                             const Options &options,

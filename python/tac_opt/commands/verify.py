@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 
 from tac_opt.commands.sample_flags import add_sample_flags
+from tac_opt.commands.tables import decibels
 from tac_opt.errors import TacError, printable
 from tac_opt.files import staged
 from tac_opt.layers import DEFAULT_REPLAYS, Layer
@@ -101,4 +102,4 @@ def _output_name(output: Output) -> str:
 
 
 def _decibels(value: float | None) -> str:
-    return ("-" if value is None else "exact" if value == math.inf else f"{value:.1f}").rjust(11)
+    return decibels(value).rjust(11)

@@ -7,7 +7,7 @@ from typing import Any
 import flatbuffers
 import numpy as np
 
-from examples.litert import Array, schema
+from tac_opt.litert import Array, schema
 
 
 def table(name: str, /, **fields: Any) -> Any:

@@ -1,0 +1,85 @@
+"""Predicted against measured latency, under profiles of this machine's default interpreter.
+
+python -m benchmarks.prediction MODEL...
+"""
+
+import json
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from benchmarks.common import percentiles, print_table, runnable_models, use_own_build
+from tac_opt.backend import Backend, all_in_turn
+from tac_opt.calibration import calibration_of
+from tac_opt.executables import compile_model
+from tac_opt.model import Model
+from tac_opt.profiling.profile import profile
+from tac_opt.profiling.specimens import load_calls
+from tac_opt.samples import first_sample
+from tac_opt.timing import measure
+
+LEAST_US = 500
+PASSES = 10
+
+
+def measured_us(models: list[Model], passes: int) -> dict[Model, float]:
+    def load(model: Model) -> Callable[[], object]:
+        return all_in_turn(load_calls(model, first_sample(model, None), Backend()))
+
+    return measure({model: partial(load, model) for model in models}, passes)[0]
+
+
+def predicted_us(model: Model, config: Path) -> float:
+    """Calibration gives it the real shapes, and the trips of loops."""
+    shapes, plan = config.with_name("shapes.json"), config.with_name("plan.json")
+    shapes.write_text(json.dumps(calibration_of(model, [(True, first_sample(model, None))])))
+    compile_model(model.path, f"--config={config}", f"--calibration={shapes}", f"--report={plan}")
+    return float(json.loads(plan.read_text())["total_us"])
+
+
+def main(paths: list[str]) -> None:
+    models = runnable_models(paths)
+    models = [model for model, us in measured_us(models, 2).items() if us > LEAST_US]
+    own = [model.path for model in models]
+    profiles = {
+        "Not seen": partial(profile, []),
+        "Own ops": partial(profile, own, generated=[]),
+        "Own ops, --unscaled": partial(profile, own, generated=[], scales_to_models=False),
+    }
+    predictions = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        config = Path(scratch, "host.json")
+        for name, make in profiles.items():
+            start = time.monotonic()
+            make(config, progress=True)
+            print(f"{name}: profiled in {time.monotonic() - start:.0f} s")
+            predictions[name] = {model: predicted_us(model, config) for model in models}
+    # These runs are new ones: no profile has their samples.
+    measured = measured_us(models, PASSES)
+    errors = {
+        name: [times[model] / measured[model] - 1 for model in models]
+        for name, times in predictions.items()
+    }
+    print()
+    print_table(
+        ["Model", "Measured, ms", *errors],
+        (
+            [model.path.stem, measured[model] / 1e3, *(f"{e[row]:+.0%}" for e in errors.values())]
+            for row, model in enumerate(models)
+        ),
+    )
+    rows = []
+    for name, signed in errors.items():
+        sizes = list(map(abs, signed))
+        median, ninetieth = percentiles(sizes, 50, 90)
+        within = f"{sum(size <= 0.1 for size in sizes)} of {len(sizes)}"
+        rows.append([name, f"{median:.1%}", f"{ninetieth:.1%}", within])
+    print_table(["Profile", "Median error", "90th percentile", "Within 10%"], rows)
+
+
+if __name__ == "__main__":
+    use_own_build()
+    main(sys.argv[1:])

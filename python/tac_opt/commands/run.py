@@ -1,0 +1,69 @@
+"""Run the models per device, and print measured beside predicted time."""
+
+import argparse
+import json
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+
+from tac_opt import running
+from tac_opt.commands.device_flags import add_device_flags, devices_of
+from tac_opt.commands.tables import duration, print_table
+from tac_opt.errors import printable
+from tac_opt.files import staged
+from tac_opt.trace import trace_of
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", help="the output of tac-opt --emit-devices")
+    add("data", metavar="DATA", nargs="?", help="run on its first sample (default: a random one)")
+    add_device_flags(parser, "how to run a device's model (default: as it was profiled)")
+    add("--runs", type=int, metavar="N", help="of each signature (default: a second's worth)")
+    add("--trace", metavar="FILE", help="write a trace for Perfetto")
+    add("--json", metavar="FILE", help="also write the figures here")
+
+
+def run(options: argparse.Namespace) -> None:
+    folder = Path(options.folder)
+    inputs = options.data, folder / "schedule.json", *folder.glob("*.tflite")
+    with ExitStack() as stack:
+        write_trace = options.trace and stack.enter_context(staged(options.trace, *inputs))
+        write_json = options.json and stack.enter_context(
+            staged(options.json, options.trace, *inputs)
+        )
+        execution = running.run(
+            folder,
+            options.data,
+            devices=devices_of(options),
+            threads=options.threads,
+            runs=options.runs,
+        )
+        if write_trace:
+            write_trace(json.dumps(trace_of(execution)) + "\n")
+        if write_json:
+            write_json(json.dumps({"version": 1} | asdict(execution), indent=1) + "\n")
+    for timing in execution.timings:
+        _print_timing(timing, execution.backends, options.folder)
+    if execution.unprofiled:
+        devices = ", ".join(execution.unprofiled)
+        note = f"The predictions for {devices} are not from a profile of the back end used."
+        print(printable(note))
+
+
+def _print_timing(timing: running.Timing, backends: dict[str, str], folder: str) -> None:
+    def figures(measured: float, predicted: float | None) -> list[str]:
+        error = f"{predicted / measured - 1:+.0%}" if predicted and measured else ""
+        return [duration(measured), duration(predicted), error]
+
+    rows = [["Partition", "Device", "Back end", "Measured", "Predicted", "Error"]]
+    for step in timing.partitions:
+        names = [step.name, step.device, backends[step.device]]
+        rows.append(names + figures(step.measured_us, step.predicted_us))
+    moves = sum(step.moves_us for step in timing.partitions)
+    rows.append(["Moves", "", "", duration(moves), duration(timing.predicted_moves_us), ""])
+    rows.append(["Total", "", "", *figures(timing.measured_us, timing.predicted_us)])
+    entry = f"{folder}, {timing.signature}" if timing.signature else folder
+    print(printable(f"{entry}: the mean of the quicker half of {timing.runs} runs") + "\n")
+    print_table(rows, text_columns=3)
+    print()

@@ -1,0 +1,1 @@
+"""Measures devices, and writes what it finds as a system config."""

@@ -1,0 +1,118 @@
+"""Times ops on each back end."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+
+from tac_opt.backend import Backend, all_in_turn
+from tac_opt.errors import TacError, one_line
+from tac_opt.profiling.forms import Form
+from tac_opt.profiling.overheads import Overheads, measure_overheads
+from tac_opt.profiling.specimens import Specimen, Subject
+from tac_opt.timing import Job, measure, trimmed
+
+# Taking the launch off a very quick op can leave nothing.
+_LEAST_US = 0.02
+# Noise averages out over the ops of a model, but its one whole time scales them all.
+_WHOLE_MODEL_TURNS = 3
+
+
+@dataclass(eq=False)
+class Findings:
+    backend: Backend
+    overheads: Overheads
+    #: Of each op on its own.
+    times: dict[Form, float] = field(default_factory=dict)
+    delegated: set[Form] = field(default_factory=set)
+    #: For each model that ran whole, by its position: that time over the sum of its ops'.
+    ratios: dict[int, float] = field(default_factory=dict)
+
+    def note_op(self, form: Form, specimen: Specimen, us: float) -> None:
+        if form in self.delegated or not self.backend.delegate:
+            us -= self.overheads.launch_us
+            us -= self.overheads.boundary_us_per_byte * specimen.boundary_bytes
+        self.times[form] = max(us, _LEAST_US)
+
+    def note_model(self, position: int, subject: Subject, us: float) -> None:
+        # A delegate's own partitions would put their launches and moves into the ratio.
+        is_split = self.backend.delegate and not self.delegated.issuperset(subject.specimens)
+        if (total := self._sum_of_ops(subject)) and not is_split:
+            launches = self.overheads.launch_us * len(subject.sample)
+            self.ratios[position] = max(us - launches, _LEAST_US) / total
+
+    def _sum_of_ops(self, subject: Subject) -> float:
+        return sum(self.times.get(form, 0) * count for form, count in subject.counts.items())
+
+    def times_in_context(self, subjects: Sequence[Subject]) -> dict[Form, float]:
+        """In a model, ops meet colder caches or are fused, so they are scaled to its time."""
+        ratios, weights = defaultdict(list), defaultdict(list)
+        for position, ratio in self.ratios.items():
+            total = self._sum_of_ops(subjects[position])
+            for form, count in subjects[position].counts.items():
+                ratios[form].append(ratio)
+                # Of models that share a form, the one that it matters most to has most say.
+                weights[form].append(count / total)
+        return {
+            form: time * statistics.fmean(ratios[form], weights[form]) if ratios[form] else time
+            for form, time in self.times.items()
+        }
+
+
+def run_bench(
+    backends: Sequence[Backend],
+    specimens: Mapping[Form, Specimen],
+    subjects: Sequence[Subject],
+    passes: int,
+    most_seconds: float = math.inf,
+    progress: bool = False,
+) -> tuple[list[Findings], int]:
+    """Also returns how many passes there was time for."""
+    findings = [Findings(backend, _overheads_of(backend)) for backend in backends]
+    jobs: dict[tuple[Findings, Form | int, int], Job] = {}
+    for own in findings:
+        for form, specimen in specimens.items():
+            jobs[own, form, 0] = partial(_load_op, own, form, specimen)
+        for (position, subject), turn in product(enumerate(subjects), range(_WHOLE_MODEL_TURNS)):
+            jobs[own, position, turn] = partial(_load_model, own, subject)
+    times, passes = measure(jobs, passes, most_seconds=most_seconds, progress=progress)
+
+    wholes = defaultdict(list)
+    for (own, what, _), time in times.items():
+        if isinstance(what, Form):
+            own.note_op(what, specimens[what], time)
+        else:
+            wholes[own, what].append(time)
+    for (own, position), turns in wholes.items():
+        own.note_model(position, subjects[position], trimmed(turns))
+    return findings, passes
+
+
+def _overheads_of(backend: Backend) -> Overheads:
+    try:
+        return measure_overheads(backend)
+    except (RuntimeError, ValueError) as error:
+        raise TacError(
+            f"{backend}: LiteRT cannot run even an addition with it: {one_line(error)}; check the "
+            "delegate's options and its device"
+        ) from error
+
+
+def _load_op(own: Findings, form: Form, specimen: Specimen) -> Callable[[], object] | None:
+    try:
+        call = specimen.load(own.backend)
+    except (RuntimeError, ValueError):
+        return None
+    if specimen.is_delegated(call):
+        own.delegated.add(form)
+    return call.invoke
+
+
+def _load_model(own: Findings, subject: Subject) -> Callable[[], object] | None:
+    try:
+        return all_in_turn(subject.load(own.backend))
+    except (RuntimeError, ValueError):
+        return None

@@ -1,0 +1,82 @@
+"""The tensors of a generated op, in one precision."""
+
+import random
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tac_opt.litert import Array
+from tac_opt.model_builder import Subgraph, affine
+
+_DTYPES = {"f32": "float32", "hybrid": "float32", "i8": "int8", "u8": "uint8", "i16": "int16"}
+_SCALE = 1 / 64
+_POOL_ELEMENTS = 1 << 21
+
+
+@cache
+def _pool(dtype: str) -> Array:
+    rng = np.random.default_rng(0)
+    if np.dtype(dtype).kind == "f":
+        return rng.uniform(0.1, 1, _POOL_ELEMENTS).astype(dtype)
+    return rng.integers(1, 127, _POOL_ELEMENTS).astype(dtype)
+
+
+def noise(shape: Sequence[int], dtype: str) -> Array:
+    """Values that every kernel takes. All such arrays share their memory."""
+    pool, count = _pool(dtype), int(np.prod(shape))
+    return pool[:count].reshape(shape) if count <= len(pool) else np.resize(pool, shape)
+
+
+class Draft:
+    def __init__(self, graph: Subgraph, kind: str, precision: str, rng: random.Random) -> None:
+        self.graph, self.kind, self.precision, self.rng = graph, kind, precision, rng
+        self.dtype = _DTYPES[precision]
+
+    def pick(self, *choices: Any) -> Any:
+        return self.rng.choice(choices)
+
+    def typed(self, scale: float = _SCALE, zero_point: int = 0, dtype: str = "") -> dict[str, Any]:
+        """`zero_point` is that of int8."""
+        dtype = dtype or self.dtype
+        if dtype == "float32":
+            return {"dtype": dtype}
+        offset = {"int8": zero_point, "uint8": zero_point + 128}.get(dtype, 0)
+        return {"dtype": dtype, "quantization": affine(scale, offset)}
+
+    def data(self, shape: Sequence[int], is_constant: bool = False) -> int:
+        if is_constant:
+            return self.graph.constant(noise(shape, self.dtype), **self.typed())
+        return self.graph.input(shape, **self.typed())
+
+    def index(self, values: Any) -> int:
+        return self.graph.constant(values, "int32")
+
+    def weights(self, shape: Sequence[int], axis: int | None, channels: int) -> list[int]:
+        """A filter and its bias. With an `axis`, signed weights get a scale for each channel."""
+        dtype = {"f32": "float32", "u8": "uint8"}.get(self.precision, "int8")
+        fields, scales = self.typed(dtype=dtype), np.array([_SCALE])
+        if dtype == "int8" and axis is not None:
+            scales = np.full(channels, _SCALE)
+            fields["quantization"] = affine(scales, 0, axis)
+        bias: dict[str, Any] = {"dtype": "float32"}
+        if self.dtype != "float32":
+            wide = "int64" if self.dtype == "int16" else "int32"
+            bias = {"dtype": wide, "quantization": affine(scales * _SCALE)}
+        return [
+            self.graph.constant(noise(shape, dtype), **fields),
+            self.graph.constant(np.ones(channels), **bias),
+        ]
+
+    def finish(
+        self,
+        inputs: Sequence[int],
+        shape: Sequence[int],
+        options: Any = None,
+        count: int = 1,
+        **result: Any,
+    ) -> None:
+        outputs = [self.graph.tensor(shape, **result or self.typed()) for _ in range(count)]
+        self.graph.operator(self.kind, inputs, outputs, options)
+        self.graph.root.outputs += outputs

@@ -1,0 +1,47 @@
+"""Ops as cost models know them. tac-opt works these out, so that both sides agree."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tac_opt.calibration import calibration_of
+from tac_opt.executables import compile_model
+from tac_opt.files import PathLike
+from tac_opt.model import Model
+from tac_opt.profiling.terms import EXPRESSIONS
+from tac_opt.samples import Sample
+
+
+@dataclass(frozen=True)
+class Form:
+    """Ops of equal forms share one measurement."""
+
+    kind: str
+    key: str
+    precision: str = field(compare=False)
+    #: Of each expression that a fit may use.
+    values: dict[str, Any] = field(compare=False, repr=False)
+
+
+def forms_of(model: PathLike, *flags: str) -> dict[tuple[int, int], Form]:
+    """By subgraph and position. Ops that expand constants are free, and so are left out."""
+    expressions = [f"--evaluate={expression}" for expression in EXPRESSIONS]
+    listing = compile_model(model, *expressions, *flags, job="read")
+    return {
+        (row["subgraph"], row["index"]): Form(
+            row["op"],
+            row["key"],
+            row["precision"],
+            dict(zip(EXPRESSIONS, row["values"], strict=True)),
+        )
+        for row in map(json.loads, listing.split("\n")[:-1])
+        if not row.get("constant")
+    }
+
+
+def forms_on_sample(model: Model, sample: Sample, scratch: Path) -> dict[tuple[int, int], Form]:
+    """With the shapes that tensors have on `sample`, which need not be the stored ones."""
+    calibration = scratch / "shapes.json"
+    calibration.write_text(json.dumps(calibration_of(model, [(True, sample)])))
+    return forms_of(model.path, f"--calibration={calibration}")

@@ -1,0 +1,134 @@
+"""Turns times that were measured elsewhere into a system config."""
+
+import json
+import os
+import statistics
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from tac_opt.errors import TacError, one_line
+from tac_opt.executables import execute
+from tac_opt.files import PathLike, staged
+from tac_opt.model import Model, Op
+from tac_opt.profiling.fitting import cost_model_of
+from tac_opt.profiling.forms import Form, forms_of, forms_on_sample
+from tac_opt.profiling.records import Record, read_records
+from tac_opt.profiling.system import to_text
+from tac_opt.samples import Data, first_sample
+from tac_opt.stepper import CONTROL_OPS
+
+Position = tuple[int, int]
+
+
+def import_profiles(
+    pairs: Sequence[tuple[PathLike, PathLike]],
+    output: PathLike | None = None,
+    *,
+    device: str = "CPU",
+    extends: str | None = None,
+    data: Data | None = None,
+    warn: Callable[[str], None] = lambda message: None,
+) -> dict[str, Any]:
+    """Each pair is a model and its profile. Returns the config, and writes it to any `output`.
+
+    With `extends`, the times join the cost model of that system's `device`.
+    """
+    inputs = [path for pair in pairs for path in pair]
+    if not device or not device.isprintable():
+        raise TacError("a device's name must not be empty or hold control characters; rename it")
+    with nullcontext() if output is None else staged(output, *inputs, data, extends) as write:
+        samples = defaultdict(list)
+        for model, file in pairs:
+            for form, us in _times(Model(model), Path(file), data, warn):
+                samples[form].append(us)
+        costs = cost_model_of({form: statistics.fmean(times) for form, times in samples.items()})
+        costs = {"profile": {"imported": [Path(file).name for _, file in pairs]}} | costs
+        config: dict[str, Any] = {"version": 1, "description": "Imported by tac-runtime profile."}
+        if extends is None:
+            own = {"name": device, "target": "cpu", "cost_model": costs}
+            config |= {"host": device, "devices": [own]}
+        else:
+            # The base's formula knows more of the ops that the profile lacks.
+            del costs["default"]
+            base = _reference(extends, device, Path(output or "config").parent)
+            config |= {"extends": base, "devices": [{"name": device, "cost_model": costs}]}
+        if write:
+            write(to_text(config))
+    return config
+
+
+def _reference(system: str, device: str, folder: Path) -> str:
+    """How a config in `folder` names `system`, which must have the device."""
+    printed = execute("tac-opt", f"--print-config={system}")
+    if printed.returncode:
+        raise TacError(f"--extends: {one_line(printed.stderr.partition('error: ')[2])}")
+    names = [entry["name"] for entry in json.loads(printed.stdout).get("devices", [])]
+    if device not in names:
+        raise TacError(f"{system} has no device {device}; give --device one of {', '.join(names)}")
+    return os.path.relpath(system, folder) if os.path.isfile(system) else system
+
+
+def _times(
+    model: Model, file: Path, data: Data | None, warn: Callable[[str], None]
+) -> list[tuple[Form, float]]:
+    records = read_records(file)
+    if data is None:
+        forms = forms_of(model.path)
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            forms = forms_on_sample(model, first_sample(model, data), Path(scratch))
+    by_name = defaultdict(list)
+    for graph in model.graphs:
+        for index, op in enumerate(graph.ops):
+            by_name[_name_of(model, graph.index, op)].append((graph.index, index))
+    times, foreign = [], []
+    for record in records:
+        if (position := _locate(model, by_name, record)) is None:
+            foreign.append(record)
+        # The time of a loop or a branch includes its body's, whose ops have rows of their own.
+        elif position in forms and forms[position].kind not in CONTROL_OPS:
+            times.append((forms[position], record.us))
+    remedy = "a delegate's nodes cannot be traced to ops, so profile with --use_xnnpack=false"
+    if not times:
+        raise TacError(f"{file}: no row is an op of {model.label}; {remedy}")
+    if foreign:
+        share = sum(row.us for row in foreign) / (sum(row.us for row in records) or 1)
+        warn(f"{file}: {len(foreign)} rows, with {share:.0%} of the time, are left out; {remedy}")
+    return times
+
+
+def _name_of(model: Model, subgraph: int, op: Op) -> str:
+    return model.graphs[subgraph].tensors[op.outputs[0]].name if op.outputs else ""
+
+
+def _locate(model: Model, by_name: dict[str, list[Position]], record: Record) -> Position | None:
+    """None for a node that the runtime added."""
+    if record.is_foreign:
+        return None
+    remedy = f"give the profile of {model.label}"
+    if record.index is None:
+        found = [p for p in by_name.get(record.name or "", []) if record.subgraph in (None, p[0])]
+        if len(found) != 1:
+            problem = "several ops are" if found else "no op is"
+            remedy = "add the columns 'subgraph' and 'index'" if found else remedy
+            raise TacError(f"{record.place}: {problem} called '{record.name}'; {remedy}")
+        [(subgraph, index)] = found
+    else:
+        subgraph, index = record.subgraph or 0, record.index
+    ops = model.graphs[subgraph].ops if subgraph < len(model.graphs) else []
+    kind = (record.kind or "").partition("/")[0].lower().removeprefix("tfl.")
+    if index >= len(ops):
+        if "delegate" in kind:
+            return None
+        raise TacError(f"{record.place}: subgraph {subgraph} has no op {index}; {remedy}")
+    op, name = ops[index], _name_of(model, subgraph, ops[index])
+    if kind and op.kind not in (kind, "custom"):
+        raise TacError(f"{record.place}: op {index} is {op.kind}, not {record.kind}; {remedy}")
+    # benchmark_model lists all the outputs, and in CSV puts tabs for their commas.
+    if record.name and not f"{record.name},".replace("\t", ",").startswith(f"{name}," * bool(name)):
+        raise TacError(f"{record.place}: op {index} is '{name}', not '{record.name}'; {remedy}")
+    return subgraph, index

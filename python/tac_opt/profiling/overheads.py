@@ -1,0 +1,86 @@
+"""What a device costs besides its ops: starting a partition, and moving tensors in and out."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import product
+
+from tac_opt.backend import Backend, Call
+from tac_opt.litert import Array
+from tac_opt.model_builder import Model, table
+from tac_opt.profiling.draft import Draft, noise
+from tac_opt.timing import Job, measure
+
+_SMALL, _LARGE = 16, 1 << 16
+_LONG = 9
+_PASSES = 15
+
+
+@dataclass(frozen=True)
+class Overheads:
+    launch_us: float
+    #: Of copying a tensor from one interpreter into another.
+    copy_us: float
+    copy_us_per_byte: float
+    #: What a delegate spends inside a call on each byte that enters or leaves it.
+    boundary_us_per_byte: float
+
+
+@dataclass(frozen=True)
+class _Chain:
+    """Ops of one kind, each on the result of the one before."""
+
+    backend: Backend
+    kind: str
+    precision: str
+
+    def load(self, elements: int, length: int) -> tuple[Call, Array, int]:
+        """The call, its input's value, and its output."""
+        model, shape = Model(), [1, elements // 16, 1, 16]
+        draft = Draft(model.main, self.kind, self.precision, random.Random(0))
+        x = first = draft.data(shape)
+        for _ in range(length):
+            operands, options = (
+                ([x, first], table("AddOptions")) if self.kind == "add" else ([x], None)
+            )
+            x = model.main.op(self.kind, *operands, options=options, **draft.typed())
+        model.main.returns(x)
+        value = noise(shape, draft.dtype)
+        call = Call(self.backend.load(model_content=model.to_bytes()), 0, [first]).prepare([value])
+        call.invoke()
+        return call, value, x
+
+    def is_delegated(self) -> bool:
+        try:
+            call, _, output = self.load(_SMALL, 1)
+        except (RuntimeError, ValueError):
+            return False
+        return call.delegates(output)
+
+    def invoking(self, elements: int, length: int) -> Callable[[], object]:
+        return self.load(elements, length)[0].invoke
+
+    def copying(self, elements: int) -> Callable[[], object]:
+        (source, _, output), (destination, *_) = self.load(elements, 1), self.load(elements, 1)
+        return lambda: destination.feed([source.view(output)])
+
+
+def measure_overheads(backend: Backend) -> Overheads:
+    """A chain's time is a line in its length, and what is left at length 0 is no op's."""
+    chains = [_Chain(backend, *pair) for pair in product(("add", "relu"), ("f32", "i8", "u8"))]
+    chain = next(filter(_Chain.is_delegated, chains), chains[0]) if backend.delegate else chains[0]
+    jobs: dict[tuple[int, int], Job] = {}
+    for elements in (_SMALL, _LARGE):
+        jobs |= {(elements, n): partial(chain.invoking, elements, n) for n in (1, _LONG)}
+        jobs[elements, 0] = partial(chain.copying, elements)
+    times, _ = measure(jobs, _PASSES)
+
+    def rest(elements: int) -> float:
+        return times[elements, 1] - (times[elements, _LONG] - times[elements, 1]) / (_LONG - 1)
+
+    size = chain.load(_LARGE, 1)[1].nbytes
+    # Built-in kernels work in place, so there this could only be noise.
+    boundary = (rest(_LARGE) - rest(_SMALL)) / (2 * size) if backend.delegate else 0
+    copying = (times[_LARGE, 0] - times[_SMALL, 0]) / size
+    return Overheads(max(rest(_SMALL), 0), times[_SMALL, 0], max(copying, 1e-9), max(boundary, 0))

@@ -1,0 +1,90 @@
+"""Measures this machine's runtime."""
+
+import datetime
+import math
+import tempfile
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from tac_opt.backend import Backend
+from tac_opt.errors import TacError
+from tac_opt.files import PathLike, staged
+from tac_opt.profiling.bench import run_bench
+from tac_opt.profiling.generated import KINDS
+from tac_opt.profiling.specimens import dissect, generated_specimens
+from tac_opt.profiling.system import describe_machine, device_of, link_of, to_text
+from tac_opt.samples import Data
+from tac_opt.timing import DEFAULT_PASSES, METHOD
+
+# With no arguments, a slow machine makes fewer passes rather than take over five minutes.
+_MOST_SECONDS = 240
+
+
+def profile(
+    models: Sequence[PathLike] = (),
+    output: PathLike | None = None,
+    *,
+    devices: Mapping[str, Backend] | None = None,
+    data: Data | None = None,
+    generated: Collection[str] | None = None,
+    passes: int | None = None,
+    scales_to_models: bool = True,
+    progress: bool = False,
+) -> dict[str, Any]:
+    """Returns a system config, and writes it to `output` if that is given.
+
+    The first of `devices` is the host. `generated` names the ops to generate; None is for all.
+    """
+    devices = devices or {"CPU": Backend()}
+    kinds = KINDS if generated is None else generated
+    if unknown := [kind for kind in kinds if kind not in KINDS]:
+        raise TacError(
+            f"no graphs are generated for '{unknown[0]}'; choose from {', '.join(KINDS)}"
+        )
+    if not kinds and not models:
+        raise TacError("there is nothing to measure; give a model, or some ops to generate")
+    if data is not None and not models:
+        raise TacError("--data gives a model its input; add the model")
+    if passes is not None and passes < 1:
+        raise TacError(f"--passes is {passes}; give 1 or more")
+    staging = nullcontext() if output is None else staged(output, *models, data)
+    with staging as write, tempfile.TemporaryDirectory() as scratch:
+        bar = tqdm(models, unit="model", leave=False, disable=None if progress else True)
+        subjects = [dissect(model, data, Path(scratch)) for model in bar]
+        specimens = generated_specimens(kinds, Path(scratch))
+        for subject in subjects:
+            specimens |= subject.specimens
+        limit = math.inf if models or passes else _MOST_SECONDS * len(devices)
+        found, passes = run_bench(
+            list(devices.values()), specimens, subjects, passes or DEFAULT_PASSES, limit, progress
+        )
+        findings = dict(zip(devices, found, strict=True))
+        entries: list[dict[str, Any]] = []
+        for name, own in findings.items():
+            ratios = {subjects[i].model.path.name: round(r, 3) for i, r in own.ratios.items()}
+            record = describe_machine() | {
+                "date": datetime.date.today().isoformat(),
+                "method": METHOD,
+                "passes": passes,
+                "whole_model_over_its_ops": ratios,
+                "scaled_to_models": scales_to_models,
+            }
+            times = own.times_in_context(subjects) if scales_to_models else own.times
+            entries.append(device_of(name, own, times, not entries, record))
+        config = {
+            "version": 1,
+            "description": f"Measured by tac-runtime profile on {describe_machine()['processor']}.",
+            "host": entries[0]["name"],
+            "links": [
+                link_of([a, b], findings[a], findings[b]) for a, b in combinations(devices, 2)
+            ],
+            "devices": entries,
+        }
+        if write:
+            write(to_text(config))
+    return config

@@ -1,0 +1,89 @@
+"""States findings as a system config."""
+
+import json
+import platform
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from tac_opt.errors import TacError
+from tac_opt.profiling.bench import Findings
+from tac_opt.profiling.fitting import Times, cost_model_of, rounded
+from tac_opt.profiling.forms import Form
+
+
+def describe_machine() -> dict[str, str]:
+    machine = {"processor": platform.machine(), "system": platform.platform()}
+    with suppress(OSError, StopIteration):
+        lines = Path("/proc/cpuinfo").read_text().splitlines()
+        name = next(line for line in lines if line.startswith(("model name", "Hardware")))
+        machine["processor"] = f"{name.partition(':')[2].strip()} ({platform.machine()})"
+    for package in ("tensorflow", "tensorflow-cpu", "ai-edge-litert"):
+        with suppress(metadata.PackageNotFoundError):
+            machine["runtime"] = f"{package} {metadata.version(package)}"
+    return machine
+
+
+def device_of(
+    name: str, own: Findings, times: Times, is_host: bool, record: Mapping[str, Any]
+) -> dict[str, Any]:
+    """A host takes every op, as the built-in kernels run those that a delegate leaves."""
+    target: Any = "cpu"
+    if not is_host and (own.backend.delegate or own.backend.kernels == "xnnpack"):
+        target = _target_of(times, own.delegated) if own.backend.delegate else "xnnpack"
+        times = {form: time for form, time in times.items() if form in own.delegated}
+    if not times:
+        raise TacError(
+            f"device {name}: {own.backend} ran none of the ops; give a model that it supports"
+        )
+    costs = {"profile": dict(record), "launch_us": rounded(own.overheads.launch_us)}
+    return {
+        "name": name,
+        "runtime": own.backend.to_json(),
+        "target": target,
+        "cost_model": costs | cost_model_of(times),
+    }
+
+
+def link_of(ends: list[str], first: Findings, second: Findings) -> dict[str, Any]:
+    a, b = first.overheads, second.overheads
+    copying = (a.copy_us_per_byte + b.copy_us_per_byte) / 2
+    us_per_byte = copying + a.boundary_us_per_byte + b.boundary_us_per_byte
+    return {
+        "between": ends,
+        "latency_us": rounded((a.copy_us + b.copy_us) / 2),
+        "gb_per_s": rounded(1e-3 / us_per_byte),
+    }
+
+
+def _target_of(tried: Collection[Form], taken: Collection[Form]) -> dict[str, Any]:
+    votes: dict[tuple[str, str], int] = defaultdict(int)
+    for form in tried:
+        votes[form.kind, form.precision] += 1 if form in taken else -1
+    precisions = defaultdict(list)
+    for (kind, precision), lead in sorted(votes.items()):
+        if lead >= 0 and not kind.startswith("builtin_"):
+            precisions[kind].append(precision)
+    conditions = {kind: f"op.precision in {names}" for kind, names in precisions.items()}
+    # Delegates expand constants as they load a model.
+    for kind in ("dequantize", "densify"):
+        conditions[kind] = f"input.constant or {conditions.get(kind, 'false')}"
+    reason = "a precision that the delegate took when it was profiled"
+    rules: dict[str, Any] = {k: {"require": {reason: test}} for k, test in conditions.items()}
+    if "custom" in rules:
+        codes = {form.values["op.kind"] for form in taken if form.kind == "custom"}
+        rules["custom"]["custom_codes"] = sorted(codes)
+    return {
+        "unverified": [
+            "An op is accepted in each precision in which the delegate took at least half of the "
+            "forms tried. Its limits on shapes and options are not known."
+        ],
+        "ops": rules,
+    }
+
+
+def to_text(config: Mapping[str, Any]) -> str:
+    return json.dumps(config, indent=1, allow_nan=False) + "\n"

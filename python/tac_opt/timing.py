@@ -1,0 +1,74 @@
+"""Stable times on a noisy machine.
+
+Other work only ever slows a call, and it comes in bursts. So jobs take turns in shuffled passes,
+which puts a job's samples far apart in time, and only its quickest passes count.
+"""
+
+import math
+import random
+import statistics
+import time
+from collections.abc import Callable, Mapping
+from typing import TypeVar
+
+from tqdm import tqdm
+
+DEFAULT_PASSES = 5
+METHOD = (
+    "In each pass, in shuffled order, a graph is loaded, warmed and timed for a few milliseconds, "
+    "which gives a median. Its time is the mean of its two lowest medians."
+)
+
+_SAMPLE_SECONDS = 50e-6
+_PASS_SECONDS = 2e-3
+_LEAST_SAMPLES = 3
+_KEPT_PASSES = 2
+
+Key = TypeVar("Key")
+#: Loads something, and returns the function to time, or None if it cannot run.
+Job = Callable[[], Callable[[], object] | None]
+
+
+def measure(
+    jobs: Mapping[Key, Job],
+    passes: int = DEFAULT_PASSES,
+    *,
+    most_seconds: float = math.inf,
+    progress: bool = False,
+) -> tuple[dict[Key, float], int]:
+    """Microseconds for each job that runs, and the number of passes that there was time for."""
+    medians: dict[Key, list[float]] = {key: [] for key in jobs}
+    order, shuffler, start = list(jobs), random.Random(0), time.monotonic()
+    # With None, tqdm draws on terminals only.
+    disable = None if progress else True
+    with tqdm(total=len(jobs) * passes, unit="graph", leave=False, disable=disable) as bar:
+        for done in range(1, passes + 1):
+            shuffler.shuffle(order)
+            for key in order:
+                if (done == 1 or medians[key]) and (call := jobs[key]()):
+                    medians[key].append(_median_us(call))
+                bar.update()
+            if (time.monotonic() - start) * (done + 1) / done > most_seconds:
+                break
+    return {key: trimmed(times) for key, times in medians.items() if times}, done
+
+
+def trimmed(times: list[float]) -> float:
+    return statistics.fmean(sorted(times)[:_KEPT_PASSES])
+
+
+def _median_us(call: Callable[[], object]) -> float:
+    clock = time.perf_counter
+    call()
+    start = clock()
+    call()
+    # Quick calls are timed in batches, so that the clock's own cost does not count.
+    batch = range(math.ceil(_SAMPLE_SECONDS / max(clock() - start, 1e-7)))
+    samples: list[float] = []
+    end = clock() + _PASS_SECONDS
+    while len(samples) < _LEAST_SAMPLES or clock() < end:
+        start = clock()
+        for _ in batch:
+            call()
+        samples.append(clock() - start)
+    return statistics.median(samples) / len(batch) * 1e6

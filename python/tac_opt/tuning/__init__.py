@@ -1,0 +1,1 @@
+"""Finds the fastest plan whose measured accuracy meets a floor."""

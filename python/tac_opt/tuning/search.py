@@ -1,0 +1,60 @@
+"""Chooses the plans to measure.
+
+It never sees the floor. Every floor therefore picks from the same plans, and a tighter one cannot
+get a faster plan.
+"""
+
+import heapq
+import math
+from collections.abc import Callable, Mapping
+
+from tac_opt.tuning.trials import Position, Recipe, Trial
+
+_FINEST_PRICE_RATIO = 1.1
+_MOST_PRICES = 60
+_MOST_CUTS = 24
+# At the lowest price, all the noise together is worth this share of the plan's time.
+_NEGLIGIBLE = 1e-3
+
+
+def explore(attempt: Callable[[Recipe], Trial], sensitivities: Mapping[Position, float]) -> None:
+    # A rewrite can change the last bits, so only the first is sure to be exact.
+    attempt(Recipe(fixed_flags=("--rewrites=off",)))
+    slowest = attempt(Recipe(fixed_flags=())).predicted_us
+    attempt(Recipe())
+    shares = sorted(share for share in sensitivities.values() if share)
+    if not shares or not slowest:
+        return
+    lowest = slowest * _NEGLIGIBLE / sum(shares)
+    _search_prices(attempt, lowest, slowest / shares[0])
+
+    # A price finds only the corners of the frontier's convex hull. These lie between them.
+    ranked = sorted(sensitivities, key=lambda position: -sensitivities[position])
+    counts = {round(len(shares) ** (step / _MOST_CUTS)) for step in range(_MOST_CUTS + 1)}
+    for count in sorted(counts):
+        attempt(Recipe(_short(lowest), frozenset(ranked[:count])))
+
+
+def _short(price: float) -> float:
+    return float(f"{price:.4g}")
+
+
+def _search_prices(attempt: Callable[[Recipe], Trial], lowest: float, highest: float) -> None:
+    """Halves the ranges of price whose ends differ most in latency."""
+    ranges: list[tuple[float, float, float]] = []
+    trials: dict[float, Trial] = {}
+
+    def consider(low: float, high: float) -> None:
+        for price in (low, high):
+            if price not in trials:
+                trials[price] = attempt(Recipe(price))
+        if trials[low].digest != trials[high].digest and high > low * _FINEST_PRICE_RATIO:
+            gap = abs(trials[high].predicted_us - trials[low].predicted_us)
+            heapq.heappush(ranges, (-gap * math.log(high / low), low, high))
+
+    consider(_short(lowest), _short(highest))
+    while ranges and len(trials) < _MOST_PRICES:
+        _, low, high = heapq.heappop(ranges)
+        middle = _short(math.sqrt(low) * math.sqrt(high))
+        consider(low, middle)
+        consider(middle, high)

@@ -1,0 +1,94 @@
+"""Compiles one model again and again, with other ops kept in float or another price on noise."""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tac_opt.executables import compile_model
+from tac_opt.model import Model
+
+#: A subgraph, and the place of an op in it.
+Position = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    price_us: float = 0
+    kept: frozenset[Position] = frozenset()
+    #: If set, these replace --precision=auto.
+    fixed_flags: tuple[str, ...] | None = None
+
+    @property
+    def flags(self) -> list[str]:
+        if self.fixed_flags is not None:
+            return list(self.fixed_flags)
+        return ["--precision=auto", f"--noise-price={self.price_us!r}"]
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: Recipe
+    #: Of the model's file.
+    digest: str
+    predicted_us: float
+    quantized_ops: int
+
+
+@dataclass
+class Workshop:
+    model: Model
+    calibration: dict[str, Any]
+    scheme: str
+    #: For every compile of a plan.
+    flags: Sequence[str]
+    scratch: Path
+    sensitivities: Mapping[Position, float] = field(default_factory=dict)
+
+    @property
+    def output(self) -> Path:
+        """The model of the latest compile."""
+        return self.scratch / "trial.tflite"
+
+    def calibration_text(self, kept: Collection[Position]) -> str:
+        def annotated(position: Position, op: dict[str, Any]) -> dict[str, Any]:
+            share = self.sensitivities.get(position)
+            notes = {"sensitivity": share, "keep_float": position in kept}
+            return op | {key: value for key, value in notes.items() if value}
+
+        subgraphs = [
+            graph | {"ops": [annotated((number, i), op) for i, op in enumerate(graph["ops"])]}
+            for number, graph in enumerate(self.calibration["subgraphs"])
+        ]
+        return json.dumps(self.calibration | {"subgraphs": subgraphs}) + "\n"
+
+    def quantize(self, kept: Collection[Position]) -> Path:
+        self._compile(kept, f"--quantize={self.scheme}", "-o", str(self.output))
+        return self.output
+
+    def flags_of(self, recipe: Recipe) -> list[str]:
+        has_scheme = recipe.fixed_flags is None and self.scheme != "int8"
+        return [*self.flags, *recipe.flags, *[f"--quantize={self.scheme}"] * has_scheme]
+
+    def build(self, recipe: Recipe, *outputs: str) -> None:
+        self._compile(recipe.kept, *self.flags_of(recipe), *outputs)
+
+    def attempt(self, recipe: Recipe, *outputs: str) -> Trial:
+        report = self.scratch / "plan.json"
+        self.build(recipe, "-o", str(self.output), f"--report={report}", *outputs)
+        plan = json.loads(report.read_bytes())
+        quantized = [
+            op
+            for graph in plan["subgraphs"]
+            for op in graph["ops"]
+            if op["precision"] in ("i8", "u8", "i16") and op["op"] not in ("quantize", "dequantize")
+        ]
+        digest = hashlib.sha256(self.output.read_bytes()).hexdigest()
+        return Trial(recipe, digest, plan["total_us"], len(quantized))
+
+    def _compile(self, kept: Collection[Position], *flags: str) -> None:
+        calibration = self.scratch / "calibration.json"
+        calibration.write_text(self.calibration_text(kept))
+        compile_model(self.model.path, f"--calibration={calibration}", *flags)

@@ -1,0 +1,232 @@
+"""The fastest plan that can be found whose measured accuracy meets a floor."""
+
+import math
+import os
+import tempfile
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from tqdm import tqdm
+
+from tac_opt.calibration import calibration_of
+from tac_opt.errors import TacError
+from tac_opt.files import PathLike, staged
+from tac_opt.litert import KERNELS, Array
+from tac_opt.model import Model
+from tac_opt.ranges import METHODS
+from tac_opt.samples import DEFAULT_RESET_EVERY, Data, Sample, Samples, read_samples
+from tac_opt.tuning.accuracy import Accuracy, Judge
+from tac_opt.tuning.labels import classes_of, read_labels
+from tac_opt.tuning.search import explore
+from tac_opt.tuning.trials import Position, Recipe, Trial, Workshop
+
+SCHEMES = ("int8", "uint8", "int16x8")
+_MOST_CALIBRATION_SAMPLES = 200
+_SENSITIVITY_SAMPLES = 16
+_UNUSABLE = 1e10
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Point:
+    predicted_us: float
+    #: Of the worst output, on the held-out samples.
+    snr_db: float
+    #: In percent, if there are labels.
+    top1: float | None
+    quantized_ops: int
+
+
+@dataclass(frozen=True)
+class Tuning:
+    chosen: Point
+    #: The plans that no other beats in both latency and accuracy, the fastest first.
+    frontier: list[Point]
+    #: The model in its own precisions.
+    as_written: Point
+    plans_measured: int
+    calibration_samples: int
+    held_out_samples: int
+    source_top1: float | None
+    #: With the calibration file, these make tac-opt build the chosen plan.
+    flags: list[str]
+
+
+def tune(
+    model: PathLike,
+    data: Data,
+    config: PathLike,
+    output: PathLike | None = None,
+    *,
+    min_snr_db: float | None = None,
+    max_top1_drop: float | None = None,
+    labels: PathLike | ArrayLike | None = None,
+    emit_devices: PathLike | None = None,
+    report: PathLike | None = None,
+    calibration_output: PathLike | None = None,
+    scheme: str = "int8",
+    method: str = "minmax",
+    samples: int | None = None,
+    calibration_samples: int | None = None,
+    reset_every: int = DEFAULT_RESET_EVERY,
+    kernels: str = "optimized",
+    flags: Sequence[str] = (),
+    progress: bool = False,
+) -> Tuning:
+    """`max_top1_drop` is in points. `flags` go to tac-opt, and may hold pins, say."""
+    _check(min_snr_db, max_top1_drop, scheme, method, kernels)
+    with ExitStack() as stack:
+        files = [path for path in (output, report, calibration_output) if path is not None]
+        # tac-opt writes the model and the report, but a bad path should fail before the search.
+        writers = [
+            stack.enter_context(staged(path, model, data, config, labels, *files[:position]))
+            for position, path in enumerate(files)
+        ]
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        source = Model(model)
+        fed = list(read_samples(source, data, samples).items)
+        known, held_out = _split(fed, calibration_samples, reset_every)
+        classes = None
+        if labels is not None or max_top1_drop is not None:
+            classes = _labels(labels, data, len(fed), samples is not None)[len(known) :]
+        judge = Judge(source, held_out, kernels, classes)
+        calibration = calibration_of(source, _with_bar(known, "sample", progress), method)
+        workshop = Workshop(source, calibration, scheme, [f"--config={config}", *flags], scratch)
+        # That form has rules of its own, which change the plan.
+        form = [f"--emit-devices={scratch / 'devices'}"] if emit_devices else []
+        # A bad config or flag fails here, before the long work.
+        workshop.attempt(Recipe(fixed_flags=()), *form)
+        probe = Judge(source, known[:_SENSITIVITY_SAMPLES], kernels)
+        workshop.sensitivities = _sensitivities(workshop, probe, progress)
+        points = _measure_plans(workshop, judge, form, progress)
+
+        def meets_floor(point: Point) -> bool:
+            drop = (judge.source_top1 or 0) - (point.top1 or 0)
+            is_clean = min_snr_db is None or point.snr_db >= min_snr_db
+            return is_clean and (max_top1_drop is None or drop <= max_top1_drop + 1e-9)
+
+        ranked = sorted(points, key=lambda point: (point.predicted_us, -point.snr_db))
+        if (chosen := next(filter(meets_floor, ranked), None)) is None:
+            raise TacError(
+                f"{source.label}: no plan meets the floor, not even the model as written; its "
+                "outputs may be random, or the config may force a rewrite. Lower the floor"
+            )
+        recipe = points[chosen]
+        outputs = {"-o": output, "--emit-devices": emit_devices, "--report": report}
+        workshop.build(recipe, *(f"{flag}={path}" for flag, path in outputs.items() if path))
+        if calibration_output is not None:
+            writers[-1](workshop.calibration_text(recipe.kept))
+    as_written = next(point for point in ranked if points[point].fixed_flags is not None)
+    return Tuning(
+        chosen,
+        _frontier(ranked, min_snr_db is not None, max_top1_drop is not None),
+        as_written,
+        len(points),
+        len(known),
+        len(held_out),
+        judge.source_top1,
+        workshop.flags_of(recipe),
+    )
+
+
+def _check(snr: float | None, drop: float | None, scheme: str, method: str, kernels: str) -> None:
+    if snr is None and drop is None:
+        raise TacError("there is no floor; give --min-snr=DB, or --max-top1-drop=POINTS")
+    if math.isnan(snr or 0) or not 0 <= (drop or 0) <= 100:
+        raise TacError("the floor is out of range; give decibels, or a drop of 0 to 100 points")
+    for name, choices in {scheme: SCHEMES, method: METHODS, kernels: KERNELS}.items():
+        if name not in choices:
+            raise TacError(f"there is no '{name}'; choose from {', '.join(choices)}")
+
+
+def _split(
+    fed: list[Sample], count: int | None, reset_every: int
+) -> tuple[list[tuple[bool, Sample]], list[tuple[bool, Sample]]]:
+    count = min(len(fed) // 2, _MOST_CALIBRATION_SAMPLES) if count is None else count
+    if not 0 < count < len(fed):
+        raise TacError(
+            f"{count} of {len(fed)} samples would calibrate, and the rest confirm; each part needs "
+            "at least one, so give more samples or change --calibration-samples"
+        )
+    known, held_out = (Samples(part, len(part)) for part in (fed[:count], fed[count:]))
+    return list(known.paced(reset_every, False)), list(held_out.paced(reset_every, False))
+
+
+def _labels(labels: PathLike | ArrayLike | None, data: Data, count: int, is_cut: bool) -> Array:
+    if labels is None and not (isinstance(data, str | os.PathLike) and str(data).endswith(".npz")):
+        raise TacError("--max-top1-drop needs labels; pass --labels=FILE.npy")
+    given = data if labels is None else labels
+    if isinstance(given, str | os.PathLike):
+        place, classes = str(given), read_labels(Path(given))
+    else:
+        place, classes = "labels", classes_of(np.asarray(given), "labels")
+    if len(classes) < count or (len(classes) > count and not is_cut):
+        raise TacError(f"{place}: it has {len(classes)} labels for {count} samples; give one each")
+    return classes[:count]
+
+
+def _with_bar(items: Sequence[T], unit: str, progress: bool) -> Iterable[T]:
+    bar: Iterable[T] = tqdm(items, unit=unit, leave=False, disable=None if progress else True)
+    return bar
+
+
+def _sensitivities(workshop: Workshop, judge: Judge, progress: bool) -> dict[Position, float]:
+    """The noise at the outputs when each op is the only one quantized."""
+    graphs = workshop.model.graphs
+    ops = {(graph.index, index): op for graph in graphs for index, op in enumerate(graph.ops)}
+    on_floats = [
+        position
+        for position, op in ops.items()
+        if op.kind not in ("quantize", "dequantize", "densify")
+        and any(graphs[position[0]].tensors[tensor].type == "float32" for tensor in op.operands)
+    ]
+    shares = {}
+    for position in _with_bar(on_floats, "op", progress):
+        try:
+            shares[position] = judge.score(workshop.quantize(ops.keys() - {position})).noise
+        except TacError:
+            shares[position] = _UNUSABLE
+    return shares
+
+
+def _measure_plans(
+    workshop: Workshop, judge: Judge, form: list[str], progress: bool
+) -> dict[Point, Recipe]:
+    points: dict[Point, Recipe] = {}
+    measured: set[str] = set()
+
+    def attempt(recipe: Recipe) -> Trial:
+        trial = workshop.attempt(recipe, *form)
+        if trial.digest not in measured:
+            measured.add(trial.digest)
+            try:
+                accuracy = judge.score(workshop.output)
+            except TacError:
+                # Noise can stop a model, as with an index out of range.
+                accuracy = Accuracy([-math.inf], None if judge.source_top1 is None else 0)
+            point = Point(trial.predicted_us, accuracy.snr_db, accuracy.top1, trial.quantized_ops)
+            points.setdefault(point, recipe)
+        bar.update()
+        return trial
+
+    with tqdm(unit="plan", leave=False, disable=None if progress else True) as bar:
+        explore(attempt, workshop.sensitivities)
+    return points
+
+
+def _frontier(ranked: list[Point], by_snr: bool, by_top1: bool) -> list[Point]:
+    frontier: list[Point] = []
+    for point in ranked:
+        if not any(
+            (not by_snr or other.snr_db >= point.snr_db)
+            and (not by_top1 or (other.top1 or 0) >= (point.top1 or 0))
+            for other in frontier
+        ):
+            frontier.append(point)
+    return frontier
