@@ -42,12 +42,13 @@ CostModel::Entry CostModel::readEntry(const Json &json, const OpScope &scope) {
 }
 
 CostModel CostModel::read(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json,
-                   {"estimated", "launch_us", "default", "ops", "measurements", "fits", "profile"});
+  expectConfigKeys(json, {"estimated", "launch_us", "default", "ops", "measurements", "fits",
+                          "profile", "function"});
   CostModel model;
   model.where = json.place();
   model.measurements = Measurements::read(json, context);
   json["profile"].members();
+  model.function = decltype(model.function)::read(json["function"]);
   if (Json value = json["estimated"])
     model.estimated = value.boolean();
   if (Json value = json["launch_us"])
@@ -61,25 +62,41 @@ CostModel CostModel::read(const Json &json, MLIRContext &context) {
 
 bool CostModel::tellsOpsApart() const {
   auto hasFormula = [](const auto &entry) { return entry.second.formulaUs.has_value(); };
-  return !entries.empty() || !measurements.empty() ||
+  return !entries.empty() || !measurements.empty() || function.call ||
          (fallback &&
           (fallback->terms.formulaUs || llvm::any_of(fallback->byPrecision, hasFormula)));
 }
 
+CostModel::Coverage CostModel::coverageOf(StringRef builtin) const {
+  if (entries.contains(builtin))
+    return Coverage::Own;
+  if (fallback)
+    return Coverage::Default;
+  return !function.name.empty() || measurements.hasAnyFor(builtin) ? Coverage::Partial
+                                                                   : Coverage::None;
+}
+
 StringRef nameOf(CostSource source) {
-  static constexpr std::array<StringRef, 3> kNames = {"measurement", "fit", "formula"};
+  static constexpr std::array<StringRef, 4> kNames = {"measurement", "plugin", "fit", "formula"};
   return kNames[static_cast<size_t>(source)];
 }
 
 CostSource CostModel::sourceFor(tfl::Operator op) const {
   if (measurements.measured(op))
     return CostSource::Measurement;
+  if (function.call && function.call(op))
+    return CostSource::Plugin;
   return measurements.fitted(op) ? CostSource::Fit : CostSource::Formula;
 }
 
 llvm::Expected<double> CostModel::microseconds(tfl::Operator op) const {
   if (std::optional<double> time = measurements.measured(op))
     return *time;
+  if (std::optional<double> time = function.call ? function.call(op) : std::nullopt) {
+    if (!std::isfinite(*time) || *time < 0)
+      return makeError("the function of {0} gives {1}, not a time; mend its plugin", where, *time);
+    return *time;
+  }
   if (std::optional<double> time = measurements.fitted(op))
     return *time;
   return byFormula(op);

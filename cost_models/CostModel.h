@@ -1,11 +1,12 @@
 #pragma once
 
 #include "cost_models/Measurements.h"
+#include "targets/Hook.h"
 
 namespace tac {
 
 /// In order of preference.
-enum class CostSource : uint8_t { Measurement, Fit, Formula };
+enum class CostSource : uint8_t { Measurement, Plugin, Fit, Formula };
 llvm::StringRef nameOf(CostSource source);
 
 /// How long a device takes, in microseconds.
@@ -22,6 +23,13 @@ public:
   double launchMicroseconds() const { return launchUs; }
   /// Whether its author marked it as estimated rather than measured.
   bool isEstimate() const { return estimated; }
+
+  /// Whether every op of a builtin has a cost, by the default or by an entry of its own.
+  enum class Coverage : uint8_t { None, Partial, Default, Own };
+  Coverage coverageOf(llvm::StringRef builtin) const;
+
+  /// It gives none for an op that it leaves to the fits and formulas.
+  Hook<std::optional<double>(tfl::Operator)> function;
 
 private:
   /// A rate of 0 stands for a term that is left out.

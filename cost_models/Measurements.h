@@ -11,6 +11,9 @@ public:
   static Measurements read(const Json &costModel, mlir::MLIRContext &context);
 
   bool empty() const { return tables.empty() && fits.empty(); }
+  bool hasAnyFor(llvm::StringRef builtin) const {
+    return tables.contains(builtin) || fits.contains(builtin);
+  }
   /// In microseconds. None if no op with this key was measured.
   std::optional<double> measured(tfl::Operator op) const;
   /// By the first fit that covers the op and gives a time.

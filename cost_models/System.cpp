@@ -32,7 +32,7 @@ static Runtime readRuntime(const Json &json) {
 
 static Device readDevice(const Json &json, MLIRContext &context) {
   json.expectKeys({"name", "target", "cost_model", "max_partitions", "min_partition_ops",
-                   "max_weight_bytes", "composite", "runtime"});
+                   "max_weight_bytes", "composite", "runtime", "compiler"});
   Device device;
   device.name = json["name"].string();
   if (device.name.empty() || printable(device.name) != device.name)
@@ -54,6 +54,7 @@ static Device readDevice(const Json &json, MLIRContext &context) {
   }
   if (Json value = json["runtime"])
     device.runtime = readRuntime(value);
+  device.compiler = decltype(device.compiler)::read(json["compiler"]);
   return device;
 }
 
@@ -81,8 +82,9 @@ static void readLinks(const Json &json, System &system) {
 }
 
 static System readSystem(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json, {"host", "devices", "links", "constraints", "inputs", "outputs",
-                          "trip_count", "conversion_us_per_element", "free_inputs_and_outputs"});
+  expectConfigKeys(json,
+                   {"host", "devices", "links", "constraints", "inputs", "outputs", "trip_count",
+                    "conversion_us_per_element", "free_inputs_and_outputs", "plugins", "passes"});
   System system;
   system.name = json.origin().str();
   std::vector<Json> devices = json["devices"].elements();
@@ -106,6 +108,9 @@ static System readSystem(const Json &json, MLIRContext &context) {
     system.inputs.push_back(Residence::read(entry, names));
   for (const Json &entry : json["outputs"].elements())
     system.outputs.push_back(Residence::read(entry, names));
+  system.plugins = readFiles(json["plugins"]);
+  for (const Json &entry : json["passes"].elements())
+    system.passes.push_back(decltype(system.passes)::value_type::read(entry));
   if (Json value = json["trip_count"])
     system.tripCount = value.integer(1);
   if (Json value = json["conversion_us_per_element"])

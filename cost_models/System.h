@@ -1,8 +1,15 @@
 #pragma once
 
 #include "cost_models/CostModel.h"
+#include "cost_models/Program.h"
 #include "targets/Constraints.h"
 #include "targets/Target.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir {
+class Pass;
+} // namespace mlir
 
 namespace tac {
 
@@ -25,6 +32,7 @@ struct Device {
   /// What its partitions are called as composites.
   std::optional<std::string> compositeName;
   std::optional<Runtime> runtime;
+  Hook<llvm::Expected<std::optional<Program>>(mlir::func::FuncOp)> compiler;
 };
 
 struct Link {
@@ -50,6 +58,9 @@ struct System {
   int host = 0;
   std::vector<Link> links;
   std::vector<Constraint> constraints;
+  std::vector<FileReference> plugins;
+  /// They run before placement.
+  std::vector<Hook<std::unique_ptr<mlir::Pass>()>> passes;
   /// Where several match a tensor, the last one holds.
   std::vector<Residence> inputs, outputs;
   /// How many times a loop is assumed to run.

@@ -21,6 +21,15 @@ foreach(pair TensorFlow:tf TensorFlowTypes:tf_type QuantFork:quantfork StableHLO
   tac_tablegen(generated compat/${file}.td compat/${file}Dialect.cpp.inc -gen-dialect-defs ${flags})
 endforeach()
 
+tac_tablegen(generated decomp/Ops.td decomp/Dialect.h.inc -gen-dialect-decls -dialect=decomp)
+tac_tablegen(generated decomp/Ops.td decomp/Dialect.cpp.inc -gen-dialect-defs -dialect=decomp)
+foreach(pair Types:typedef Attributes:attrdef Ops:op)
+  string(REPLACE ":" ";" pair ${pair})
+  list(POP_FRONT pair file kind)
+  tac_tablegen(generated decomp/Ops.td decomp/${file}.h.inc -gen-${kind}-decls)
+  tac_tablegen(generated decomp/Ops.td decomp/${file}.cpp.inc -gen-${kind}-defs)
+endforeach()
+
 set(families ControlFlow Conversion Elementwise Indexing Layers Layout Opaque Recurrent Reduction
              Sources State)
 list(TRANSFORM families PREPEND ops/ OUTPUT_VARIABLE op_files)
@@ -40,9 +49,11 @@ file(CONFIGURE OUTPUT ${TAC_GENERATED_DIR}/dialect/ops/Families.def CONTENT "${f
 
 tac_library(tac_dialect USES_MLIR
   SOURCES Attributes.cpp Bodies.cpp Bytecode.cpp Constants.cpp Dialect.cpp DynamicSizes.cpp
-          ElementTypes.cpp Interfaces.cpp ModelFacts.cpp Placement.cpp TensorFacts.cpp Versions.cpp
-          Work.cpp expression/Datum.cpp expression/Evaluate.cpp expression/Parse.cpp
+          ElementTypes.cpp Interfaces.cpp ModelFacts.cpp Placement.cpp Results.cpp TensorFacts.cpp
+          Versions.cpp Work.cpp
+          decomp/Folds.cpp decomp/Func.cpp decomp/Ops.cpp decomp/Syntax.cpp
+          expression/Datum.cpp expression/Evaluate.cpp expression/Parse.cpp
           expression/Words.cpp
           compat/TensorFlow.cpp ops/ControlFlow.cpp ops/ShortForm.cpp ops/Sources.cpp
           ${family_sources} ${generated}
-  LINKS tac_support MLIRArithDialect MLIRFuncDialect MLIRIR MLIRQuantDialect)
+  LINKS tac_support MLIRArithDialect MLIRFuncDialect MLIRIR MLIRQuantDialect MLIRSCFDialect)

@@ -3,6 +3,7 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/compat/TensorFlow.h"
+#include "dialect/decomp/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -42,9 +43,9 @@ LogicalResult TFLDialect::verifyRegionArgAttribute(Operation *op, unsigned, unsi
 }
 
 void registerDialects(DialectRegistry &registry) {
-  registry
-      .insert<TFLDialect, tf::TFDialect, tf::TFTypeDialect, tf::QuantForkDialect,
-              tf::StableHLODialect, arith::ArithDialect, func::FuncDialect, quant::QuantDialect>();
+  registry.insert<TFLDialect, tf::TFDialect, tf::TFTypeDialect, tf::QuantForkDialect,
+                  tf::StableHLODialect, arith::ArithDialect, func::FuncDialect, quant::QuantDialect,
+                  decomp::DecompDialect>();
 }
 
 } // namespace tac::tfl

@@ -55,6 +55,11 @@ ArrayRef<StringRef> elementNames() {
   return names;
 }
 
+std::optional<Element> elementNamed(StringRef name) {
+  size_t position = llvm::find(elementNames(), name) - elementNames().begin();
+  return position < kElementCount ? std::optional(static_cast<Element>(position)) : std::nullopt;
+}
+
 StringRef nameOf(Element element) { return describe(element).name; }
 
 unsigned bitWidth(Element element) { return describe(element).bits; }

@@ -40,6 +40,7 @@ inline constexpr double kLargestHalf = 65504;
 /// How configs and plans spell each element, indexed by it.
 llvm::ArrayRef<llvm::StringRef> elementNames();
 llvm::StringRef nameOf(Element element);
+std::optional<Element> elementNamed(llvm::StringRef name);
 
 /// Strings, resources and variants count as 64 bits.
 unsigned bitWidth(Element element);

@@ -24,6 +24,13 @@ llvm::StringMap<RegisteredOperationName> opsByBuiltin(MLIRContext &context) {
   return ops;
 }
 
+std::optional<RegisteredOperationName> opOfBuiltin(StringRef builtin, MLIRContext &context) {
+  context.loadDialect<TFLDialect>();
+  auto name = RegisteredOperationName::lookup(("tfl." + builtin).str(), &context);
+  auto *model = name ? name->getInterface<Operator>() : nullptr;
+  return model && model->getFacts().builtin == builtin ? name : std::nullopt;
+}
+
 std::vector<StringRef> builtinNames(MLIRContext &context) {
   std::vector<StringRef> names(std::begin(GenericOp::kKnownKinds),
                                std::end(GenericOp::kKnownKinds));

@@ -51,6 +51,8 @@ struct OperatorFacts {
   /// As Versions.td gives them.
   std::vector<VersionRule> versionRules;
   llvm::StringLiteral releases;
+  /// As Results.td gives them.
+  llvm::StringLiteral resultShapes, resultElement;
 
   /// The last role covers a variadic tail.
   Role operandRole(size_t i) const { return operandRoles[std::min(i, operandRoles.size() - 1)]; }
@@ -87,6 +89,10 @@ namespace tac::tfl {
 
 /// The op of each builtin that has its own, by the builtin's name.
 llvm::StringMap<mlir::RegisteredOperationName> opsByBuiltin(mlir::MLIRContext &context);
+
+/// None if the builtin has no op that bears its name.
+std::optional<mlir::RegisteredOperationName> opOfBuiltin(llvm::StringRef builtin,
+                                                         mlir::MLIRContext &context);
 
 /// The name of every builtin, sorted.
 std::vector<llvm::StringRef> builtinNames(mlir::MLIRContext &context);

@@ -6,6 +6,7 @@
 include "dialect/Attributes.td"
 include "dialect/Interfaces.td"
 include "dialect/Quantization.td"
+include "dialect/Results.td"
 include "dialect/Versions.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
@@ -25,6 +26,8 @@ class TFL_EffectfulOp<string mnemonic, string table, dag operands, dag attribute
                                   !cast<TFL_VersionTable>("Of_" # mnemonic), TFL_NoVersions);
   TFL_Spec spec = !if(!exists<TFL_Spec>("Spec_" # mnemonic), !cast<TFL_Spec>("Spec_" # mnemonic),
                       TFL_NoSpec);
+  TFL_ResultRule resultRule = !if(!exists<TFL_ResultRule>("Results_" # mnemonic),
+                                  !cast<TFL_ResultRule>("Results_" # mnemonic), TFL_NoResultRule);
   code ownDeclarations = "";
 
   let arguments = !con(operands, attributes);
@@ -42,7 +45,8 @@ class TFL_EffectfulOp<string mnemonic, string table, dag operands, dag attribute
           {"}] # !interleave(!foreach(i, !range(!size(operands)),
                                       !if(!isa<Variadic>(!getdagarg<TFL_Role>(operands, i)), "",
                                           !getdagname(operands, i))), "\", \"") # [{"},
-          {}] # versions.rules # [{}, "}] # versions.releases # [{"};
+          {}] # versions.rules # [{}, "}] # versions.releases # [{",
+          "}] # resultRule.shapes # [{", "}] # resultRule.element # [{"};
       return facts;
     }
     static const ::tac::tfl::QuantizationSpec &getQuantizationSpec() {

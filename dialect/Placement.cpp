@@ -12,6 +12,15 @@ StringAttr reasonOf(Operation *op, StringAttr device) {
   return reasons ? reasons.getAs<StringAttr>(device) : nullptr;
 }
 
+int32_t partitionNumberOf(func::FuncOp function) {
+  // Copies of handles and expanded constants keep the numbers of earlier partitions.
+  int32_t number = kNoPartition;
+  for (Operation &op : function.getOps())
+    if (!expandsConstant(&op))
+      number = std::max(number, partitionOf(&op));
+  return number;
+}
+
 /// The tensor whose type best says what the op computes in.
 static std::optional<Element> dataElement(Operator op) {
   const OperatorFacts &facts = op.getFacts();

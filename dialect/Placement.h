@@ -99,6 +99,9 @@ inline std::string implementationName(llvm::StringRef interface, llvm::StringRef
 
 inline bool isPartition(mlir::func::FuncOp function) { return function->hasAttr(kInterfaceName); }
 
+/// The number that the ops of an outlined function have in the plan.
+int32_t partitionNumberOf(mlir::func::FuncOp function);
+
 /// Null if the op is not placed.
 inline mlir::StringAttr deviceOf(mlir::Operation *op) {
   return llvm::dyn_cast_or_null<mlir::StringAttr>(op->getDiscardableAttr(kDevice));

@@ -12,7 +12,9 @@
 #include "support/Error.h"
 #include "support/MappedFile.h"
 #include "support/Text.h"
+#include "transforms/CompilePartitions.h"
 #include "transforms/Passes.h"
+#include "transforms/decompose/Apply.h"
 #include "transforms/quantize/Calibration.h"
 #include "transforms/quantize/ChoosePrecision.h"
 #include "transforms/quantize/Quantize.h"
@@ -92,6 +94,9 @@ public:
     TAC_ASSIGN(settings, loadSettings(options, *context));
     TAC_ASSIGN(module, readModule(input, *context, options.dropUnknownFields, diagnostics));
     isNormal = llvm::cantFail(formatOfInput(input)) == ModelFormat::Tflite;
+    TAC_TRY(attachCalibration());
+    TAC_TRY(forceRewrites());
+    TAC_TRY(runSystemPasses());
     TAC_TRY(changePrecisions());
     if (settings && !options.passes) {
       TAC_TRY(partition());
@@ -143,23 +148,65 @@ private:
     return runPasses(createInlineCalls());
   }
 
-  llvm::Error changePrecisions() {
-    if (options.calibration.empty() && !options.quantizes && !options.choosesPrecision)
+  llvm::Error attachCalibration() {
+    if (options.calibration.empty())
       return llvm::Error::success();
     TAC_TRY(normalize());
-    if (!options.calibration.empty())
-      TAC_TRY(quantize::attachCalibration(*module, options.calibration));
+    return quantize::attachCalibration(*module, options.calibration);
+  }
+
+  llvm::Error forceRewrites() {
+    if (options.forcedRewrites.empty())
+      return llvm::Error::success();
+    std::shared_ptr<RewriteCatalog> catalog = settings ? settings->catalog : nullptr;
+    if (!catalog) {
+      TAC_ASSIGN(PlacementSettings alone, extend({}, options, *context));
+      catalog = alone.catalog;
+    }
+    TAC_TRY(normalize());
+    for (const std::string &request : options.forcedRewrites) {
+      TAC_ASSIGN(RewriteCatalog::List rewrites, catalog->resolve(request));
+      if (llvm::Error error = decompose::force(*module, rewrites, "--decompose=" + request))
+        return diagnostics.inFile(std::move(error));
+    }
+    return diagnostics.check(verify(*module));
+  }
+
+  llvm::Error runSystemPasses() {
+    if (!settings || options.passes || settings->system.passes.empty())
+      return llvm::Error::success();
+    TAC_TRY(normalize());
+    PassManager manager(context.get(), ModuleOp::getOperationName(),
+                        PassManager::Nesting::Implicit);
+    for (const auto &pass : settings->system.passes)
+      manager.addPass(pass.call());
+    isNormal = false;
+    return diagnostics.check(manager.run(*module));
+  }
+
+  llvm::Error changePrecisions() {
+    if (!options.quantizes && !options.choosesPrecision)
+      return llvm::Error::success();
+    TAC_TRY(normalize());
     quantization::WeightStore store(context.get());
     if (options.choosesPrecision)
       TAC_TRY(diagnostics.check(
           quantize::choosePrecisions(*module, settings, options.quantization, store)));
-    else if (options.quantizes)
+    else
       TAC_TRY(diagnostics.check(quantize::quantizeModel(*module, options.quantization, store)));
     return diagnostics.check(verify(*module));
   }
 
   llvm::Error partition() {
     TAC_TRY(normalize());
+    bool compiles = options.compilesPartitions &&
+                    llvm::any_of(settings->system.devices, [](const Device &device) {
+                      return device.compiler.call != nullptr;
+                    });
+    if (compiles && options.composites)
+      return makeError("a device's compiler and --composites each give partitions another form; "
+                       "add --compile-partitions=off");
+    decompose::chooseForComposites(*module, settings);
     TAC_TRY(runPasses(createAnnotate(settings), createPlace(settings, [&](const Placement &placed) {
                         plan = describePlacement(placed, *settings);
                         plan->model = llvm::sys::path::filename(input.getBufferIdentifier()).str();
@@ -173,14 +220,19 @@ private:
     bool isOutlined = hasOutput && !options.composites &&
                       llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Tflite;
     if (options.composites)
-      TAC_TRY(writeComposites());
-    else if (hasOutput && !isOutlined)
+      TAC_TRY(writeAfter(createWrapComposites(settings)));
+    else if (hasOutput && !isOutlined && !compiles)
       TAC_TRY(writeModel(options.output));
-    if (isOutlined || !options.deviceFolder.empty())
+    if (isOutlined || compiles || !options.deviceFolder.empty())
       TAC_TRY(runPasses(createOutline(), createFoldConstants({.foldAllConstants = true}),
                         createRemoveDeadArguments()));
+    if (compiles)
+      if (llvm::Error error = compilePartitions(*module, settings->system))
+        return diagnostics.inFile(std::move(error));
     if (isOutlined)
       TAC_TRY(writeModel(options.output));
+    else if (hasOutput && compiles)
+      TAC_TRY(writeAfter(createInlineCalls()));
     if (!options.deviceFolder.empty())
       TAC_TRY(writeDeviceModels());
     for (const std::string &path : options.reports)
@@ -188,9 +240,10 @@ private:
     return llvm::Error::success();
   }
 
-  llvm::Error writeComposites() {
+  /// The pass is for the output alone, and not for the models per device.
+  llvm::Error writeAfter(std::unique_ptr<Pass> pass) {
     OwningOpRef<ModuleOp> placed = options.deviceFolder.empty() ? nullptr : module->clone();
-    TAC_TRY(runPasses(createWrapComposites(settings)));
+    TAC_TRY(runPasses(std::move(pass)));
     TAC_TRY(writeModel(options.output));
     if (placed)
       module = std::move(placed);

@@ -42,6 +42,14 @@ struct CompileOptions {
   bool rewrites = true;
   /// By name. They overrule the config's targets.
   std::vector<std::string> enabledRewrites, disabledRewrites;
+  /// Rewrites to apply wherever they fit, before anything else. Like the two lists above, it may
+  /// also name files of decompositions.
+  std::vector<std::string> forcedRewrites;
+  /// Libraries to load, and whether the config may load others.
+  std::vector<std::string> plugins;
+  bool allowsPlugins = false;
+  /// Whether a device's compiler turns its partitions into custom ops.
+  bool compilesPartitions = true;
   /// A file of `tac-runtime calibrate`.
   std::string calibration;
   /// Whether the whole model is quantized under `quantization.scheme`.

@@ -34,23 +34,28 @@ static llvm::Error validate(ConfigKind kind, const Json &config, mlir::MLIRConte
 
 /// Only for the choice of an error message: a file is of the kind that it is valid as.
 static ConfigKind likelyKind(const Json &config) {
-  if (config["default"] || config["launch_us"] || config["estimated"])
+  if (config["default"] || config["launch_us"] || config["estimated"] || config["measurements"] ||
+      config["fits"] || config["function"])
     return ConfigKind::CostModel;
-  bool isTarget =
-      config["ops"] || config["defaults"] || config["accepts_all"] || config["rewrites"];
+  bool isTarget = config["ops"] || config["defaults"] || config["accepts_all"] ||
+                  config["rewrites"] || config["decompositions"] || config["predicate"];
   return isTarget ? ConfigKind::Target : ConfigKind::System;
 }
 
-llvm::Expected<std::string> printConfig(llvm::StringRef nameOrPath) {
+llvm::Expected<OpenConfig> openAnyConfig(llvm::StringRef nameOrPath, mlir::MLIRContext &context) {
   for (ConfigKind kind : kConfigKinds)
     if (llvm::is_contained(builtInNames(kind), nameOrPath))
-      return spellOut(kind, llvm::cantFail(openConfig(kind, nameOrPath, "")));
+      return OpenConfig{kind, llvm::cantFail(openConfig(kind, nameOrPath, ""))};
   TAC_ASSIGN(Json config, openConfig(ConfigKind::System, nameOrPath, ""));
-  std::unique_ptr<mlir::MLIRContext> context = makeContext();
   for (ConfigKind kind : kConfigKinds)
-    if (!llvm::errorToBool(validate(kind, config, *context)))
-      return spellOut(kind, config);
-  return validate(likelyKind(config), config, *context);
+    if (!llvm::errorToBool(validate(kind, config, context)))
+      return OpenConfig{kind, config};
+  return validate(likelyKind(config), config, context);
+}
+
+llvm::Expected<std::string> printConfig(llvm::StringRef nameOrPath) {
+  TAC_ASSIGN(OpenConfig config, openAnyConfig(nameOrPath, *makeContext()));
+  return spellOut(config.kind, config.json);
 }
 
 } // namespace tac

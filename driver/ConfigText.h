@@ -1,9 +1,22 @@
 // Configs as text for a user: --list-configs and --print-config.
 #pragma once
 
+#include "targets/ConfigFiles.h"
+
 #include "llvm/Support/Error.h"
 
+namespace mlir {
+class MLIRContext;
+} // namespace mlir
+
 namespace tac {
+
+struct OpenConfig {
+  ConfigKind kind;
+  Json json;
+};
+/// A built-in or a file, of the kind that it is valid as.
+llvm::Expected<OpenConfig> openAnyConfig(llvm::StringRef nameOrPath, mlir::MLIRContext &context);
 
 /// The built-in systems, targets and cost models, each with the start of its description.
 void listConfigs(llvm::raw_ostream &out);

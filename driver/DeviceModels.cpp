@@ -1,7 +1,6 @@
 #include "driver/DeviceModels.h"
 
 #include "dialect/Bodies.h"
-#include "dialect/Constants.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "driver/Schedule.h"
@@ -49,11 +48,7 @@ void addConstantStep(func::FuncOp entry, StringRef host, SymbolTable &symbols) {
 }
 
 double predictedUs(func::FuncOp step, const report::Subgraph &planned) {
-  // Copies of handles and expanded constants keep the numbers of earlier partitions.
-  int32_t index = tfl::kNoPartition;
-  for (Operation &op : step.front())
-    if (!tfl::expandsConstant(&op))
-      index = std::max(index, tfl::partitionOf(&op));
+  int32_t index = tfl::partitionNumberOf(step);
   if (index == tfl::kNoPartition)
     return 0;
   const report::Partition &partition = planned.partitions[index];

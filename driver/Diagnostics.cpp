@@ -30,12 +30,13 @@ std::string Diagnostics::describe(const Diagnostic &diagnostic) const {
   if (auto named = location->findInstanceOf<NameLoc>())
     return llvm::formatv("{0}: at {1}: {2}", file, quote(named.getName()), message);
   if (auto line = location->findInstanceOf<FileLineColLoc>(); line && line.getLine() != 0)
-    return llvm::formatv("{0}:{1}:{2}: {3}", file, line.getLine(), line.getColumn(), message);
+    return llvm::formatv("{0}:{1}:{2}: {3}", printable(line.getFilename()), line.getLine(),
+                         line.getColumn(), message);
   return file + ": " + message;
 }
 
 llvm::Error Diagnostics::check(LogicalResult result) {
-  if (succeeded(result))
+  if (succeeded(result) && firstError.empty())
     return llvm::Error::success();
   return llvm::createStringError(firstError.empty() ? file + ": a pass failed" : firstError);
 }

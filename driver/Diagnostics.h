@@ -11,7 +11,7 @@ class Diagnostics : public mlir::ScopedDiagnosticHandler {
 public:
   Diagnostics(mlir::MLIRContext &context, llvm::StringRef file, llvm::raw_ostream &log);
 
-  /// Success, or the error that was reported.
+  /// Any error that was reported, even by a step that then went on.
   llvm::Error check(mlir::LogicalResult result);
   /// Names the file in an error that does not. An earlier report explains more, and comes first.
   llvm::Error inFile(llvm::Error error);

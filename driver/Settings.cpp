@@ -1,8 +1,23 @@
 #include "driver/Settings.h"
 
+#include "plugin/Plugins.h"
 #include "support/Error.h"
 
 namespace tac {
+
+llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &options,
+                                         mlir::MLIRContext &context) {
+  plugin::Plugins plugins;
+  for (const std::string &path : options.plugins)
+    TAC_TRY(plugins.load(path));
+  TAC_TRY(plugins.loadFor(system, options.allowsPlugins));
+  TAC_TRY(plugins.bind(system));
+  auto catalog = std::make_shared<RewriteCatalog>(context);
+  TAC_TRY(plugins.addRewritesTo(*catalog));
+  return PlacementSettings::create(
+      std::move(system), std::move(catalog),
+      {options.rewrites, options.enabledRewrites, options.disabledRewrites});
+}
 
 llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const CompileOptions &options,
                                                                       mlir::MLIRContext &context) {
@@ -43,10 +58,8 @@ llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const Comp
   }
 
   auto settings = std::make_shared<PlacementSettings>();
-  TAC_ASSIGN(*settings,
-             PlacementSettings::load(
-                 options.config,
-                 {options.rewrites, options.enabledRewrites, options.disabledRewrites}, context));
+  TAC_ASSIGN(System loaded, System::load(options.config, context));
+  TAC_ASSIGN(*settings, extend(std::move(loaded), options, context));
   System &system = settings->system;
   auto devices = system.deviceNames();
   for (const ConstraintFlag &flag : constraintFlags)

@@ -5,6 +5,11 @@
 
 namespace tac {
 
+/// Loads the plugins and decompositions that the options and the system name. With a system of no
+/// devices, that only gives a catalog.
+llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &options,
+                                         mlir::MLIRContext &context);
+
 /// The config, with the flags that add to it. Null if the options name no config.
 llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const CompileOptions &options,
                                                                       mlir::MLIRContext &context);

@@ -19,7 +19,7 @@ struct Op {
   int device = 0;
   int partition = 0;
   double costUs = 0;
-  /// "measurement", "fit" or "formula"; empty for an op that is free.
+  /// "measurement", "plugin", "fit" or "formula"; empty for an op that is free.
   llvm::StringRef costSource;
   /// It expands a constant: it is free, and goes where its first reader goes.
   bool isConstant = false;

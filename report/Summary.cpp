@@ -75,9 +75,14 @@ static void writeCostSources(const Plan &plan, llvm::raw_ostream &out) {
   for (const Subgraph &subgraph : plan.subgraphs)
     for (const Op &op : subgraph.ops)
       ++counts[op.costSource];
-  if (counts["measurement"] + counts["fit"] != 0)
-    out << formatv("Op costs: {0} measured, {1} from a fit, {2} from a formula.\n",
-                   counts["measurement"], counts["fit"], counts["formula"]);
+  std::vector<std::string> parts;
+  for (auto [source, words] :
+       {std::pair{"measurement", "measured"}, {"plugin", "from a plugin"}, {"fit", "from a fit"}})
+    if (counts[source] != 0)
+      parts.push_back(formatv("{0} {1}", counts[source], words));
+  if (!parts.empty())
+    out << formatv("Op costs: {0}, {1} from a formula.\n", llvm::join(parts, ", "),
+                   counts["formula"]);
 }
 
 static void writeDevices(const Plan &plan, llvm::raw_ostream &out) {

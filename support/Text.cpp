@@ -24,7 +24,7 @@ std::string printable(llvm::StringRef text) {
 std::string quote(llvm::StringRef text) { return "'" + printable(text) + "'"; }
 
 std::string suggest(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> choices) {
-  constexpr size_t kMostListed = 32;
+  constexpr size_t kMostListed = 40;
   llvm::StringRef nearest;
   size_t nearestDistance = word.size() / 3 + 2;
   for (llvm::StringRef choice : choices) {

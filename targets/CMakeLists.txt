@@ -1,6 +1,6 @@
 # The built-in configs are compiled in, so that the tool works wherever it is copied.
 file(GLOB configs CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/configs
-     ${PROJECT_SOURCE_DIR}/configs/*/*.json)
+     ${PROJECT_SOURCE_DIR}/configs/*/*.json ${PROJECT_SOURCE_DIR}/configs/*/*.mlir)
 list(FILTER configs EXCLUDE REGEX "^schemas/")
 foreach(config ${configs})
   set(path ${PROJECT_SOURCE_DIR}/configs/${config})
@@ -16,4 +16,4 @@ tac_library(tac_targets USES_MLIR
   SOURCES ConfigFiles.cpp ConfigLayers.cpp Constraints.cpp OpRule.cpp OpScope.cpp
           ReadOpRule.cpp Target.cpp
   LINKS tac_dialect)
-target_link_libraries(tac_targets PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(tac_targets PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -40,6 +40,16 @@ std::vector<llvm::StringRef> builtInNames(ConfigKind kind) {
   return names;
 }
 
+llvm::StringRef nounOf(ConfigKind kind) { return namesOf(kind).noun; }
+
+std::vector<std::pair<std::string, llvm::StringRef>> builtInDecompositions() {
+  std::vector<std::pair<std::string, llvm::StringRef>> files;
+  for (const BuiltIn &builtIn : kBuiltIns)
+    if (builtIn.folder == "decompositions")
+      files.emplace_back((builtIn.name + ".mlir").str(), builtIn.text);
+  return files;
+}
+
 static const BuiltIn *findBuiltIn(ConfigKind kind, llvm::StringRef name) {
   const BuiltIn *found = llvm::find_if(kBuiltIns, [&](const BuiltIn &builtIn) {
     return builtIn.folder == namesOf(kind).folder && builtIn.name == name;
@@ -51,6 +61,17 @@ static std::string pathOf(llvm::StringRef name, llvm::StringRef folder) {
   llvm::SmallString<128> path(llvm::sys::path::is_absolute(name) ? "" : folder);
   llvm::sys::path::append(path, name);
   return path.str().str();
+}
+
+std::vector<FileReference> readFiles(const Json &list) {
+  std::vector<FileReference> files;
+  for (const Json &entry : list.elements()) {
+    if (entry.string().empty())
+      entry.fail("must name a file");
+    files.push_back(
+        {pathOf(entry.string(), llvm::sys::path::parent_path(list.origin())), entry.place()});
+  }
+  return files;
 }
 
 static bool exists(ConfigKind kind, llvm::StringRef name, llvm::StringRef folder) {

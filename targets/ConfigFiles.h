@@ -1,7 +1,7 @@
 // Finds the parts of a config: in place, built in, or in a file.
 #pragma once
 
-#include "support/Json.h"
+#include "targets/Hook.h"
 
 namespace tac {
 
@@ -10,7 +10,13 @@ enum class ConfigKind : uint8_t { System, Target, CostModel };
 inline constexpr std::array kConfigKinds = {ConfigKind::System, ConfigKind::Target,
                                             ConfigKind::CostModel};
 
+llvm::StringRef nounOf(ConfigKind kind);
 std::vector<llvm::StringRef> builtInNames(ConfigKind kind);
+/// The name and the text of each file in configs/decompositions.
+std::vector<std::pair<std::string, llvm::StringRef>> builtInDecompositions();
+
+/// A list of paths, each relative to the config that holds it.
+std::vector<FileReference> readFiles(const Json &list);
 
 /// A built-in's name, or else a path that is relative to `folder`.
 llvm::Expected<Json> openConfig(ConfigKind kind, llvm::StringRef nameOrPath,

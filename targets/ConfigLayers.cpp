@@ -2,7 +2,9 @@
 
 #include "support/JsonTree.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 
 namespace tac {
 
@@ -84,13 +86,20 @@ void mergeList(JsonTree &base, JsonTree &own, const char *key,
 /// A base's relative paths would mean something else in the file that extends it.
 JsonTree withPartsInPlace(ConfigKind kind, const Json &config) {
   JsonTree tree = JsonTrees::of(config);
+  for (const char *key : {"decompositions", "plugins"})
+    for (auto [index, file] : llvm::enumerate(readFiles(config[key]))) {
+      llvm::SmallString<128> path(file.path);
+      (void)llvm::sys::fs::make_absolute(path);
+      tree[key][index] = path.str().str();
+    }
   if (kind != ConfigKind::System || !config["devices"].isArray())
     return tree;
   for (auto [index, device] : llvm::enumerate(config["devices"].elements()))
     for (auto [key, partKind] : kDeviceParts)
       if (device[key])
-        readConfig(partKind, device[key],
-                   [&](const Json &part) { tree["devices"][index][key] = JsonTrees::of(part); });
+        readConfig(partKind, device[key], [&](const Json &part) {
+          tree["devices"][index][key] = withPartsInPlace(partKind, part);
+        });
   return tree;
 }
 

@@ -9,6 +9,11 @@ using namespace mlir;
 namespace tac {
 
 void OpScope::checkName(StringRef name, const Json &place, bool isOption) const {
+  if (std::string fault = faultOf(name, isOption); !fault.empty())
+    place.fail(fault);
+}
+
+std::string OpScope::faultOf(StringRef name, bool isOption) const {
   llvm::SmallSetVector<StringRef, 16> known;
   for (RegisteredOperationName op : context.getRegisteredOperations()) {
     auto *model = op.getInterface<tfl::Operator>();
@@ -18,15 +23,16 @@ void OpScope::checkName(StringRef name, const Json &place, bool isOption) const 
       known.insert_range(model->getFacts().operandNames);
     known.insert_range(op.getAttributeNames());
     if (known.contains(name))
-      return;
+      return "";
   }
   // Ops of the StableHLO group keep whatever options they come with.
   if (!builtin.empty() && !tfl::opsByBuiltin(context).contains(builtin))
-    return;
+    return "";
   known.remove("");
-  place.fail(Twine(builtin.empty() ? "no op has an " : "the op has no ") +
-             (isOption ? "attribute " : "operand or attribute ") + quote(name) + "; " +
-             suggest(name, known.getArrayRef()));
+  return (Twine(builtin.empty() ? "no op has an " : "the op has no ") +
+          (isOption ? "attribute " : "operand or attribute ") + quote(name) + "; " +
+          suggest(name, known.getArrayRef()))
+      .str();
 }
 
 std::optional<tfl::Expression> OpScope::parseExpression(StringRef text, const Json &place) const {

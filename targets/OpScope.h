@@ -13,6 +13,8 @@ struct OpScope {
   /// Records an error at `place` unless such an op has this operand or option. A condition on a
   /// mistyped name would else pass or refuse every op.
   void checkName(llvm::StringRef name, const Json &place, bool isOption = false) const;
+  /// That error; empty if there is none.
+  std::string faultOf(llvm::StringRef name, bool isOption = false) const;
   /// None after an error, which is recorded in `json`'s document.
   std::optional<tfl::Expression> readExpression(const Json &json) const {
     return parseExpression(json.string(), json);

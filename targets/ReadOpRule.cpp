@@ -88,6 +88,8 @@ void OpRule::read(const Json &json, const OpScope &scope) {
       *limit = value.integer(0);
   if (Json value = json["max_rank"])
     maxRank = value.integer(0);
+  if (minVersion > maxVersion || minRank > maxRank.value_or(minRank))
+    json.fail("its least version or rank is above its greatest, so it accepts no op");
   if (Json positions = json["constant_operands"]) {
     constantOperands.clear();
     for (const Json &position : positions.elements())

@@ -11,7 +11,7 @@ namespace tac {
 
 Target Target::read(const Json &json, MLIRContext &context) {
   expectConfigKeys(json, {"accepts_all", "defaults", "float_precision", "ops", "rewrites",
-                          "stops_at_first_refusal"});
+                          "stops_at_first_refusal", "decompositions", "predicate"});
   OpRule defaults;
   if (Json rule = json["defaults"])
     defaults.read(rule, {"", context});
@@ -31,6 +31,10 @@ Target Target::read(const Json &json, MLIRContext &context) {
     target.stopsAtFirstRefusal = stops.boolean();
   if (Json precision = json["float_precision"])
     target.computesInHalf = precision.oneOf({"f32", "f16"}, "precision") == 1;
+  target.decompositions = readFiles(json["decompositions"]);
+  target.predicate = decltype(target.predicate)::read(json["predicate"]);
+  target.isUnconditional = target.fallback && target.rules.empty() && !json["defaults"] &&
+                           !target.computesInHalf && target.predicate.name.empty();
   return target;
 }
 
@@ -59,7 +63,12 @@ std::optional<Refusal> Target::check(const tfl::Subject &subject) const {
   tfl::Operator op = subject.op;
   if (const OpRule *rule = ruleFor(op)) {
     std::optional<Refusal> refusal = rule->check(subject);
-    return refusal || !computesInHalf ? refusal : checkFitsHalf(op);
+    if (!refusal && computesInHalf)
+      refusal = checkFitsHalf(op);
+    if (!refusal && predicate.call)
+      if (std::optional<std::string> reason = predicate.call(op))
+        refusal = {"predicate", reason->empty() ? predicate.name + " refuses it" : *reason};
+    return refusal;
   }
   if (op.getBuiltinName() == "custom")
     return Refusal{"ops", "custom op " + quote(tfl::displayKind(op)) + " is not supported"};

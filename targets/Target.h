@@ -1,5 +1,6 @@
 #pragma once
 
+#include "targets/Hook.h"
 #include "targets/OpRule.h"
 
 namespace tac {
@@ -24,6 +25,9 @@ public:
   /// Whether the device has a kernel of its own for this composite, and so never runs its body.
   bool namesComposite(tfl::Operator op) const;
 
+  bool hasRuleFor(llvm::StringRef builtin) const { return fallback || rules.contains(builtin); }
+  bool acceptsEverything() const { return isUnconditional; }
+
   struct RewriteSetting {
     std::string name;
     RewriteUse use;
@@ -31,6 +35,9 @@ public:
     std::string place;
   };
   std::vector<RewriteSetting> rewrites;
+  std::vector<FileReference> decompositions;
+  /// It has the last word on an op that the rules accept, and gives a reason to refuse it.
+  Hook<std::optional<std::string>(tfl::Operator)> predicate;
   /// Once the device has run an op, it takes nothing that follows one that it refuses.
   bool stopsAtFirstRefusal = false;
 
@@ -40,6 +47,7 @@ private:
   llvm::StringMap<OpRule> rules;
   /// Whether it holds f32 tensors in 16 bits.
   bool computesInHalf = false;
+  bool isUnconditional = false;
   /// For ops with no rule of their own.
   std::optional<OpRule> fallback;
 };

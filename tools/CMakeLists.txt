@@ -1,7 +1,21 @@
 foreach(tool tac-opt tac-translate)
-  add_executable(${tool} ${tool}.cpp)
-  target_link_libraries(${tool} PRIVATE tac_driver MLIRTransforms)
+  add_library(${tool}-main OBJECT ${tool}.cpp)
+  target_link_libraries(${tool}-main PUBLIC tac_driver MLIRTransforms)
+  target_precompile_headers(${tool}-main REUSE_FROM tac_precompiled)
   # Saves loading the shared C++ library on every start.
-  target_link_options(${tool} PRIVATE -static-libstdc++ -static-libgcc)
-  target_precompile_headers(${tool} REUSE_FROM tac_precompiled)
+  target_link_options(${tool}-main INTERFACE -static-libstdc++ -static-libgcc)
+  add_executable(${tool} $<TARGET_OBJECTS:${tool}-main>)
+  target_link_libraries(${tool} PRIVATE ${tool}-main)
 endforeach()
+
+# tac-opt again, for plugins to find MLIR and our own libraries in: it keeps and exports all of them,
+# which makes it slower to start. It hides the C++ library, since a plugin loads its own.
+add_executable(tac-opt-plugin-host $<TARGET_OBJECTS:tac-opt-main>)
+target_link_libraries(tac-opt-plugin-host PRIVATE tac-opt-main)
+set_target_properties(tac-opt-plugin-host PROPERTIES ENABLE_EXPORTS ON)
+set(whole tac_support tac_dialect tac_quantization LLVMSupport MLIRIR MLIRPass MLIRRewrite
+          MLIRTransformUtils)
+list(TRANSFORM whole REPLACE ".+" "$<TARGET_FILE:\\0>")
+target_link_options(tac-opt-plugin-host PRIVATE
+  LINKER:--whole-archive ${whole} LINKER:--no-whole-archive
+  LINKER:--exclude-libs,libstdc++.a:libgcc.a:libgcc_eh.a)

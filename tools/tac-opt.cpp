@@ -1,7 +1,9 @@
 #include "driver/Compile.h"
+#include "driver/ConfigCheck.h"
 #include "driver/ConfigText.h"
 #include "support/Text.h"
 #include "tools/Exit.h"
+#include "tools/PluginFlags.h"
 #include "tools/QuantizeFlags.h"
 #include "transforms/Passes.h"
 #include "transforms/compat/Passes.h"
@@ -35,7 +37,8 @@ struct Flags {
   cl::OptionCategory files{"1. Files"};
   cl::OptionCategory constraints{"2. Constraints (DEVICES is one name, or several with commas)"};
   cl::OptionCategory search{"3. Search"};
-  cl::OptionCategory testing{"5. Passes"};
+  cl::OptionCategory extensions{"5. Extensions"};
+  cl::OptionCategory testing{"6. Passes"};
 
   cl::opt<std::string> input{cl::Positional, cl::desc("<model.tflite|.mlir|.mlirbc|->"),
                              cl::cat(files)};
@@ -47,6 +50,9 @@ struct Flags {
                             cl::desc("List the built-in systems, targets and cost models")};
   cl::opt<std::string> printConfig{"print-config", cl::ValueOptional, cl::value_desc("NAME|FILE"),
                                    cl::cat(files), cl::desc("Print a config with all its parts")};
+  cl::opt<std::string> checkConfig{
+      "check-config", cl::ValueOptional, cl::value_desc("NAME|FILE"), cl::cat(files),
+      cl::desc("Validate a config; with a model, show what each rule accepts")};
   cl::opt<std::string> deviceFolder{"emit-devices", cl::value_desc("DIR"), cl::cat(files),
                                     cl::desc("Write one model per device, and schedule.json")};
   cl::opt<bool> composites{"composites", cl::cat(files),
@@ -102,12 +108,25 @@ struct Flags {
                                      clEnumValN(Switch::Off, "off", "keep every op as it is"))};
   cl::list<std::string> enabledRewrites{
       "enable-rewrite", cl::CommaSeparated, cl::value_desc("NAMES"), cl::cat(search),
-      cl::desc("Also allow these, which may change quantized results")};
+      cl::desc("Also allow these, or the decompositions in a .mlir file")};
   cl::list<std::string> disabledRewrites{"disable-rewrite", cl::CommaSeparated,
                                          cl::value_desc("NAMES"), cl::cat(search),
                                          cl::desc("Never use these")};
 
   tac::QuantizeFlags quantization;
+
+  cl::list<std::string> forcedRewrites{
+      "decompose", cl::CommaSeparated, cl::value_desc("NAME|FILE"), cl::cat(extensions),
+      cl::desc("Apply this rewrite, or those of a .mlir file, wherever they fit")};
+  cl::list<std::string> plugins{"plugin", cl::value_desc("FILE"), cl::cat(extensions),
+                                cl::desc("Load this library")};
+  cl::opt<bool> allowPlugins{"allow-plugins", cl::cat(extensions),
+                             cl::desc("Let the config load the libraries that it names")};
+  Choice<Switch> compilePartitions{
+      "compile-partitions", cl::cat(extensions), cl::init(Switch::On),
+      cl::desc("Hand partitions to the compilers that the config names"),
+      cl::values(clEnumValN(Switch::On, "on", "(default)"),
+                 clEnumValN(Switch::Off, "off", "keep their ops"))};
 
   cl::opt<bool> listPasses{"list-passes", cl::cat(testing),
                            cl::desc("List the passes; each is a flag of its name")};
@@ -136,6 +155,10 @@ struct Flags {
         .rewrites = rewrites == Switch::On,
         .enabledRewrites = enabledRewrites,
         .disabledRewrites = disabledRewrites,
+        .forcedRewrites = forcedRewrites,
+        .plugins = plugins,
+        .allowsPlugins = allowPlugins,
+        .compilesPartitions = compilePartitions == Switch::On,
         .listsOps = listOps || !expressions.empty(),
         .expressions = expressions,
         .failOnFallback = failOnFallback,
@@ -166,25 +189,41 @@ int printConfig(const Flags &flags) {
   return fail("--print-config needs a name or a file, such as --print-config=pixel4");
 }
 
+int checkConfig(const Flags &flags, tac::CompileOptions options) {
+  if (!flags.checkConfig.empty())
+    options.config = flags.checkConfig;
+  // As in "tac-opt --check-config system.json".
+  bool isPositional = options.config.empty();
+  if (isPositional)
+    options.config = flags.input;
+  if (options.config.empty())
+    return fail("--check-config needs a name or a file, such as --check-config=system.json");
+  if (llvm::Error error = tac::checkConfig(options, !isPositional && !flags.input.empty(),
+                                           llvm::outs(), llvm::errs()))
+    return fail(llvm::toString(std::move(error)));
+  return tac::finish(kTool);
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
   llvm::InitLLVM llvmSetup(argc, argv);
   llvm::setBugReportMsg("tac-opt crashed. Please report it, with the command and its input.\n");
-  std::shared_ptr<const tac::PlacementSettings> settings;
-  tac::registerPasses([&] { return settings; });
-  tac::compat::registerPasses([&] { return settings; });
+  std::weak_ptr<const tac::PlacementSettings> settings;
+  tac::registerPasses([&] { return settings.lock(); });
+  tac::compat::registerPasses([&] { return settings.lock(); });
   tac::quantize::registerPasses();
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   mlir::registerSymbolDCEPass();
   mlir::registerAsmPrinterCLOptions();
   mlir::registerPassManagerCLOptions();
-  mlir::PassPipelineCLParser namedPasses("", "Passes to run");
-
   Flags flags;
+  if (llvm::Error error = tac::preparePlugins(argc, argv))
+    return fail(llvm::toString(std::move(error)));
+  mlir::PassPipelineCLParser namedPasses("", "Passes to run");
   cl::HideUnrelatedOptions({&flags.files, &flags.constraints, &flags.search,
-                            &flags.quantization.category, &flags.testing});
+                            &flags.quantization.category, &flags.extensions, &flags.testing});
   for (llvm::StringRef name : {"help-list", "version"})
     cl::getRegisteredOptions()[name]->setHiddenFlag(cl::ReallyHidden);
   cl::ParseCommandLineOptions(argc, argv, kOverview);
@@ -198,6 +237,8 @@ int main(int argc, char **argv) {
   }
   if (flags.printConfig.getNumOccurrences() > 0)
     return printConfig(flags);
+  if (flags.checkConfig.getNumOccurrences() > 0)
+    return checkConfig(flags, flags.toOptions());
   if (flags.input.empty() && llvm::sys::Process::StandardInIsUserInput())
     return fail("no model is given; see tac-opt --help");
 
@@ -210,8 +251,8 @@ int main(int argc, char **argv) {
   if (llvm::Error error = flags.quantization.addTo(options))
     return fail(llvm::toString(std::move(error)));
   if (namedPasses.hasAnyOccurrences())
-    options.passes = [&](mlir::OpPassManager &passes, auto loaded) -> llvm::Error {
-      settings = std::move(loaded);
+    options.passes = [&](mlir::OpPassManager &passes, const auto &loaded) -> llvm::Error {
+      settings = loaded;
       std::string problem;
       if (succeeded(namedPasses.addToPipeline(passes, [&](const llvm::Twine &message) {
             problem = message.str();

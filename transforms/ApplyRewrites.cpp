@@ -1,6 +1,7 @@
 #include "transforms/Passes.h"
 
-#include "transforms/rewrites/Rewrite.h"
+#include "dialect/decomp/Ops.h"
+#include "transforms/decompose/Catalog.h"
 
 using namespace mlir;
 
@@ -15,14 +16,20 @@ class ApplyRewrites : public impl::ApplyRewritesBase<ApplyRewrites> {
 public:
   using ApplyRewritesBase::ApplyRewritesBase;
 
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<decomp::DecompDialect>();
+  }
+
   void runOnOperation() override {
+    RewriteCatalog catalog(getContext());
     for (const std::string &name : names) {
-      llvm::Expected<const Rewrite *> rewrite = findRewrite(name);
-      if (!rewrite) {
-        emitError(UnknownLoc::get(&getContext()), llvm::toString(rewrite.takeError()));
+      llvm::Expected<RewriteCatalog::List> rewrites = catalog.resolve(name);
+      if (!rewrites) {
+        emitError(UnknownLoc::get(&getContext()), llvm::toString(rewrites.takeError()));
         return signalPassFailure();
       }
-      (*rewrite)->applyEverywhere(getOperation());
+      for (const Rewrite *rewrite : *rewrites)
+        rewrite->applyEverywhere(getOperation());
     }
   }
 };

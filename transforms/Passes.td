@@ -23,7 +23,7 @@ def InlineCalls : TacPass<"tac-inline-calls"> {
 
 def ApplyRewrites : TacPass<"tac-apply-rewrites"> {
   let summary = "Apply rewrites wherever they fit, whatever a device accepts";
-  let options = [ListOption<"names", "names", "std::string", "The rewrites, in order">];
+  let options = [ListOption<"names", "names", "std::string", "Rewrites, or .mlir files of them, in order">];
 }
 
 def Annotate : TacPass<"tac-annotate"> {

@@ -14,6 +14,8 @@ struct Subject {
   Operator op;
   /// Null where the whole model is not at hand; no tensor counts as one then.
   const llvm::DenseSet<mlir::Value> *sizedAtRunTime = nullptr;
+  /// Whether a `shape` has null for each size that the model leaves open.
+  bool hidesOpenSizes = false;
 };
 
 class Expression {

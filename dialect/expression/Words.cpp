@@ -47,6 +47,16 @@ Datum signature(Value tensor) {
                                        [](int64_t size) { return std::max<int64_t>(size, -1); }));
 }
 
+Datum shapeField(const Datum &owner, const Subject &subject) {
+  if (!owner.tensor())
+    return {};
+  Datum sizes = subject.hidesOpenSizes ? signature(owner.tensor()) : shape(owner.tensor());
+  if (!subject.hidesOpenSizes || !sizes.list())
+    return sizes;
+  return Datum::listOf(llvm::map_range(
+      *sizes.list(), [](const Datum &size) { return size.number() < 0 ? Datum() : size; }));
+}
+
 Datum values(Value tensor) {
   constexpr size_t kMostValues = size_t{1} << 20;
   std::optional<std::vector<double>> numbers = storedNumbers(tensor, kMostValues);
@@ -136,6 +146,24 @@ Datum range(double count) {
   return Datum::listOf(llvm::seq<int64_t>(static_cast<int64_t>(std::fmax(count, 0))));
 }
 
+/// An open size takes that of any other shape, unless that is 1.
+Datum broadcast(const Datum::List &shapes) {
+  Datum::List sizes;
+  for (const Datum &shape : shapes) {
+    if (!shape.list())
+      return {};
+    if (shape.list()->size() > sizes.size())
+      sizes.insert(sizes.begin(), shape.list()->size() - sizes.size(), 1.0);
+    for (auto [size, other] : llvm::zip(llvm::reverse(sizes), llvm::reverse(*shape.list()))) {
+      if (size.number() == 1 || (size.isNull() && other.number() != 1))
+        size = other;
+      else if (other.number().value_or(1) != 1 && other != size)
+        return {};
+    }
+  }
+  return sizes;
+}
+
 using Numbers = ArrayRef<double>;
 using Items = const Datum::List &;
 
@@ -157,7 +185,7 @@ ArrayRef<Word> commonNames() {
 ArrayRef<Word> fields() {
   static constexpr Word kWords[] = {
       {"type", ofTensor<typeName>},
-      {"shape", ofTensor<shape>},
+      {"shape", shapeField},
       {"signature", ofTensor<signature>},
       {"rank", ofTensor<rank>},
       {"elements", ofTensor<elementCount>},
@@ -209,6 +237,7 @@ ArrayRef<Word> functions() {
       {"floor", ofNumber<[](double x) { return std::floor(x); }>},
       {"f32", ofNumber<[](double x) { return double{static_cast<float>(x)}; }>},
       {"range", ofNumber<range>},
+      {"broadcast", ofList<broadcast>},
   };
   return kWords;
 }

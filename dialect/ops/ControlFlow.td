@@ -56,5 +56,5 @@ def TFL_ControlNodeOp : Op<TFL_Dialect, "control_node"> {
 def TFL_YieldOp : Op<TFL_Dialect, "yield", [Pure, Terminator]> {
   let summary = "Ends a region";
   let arguments = (ins Variadic<AnyType>:$values);
-  let builders = [OpBuilder<(ins), "">];
+  let builders = [OpBuilder<(ins), [{ build($_builder, $_state, ::mlir::ValueRange()); }]>];
 }

@@ -32,7 +32,8 @@ def compile_model(source: PathLike, *flags: str, job: str = "compile") -> str:
     result = execute("tac-opt", os.path.abspath(source), *flags)
     if result.returncode:
         errors = [line for line in result.stderr.splitlines() if "error: " in line]
-        reason = one_line(errors[0].replace("error: ", "") if errors else result.stderr)
+        reason = one_line(errors[0].partition("error: ")[2] if errors else result.stderr)
+        reason = reason.removeprefix(f"{os.path.abspath(source)}: ")
         raise TacError(f"{source}: tac-opt cannot {job} it: {reason}")
     return result.stdout
 

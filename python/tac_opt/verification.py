@@ -3,11 +3,13 @@
 import math
 import tempfile
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from tac_opt.errors import TacError
+from tac_opt.executables import compile_model
 from tac_opt.files import PathLike
 from tac_opt.layers import DEFAULT_REPLAYS, Layer, LayerAnalysis
 from tac_opt.litert import KERNELS
@@ -45,9 +47,10 @@ class Verification:
 
 def verify(
     source: PathLike,
-    compiled: PathLike,
+    compiled: PathLike | None = None,
     data: Data | None = None,
     *,
+    decompose: Sequence[PathLike] = (),
     samples: int | None = None,
     seed: int = 0,
     reset_every: int = DEFAULT_RESET_EVERY,
@@ -56,13 +59,21 @@ def verify(
     replays: int = DEFAULT_REPLAYS,
     progress: bool = False,
 ) -> Verification:
-    """Runs both on `data`, or else on seeded random inputs."""
+    """Runs both on `data`, or else on seeded random inputs.
+
+    In place of `compiled`, `decompose` gives rewrites, or files of them, to force on the source.
+    """
+    if (compiled is None) != bool(decompose):
+        raise TacError("give either the compiled model, or --decompose")
     if kernels not in KERNELS:
         raise TacError(f"there are no kernels '{kernels}'; choose from {', '.join(KERNELS)}")
     if replays < 0:
         raise TacError(f"--replays is {replays}; give 0 or more")
     with tempfile.TemporaryDirectory() as scratch:
         model = open_model(Path(source), Path(scratch, "source.tflite"))
+        if compiled is None:
+            compiled = Path(scratch, "decomposed.tflite")
+            compile_model(source, *(f"--decompose={name}" for name in decompose), f"-o={compiled}")
         program = open_program(Path(compiled), Path(scratch, "compiled.tflite"))
         original = flat_program(model).routes
         routes = {entry: program.route_for(model, entry) for entry in model.entries}

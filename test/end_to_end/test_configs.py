@@ -102,7 +102,7 @@ def test_schema_has_the_names_that_the_reader_has(tac_opt):
     message = complaint(tac_opt, in_device(target={"defaults": {"types": ["zzzzzz"]}}))
     assert valid_names(message) == set(names["type"]["enum"])
     message = complaint(tac_opt, in_device(target={"rewrites": {"zzzzzz": "on"}}))
-    rewrites = SCHEMAS["target"]["properties"]["rewrites"]["propertyNames"]["enum"]
+    rewrites = SCHEMAS["target"]["properties"]["rewrites"]["propertyNames"]["examples"]
     assert valid_names(message) == set(rewrites) - {"*"}
     assert all(f"`{name}`" in (ROOT / "docs/rewrites.md").read_text() for name in rewrites[1:])
 

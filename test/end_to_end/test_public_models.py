@@ -5,8 +5,10 @@ import json
 import math
 import sys
 
+import numpy as np
 import pytest
 from conftest import ROOT, translate
+from programs import outputs_of
 from systems import EXPANSIONS, cutting, device, random_system, system
 
 SHARED = ROOT.parent / "shared"
@@ -164,3 +166,14 @@ def test_tac_pipeline_gives_a_model_that_runs(tac_opt, tmp_path, model, devices)
         is_quantized = any(tensor.get("quantization", {}).get("scale") for tensor in tensors)
         least_snr = -math.inf if is_quantized else 80
         assert list(compare_models.output_differences(model, output, least_snr)) == []
+
+
+def test_selfie_segmenter_decomposes_into_builtins(tac_opt, tmp_path):
+    source, output = SHARED / "models/selfie_segmenter_fp16.tflite", tmp_path / "builtins.tflite"
+    tac_opt(source, "--decompose=transpose_bias_to_transpose_conv", "-o", output)
+    assert "custom" in kinds_by_subgraph(source)[0]
+    assert "custom" not in kinds_by_subgraph(output)[0]
+    # Only XNNPACK has a kernel for the custom op.
+    [expected], [actual] = outputs_of(source, "xnnpack"), outputs_of(output, "optimized")
+    assert expected.std() > 0
+    np.testing.assert_allclose(actual, expected, atol=1e-3 * expected.max())

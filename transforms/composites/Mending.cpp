@@ -61,7 +61,8 @@ private:
   }
 
   static std::unique_ptr<Restatement> withZeroBias(Operation *op) {
-    const Rewrite *rewrite = llvm::cantFail(findRewrite("add_zero_bias"));
+    const Rewrite *rewrite = llvm::find_if(
+        builtInRewrites(), [](const Rewrite &own) { return own.name == "add_zero_bias"; });
     return rewrite->restate(rewrite->opsWith(cast<tfl::Operator>(op)));
   }
 

@@ -31,7 +31,7 @@ public:
 
   /// Whether the rewrite has any chance of lifting that refusal.
   static bool mayHelp(const Rewrite &rewrite, const Refusal &refusal) {
-    return !refusal.isOfType || rewrite.changesTypes;
+    return !refusal.isOfType || rewrite.changesTypes || rewrite.changesKinds;
   }
 
   /// Sets `tac.supported` and `tac.unsupported`, from a reason or none for each device.

@@ -82,14 +82,13 @@ public:
       return ops.front().emitError() << "the rewrite " << name << " no longer applies; run "
                                      << "tac-annotate again, or pass --disable-rewrite";
 
+    restated->recordOrigin();
     SmallVector<tfl::Operator> added;
     for (auto [position, node] : llvm::enumerate(nodes)) {
-      tfl::Origin origin{name, StringAttr::get(name.getContext(), ops[position].getBuiltinName())};
       model.nodes.erase(ops[position]);
       model.ops[node] = nullptr;
       for (tfl::Operator op : restated->newOps(position)) {
         added.push_back(op);
-        op->setDiscardableAttr(tfl::kOrigin, tfl::writeRecord(op.getContext(), origin));
         if (!tfl::expandsConstant(op))
           model.replacements[node].push_back(op);
       }

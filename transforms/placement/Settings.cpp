@@ -6,40 +6,74 @@ using namespace mlir;
 
 namespace tac {
 
-static llvm::Expected<std::vector<RewriteChoice>> rewritesOf(const Target &target,
-                                                             const RewriteOptions &options) {
+static llvm::Expected<std::vector<RewriteChoice>>
+rewritesOf(const Target &target, RewriteCatalog &catalog, const RewriteOptions &options) {
+  // Where several fit, the first is used, and so a vendor's own come first.
   std::vector<RewriteChoice> choices;
-  for (const Rewrite &rewrite : builtInRewrites())
-    choices.push_back({&rewrite, rewrite.changesResults ? RewriteUse::Off : RewriteUse::On});
-  auto set = [&](StringRef name, RewriteUse use, StringRef place) -> llvm::Error {
-    if (name != "*")
-      if (llvm::Error unknown = findRewrite(name).takeError())
-        return makeError("{0}: {1}", place, llvm::toString(std::move(unknown)));
-    for (auto &[rewrite, own] : choices)
-      if ((name == "*" || name == rewrite->name) &&
-          (own != RewriteUse::Always || use != RewriteUse::On))
+  auto choiceOf = [&](const Rewrite *rewrite) -> RewriteUse & {
+    auto known = std::ranges::find(choices, rewrite, &RewriteChoice::rewrite);
+    return (known == choices.end() ? choices.emplace_back(rewrite, RewriteUse::Off) : *known).use;
+  };
+  for (const FileReference &file : target.decompositions) {
+    TAC_ASSIGN(RewriteCatalog::List own, catalog.load(file.path));
+    for (const Rewrite *rewrite : own)
+      choiceOf(rewrite) = rewrite->changesResults ? RewriteUse::Off : RewriteUse::On;
+  }
+  for (const Rewrite *rewrite : catalog.builtIns())
+    choiceOf(rewrite) = rewrite->changesResults ? RewriteUse::Off : RewriteUse::On;
+
+  auto set = [&](const RewriteCatalog::List &rewrites, RewriteUse use) {
+    for (const Rewrite *rewrite : rewrites)
+      if (RewriteUse &own = choiceOf(rewrite); own != RewriteUse::Always || use != RewriteUse::On)
         own = use;
+  };
+  auto setNamed = [&](StringRef name, RewriteUse use, StringRef place, bool isFlag) -> llvm::Error {
+    if (name == "*") {
+      set(llvm::map_to_vector<0>(choices, [](RewriteChoice c) { return c.rewrite; }), use);
+      return llvm::Error::success();
+    }
+    llvm::Expected<RewriteCatalog::List> named = catalog.resolve(name, /*mayBeFile=*/isFlag);
+    if (!named)
+      return makeError("{0}: {1}", place, llvm::toString(named.takeError()));
+    set(*named, use);
     return llvm::Error::success();
   };
   for (const Target::RewriteSetting &setting : target.rewrites)
-    TAC_TRY(set(setting.name, setting.use, setting.place));
+    TAC_TRY(setNamed(setting.name, setting.use, setting.place, false));
   for (const std::string &name : options.enabled)
-    TAC_TRY(set(name, RewriteUse::On, "--enable-rewrite"));
+    TAC_TRY(setNamed(name, RewriteUse::On, "--enable-rewrite", true));
   for (const std::string &name : options.disabled)
-    TAC_TRY(set(name, RewriteUse::Off, "--disable-rewrite"));
+    TAC_TRY(setNamed(name, RewriteUse::Off, "--disable-rewrite", true));
   llvm::erase_if(choices,
                  [&](RewriteChoice c) { return !options.isOn || c.use == RewriteUse::Off; });
   return choices;
 }
 
-llvm::Expected<PlacementSettings>
-PlacementSettings::load(StringRef config, const RewriteOptions &options, MLIRContext &context) {
-  PlacementSettings settings;
-  TAC_ASSIGN(settings.system, System::load(config, context));
+llvm::Expected<PlacementSettings> PlacementSettings::create(System system,
+                                                            std::shared_ptr<RewriteCatalog> catalog,
+                                                            const RewriteOptions &options) {
+  PlacementSettings settings{std::move(catalog), std::move(system)};
+  // A flag may name a rewrite of any device.
+  for (const Device &device : settings.system.devices)
+    for (const FileReference &file : device.target.decompositions)
+      if (llvm::Error error = settings.catalog->load(file.path).takeError())
+        return makeError("{0} (named at {1})", llvm::toString(std::move(error)), file.place);
   for (const Device &device : settings.system.devices) {
-    TAC_ASSIGN(settings.rewrites.emplace_back(), rewritesOf(device.target, options));
+    TAC_ASSIGN(settings.rewrites.emplace_back(),
+               rewritesOf(device.target, *settings.catalog, options));
   }
   return settings;
+}
+
+llvm::Expected<PlacementSettings>
+PlacementSettings::load(StringRef config, const RewriteOptions &options, MLIRContext &context) {
+  TAC_ASSIGN(System system, System::load(config, context));
+  if (!system.passes.empty() || llvm::any_of(system.devices, [](const Device &device) {
+        return !(device.target.predicate.name + device.costs.function.name + device.compiler.name)
+                    .empty();
+      }))
+    return makeError("{0}: it needs a plugin, which only tac-opt loads", system.name);
+  return create(std::move(system), std::make_shared<RewriteCatalog>(context), options);
 }
 
 } // namespace tac

@@ -2,7 +2,7 @@
 
 #include "cost_models/System.h"
 #include "solver/Solver.h"
-#include "transforms/rewrites/Rewrite.h"
+#include "transforms/decompose/Catalog.h"
 
 namespace tac {
 
@@ -14,14 +14,20 @@ struct RewriteChoice {
 /// The user's say in rewrites, which overrules each target's.
 struct RewriteOptions {
   bool isOn = true;
+  /// Names, or files of decompositions.
   std::vector<std::string> enabled, disabled;
 };
 
+/// It must not outlive the context that it was loaded with.
 struct PlacementSettings {
-  /// Loads the config, and works out each device's rewrites.
+  /// For a config that needs no plugin.
   static llvm::Expected<PlacementSettings>
   load(llvm::StringRef config, const RewriteOptions &options, mlir::MLIRContext &context);
+  /// Reads the targets' decompositions into the catalog, and works out each device's rewrites.
+  static llvm::Expected<PlacementSettings>
+  create(System system, std::shared_ptr<RewriteCatalog> catalog, const RewriteOptions &options);
 
+  std::shared_ptr<RewriteCatalog> catalog;
   System system;
   /// By device: those that are not off.
   std::vector<std::vector<RewriteChoice>> rewrites;

@@ -5,11 +5,11 @@
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
 #include "transforms/Passes.h"
+#include "transforms/placement/Trial.h"
 #include "transforms/quantize/Fuse.h"
 #include "transforms/quantize/PrecisionProblem.h"
 #include "transforms/quantize/Quantize.h"
 
-#include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -60,23 +60,10 @@ public:
   }
 
 private:
-  /// A trial's messages would be about a model that is never written.
-  ScopedDiagnosticHandler silence() const {
-    return {ModuleOp(module).getContext(), [](Diagnostic &) { return success(); }};
-  }
-
-  static LogicalResult runPass(std::unique_ptr<Pass> pass, ModuleOp copy) {
-    PassManager manager(copy.getContext());
-    manager.enableVerifier(false);
-    manager.addPass(std::move(pass));
-    return manager.run(copy);
-  }
-
   /// None if that model cannot be made, or has no plan.
   std::optional<double> microsecondsOf(const Candidate &candidate) {
-    ScopedDiagnosticHandler silent = silence();
+    ScopedDiagnosticHandler silent = silence(module.getContext());
     OwningOpRef<ModuleOp> copy = module.clone();
-    std::optional<double> cost;
     if (failed(candidate.apply(*copy)))
       return std::nullopt;
     solver::Cost price = 0;
@@ -84,21 +71,16 @@ private:
       if (!computesOnFloats(op))
         price = solver::add(price, priceOfNoise(op, options));
     });
-    auto note = [&](const Placement &placed) {
-      cost = toMicroseconds(solver::add(placed.solution.score.total, price));
-    };
-    if (failed(runPass(createAnnotate(settings), *copy)) ||
-        failed(runPass(createPlace(settings, note), *copy)))
-      return std::nullopt;
-    return cost;
+    std::optional<double> cost = plannedMicroseconds(*copy, settings);
+    return cost ? std::optional(*cost + toMicroseconds(price)) : cost;
   }
 
   LogicalResult solveOnce(ModuleOp prepared) {
     if (!changes.empty())
       return success();
-    ScopedDiagnosticHandler silent = silence();
+    ScopedDiagnosticHandler silent = silence(module.getContext());
     OwningOpRef<ModuleOp> copy = prepared.clone();
-    if (failed(runPass(createAnnotate(settings), *copy)))
+    if (failed(runOnCopy(createAnnotate(settings), *copy)))
       return failure();
     changes = solveChanges(*copy, *settings, options, store).value_or(std::vector<Change>());
     return success(!changes.empty());

@@ -1,4 +1,4 @@
-// Elementwise ops in terms of each other.
+// Elementwise ops in terms of each other. configs/decompositions has the forms that need no scales.
 #include "transforms/rewrites/BuiltIns.h"
 
 #include "dialect/Constants.h"
@@ -14,16 +14,14 @@ namespace tac::rewrites {
 
 static constexpr StringLiteral kActivation = "fused_activation_function";
 
-/// Whether `add`, `sub` and `mul` all have a kernel for the op's tensors.
-static bool hasCommonTypes(tfl::Operator op) {
+/// Whether all the op's tensors are bytes of one sign, each with one scale.
+static bool isOnQuantizedBytes(tfl::Operator op) {
   using enum tfl::Element;
   std::optional<tfl::Element> element = tfl::elementOf(op->getResult(0).getType());
-  bool isByte = element == I8 || element == U8;
-  bool fits = isByte || element == F32 || element == I32;
+  bool fits = element == I8 || element == U8;
   tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
     fits &= tfl::elementOf(tensor.value.getType()) == element &&
-            (isByte ? isa<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor.value))
-                    : !tfl::isQuantized(tensor.value));
+            isa<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor.value));
   });
   return fits;
 }
@@ -51,26 +49,21 @@ LogicalResult alignRanks(tfl::Operator op, Restatement &out) {
 }
 
 static Value negated(Value tensor, Restatement &out) {
-  Type element = getElementTypeOrSelf(tensor);
-  Value minusOne;
-  if (auto quantized = dyn_cast<quant::UniformQuantizedType>(element)) {
-    // The mirrored range holds every negated value. A factor whose scale is under 1 keeps the
-    // `mul` at a version that delegates take.
-    constexpr int64_t kSteps = 64;
-    int64_t middle = middleOf(quantized);
-    minusOne = out.splat(static_cast<double>(middle - kSteps), {},
-                         rescaled(quantized, 1.0 / kSteps, middle));
-    element =
-        rescaled(quantized, quantized.getScale(), (2 * middle) - 1 - quantized.getZeroPoint());
-  } else {
-    minusOne = out.splat(-1, {}, element);
-  }
+  auto quantized = cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
+  // The mirrored range holds every negated value. A factor whose scale is under 1 keeps the `mul`
+  // at a version that delegates take.
+  constexpr int64_t kSteps = 64;
+  int64_t middle = middleOf(quantized);
+  Value minusOne = out.splat(static_cast<double>(middle - kSteps), {},
+                             rescaled(quantized, 1.0 / kSteps, middle));
+  Type element =
+      rescaled(quantized, quantized.getScale(), (2 * middle) - 1 - quantized.getZeroPoint());
   return out.add("mul", {tensor, minusOne}, out.option(kActivation, "NONE"), shapeOf(tensor),
                  element);
 }
 
 LogicalResult subToAdd(tfl::Operator op, Restatement &out) {
-  if (!hasCommonTypes(op))
+  if (!isOnQuantizedBytes(op))
     return failure();
   Value result = op->getResult(0);
   out.replace(result, out.add("add", {op->getOperand(0), negated(op->getOperand(1), out)},
@@ -80,19 +73,16 @@ LogicalResult subToAdd(tfl::Operator op, Restatement &out) {
 }
 
 LogicalResult squaredDifferenceToMul(tfl::Operator op, Restatement &out) {
-  if (!hasCommonTypes(op))
+  if (!isOnQuantizedBytes(op))
     return failure();
   Value result = op->getResult(0);
-  Type element = getElementTypeOrSelf(result);
-  Type signedElement = element;
-  if (auto quantized = dyn_cast<quant::UniformQuantizedType>(element)) {
-    // The difference has either sign, and any whose square is out of range may saturate.
-    auto steps = static_cast<double>(quantized.getStorageTypeMax() - quantized.getZeroPoint());
-    if (steps <= 0)
-      return failure();
-    signedElement = rescaled(quantized, std::sqrt(steps * quantized.getScale()) / INT8_MAX,
-                             middleOf(quantized));
-  }
+  auto element = cast<quant::UniformQuantizedType>(getElementTypeOrSelf(result));
+  // The difference has either sign, and any whose square is out of range may saturate.
+  auto steps = static_cast<double>(element.getStorageTypeMax() - element.getZeroPoint());
+  if (steps <= 0)
+    return failure();
+  Type signedElement =
+      rescaled(element, std::sqrt(steps * element.getScale()) / INT8_MAX, middleOf(element));
   NamedAttribute plain = out.option(kActivation, "NONE");
   Value difference = out.add("sub", op->getOperands(), plain, shapeOf(result), signedElement);
   out.replace(result, out.add("mul", {difference, difference}, plain, shapeOf(result), element));

@@ -4,6 +4,7 @@
 #include "dialect/DynamicSizes.h"
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
+#include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
 #include "dialect/ops/Sources.h"
@@ -87,6 +88,10 @@ Value Restatement::splat(double stored, ArrayRef<int64_t> shape, Type element) {
 
 Value Restatement::integers(ArrayRef<int64_t> values) {
   return constant(builder.getI32TensorAttr(SmallVector<int32_t>(values)), builder.getI32Type());
+}
+
+Value Restatement::absent() {
+  return tfl::NoValueOp::create(builder, builder.getUnknownLoc(), builder.getNoneType(), true);
 }
 
 /// Null unless the bytes are in the module, and their meaning does not depend on the shape.
@@ -248,6 +253,14 @@ Operation *Restatement::insertAfter(Operation *op) {
   Operation *last = &block.back();
   op->getBlock()->getOperations().splice(std::next(op->getIterator()), block.getOperations());
   return last;
+}
+
+void Restatement::recordOrigin() {
+  for (auto [position, op] : llvm::enumerate(old)) {
+    tfl::Origin origin{builder.getStringAttr(name), builder.getStringAttr(op.getBuiltinName())};
+    for (tfl::Operator added : newOps(position))
+      added->setDiscardableAttr(tfl::kOrigin, tfl::writeRecord(op.getContext(), origin));
+  }
 }
 
 void Restatement::commit(function_ref<void(Value, Value)> onReplaced) {

@@ -41,6 +41,8 @@ public:
   mlir::Value constant(mlir::ElementsAttr values, mlir::Type element);
   mlir::Value splat(double stored, llvm::ArrayRef<int64_t> shape, mlir::Type element);
   mlir::Value integers(llvm::ArrayRef<int64_t> values);
+  /// For an optional operand that is left out.
+  mlir::Value absent();
 
   /// The elements of an old or new tensor in that shape. Constants need no op for it.
   mlir::Value inShape(mlir::Value tensor, const Shape &shape);
@@ -52,6 +54,12 @@ public:
   void replace(mlir::Value oldResult, mlir::Value value);
   /// Whether only the old ops read the tensor, so that its shape is free.
   bool isInterior(mlir::Value oldResult) const;
+  /// For a rewrite to return, if it can say why it does not apply.
+  mlir::LogicalResult decline(std::string reason) {
+    obstacle = std::move(reason);
+    return mlir::failure();
+  }
+  const std::string &whyDeclined() const { return obstacle; }
   /// Ends the replacement of one old op.
   mlir::LogicalResult finishOp();
 
@@ -61,6 +69,8 @@ public:
   /// Those that stand for the old op at that position, with the ops that expand new constants.
   llvm::SmallVector<tfl::Operator> newOps(size_t position);
 
+  /// Notes on each new op where it came from, for the plan.
+  void recordOrigin();
   /// Puts the new ops in place of the old, which are erased with the constants that only they read.
   /// `onReplaced` sees each old result with its replacement first.
   void commit(llvm::function_ref<void(mlir::Value, mlir::Value)> onReplaced = nullptr);
@@ -81,7 +91,7 @@ private:
   llvm::iterator_range<mlir::Block::iterator> segment(size_t position);
 
   llvm::SmallVector<tfl::Operator, 1> old;
-  std::string name;
+  std::string name, obstacle;
   mlir::Block block;
   mlir::OpBuilder builder;
   /// After each old op's new ops comes one that reads the replacements of its results, so that

@@ -4,50 +4,69 @@
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
-#include "support/Error.h"
-#include "support/Text.h"
 #include "transforms/rewrites/BuiltIns.h"
 
 using namespace mlir;
 
 namespace tac {
 
-bool isRestatable(tfl::Operator op) {
+static bool hasPlainTensorsAndOrder(tfl::Operator op) {
   bool areTensorsPlain = true;
   tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
     areTensorsPlain &= hasUsableShape(tensor.value) && !tfl::isVariable(tensor.value);
   });
-  return areTensorsPlain && isMemoryEffectFree(op) && !tfl::expandsConstant(op) &&
-         !tfl::controlId(op) && tfl::controlPredecessors(op).empty() &&
-         !op->hasAttr(tfl::kOptionsTable);
+  return areTensorsPlain && !tfl::expandsConstant(op) && !tfl::controlId(op) &&
+         tfl::controlPredecessors(op).empty() && !op->hasAttr(tfl::kOptionsTable);
+}
+
+bool isRestatable(tfl::Operator op) {
+  return hasPlainTensorsAndOrder(op) && isMemoryEffectFree(op);
 }
 
 SmallVector<tfl::Operator> Rewrite::opsWith(tfl::Operator op) const {
-  if (!builtins.empty() && !llvm::is_contained(builtins, op.getBuiltinName()))
+  if ((!builtins.empty() && !llvm::is_contained(builtins, op.getBuiltinName())) ||
+      (isFor && !isFor(op)))
     return {};
   return group ? group(op) : SmallVector<tfl::Operator>{op};
 }
 
-std::unique_ptr<Restatement> Rewrite::restate(ArrayRef<tfl::Operator> ops) const {
-  if (ops.empty() || !llvm::all_of(ops, isRestatable))
+std::unique_ptr<Restatement> Rewrite::restate(ArrayRef<tfl::Operator> ops,
+                                              std::string *whyNot) const {
+  auto refuse = [&](StringRef reason) {
+    if (whyNot)
+      *whyNot = reason.empty() ? "it has another form than the rewrite takes" : reason.str();
     return nullptr;
+  };
+  auto mayRestate = [&](tfl::Operator op) {
+    bool isVouchedFor = !builtins.empty() &&
+                        llvm::is_contained({"custom", "stablehlo_composite"}, op.getBuiltinName());
+    return isVouchedFor ? hasPlainTensorsAndOrder(op) : isRestatable(op);
+  };
+  if (ops.empty() || !llvm::all_of(ops, mayRestate))
+    return refuse("it has state or a control edge, or a tensor that is empty or of unknown rank");
   auto out = std::make_unique<Restatement>(ops, name);
   for (tfl::Operator op : ops)
     if (failed(build(op, *out)) || failed(out->finishOp()))
-      return nullptr;
+      return refuse(out->whyDeclined());
   return out;
 }
 
-bool Rewrite::applyEverywhere(Operation *root) const {
+SmallVector<SmallVector<tfl::Operator>, 0> Rewrite::sitesIn(Operation *root) const {
   SmallVector<SmallVector<tfl::Operator>, 0> work;
   llvm::DenseSet<Operation *> seen;
   root->walk([&](tfl::Operator op) {
     // An expansion may be erased with the op that reads it.
-    if (!seen.contains(op) && !tfl::expandsConstant(op))
-      seen.insert_range(work.emplace_back(opsWith(op)));
+    if (seen.contains(op) || tfl::expandsConstant(op))
+      return;
+    if (SmallVector<tfl::Operator> ops = opsWith(op); !ops.empty())
+      seen.insert_range(work.emplace_back(std::move(ops)));
   });
+  return work;
+}
+
+bool Rewrite::applyEverywhere(Operation *root) const {
   bool isChanged = false;
-  for (ArrayRef<tfl::Operator> ops : work)
+  for (ArrayRef<tfl::Operator> ops : sitesIn(root))
     if (std::unique_ptr<Restatement> restated = restate(ops)) {
       restated->commit();
       isChanged = true;
@@ -85,8 +104,6 @@ ArrayRef<Rewrite> builtInRewrites() {
       {"align_ranks", {"add", "sub", "mul", "div"}, alignRanks},
       {"add_zero_bias", {"conv_2d", "depthwise_conv_2d", "fully_connected"}, addZeroBias},
       {"fully_connected_to_conv", {"fully_connected"}, onFloats(fullyConnectedToConv)},
-      {"sub_to_add", {"sub"}, onFloats(subToAdd)},
-      {"squared_difference_to_mul", {"squared_difference"}, onFloats(squaredDifferenceToMul)},
       {"mean_to_average_pool", {"mean"}, onFloats(meanToAveragePool)},
       {"mean_in_two_steps", {"mean"}, onFloats(meanInTwoSteps)},
 
@@ -103,16 +120,6 @@ ArrayRef<Rewrite> builtInRewrites() {
        .changesTypes = true},
   };
   return all;
-}
-
-llvm::Expected<const Rewrite *> findRewrite(StringRef name) {
-  SmallVector<StringRef> names;
-  for (const Rewrite &rewrite : builtInRewrites()) {
-    if (rewrite.name == name)
-      return &rewrite;
-    names.push_back(rewrite.name);
-  }
-  return makeError("unknown rewrite {0}; {1}", quote(name), suggest(name, names));
 }
 
 } // namespace tac

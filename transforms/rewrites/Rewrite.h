@@ -7,7 +7,8 @@ namespace tac {
 
 struct Rewrite {
   std::string name;
-  /// The builtins that it may apply to; all of them if this is empty.
+  /// The builtins that it may apply to; all of them if this is empty. To list "custom" or
+  /// "stablehlo_composite" is to vouch that the ops which it replaces have no state.
   llvm::SmallVector<llvm::StringRef, 2> builtins;
   /// Builds the op's replacement. On failure, which means that the rewrite does not apply, whatever
   /// it has built is dropped.
@@ -20,17 +21,23 @@ struct Rewrite {
   /// this one, itself included, in their order. Empty where it does not apply.
   std::function<llvm::SmallVector<tfl::Operator>(tfl::Operator op)> group;
 
+  /// Narrows `builtins`, to one custom code, say.
+  std::function<bool(tfl::Operator op)> isFor;
+  /// Set if it gives ops of other kinds, whose rules may take a type that the old op's refuses.
+  bool changesKinds = false;
+
   /// Null if the rewrite does not apply to `ops`, which are one op or its group.
-  std::unique_ptr<Restatement> restate(llvm::ArrayRef<tfl::Operator> ops) const;
+  std::unique_ptr<Restatement> restate(llvm::ArrayRef<tfl::Operator> ops,
+                                       std::string *whyNot = nullptr) const;
+  /// Each op under `root` that it is for, or each group.
+  llvm::SmallVector<llvm::SmallVector<tfl::Operator>, 0> sitesIn(mlir::Operation *root) const;
   /// Rewrites each op under `root` that it applies to, once. True if there was any.
   bool applyEverywhere(mlir::Operation *root) const;
   /// What `restate` takes for this op. Empty if the rewrite is not for it.
   llvm::SmallVector<tfl::Operator> opsWith(tfl::Operator op) const;
 };
 
-/// docs/rewrites.md describes each.
+/// Those that are written in C++. docs/rewrites.md describes each.
 llvm::ArrayRef<Rewrite> builtInRewrites();
-/// The error suggests the nearest name.
-llvm::Expected<const Rewrite *> findRewrite(llvm::StringRef name);
 
 } // namespace tac

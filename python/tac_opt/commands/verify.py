@@ -20,8 +20,20 @@ _NAME_WIDTH = 60
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("source", metavar="SOURCE", help="the model that was compiled")
-    add("compiled", metavar="COMPILED", help=".tflite, .mlir, .mlirbc or an --emit-devices folder")
+    add(
+        "compiled",
+        metavar="COMPILED",
+        nargs="?",
+        help=".tflite, .mlir, .mlirbc or an --emit-devices folder",
+    )
     add("data", metavar="DATA", nargs="?", help="as for calibrate (default: random inputs)")
+    add(
+        "--decompose",
+        action="append",
+        default=[],
+        metavar="NAME|FILE",
+        help="in place of COMPILED: the source with this rewrite, or a file's, forced",
+    )
     add("--min-snr", type=float, metavar="DB", help="fail if an output's SNR is under this")
     add("--json", metavar="FILE", help="also write every output and layer here")
     add("--top", type=int, default=10, metavar="N", help="print N layers (default %(default)s)")
@@ -43,10 +55,18 @@ def run(options: argparse.Namespace) -> None:
         raise TacError("--min-snr is not a number; give it in decibels")
     if options.top < 1:
         raise TacError(f"--top is {options.top}; give 1 or more, or use --no-layers")
+    if options.decompose and not options.data:
+        options.compiled, options.data = None, options.compiled
+    label = options.compiled or ", ".join(options.decompose)
     inputs = options.source, options.compiled, options.data
-    with nullcontext() if options.json is None else staged(options.json, *inputs) as write:
+    with (
+        nullcontext()
+        if options.json is None
+        else staged(options.json, *inputs, *options.decompose) as write
+    ):
         result = verify(
             *inputs,
+            decompose=options.decompose,
             samples=options.samples,
             seed=options.seed,
             reset_every=options.reset_every,
@@ -58,15 +78,17 @@ def run(options: argparse.Namespace) -> None:
         if write:
             write(json.dumps(result.to_json(), indent=1) + "\n")
     kind = "samples" if options.data else "random samples"
-    print(printable(f"{options.compiled} against {options.source}, on {result.samples} {kind}"))
+    print(printable(f"{label} against {options.source}, on {result.samples} {kind}"))
     for line in _report(result, options.top):
         print(printable(line), flush=True)
     if options.min_snr is not None and result.min_snr_db < options.min_snr:
         worst = min(result.outputs, key=lambda output: output.snr_db)
+        remedy = "keep the ops that rank first in float, or calibrate on data like this"
+        remedy = "mend the function for the ops that rank first" if options.decompose else remedy
         raise TacError(
-            f"{options.compiled}: output '{_output_name(worst)}' has an SNR of "
+            f"{label}: output '{_output_name(worst)}' has an SNR of "
             f"{worst.snr_db:.1f} dB, under --min-snr={options.min_snr:g}; "
-            "keep the ops that rank first in float, or calibrate on data like this"
+            f"{remedy}"
         )
 
 

@@ -98,7 +98,7 @@ _FAMILIES = {
         ("input.rank - 1 in axes.values or -1 in axes.values",),
     ),
     "transpose": Family(_SIZED, ("perm.values[-1] == input.rank - 1",)),
-    "concatenation pack pad padv2 mirror_pad slice strided_slice split split_v unpack gather": Family(
+    "concatenation pack unpack split split_v pad padv2 slice strided_slice gather": Family(
         (*_SIZED, "len(tensors)", f"{_rows('result')} * len(activations)"), (_LAST_AXIS_KEPT,)
     ),
     "lstm unidirectional_sequence_lstm bidirectional_sequence_lstm rnn svdf conv_3d": Family(

@@ -1,0 +1,89 @@
+// Float activations in plainer arithmetic. Each is right to within f32 rounding.
+
+// The highest power's coefficient comes first.
+decomp.func @polynomial<T>(%x: tensor<T>, %coefficients: attr) -> tensor<T> {
+  %one = arith.constant 1 : i64
+  %count = decomp.length %coefficients
+  %first = decomp.get_element %coefficients, 0 -> f64
+  %start = decomp.tensor %first : f64 like %x
+  %y = scf.for %i = %one to %count step %one iter_args(%sum = %start) -> !decomp.tensor : i64 {
+    %coefficient = decomp.get_element %coefficients, %i : i64 -> f64
+    %term = decomp.tensor %coefficient : f64 like %x
+    %product = decomp.op "mul"(%x, %sum)
+    %next = decomp.op "add"(%product, %term)
+    scf.yield %next : !decomp.tensor
+  }
+  decomp.return %y
+}
+
+// x * logistic(x * p(x^2)). For the approximate form this is its tanh formula. For the exact one, p
+// is a minimax fit to the logit of the normal distribution, which leaves an error under 1e-7.
+decomp.func @gelu_to_logistic<T: [f32]>(%x: tensor<T>, %approximate: i1 = false) -> tensor<T>
+    attributes {builtin = "gelu"} {
+  %coefficients = scf.if %approximate -> !decomp.attr {
+    %two = decomp.constant [7.135481627e-2, 1.595769122]
+    scf.yield %two : !decomp.attr
+  } else {
+    %seven = decomp.constant [3.618784494e-9, -2.672962846e-7, 7.946266611e-6, -1.105561637e-4,
+                              -6.590867231e-5, 7.266782183e-2, 1.595768985]
+    scf.yield %seven : !decomp.attr
+  }
+  %square = decomp.op "mul"(%x, %x)
+  %slope = decomp.call @polynomial(%square, %coefficients : attr)
+  %logit = decomp.op "mul"(%x, %slope)
+  %gate = decomp.op "logistic"(%logit)
+  %y = decomp.op "mul"(%x, %gate)
+  decomp.return %y
+}
+
+decomp.func @hard_swish_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
+    attributes {builtin = "hard_swish"} {
+  %three = decomp.tensor 3 like %x
+  %sixth = decomp.tensor 0.16666666666666666 like %x
+  %clipped = decomp.op "add"(%x, %three) {fused_activation_function = "RELU6"}
+  %gate = decomp.op "mul"(%clipped, %sixth)
+  %y = decomp.op "mul"(%x, %gate)
+  decomp.return %y
+}
+
+decomp.func @leaky_relu_to_maximum<T: [f32]>(%x: tensor<T>, %alpha: f32) -> tensor<T>
+    attributes {builtin = "leaky_relu"} {
+  %slope = decomp.tensor %alpha : f32 like %x
+  %scaled = decomp.op "mul"(%x, %slope)
+  %one = arith.constant 1.0 : f32
+  %is_steep = arith.cmpf ogt, %alpha, %one : f32
+  %y = scf.if %is_steep -> !decomp.tensor {
+    %least = decomp.op "minimum"(%x, %scaled)
+    scf.yield %least : !decomp.tensor
+  } else {
+    %most = decomp.op "maximum"(%x, %scaled)
+    scf.yield %most : !decomp.tensor
+  }
+  decomp.return %y
+}
+
+decomp.func @prelu_to_relu<T: [f32]>(%x: tensor<T>, %alpha: tensor<T>) -> tensor<T>
+    attributes {builtin = "prelu"} {
+  %positive = decomp.op "relu"(%x)
+  %negative = decomp.op "sub"(%x, %positive)
+  %leak = decomp.op "mul"(%negative, %alpha)
+  %y = decomp.op "add"(%positive, %leak)
+  decomp.return %y
+}
+
+// The log of a softmax would be infinite wherever that underflows.
+decomp.func @log_softmax_to_sum<T: [f32]>(%x: tensor<T>) -> tensor<T>
+    attributes {builtin = "log_softmax", when = "input.rank >= 1"} {
+  %one = arith.constant 1 : i64
+  %shape = decomp.shape %x
+  %rank = decomp.length %shape
+  %last = arith.subi %rank, %one : i64
+  %axes = decomp.tensor %last : i64 {shape = [1]}
+  %most = decomp.op "reduce_max"(%x, %axes) {keep_dims = true}
+  %shifted = decomp.op "sub"(%x, %most)
+  %powers = decomp.op "exp"(%shifted)
+  %total = decomp.op "sum"(%powers, %axes) {keep_dims = true}
+  %offset = decomp.op "log"(%total)
+  %y = decomp.op "sub"(%shifted, %offset)
+  decomp.return %y
+}

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace tac {
+
+/// A partition as a vendor's compiler gives it. It becomes one custom op, with the partition's
+/// arguments as its operands and `bytes` as its options.
+struct Program {
+  std::string customCode, bytes;
+};
+
+} // namespace tac

@@ -1,0 +1,19 @@
+// Works out an op's result types from its operands and options, by the rules in Results.td.
+#pragma once
+
+#include "dialect/Interfaces.h"
+
+namespace tac::tfl {
+
+struct InferredShape {
+  /// With a dynamic size for each that is open.
+  llvm::SmallVector<int64_t, 6> stated;
+  llvm::SmallVector<int64_t, 6> stored;
+};
+
+/// One for each result. None if the op has no rule, or its operands do not fit together.
+std::optional<llvm::SmallVector<InferredShape, 1>> inferShapes(Operator op);
+/// Null if it does not follow from the op.
+mlir::Type inferElement(Operator op);
+
+} // namespace tac::tfl
