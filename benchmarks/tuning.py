@@ -40,7 +40,7 @@ def main(models: Path, data: Path, config: str, output: Path) -> None:
             held_out = samples[result.calibration_samples :]
             snr = verify(model, output, held_out, layers=False).min_snr_db
             chosen = result.chosen
-            times = chosen.predicted_us / 1e3, result.as_written.predicted_us / 1e3
+            times = chosen.predicted_us / 1e3, (result.as_written or chosen).predicted_us / 1e3
             rows.append(
                 [
                     name,

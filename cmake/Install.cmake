@@ -21,7 +21,7 @@ set_target_properties(tac_plugin_kit PROPERTIES EXPORT_NAME plugin)
 set_target_properties(tac_driver PROPERTIES EXPORT_NAME driver)
 
 list(TRANSFORM folders PREPEND tac_ OUTPUT_VARIABLE libraries)
-install(TARGETS tac-opt tac-translate tac_plugin_kit ${libraries} EXPORT tac-opt-targets
+install(TARGETS tac-opt tac-study tac-translate tac_plugin_kit ${libraries} EXPORT tac-opt-targets
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/tac-opt)
 install(TARGETS tac-opt-plugin-host)
 install(EXPORT tac-opt-targets NAMESPACE tac-opt:: DESTINATION ${package_dir})

@@ -32,9 +32,15 @@ class TFL_Windows<string height, string width, string channels> {
       "ceil((input.shape[2] - (0 if padding == 'SAME' else " # width # ")) / stride_w), " #
       channels # "]";
 }
-class TFL_FilterWindows<string channels> : TFL_Windows<
-    "(filter.shape[1] - 1) * dilation_h_factor", "(filter.shape[2] - 1) * dilation_w_factor",
-    channels>;
+// The shape, where the operands fit together. An open size makes a comparison null, which passes.
+class TFL_Unless<string misfit, string shape> {
+  string text = "(null if " # misfit # " else " # shape # ")";
+}
+// `misfit` is about the input's channels. Kernels need a bias.
+class TFL_FilterWindows<string channels, string misfit> : TFL_Unless<
+    misfit # " or bias.elements != " # channels,
+    TFL_Windows<"(filter.shape[1] - 1) * dilation_h_factor",
+                "(filter.shape[2] - 1) * dilation_w_factor", channels>.text>;
 
 defm Results_ : TFL_Result<[
     "abs", "add_n", "ceil", "cos", "cumsum", "densify", "dynamic_update_slice", "elu", "exp",
@@ -55,34 +61,43 @@ defm Results_ : TFL_Result<["equal", "greater", "greater_equal", "less", "less_e
 defm Results_ : TFL_Result<["select_v2"], TFL_Broadcast, "operands[1]">;
 defm Results_ : TFL_Result<["select"], "operands[1].shape", "operands[1]">;
 
-defm Results_ : TFL_Result<["conv_2d"], TFL_FilterWindows<"filter.shape[0]">.text>;
-defm Results_ : TFL_Result<["depthwise_conv_2d"], TFL_FilterWindows<"filter.shape[3]">.text>;
+defm Results_ : TFL_Result<["conv_2d"],
+    TFL_FilterWindows<"filter.shape[0]", "input.shape[3] % filter.shape[3] > 0">.text>;
+defm Results_ : TFL_Result<["depthwise_conv_2d"],
+    TFL_FilterWindows<"filter.shape[3]", "filter.shape[3] % input.shape[3] > 0">.text>;
 defm Results_ : TFL_Result<["average_pool_2d", "l2_pool_2d", "max_pool_2d"],
     TFL_Windows<"filter_height - 1", "filter_width - 1", "input.shape[3]">.text>;
 defm Results_ : TFL_Result<["transpose_conv"], "output_shape.values", "input">;
-defm Results_ : TFL_Result<["fully_connected"],
+defm Results_ : TFL_Result<["fully_connected"], TFL_Unless<
+    "bias and bias.elements != filter.shape[0] or "
+    "keep_num_dims and abs(input.shape[-1] - filter.shape[1]) > 0",
     "(input.shape[:-1] if keep_num_dims else [product(input.shape) / filter.shape[1]]) + "
-    "[filter.shape[0]]">;
-defm Results_ : TFL_Result<["batch_matmul"],
+    "[filter.shape[0]]">.text>;
+defm Results_ : TFL_Result<["batch_matmul"], TFL_Unless<
+    "abs(lhs.shape[-2 if adj_x else -1] - rhs.shape[-1 if adj_y else -2]) > 0",
     "broadcast([lhs.shape[:-2], rhs.shape[:-2]]) + "
-    "[lhs.shape[-1 if adj_x else -2], rhs.shape[-2 if adj_y else -1]]">;
+    "[lhs.shape[-1 if adj_x else -2], rhs.shape[-2 if adj_y else -1]]">.text>;
 defm Results_ : TFL_Result<["resize_bilinear", "resize_nearest_neighbor"],
     "input.shape[:1] + size.values + input.shape[3:]">;
 
 defvar TFL_IsReduced = "i in [a % input.rank for a in axes.values]";
 defvar TFL_Reduced = !strconcat("[1 if ", TFL_IsReduced, " else input.shape[i] for i in ",
                                 "range(input.rank) if keep_dims or not (", TFL_IsReduced,
-                                ")] if axes.constant else null");
+                                ")] if all(-input.rank <= a < input.rank for a in axes.values) ",
+                                "else null");
 defm Results_ : TFL_Result<["mean", "reduce_all", "reduce_any", "reduce_max", "reduce_min",
                             "reduce_prod", "sum"], TFL_Reduced>;
 defm Results_ : TFL_Result<["arg_max", "arg_min"], TFL_Reduced, "output_type or 'i32'">;
 
-defm Results_ : TFL_Result<["reshape"],
-    "[product(input.shape) / -product(shape.values) if n == -1 else n for n in shape.values]">;
+defm Results_ : TFL_Result<["reshape"], TFL_Unless<
+    "-1 not in shape.values and abs(product(input.shape) - product(shape.values)) > 0",
+    "[product(input.shape) / -product(shape.values) if n == -1 else n for n in shape.values]">.text>;
 defm Results_ : TFL_Result<["broadcast_to"], "shape.values">;
 defm Results_ : TFL_Result<["fill"], "dims.values", "operands[1]">;
 defm Results_ : TFL_Result<["shape"], "[input.rank]", "out_type or 'i32'">;
-defm Results_ : TFL_Result<["transpose"], "[input.shape[i] for i in perm.values]">;
+defm Results_ : TFL_Result<["transpose"], TFL_Unless<
+    "len(perm.values) != input.rank or any(i not in perm.values for i in range(input.rank))",
+    "[input.shape[i] for i in perm.values]">.text>;
 defm Results_ : TFL_Result<["expand_dims"],
     "input.shape[:dim.values[0] % (input.rank + 1)] + [1] + "
     "input.shape[dim.values[0] % (input.rank + 1):] if dim.constant else null">;
@@ -106,8 +121,10 @@ defm Results_ : TFL_Result<["space_to_depth"],
     "input.shape[:1] + [n / block_size for n in input.shape[1:3]] + "
     "[input.shape[3] * block_size ** 2]">;
 
-defm Results_ : TFL_Result<["concatenation"],
-    TFL_Along<"axis", "sum(x.shape[i] for x in operands)", "operands[0]">.text>;
+defm Results_ : TFL_Result<["concatenation"], TFL_Unless<
+    "any(x.rank != operands[0].rank or any(abs(x.shape[i] - operands[0].shape[i]) > 0 "
+    "for i in range(x.rank) if i != axis % x.rank) for x in operands)",
+    TFL_Along<"axis", "sum(x.shape[i] for x in operands)", "operands[0]">.text>.text>;
 defm Results_ : TFL_Result<["pack"],
     "operands[0].shape[:axis % (operands[0].rank + 1)] + [len(operands)] + "
     "operands[0].shape[axis % (operands[0].rank + 1):]">;

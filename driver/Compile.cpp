@@ -3,7 +3,9 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/ops/Sources.h"
 #include "driver/DeviceModels.h"
+#include "driver/Explain.h"
 #include "driver/ModuleFiles.h"
+#include "report/Formats.h"
 #include "driver/OpList.h"
 #include "driver/PassTesting.h"
 #include "driver/PlanReport.h"
@@ -32,13 +34,13 @@ namespace {
 
 llvm::Error checkOptions(const CompileOptions &options) {
   for (StringRef path : options.reports)
-    if (!llvm::sys::path::extension(path).equals_insensitive(".json"))
-      return makeError("{0}: the extension picks the report's format; end the name in .json",
-                       printable(path));
+    TAC_TRY(report::writerFor(path).takeError());
+  if (!options.explained.empty() && (options.output == "-" || options.solver.strategy != solver::Strategy::Optimal))
+    return makeError("--explain prints why the optimal plan is as it is; leave out --strategy and -o -");
   bool needsPlan = !options.reports.empty() || !options.deviceFolder.empty() ||
-                   options.failOnFallback || options.composites;
+                   options.failOnFallback || options.composites || !options.overlay.empty() || !options.explained.empty();
   if (needsPlan && (options.passes || options.splitInputFile || options.verifyDiagnostics))
-    return makeError("--report, --emit-devices, --composites and --fail-on-fallback need the whole "
+    return makeError("--report, --overlay, --explain, --emit-devices, --composites and --fail-on-fallback need the whole "
                      "pipeline; leave out the named passes");
   const quantize::Options &quantization = options.quantization;
   if (!options.quantizes && !options.choosesPrecision &&
@@ -111,6 +113,7 @@ public:
     TAC_TRY(outputs.commit());
     if (plan)
       report::writeSummary(*plan, log);
+ out << explanation;
     if (options.leaksMemory) {
       llvm::BuryPointer(module.release().getOperation());
       llvm::BuryPointer(std::move(context));
@@ -207,8 +210,15 @@ private:
       return makeError("a device's compiler and --composites each give partitions another form; "
                        "add --compile-partitions=off");
     decompose::chooseForComposites(*module, settings);
+    if (!options.explained.empty()) {
+      TAC_ASSIGN(explanation, explain(*module, settings, options.explained));
+    }
+    std::optional<std::vector<report::Fallback>> fallbacks;
+    if (llvm::any_of(options.reports, [](StringRef path) { return path.ends_with_insensitive(".html"); }))
+      fallbacks = rankFallbacks(*module, settings);
     TAC_TRY(runPasses(createAnnotate(settings), createPlace(settings, [&](const Placement &placed) {
                         plan = describePlacement(placed, *settings);
+ plan->fallbacks = std::move(fallbacks);
                         plan->model = llvm::sys::path::filename(input.getBufferIdentifier()).str();
                       })));
     if (options.failOnFallback && plan)
@@ -236,8 +246,12 @@ private:
     if (!options.deviceFolder.empty())
       TAC_TRY(writeDeviceModels());
     for (const std::string &path : options.reports)
-      TAC_TRY(outputs.add(path, [&](raw_ostream &file) { report::writeJson(*plan, file); }));
-    return llvm::Error::success();
+      TAC_TRY(writeReport(path, llvm::cantFail(report::writerFor(path))));
+    return options.overlay.empty() ? llvm::Error::success() : writeReport(options.overlay, report::writeOverlay);
+  }
+
+  llvm::Error writeReport(StringRef path, report::PlanWriter write) {
+    return outputs.add(path, [&](raw_ostream &file) { write(*plan, file); });
   }
 
   /// The pass is for the output alone, and not for the models per device.
@@ -302,7 +316,8 @@ private:
   /// Whether the module is as import gives it: no other spellings, and no calls.
   bool isNormal = false;
   std::optional<report::Plan> plan;
-  llvm::DenseSet<StringAttr> externalGroups;
+ std::string explanation;
+ llvm::DenseSet<StringAttr> externalGroups;
   OutputFiles outputs{options.input};
 };
 

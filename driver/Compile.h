@@ -30,7 +30,12 @@ struct CompileOptions {
   std::string deviceFolder;
   /// Whether `output` holds each accelerator partition as a composite.
   bool composites = false;
+  /// The extension picks the format.
   std::vector<std::string> reports;
+  /// A file of node data for Google's Model Explorer.
+  std::string overlay;
+  /// Ops to explain on `out`, by name, kind or pattern.
+  std::vector<std::string> explained;
 
   /// Each is `SELECTOR=DEVICE[,DEVICE...]`, and adds to the config's constraints.
   std::vector<std::string> pins, opPins, subgraphPins, forbids, opForbids, subgraphForbids;

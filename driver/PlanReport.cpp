@@ -60,16 +60,44 @@ private:
       for (int position = partition.begin; position < partition.end; ++position)
         row.computeUs += costOf(plan.order[sequence][position]);
     }
-    for (const solver::Move &move : score.sequences[sequence].transfers) {
+    addEdges(function, subgraph);
+ for (const solver::Move &move : score.sequences[sequence].transfers) {
       Value tensor = model.values[move.tensor];
       subgraph.transfers.push_back({tfl::tensorName(tensor).str(), move.sourceDevice,
                                     move.destinationDevice, tfl::byteSize(tensor),
-                                    toMicroseconds(move.cost)});
+                                    toMicroseconds(move.cost), firstReader(tensor, move.destinationDevice, subgraph)});
     }
     return subgraph;
   }
 
-  report::Reasons offersOf(int node) const {
+  static void addEdges(func::FuncOp function, report::Subgraph &subgraph) {
+    llvm::DenseMap<Operation *, int> rows;
+    for (auto [index, op] : llvm::enumerate(function.getOps<tfl::Operator>())) {
+      report::Op &row = subgraph.ops[index];
+      if (row.isConstant)
+        continue;
+      rows[op] = static_cast<int>(index);
+      for (Value operand : op->getOperands()) {
+        auto producer = rows.find(operand.getDefiningOp());
+        if (producer == rows.end() || llvm::is_contained(row.producers, producer->second))
+          continue;
+        row.producers.push_back(producer->second);
+        if (int source = subgraph.ops[producer->second].partition; source != row.partition)
+          subgraph.partitions[row.partition].reads.insert(source);
+      }
+    }
+  }
+
+  static int firstReader(Value tensor, int device, const report::Subgraph &subgraph) {
+    auto first = static_cast<int>(subgraph.partitions.size());
+    for (Operation *user : tensor.getUsers())
+      if (int partition = tfl::partitionOf(user);
+          partition != tfl::kNoPartition && subgraph.partitions[partition].device == device)
+        first = std::min(first, partition);
+    return first;
+  }
+
+report::Reasons offersOf(int node) const {
     report::Reasons offers;
     for (int device = 0; device < system.deviceCount(); ++device) {
       const solver::Choice *cheapest = nullptr;
@@ -93,7 +121,8 @@ private:
       row.staysFloat = reason.str();
     auto node = model.nodes.find(op);
     row.isConstant = node == model.nodes.end();
-    row.costUs = row.isConstant ? 0 : costOf(node->second);
+    row.isConversion = !row.isConstant && op->hasTrait<tfl::trait::Converts>();
+ row.costUs = row.isConstant ? 0 : costOf(node->second);
     if (!row.isConstant)
       row.costSource = nameOf(system.devices[row.device].costs.sourceFor(op));
     if (auto origin = tfl::readRecord<tfl::Origin>(op->getDiscardableAttr(tfl::kOrigin));

@@ -3,6 +3,7 @@
 
 #include "solver/Solver.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <string>
@@ -23,6 +24,10 @@ struct Op {
   llvm::StringRef costSource;
   /// It expands a constant: it is free, and goes where its first reader goes.
   bool isConstant = false;
+  /// It only changes the type of data.
+  bool isConversion = false;
+  /// The rows of the ops whose results it reads, without constants.
+  llvm::SmallVector<int, 2> producers;
   Reasons unsupported;
   /// Devices that support the op, but that a constraint or shared state rules out.
   Reasons excluded;
@@ -40,12 +45,16 @@ struct Partition {
   double computeUs = 0, launchUs = 0;
   /// Of the subgraphs that its ops call, with all their trips.
   double bodiesUs = 0;
+  /// The partitions whose results it reads.
+  llvm::SmallSetVector<int, 2> reads;
 };
 
 struct Transfer {
   std::string tensor;
   int from = 0, to = 0;
   double bytes = 0, costUs = 0;
+  /// The first partition that needs it; one past the last for an output.
+  int before = 0;
 };
 
 struct Subgraph {
@@ -74,6 +83,17 @@ struct Baseline {
   bool meetsConstraints;
 };
 
+/// Ops of one kind that one rule keeps off a device.
+struct Fallback {
+  int device = 0;
+  std::string kind, reason;
+  size_t ops = 0;
+  /// One run of each, where it is now.
+  double opsUs = 0;
+  /// What the whole plan would save without the rule. None if that was not worked out.
+  std::optional<double> gainUs;
+};
+
 struct Plan {
   std::string model, config;
   std::vector<Device> devices;
@@ -90,6 +110,8 @@ struct Plan {
   bool hasRecordedTrips = false;
   std::vector<Baseline> baselines;
   std::vector<Subgraph> subgraphs;
+  /// Worked out only for a page, since each takes a solve.
+  std::optional<std::vector<Fallback>> fallbacks;
 
   /// The most by which a cheaper plan could exist, as a fraction of this one.
   double gap() const { return totalUs == 0 ? 0 : (totalUs - lowerBoundUs) / totalUs; }
@@ -100,6 +122,9 @@ void writeJson(const Plan &plan, llvm::raw_ostream &out);
 
 /// A few lines for a terminal.
 void writeSummary(const Plan &plan, llvm::raw_ostream &out);
+
+/// Such as "2.58 ms".
+std::string duration(double microseconds);
 
 /// Why an op is on the host, one clause for each other device.
 std::string fallbackReason(const Plan &plan, const Op &op);

@@ -22,9 +22,9 @@ void decimal(OStream &json, llvm::StringRef key, double value, const char *forma
   json.attributeEnd();
 }
 
-class PlanWriter {
+class JsonWriter {
 public:
-  PlanWriter(const Plan &plan, llvm::raw_ostream &out) : plan(plan), json(out, 2) {}
+  JsonWriter(const Plan &plan, llvm::raw_ostream &out) : plan(plan), json(out, 2) {}
 
   void write() {
     json.object([&] {
@@ -51,6 +51,8 @@ public:
       });
       json.attribute("host", nameOf(plan.host));
       rows("devices", plan.devices);
+ if (plan.fallbacks)
+ rows("fallbacks", *plan.fallbacks);
       json.attributeArray("subgraphs", [&] {
         for (const Subgraph &subgraph : plan.subgraphs)
           json.object([&] { writeSubgraph(subgraph); });
@@ -96,6 +98,7 @@ private:
     decimal(line, "launch_us", partition.launchUs);
     if (partition.bodiesUs != 0)
       decimal(line, "bodies_us", partition.bodiesUs);
+ line.attribute("reads", llvm::json::Array(partition.reads));
   }
 
   void writeRow(OStream &line, const Transfer &transfer) const {
@@ -104,9 +107,20 @@ private:
     line.attribute("to", nameOf(transfer.to));
     line.attribute("bytes", transfer.bytes);
     decimal(line, "cost_us", transfer.costUs);
+ line.attribute("before", transfer.before);
   }
 
-  void writeRow(OStream &line, const Op &op) const {
+  void writeRow(OStream &line, const Fallback &fallback) const {
+    line.attribute("device", nameOf(fallback.device));
+    line.attribute("op", validUtf8(fallback.kind));
+    line.attribute("reason", validUtf8(fallback.reason));
+    line.attribute("ops", fallback.ops);
+    decimal(line, "ops_us", fallback.opsUs);
+    if (fallback.gainUs)
+      decimal(line, "gain_us", *fallback.gainUs);
+  }
+
+void writeRow(OStream &line, const Op &op) const {
     auto reasons = [&](llvm::StringRef key, const Reasons &list) {
       line.attributeObject(key, [&] {
         for (const auto &[device, reason] : list)
@@ -125,7 +139,9 @@ private:
       line.attribute("cost_source", op.costSource);
     if (op.isConstant)
       line.attribute("constant", true);
-    if (!op.rewrite.empty()) {
+    if (op.isConversion)
+ line.attribute("conversion", true);
+ if (!op.rewrite.empty()) {
       line.attribute("rewrite", validUtf8(op.rewrite));
       line.attribute("rewritten_from", validUtf8(op.rewrittenFrom));
     }
@@ -145,7 +161,7 @@ private:
 } // namespace
 
 void writeJson(const Plan &plan, llvm::raw_ostream &out) {
-  PlanWriter(plan, out).write();
+  JsonWriter(plan, out).write();
   out << '\n';
 }
 

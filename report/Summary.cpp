@@ -13,7 +13,7 @@ namespace tac::report {
 
 using llvm::formatv;
 
-static std::string duration(double microseconds) {
+std::string duration(double microseconds) {
   if (microseconds >= 1e6)
     return formatv("{0:f2} s", microseconds / 1e6);
   return microseconds >= 1e3 ? formatv("{0:f2} ms", microseconds / 1e3).str()

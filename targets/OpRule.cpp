@@ -27,7 +27,6 @@ std::optional<Refusal> OpRule::checkType(const Tensor &tensor) const {
   switch (tensor.role) {
   case tfl::Role::Data:
     list = tensor.isResult ? &resultTypes : &inputTypes;
-
     break;
   case tfl::Role::Weights:
     list = &weightTypes;
@@ -123,15 +122,15 @@ std::optional<Refusal> OpRule::checkAttributes(tfl::Operator op) const {
     if (option.isNull())
       continue;
     if (!rule.oneOf.empty() && !llvm::is_contained(rule.oneOf, option.text()))
-      return refuse("attributes", "{0} is {1}, not {2}", rule.name, option.text(),
+      return refuse(rule.name, "{0} is {1}, not {2}", rule.name, option.text(),
                     llvm::join(rule.oneOf, " or "));
     // Options are compared at the precision of a file, which is float.
     std::optional<double> number = option.number();
     if (number && rule.max && static_cast<float>(*number) > static_cast<float>(*rule.max))
-      return refuse("attributes", "{0} {1} is over the limit of {2}", rule.name, option.text(),
+      return refuse(rule.name, "{0} {1} is over the limit of {2}", rule.name, option.text(),
                     tfl::Datum(*rule.max).text());
     if (number && rule.min && static_cast<float>(*number) < static_cast<float>(*rule.min))
-      return refuse("attributes", "{0} {1} is under the limit of {2}", rule.name, option.text(),
+      return refuse(rule.name, "{0} {1} is under the limit of {2}", rule.name, option.text(),
                     tfl::Datum(*rule.min).text());
   }
   return std::nullopt;

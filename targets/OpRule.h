@@ -9,7 +9,7 @@ namespace tac {
 
 /// Why a device does not run an op.
 struct Refusal {
-  /// The key of the condition that failed. It lives as long as the target.
+  /// The key of the condition that failed: for an attribute or a requirement, its own. It lives as long as the target.
   llvm::StringRef rule;
   /// States the actual value and the limit.
   std::string message;
@@ -24,6 +24,8 @@ public:
   void read(const Json &json, const OpScope &scope);
   /// The first condition that the op fails.
   std::optional<Refusal> check(const tfl::Subject &subject) const;
+  /// Drops the condition that a `Refusal::rule` names. `kind` is the custom code, if that is it.
+  void lift(llvm::StringRef condition, llvm::StringRef kind);
   bool listsComposites() const { return compositeNames.has_value(); }
 
 private:

@@ -12,11 +12,11 @@ namespace tac {
 Target Target::read(const Json &json, MLIRContext &context) {
   expectConfigKeys(json, {"accepts_all", "defaults", "float_precision", "ops", "rewrites",
                           "stops_at_first_refusal", "decompositions", "predicate"});
-  OpRule defaults;
-  if (Json rule = json["defaults"])
+  Target target;
+ OpRule &defaults = target.defaults;
+ if (Json rule = json["defaults"])
     defaults.read(rule, {"", context});
 
-  Target target;
   if (Json all = json["accepts_all"]; all && all.boolean())
     target.fallback = defaults;
   else if (!json["ops"])
@@ -63,9 +63,12 @@ std::optional<Refusal> Target::check(const tfl::Subject &subject) const {
   tfl::Operator op = subject.op;
   if (const OpRule *rule = ruleFor(op)) {
     std::optional<Refusal> refusal = rule->check(subject);
-    if (!refusal && computesInHalf)
+    auto holds = [&](const char *condition) {
+ return !refusal && !waived.contains({tfl::displayKind(op).str(), condition});
+ };
+ if (computesInHalf && holds("float_precision"))
       refusal = checkFitsHalf(op);
-    if (!refusal && predicate.call)
+    if (predicate.call && holds("predicate"))
       if (std::optional<std::string> reason = predicate.call(op))
         refusal = {"predicate", reason->empty() ? predicate.name + " refuses it" : *reason};
     return refusal;

@@ -3,6 +3,8 @@
 #include "targets/Hook.h"
 #include "targets/OpRule.h"
 
+#include <set>
+
 namespace tac {
 
 /// When the solver may restate an op in other ops.
@@ -25,6 +27,9 @@ public:
   /// Whether the device has a kernel of its own for this composite, and so never runs its body.
   bool namesComposite(tfl::Operator op) const;
 
+  /// Drops what a `Refusal::rule` names, for one kind of op. One that had no rule gets the defaults.
+  void lift(llvm::StringRef builtin, llvm::StringRef kind, llvm::StringRef condition);
+
   bool hasRuleFor(llvm::StringRef builtin) const { return fallback || rules.contains(builtin); }
   bool acceptsEverything() const { return isUnconditional; }
 
@@ -45,6 +50,9 @@ private:
   const OpRule *ruleFor(tfl::Operator op) const;
 
   llvm::StringMap<OpRule> rules;
+  OpRule defaults;
+  /// Kinds, each with a condition of the whole target that is lifted for it.
+  std::set<std::pair<std::string, std::string>> waived;
   /// Whether it holds f32 tensors in 16 bits.
   bool computesInHalf = false;
   bool isUnconditional = false;

@@ -1,4 +1,4 @@
-foreach(tool tac-opt tac-translate)
+foreach(tool tac-opt tac-study tac-translate)
   add_library(${tool}-main OBJECT ${tool}.cpp)
   target_link_libraries(${tool}-main PUBLIC tac_driver MLIRTransforms)
   target_precompile_headers(${tool}-main REUSE_FROM tac_precompiled)

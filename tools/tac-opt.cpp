@@ -58,7 +58,11 @@ struct Flags {
   cl::opt<bool> composites{"composites", cl::cat(files),
                            cl::desc("In -o, make each accelerator partition a composite")};
   cl::list<std::string> reports{"report", cl::value_desc("FILE"), cl::cat(files),
-                                cl::desc("Write the plan as .json")};
+                                cl::desc("Write the plan as .json, .html, .csv or .dot")};
+  cl::opt<std::string> overlay{"overlay", cl::value_desc("FILE"), cl::cat(files),
+                               cl::desc("Write the plan as node data for Model Explorer")};
+  cl::list<std::string> explained{"explain", cl::value_desc("OP"), cl::cat(files),
+                                  cl::desc("Say why ops of this name, kind or pattern are where they are")};
   cl::opt<bool> listOps{"list-ops", cl::cat(files),
                         cl::desc("Print each op as a line of JSON, with its key for measurements")};
   cl::list<std::string> expressions{"evaluate", cl::value_desc("EXPRESSION"), cl::cat(files),
@@ -143,7 +147,9 @@ struct Flags {
         .deviceFolder = deviceFolder,
         .composites = composites,
         .reports = reports,
-        .pins = pins,
+        .overlay = overlay,
+ .explained = explained,
+ .pins = pins,
         .opPins = opPins,
         .subgraphPins = subgraphPins,
         .forbids = forbids,

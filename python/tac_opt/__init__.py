@@ -1,4 +1,4 @@
-"""The parts of tac-opt that need the LiteRT runtime."""
+"""tac-opt from Python, and the parts of it that need the LiteRT runtime."""
 
 from tac_opt.backend import Backend
 from tac_opt.calibration import calibrate
@@ -7,12 +7,14 @@ from tac_opt.layers import Layer
 from tac_opt.profiling.importing import import_profiles
 from tac_opt.profiling.profile import profile
 from tac_opt.running import Execution, PartitionTime, Timing, run
+from tac_opt.plans import Fallback, PlacedOp, Plan, compile
+from tac_opt.studies import Study, study
 from tac_opt.tac import run_tac
 from tac_opt.tuning.tune import Point, Tuning, tune
 from tac_opt.verification import Output, Verification, verify
 
 __all__ = [
-    "Backend",
+    "Backend", "Fallback", "PlacedOp", "Plan", "Study", "compile", "study",
     "Execution",
     "Layer",
     "Output",

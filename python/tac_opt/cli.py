@@ -1,6 +1,7 @@
 """The command `tac-runtime`."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Sequence
@@ -24,14 +25,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         summary = command.__doc__
         command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
     # Unwinding is what removes a half-written file.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     try:
         options = parser.parse_args(arguments)
         _COMMANDS[options.command].run(options)
+        sys.stdout.flush()
     except TacError as error:
         return _fail(str(error))
     except KeyboardInterrupt:
         return _fail("interrupted; no file was written")
+    except OSError as error:
+        # What is still buffered would fail again as the interpreter exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _fail(f"{error.filename or 'standard output'}: {error.strerror}")
     except MemoryError:
         return _fail("out of memory; use smaller samples, or split the data into several files")
     return 0

@@ -43,11 +43,12 @@ def read_tensor(runtime: Any, index: int) -> Array:
 
 
 @contextmanager
-def runtime_errors(place: str) -> Iterator[None]:
+def runtime_errors(
+    place: str, remedy: str = "Use a model and samples that the stock interpreter runs"
+) -> Iterator[None]:
     try:
         yield
     except (RuntimeError, ValueError) as error:
         raise TacError(
-            f"{place}: LiteRT cannot run it: {one_line(error)}. "
-            "Use a model and samples that the stock interpreter runs"
+            f"{place}: LiteRT cannot run it: {one_line(error)}. {remedy}"
         ) from error

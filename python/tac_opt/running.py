@@ -18,6 +18,7 @@ from tac_opt.samples import Data, first_sample
 
 _LEAST_RUNS, _MOST_RUNS = 10, 10_000
 _SECONDS = 1.0
+_REMEDY = "Choose a back end with its kernels, as in --device=NAME=optimized"
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class LoadedRoute:
         makers: dict[str, tuple[Call, int]] = {}
         for step in route.steps:
             graph = step.entry.graph
-            with runtime_errors(f"{step.model.label}: {step.entry.signature}"):
+            with runtime_errors(f"{step.model.label}: {step.entry.signature}", _REMEDY):
                 call = Call(runtimes[step.device], graph.index, graph.inputs)
                 call.prepare([values[wire] for wire in step.inputs]).invoke()
                 for wire, tensor in zip(step.outputs, graph.outputs, strict=True):
@@ -100,7 +101,7 @@ def load_routes(
 ) -> dict[str | None, LoadedRoute]:
     runtimes = {}
     for device, model in program.models.items():
-        with runtime_errors(model.label):
+        with runtime_errors(model.label, _REMEDY):
             runtimes[device] = backends[device].load(model_path=str(model.path))
     loaded = {}
     for entry, inputs in first_sample(_Interface(program), data).items():
@@ -164,7 +165,7 @@ def run(
     program = open_schedule(Path(folder))
     backends = backends_for(program, devices or {}, threads)
     routes = load_routes(program, backends, data)
-    with runtime_errors(program.label):
+    with runtime_errors(program.label, _REMEDY):
         timings = [_time(signature, route, runs) for signature, route in routes.items()]
     profiled = {device: backend.to_json() for device, backend in program.runtimes.items()}
     return Execution(

@@ -18,6 +18,8 @@ CONTROL_OPS = frozenset(
     {"while", "if", "call_once", "stablehlo_while", "stablehlo_case", "stablehlo_composite"}
 )
 DRIVEN_OPS = CONTROL_OPS | RESOURCE_OPS
+# A custom op may need XNNPACK, which must not get its neighbours too.
+_APART = DRIVEN_OPS | {"custom"}
 
 
 @dataclass(eq=False)
@@ -80,7 +82,7 @@ class Stepper:
         """Lets a subclass change the run's inputs, or the results of the stretch ending in `op`."""
 
     def ends_stretch(self, op: Op) -> bool:
-        return op.kind in DRIVEN_OPS
+        return op.kind in _APART
 
     def excerpt(self, graph: Graph, ops: Sequence[Op]) -> Excerpt:
         if ops[0] not in self._excerpts:
@@ -95,7 +97,7 @@ class Stepper:
                 continue
             if (
                 not stretches
-                or op.kind in DRIVEN_OPS
+                or op.kind in _APART
                 or self.ends_stretch(stretches[-1][-1])
                 or not touched.isdisjoint(op.outputs)
             ):

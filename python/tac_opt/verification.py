@@ -13,7 +13,7 @@ from tac_opt.executables import compile_model
 from tac_opt.files import PathLike
 from tac_opt.layers import DEFAULT_REPLAYS, Layer, LayerAnalysis
 from tac_opt.litert import KERNELS
-from tac_opt.model import Entry
+from tac_opt.model import Entry, Model
 from tac_opt.program import Interpreters, flat_program, open_model, open_program
 from tac_opt.samples import DEFAULT_RESET_EVERY, Data, random_samples, read_samples
 from tac_opt.snr import Snr, spell_infinities
@@ -74,7 +74,9 @@ def verify(
         if compiled is None:
             compiled = Path(scratch, "decomposed.tflite")
             compile_model(source, *(f"--decompose={name}" for name in decompose), f"-o={compiled}")
-        program = open_program(Path(compiled), Path(scratch, "compiled.tflite"))
+            program = flat_program(Model(compiled, f"{source}, once decomposed"))
+        else:
+            program = open_program(Path(compiled), Path(scratch, "compiled.tflite"))
         original = flat_program(model).routes
         routes = {entry: program.route_for(model, entry) for entry in model.entries}
         if data is None:

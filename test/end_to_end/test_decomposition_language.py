@@ -91,11 +91,11 @@ def test_lists_loops_and_calls_with_defaults(expand):
       %count = decomp.length %rest : list
       %head = decomp.call @scaled(%first)
       %start = decomp.build_list(%head) -> list
-      %all = scf.for %i = %zero to %count step %one iter_args(%list = %start) -> !decomp.list : i64 {
+      %all = scf.for %i = %zero to %count step %one iter_args(%xs = %start) -> !decomp.list : i64 {
         %x = decomp.get_element %rest : list, %i : i64 -> tensor
         %weight = decomp.get_element %weights, %i : i64 -> f64
         %y = decomp.call @scaled(%x, %weight : f64)
-        %longer = decomp.build_list(%list : list, %y) -> list
+        %longer = decomp.build_list(%xs : list, %y) -> list
         scf.yield %longer : !decomp.list
       }
       %joined = decomp.op "concatenation"(%all : list) {axis = %axis : i64}
@@ -162,6 +162,39 @@ def test_rescale_rounds_once(expand):
     assert y.tolist() == expected
 
 
+def test_constants_are_converted_to_their_type(expand):
+    body = """
+      %two = decomp.tensor dense<2> : tensor<1xi32> like %x
+      %keeps = decomp.tensor [true, false]
+      %y = decomp.op "select_v2"(%keeps, %x, %two)
+      decomp.return %y"""
+    [y] = expand(custom([[2]], [[2]]), function(body), np.array([5, 6], np.float32))
+    assert list(y) == [5, 2]
+
+
+def test_scales_that_no_kernel_takes_are_refused(expand, tac_opt, tmp_path):
+    model = custom([[2]], [[2]], dtype="int8", quantization=affine(0.5, -8))
+    text = function('%c = decomp.tensor 1.0 like %x\n%y = decomp.op "maximum"(%x, %c)\ndecomp.return %y')
+    assert list(expand(model, text, np.array([-100, 9], np.int8))[0]) == [-6, 9]
+    for wrong in (text.replace("1.0", "0.3"), text.replace('"maximum"(%x, %c)', '"logistic"(%x)')):
+        (tmp_path / "lib.mlir").write_text(wrong)
+        assert "no kernel computes this" in tac_opt.fails("m.tflite", "--decompose=lib.mlir")
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"shapeSignature": [-1, 2]}, "it fixes the open size of tensor<?x2xf32>"),
+        ({"dtype": "int8", "quantization": affine([1, 2], 0, 1)}, "give it a result_type"),
+    ],
+)
+def test_reshape_loses_neither_an_open_size_nor_an_axis_of_scales(tac_opt, tmp_path, fields, message):
+    body = '%c = decomp.tensor [1, 2]\n%y = decomp.op "reshape"(%x, %c)\ndecomp.return %y'
+    (tmp_path / "lib.mlir").write_text(function(body))
+    model = custom([[1, 2]], [[1, 2]], **fields).save(tmp_path / "m.tflite")
+    assert message in tac_opt.fails(model, "--decompose=lib.mlir")
+
+
 LOOP = """%zero = arith.constant 0 : i64
 %one = arith.constant 1 : i64
 %end = arith.constant 99999999999 : i64
@@ -187,6 +220,10 @@ scf.for %i = %zero to %end step %one : i64 {}
         ("%y = decomp.tensor [[1], [2, 3]]", "is not a number, or lists of numbers of one length"),
         ("%y = decomp.tensor 300 {type = i8}", "i8 cannot hold 300"),
         ("%y = decomp.raw_data %x", "tensor<4xf32> is not quantized"),
+        ('%c = decomp.tensor [7, 3]\n%y = decomp.op "reshape"(%x, %c)', "no shape"),
+        ('%c = decomp.tensor [1]\n%y = decomp.op "sum"(%x, %c) {keep_dims = true}', "no shape"),
+        ('%c = decomp.tensor [0.0]\n%y = decomp.op "transpose"(%x, %c)', "its positions"),
+        ("%y = decomp.tensor 1 {shape = [-1]}", "cannot have the open size"),
         (LOOP, "over a million steps"),
         ('%no = arith.constant false\ndecomp.require %no, "luck"\n%y = decomp.tensor 1', "fits no op, as with the Op 'y0': lib.mlir:3:1: it needs luck"),  # noqa: E501
     ],

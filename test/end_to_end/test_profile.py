@@ -68,6 +68,13 @@ def test_loops_are_counted_and_keys_hold_the_real_shapes(tmp_path):
     assert [form.key for form in subject.specimens] == ["f32[7,2] -> f32[7,2]"]
 
 
+def test_an_op_whose_stored_shape_is_stale_is_found_without_calibration(runtime, tac_opt, tmp_path):
+    model = Model()
+    model.main.returns(model.main.op("neg", model.main.input([3, 2]), shape=[1]))
+    profiled(runtime, model.save(tmp_path / "m.tflite"), "--generate=none")
+    assert sources(tac_opt.plan("m.tflite", "host.json")) == ["measurement"]
+
+
 def test_delegate_gets_a_target_of_what_it_took(runtime, tac_opt, tmp_path):
     devices = ["--device=CPU=optimized", f"--device=NPU={DELEGATE}", "--device=X=xnnpack"]
     config = profiled(runtime, *devices, "--generate=neg,abs")
@@ -92,11 +99,12 @@ def test_fit_recovers_a_law_despite_an_outlier():
     assert fit["terms"] == pytest.approx({"1": 3, "op.bytes_touched": 0.01}, rel=0.05)
 
 
-def test_ops_of_a_model_add_up_to_its_time():
-    small, large, unused = form(1), form(2), form(3)
-    findings = Findings(Backend(), None, {small: 1, large: 10, unused: 5}, ratios={0: 1.5})
-    times = findings.times_in_context([Subject(None, {}, counts={small: 4, large: 1})])
-    assert times == pytest.approx({small: 1.5, large: 15, unused: 5})
+def test_ops_are_scaled_only_if_they_are_far_from_their_models_time():
+    small, large, close = form(1), form(2), form(3)
+    findings = Findings(Backend(), None, {small: 1, large: 10, close: 5}, ratios={0: 1.5, 1: 1.1})
+    counts = {small: 4, large: 1}, {close: 1}
+    times = findings.times_in_context([Subject(None, {}, counts=own) for own in counts])
+    assert times == pytest.approx({small: 1.5, large: 15, close: 5})
 
 
 def test_bursts_of_noise_are_trimmed(monkeypatch):

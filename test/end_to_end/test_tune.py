@@ -6,6 +6,7 @@ import shlex
 import numpy as np
 import pytest
 from runtime_command import Runtime
+from systems import device, system
 
 from examples.litert import invoke, load
 from tac_opt import calibrate, tune, verify
@@ -85,6 +86,16 @@ def test_it_says_when_only_float_will_do(runtime, tmp_path):
     assert (tmp_path / "out/CPU.tflite").exists()
 
 
+def test_a_pin_may_need_ops_quantized(runtime, tmp_path):
+    npu = device("NPU", [])
+    npu["target"]["ops"] = {"fully_connected": {"types": ["i8"]}}
+    (tmp_path / "system.json").write_text(json.dumps(system(npu)))
+    arguments = tmp_path / "m.tflite", tmp_path / "d.npz", tmp_path / "system.json"
+    result = tune(*arguments, min_snr_db=25, flags=["--pin=layer0=NPU"])
+    assert result.as_written is None
+    assert min(point.quantized_ops for point in result.frontier) >= 1
+
+
 def test_top1_floor(runtime, tmp_path):
     source, samples = load(tmp_path / "m.tflite"), np.load(tmp_path / "d.npz")["x"]
     labels = [invoke(source, [sample[None]])[0].argmax() for sample in samples]
@@ -121,6 +132,10 @@ def test_an_op_is_quantized_while_that_saves_more_than_its_price(
         (["d.npz", "--max-top1-drop=1", "--labels=held_out.npy"], "these are not labels"),
         (["d.npz", "--min-snr=1", "--config=pixel5"], "did you mean 'pixel4'"),
         (["d.npz", "--min-snr=1", "--flag=--pin=nothing=CPU"], "matches no op"),
+        (["d.npz", "--min-snr=1", "--flag=--precision=auto"], "tune sets that itself"),
+        (["d.npz", "--min-snr=1", "--report=r.txt"], "the extension picks"),
+        (["d.npz", "--min-snr=1", "--emit-devices=d.npz"], "name a folder"),
+        (["d.npz", "--min-snr=1", "--emit-devices=.", "--json=schedule.json"], "choose another"),
         (["d.npz", "--min-snr=1", "--report=o.tflite"], "choose another output file"),
     ],
 )

@@ -55,6 +55,11 @@ bool restateAll(ModuleOp module, const Rewrite &rewrite, Restater restate) {
   return isChanged;
 }
 
+bool isForCompositeIn(ModuleOp module, const Rewrite &rewrite) {
+  return llvm::is_contained(rewrite.builtins, "stablehlo_composite") &&
+         !tfl::hasMetadata(module, tfl::kArenaPlanEntry) && !rewrite.sitesIn(module).empty();
+}
+
 /// What stays off the device stays as it is written, so some new op must go there.
 bool pays(ModuleOp module, ModuleOp changed, const Rewrite &rewrite, const Device &device,
           const std::shared_ptr<const PlacementSettings> &settings) {
@@ -111,12 +116,17 @@ llvm::Error force(ModuleOp module, ArrayRef<const Rewrite *> rewrites, StringRef
   return makeError("{0} fits no op, as with {1}", printable(request), firstObstacle);
 }
 
+bool hasChoicesForComposites(ModuleOp module, const PlacementSettings &settings) {
+  return llvm::any_of(settings.rewrites, [&](ArrayRef<RewriteChoice> choices) {
+    return llvm::any_of(choices, [&](RewriteChoice c) { return isForCompositeIn(module, *c.rewrite); });
+  });
+}
+
 void chooseForComposites(ModuleOp module,
                          const std::shared_ptr<const PlacementSettings> &settings) {
   for (auto [device, choices] : llvm::enumerate(settings->rewrites))
     for (auto [rewrite, use] : choices) {
-      if (!llvm::is_contained(rewrite->builtins, "stablehlo_composite") ||
-          tfl::hasMetadata(module, tfl::kArenaPlanEntry) || rewrite->sitesIn(module).empty())
+      if (!isForCompositeIn(module, *rewrite))
         continue;
       auto apply = [&](ModuleOp target) {
         FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(target);

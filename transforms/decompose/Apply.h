@@ -16,4 +16,6 @@ llvm::Error force(mlir::ModuleOp module, llvm::ArrayRef<const Rewrite *> rewrite
 void chooseForComposites(mlir::ModuleOp module,
                          const std::shared_ptr<const PlacementSettings> &settings);
 
+bool hasChoicesForComposites(mlir::ModuleOp module, const PlacementSettings &settings);
+
 } // namespace tac::decompose

@@ -2,8 +2,10 @@
 
 #include "dialect/Constants.h"
 #include "dialect/Results.h"
+#include "dialect/TensorFacts.h"
 #include "dialect/expression/Datum.h"
 #include "quantization/Parameters.h"
+#include "quantization/ScaleRules.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
@@ -128,16 +130,17 @@ LogicalResult Emitter::inferResults(OperationName name, ValueRange operands,
   OperationState state(place, name, operands, {}, options.getAttrs());
   auto probe = cast<tfl::Operator>(Operation::create(state));
   llvm::scope_exit cleanUp([&] { probe->erase(); });
-  element = element ? element : tfl::inferElement(probe);
-  if (!element)
+  bool isStated = static_cast<bool>(element);
+  element = isStated ? element : tfl::inferElement(probe);
+  // Scales along an axis need not follow it through the op.
+  if (!element || (!isStated && tfl::affineOf(element).scales.size() > 1))
     return fail(formatv("the type of this {0} does not follow from its operands; give it a {1}",
                         probe.getBuiltinName(), decomp::kResultType));
   if (!shapes.empty())
     return success();
   auto inferred = tfl::inferShapes(probe);
   if (!inferred)
-    return fail(formatv("no shape follows for this {0} of {1}; check those and its options, or "
-                        "give it a {2}",
+    return fail(formatv("no shape follows for this {0} of {1}; check those, and that it has all its options, or give it a {2}",
                         probe.getBuiltinName(), describeAll(operands), decomp::kResultShape));
   for (const tfl::InferredShape &own : *inferred) {
     Shape &shape = shapes.emplace_back();
@@ -147,24 +150,48 @@ LogicalResult Emitter::inferResults(OperationName name, ValueRange operands,
   return success();
 }
 
-/// Kernels take one type for all their data, except where the op is there to change it.
-static bool mixesTypes(tfl::Operator op) {
-  SmallVector<std::optional<tfl::Element>> elements;
+/// The dialect accepts whatever a file may hold, which is more than kernels do.
+LogicalResult Emitter::check(tfl::Operator op) {
+  {
+    ScopedDiagnosticHandler relay(op.getContext(), [&](Diagnostic &fault) { (void)fail(fault.str()); });
+    if (failed(verify(op)))
+      return failure();
+  }
+  StringRef name = op.getBuiltinName();
+  if (!llvm::all_of(op->getResults(), hasUsableShape))
+    return decline(formatv("a {0} would be empty, or have over 2^31 elements", name));
+  SmallVector<std::optional<tfl::Element>> data;
   tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
+    Type element = getElementTypeOrSelf(tensor.value);
+    tfl::Affine affine = tfl::affineOf(element);
     if (tensor.role == tfl::Role::Data && !tensor.isResult)
-      elements.push_back(tfl::elementOf(tensor.value.getType()));
+      data.push_back(tfl::elementOf(element));
+    if (tensor.role == tfl::Role::Index && !isa<IntegerType>(element))
+      (void)fail(formatv("{0} cannot take its positions or sizes from {1}", name, tensor.value.getType()));
+    if (auto shape = tfl::storedShape(tensor.value);
+        tensor.isResult && affine.scales.size() > 1 &&
+        (affine.axis >= std::ssize(shape) || shape[affine.axis] != std::ssize(affine.scales)))
+      (void)fail(formatv("the {0} scales of this {1} do not fit its shape", affine.scales.size(), name));
   });
-  return !op.getFacts().resultShapes.empty() && !llvm::all_equal(elements);
+  if (!op.getFacts().resultShapes.empty() && !llvm::all_equal(data))
+    return fail(formatv("{0} cannot mix the types of {1}", name, describeAll(op->getOperands())));
+  if (std::string fault = stop ? "" : quantization::scaleFaultOf(op); !fault.empty())
+    return fail(formatv("no kernel computes this {0}, as {1}; give its constants a type, or it a {2}",
+                        name, fault, decomp::kResultType));
+  return failure(stop.has_value());
 }
 
 FailureOr<ValueRange> Emitter::builtin(StringRef name, ValueRange operands, NamedAttrList options) {
   RegisteredOperationName kind = *tfl::opOfBuiltin(name, *old.getContext());
-  Type element;
-  if (Attribute stated = options.erase(decomp::kResultType)) {
-    element = isa<TypeAttr>(stated) ? cast<TypeAttr>(stated).getValue() : nullptr;
-    if (!element || isa<TensorType>(element) || !tfl::elementOf(element))
-      return fail(describe(stated) + " is not an element type");
-  }
+  SmallVector<Type, 1> elements;
+  if (Attribute stated = options.erase(decomp::kResultType))
+    for (Attribute own : isa<ArrayAttr>(stated) ? cast<ArrayAttr>(stated).getValue() : stated) {
+      Type type = isa<TypeAttr>(own) ? cast<TypeAttr>(own).getValue() : nullptr;
+      if (!type || isa<TensorType>(type) || !tfl::elementOf(type))
+        return fail(describe(own) + " is not an element type, such as f32");
+      elements.push_back(type);
+    }
+  Type element = elements.empty() ? nullptr : elements.back();
   SmallVector<Shape, 1> shapes;
   if (Attribute stated = options.erase(decomp::kResultShape)) {
     auto list = dyn_cast<ArrayAttr>(stated);
@@ -179,16 +206,11 @@ FailureOr<ValueRange> Emitter::builtin(StringRef name, ValueRange operands, Name
   if (failed(fitOptions(kind, options)) ||
       failed(inferResults(kind, operands, options, shapes, element)))
     return failure();
-  Operation *op = out.addWithResults(kind.stripDialect(), operands, options, shapes,
-                                     SmallVector<Type>(shapes.size(), element));
-  ScopedDiagnosticHandler relay(old.getContext(),
-                                [&](Diagnostic &fault) { (void)fail(fault.str()); });
-  if (failed(verify(op)))
+  // The last type serves for the remaining results.
+  elements.resize(shapes.size(), element);
+  Operation *op = out.addWithResults(kind.stripDialect(), operands, options, shapes, elements);
+  if (failed(check(cast<tfl::Operator>(op))))
     return failure();
-  if (mixesTypes(cast<tfl::Operator>(op)))
-    return fail(formatv("{0} cannot mix the types of {1}", name, describeAll(operands)));
-  if (!llvm::all_of(op->getResults(), hasUsableShape))
-    return decline(formatv("a {0} would be empty, or have over 2^31 elements", name));
   return ValueRange(op->getResults());
 }
 
@@ -208,8 +230,19 @@ static bool flatten(const tfl::Datum &values, size_t depth, SmallVectorImpl<int6
              [&](const tfl::Datum &item) { return flatten(item, depth + 1, shape, numbers); });
 }
 
-static bool holdsFloat(Attribute values) {
-  return values.walk([](FloatAttr) { return WalkResult::interrupt(); }).wasInterrupted();
+static Type usualElementOf(Attribute values) {
+  Builder builder(values.getContext());
+  if (values.walk([](FloatAttr) { return WalkResult::interrupt(); }).wasInterrupted())
+    return builder.getF32Type();
+  auto stopAtNumber = [](IntegerAttr n) { return WalkResult(success(isa<BoolAttr>(n))); };
+  return values.walk(stopAtNumber).wasInterrupted() ? builder.getI32Type() : builder.getI1Type();
+}
+
+static bool holdsExactly(quantization::Parameters parameters, quantization::Storage storage,
+                         double number) {
+  double stored = (number / parameters.scale) + static_cast<double>(parameters.zeroPoint);
+  return std::abs(stored - std::round(stored)) < 1e-4 && std::llround(stored) >= storage.least() &&
+         std::llround(stored) <= storage.most();
 }
 
 /// Null if the type cannot hold it.
@@ -232,29 +265,36 @@ Value Emitter::constant(Attribute values, Type element, Attribute shape, bool pi
     (void)fail(why);
     return Value();
   };
-  if (auto dense = dyn_cast<DenseElementsAttr>(values))
-    return out.constant(dense, element ? element : dense.getElementType());
   SmallVector<int64_t> sizes;
   std::vector<double> numbers;
-  if (!flatten(tfl::Datum::ofOption(values), 0, sizes, numbers) || numbers.empty())
+  if (auto dense = dyn_cast<DenseElementsAttr>(values)) {
+    std::optional<tfl::Element> own = tfl::elementOf(dense.getType());
+    if (own && dense.getNumElements() <= kMostElements)
+      numbers = tfl::storedNumbers(dense, *own).value_or(std::vector<double>());
+    llvm::append_range(sizes, dense.getType().getShape());
+    element = element ? element : dense.getElementType();
+  } else if (!flatten(tfl::Datum::ofOption(values), 0, sizes, numbers)) {
+    numbers.clear();
+  }
+  if (numbers.empty())
     return refuse(describe(values) + " is not a number, or lists of numbers of one length");
   if (shape) {
     FailureOr<Shape> wanted = shapeFrom(shape);
     if (failed(wanted))
       return nullptr;
-    sizes = llvm::map_to_vector(*wanted, [](Size size) { return size.isOpen ? 0 : size.stored; });
+    if (llvm::any_of(*wanted, [](Size size) { return size.isOpen; }))
+      return refuse("a constant cannot have the open size in " + describe(shape) + "; let it broadcast");
+    sizes = llvm::map_to_vector(*wanted, [](Size size) { return size.stored; });
     double count = llvm::product_of(sizes, 1.0);
     if (count < 1 || count > kMostElements ||
         (numbers.size() != 1 && count != static_cast<double>(numbers.size())))
       return refuse(formatv("{0} numbers cannot fill a constant of shape {1}", numbers.size(),
                             describe(shape)));
   }
-  Builder &builder = out.attributes();
-  if (!element)
-    element = holdsFloat(values) ? Type(builder.getF32Type()) : builder.getI32Type();
+  element = element ? element : usualElementOf(values);
   if (auto quantized = quantization::parametersOf(element)) {
     auto [parameters, storage] = *quantized;
-    if (picksScale) {
+    if (picksScale && !llvm::all_of(numbers, [&](double n) { return holdsExactly(parameters, storage, n); })) {
       auto [least, most] = std::ranges::minmax(numbers);
       parameters = quantization::activationParameters({least, most}, storage);
       element = quantization::typeOf(parameters, storage, old.getContext());
@@ -278,6 +318,10 @@ LogicalResult Emitter::replaceResults(ArrayRef<Attribute> refs) {
   if (refs.size() != old->getNumResults())
     return fail(
         formatv("it gives {0} results, and the op has {1}", refs.size(), old->getNumResults()));
+  auto isOpen = [](Value tensor) {
+    auto type = dyn_cast<TensorType>(tensor.getType());
+    return type && !type.hasStaticShape();
+  };
   llvm::DenseSet<Value> taken(old->operand_begin(), old->operand_end());
   for (auto [result, ref] : llvm::zip_equal(old->getResults(), refs)) {
     Value value = data(ref);
@@ -287,6 +331,9 @@ LogicalResult Emitter::replaceResults(ArrayRef<Attribute> refs) {
         failed(verifyCompatibleShape(value.getType(), result.getType())))
       return fail(formatv("it gives {0} for result {1}, where the op has {2}", value.getType(),
                           result.getResultNumber(), result.getType()));
+    if (isOpen(result) && !isOpen(value) && llvm::any_of(old->getOperands(), isOpen))
+      return fail(formatv("it fixes the open size of {0} as {1}; use -1 for that size",
+                          result.getType(), value.getType()));
     // A result needs a tensor of its own, which an op writes.
     if (!taken.insert(value).second || tfl::isConstant(value))
       value = out.reshape(value, shapeOf(value));

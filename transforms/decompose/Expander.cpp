@@ -128,7 +128,7 @@ private:
             [&](auto own) { return visit(own); })
         .Case<tfl::ConstOp, tfl::QConstOp>([&](auto constant) {
           return tensorResult(
-              emitter.constant(constant.getValue(), getElementTypeOrSelf(constant.getOutput())));
+              emitter.out.constant(constant.getValue(), getElementTypeOrSelf(constant.getOutput())));
         })
         .Case([&](tfl::NoValueOp) { return Attributes{emitter.absent()}; })
         .Default([&](Operation *) { return fold(op); });
@@ -256,7 +256,9 @@ private:
     NamedAttrList options = optionsOf(op);
     Value like = op.getLike() ? emitter.tensorOf(known.lookup(op.getLike())) : nullptr;
     Attribute stated = options.get("type");
-    if (!givenOf(op) || (op.getLike() && !like) || (stated && (like || !isa<TypeAttr>(stated))))
+    if (stated && !isa<TypeAttr>(stated))
+      return emitter.fail(describe(stated) + " is not an element type, such as f32");
+    if (!givenOf(op) || (op.getLike() && !like) || (stated && like))
       return emitter.fail("a constant needs a value, and at most one of 'like' and a type");
     Type element = like ? getElementTypeOrSelf(like) : Type();
     element = stated ? cast<TypeAttr>(stated).getValue() : element;

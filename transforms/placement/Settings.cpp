@@ -65,14 +65,18 @@ llvm::Expected<PlacementSettings> PlacementSettings::create(System system,
   return settings;
 }
 
+llvm::Error refusePlugins(const System &system) {
+  if (system.passes.empty() && llvm::all_of(system.devices, [](const Device &device) {
+        return (device.target.predicate.name + device.costs.function.name + device.compiler.name).empty();
+      }))
+    return llvm::Error::success();
+  return makeError("{0}: it needs a plugin, which only tac-opt loads", system.name);
+}
+
 llvm::Expected<PlacementSettings>
 PlacementSettings::load(StringRef config, const RewriteOptions &options, MLIRContext &context) {
   TAC_ASSIGN(System system, System::load(config, context));
-  if (!system.passes.empty() || llvm::any_of(system.devices, [](const Device &device) {
-        return !(device.target.predicate.name + device.costs.function.name + device.compiler.name)
-                    .empty();
-      }))
-    return makeError("{0}: it needs a plugin, which only tac-opt loads", system.name);
+  TAC_TRY(refusePlugins(system));
   return create(std::move(system), std::make_shared<RewriteCatalog>(context), options);
 }
 

@@ -18,6 +18,9 @@ struct RewriteOptions {
   std::vector<std::string> enabled, disabled;
 };
 
+/// Fails if the system names any function of a plugin.
+llvm::Error refusePlugins(const System &system);
+
 /// It must not outlive the context that it was loaded with.
 struct PlacementSettings {
   /// For a config that needs no plugin.

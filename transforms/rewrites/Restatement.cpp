@@ -201,13 +201,14 @@ LogicalResult Restatement::finishOp() {
   for (Value result : old[ends.size()]->getResults())
     values.push_back(replacements.lookupOrNull(result));
   if (isSpoiled || llvm::is_contained(values, nullptr))
-    return failure();
+ return decline("the stored shapes of its tensors allow no such form");
   ends.push_back(
       UnrealizedConversionCastOp::create(builder, builder.getUnknownLoc(), TypeRange(), values));
   // Delegates, and buffers that an application supplies, cannot serve a tensor that is sized late.
   size_t position = ends.size() - 1;
-  return success(tfl::isSizedLate(old[position]) ||
-                 llvm::none_of(newOps(position), tfl::isSizedLate));
+  if (!tfl::isSizedLate(old[position]) && llvm::any_of(newOps(position), tfl::isSizedLate))
+    return decline("LiteRT would size a slice or topk_v2 of an open tensor only as it runs");
+  return success();
 }
 
 llvm::iterator_range<Block::iterator> Restatement::segment(size_t position) {

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data", metavar="DATA", help="run the models on its first sample (default: random)")
     add("--generate", metavar="OPS", help="generate only these ops, with commas, or 'none'")
     add("--passes", type=int, metavar="N", help=f"time each graph N times ({DEFAULT_PASSES})")
-    add("--unscaled", action="store_true", help="do not scale a model's ops to its whole time")
+    add("--unscaled", action="store_true", default=None, help="do not scale a model's ops to its whole time")
     add(
         "--import",
         dest="imports",
@@ -53,13 +53,14 @@ def _measured(options: argparse.Namespace) -> dict[str, Any]:
         generated=[] if kinds == ["none"] else kinds,
         passes=options.passes,
         scales_to_models=not options.unscaled,
+        warn=_warn,
         progress=True,
     )
 
 
 def _imported(options: argparse.Namespace) -> dict[str, Any]:
     for flag in ("generate", "passes", "threads", "unscaled"):
-        if getattr(options, flag):
+        if getattr(options, flag) is not None:
             raise TacError(f"--import measures nothing; leave out --{flag}")
     if len(options.imports) != len(options.models):
         raise TacError("give one --import for each MODEL, in the same order")
@@ -71,8 +72,12 @@ def _imported(options: argparse.Namespace) -> dict[str, Any]:
         device=options.device[0] if options.device else "CPU",
         extends=options.extends,
         data=options.data,
-        warn=lambda message: _say(f"warning: {message}"),
+        warn=_warn,
     )
+
+
+def _warn(message: str) -> None:
+    _say(f"warning: {message}")
 
 
 def _say(message: str) -> None:

@@ -50,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     others = [options.model, options.data, options.config, options.labels]
     others += [options.output, options.report, options.save_calibration]
+    others += [options.emit_devices and f"{options.emit_devices}/schedule.json"]
     with nullcontext() if options.json is None else staged(options.json, *others) as write:
         result = tune(
             options.model,
@@ -105,10 +106,9 @@ def _verdict(result: Tuning) -> str:
         if any(point.predicted_us < chosen.predicted_us for point in result.frontier):
             return "Only float meets the floor: every faster plan falls short of it."
         return "Float is fastest on this system, so nothing is quantized."
-    top1 = (
-        "" if result.source_top1 is None else f" The source's top-1 is {result.source_top1:.2f}%."
-    )
-    return (
-        f"The marked plan meets the floor in {duration(chosen.predicted_us)}, against "
-        f"{duration(source.predicted_us)} in the model's own precisions.{top1}"
-    )
+    text = f"The marked plan meets the floor in {duration(chosen.predicted_us)}"
+    if source:
+        text += f", against {duration(source.predicted_us)} in the model's own precisions"
+    if result.source_top1 is not None:
+        text += f". The source's top-1 is {result.source_top1:.2f}%"
+    return text + "."

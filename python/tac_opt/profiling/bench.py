@@ -19,6 +19,8 @@ from tac_opt.timing import Job, measure, trimmed
 _LEAST_US = 0.02
 # Noise averages out over the ops of a model, but its one whole time scales them all.
 _WHOLE_MODEL_TURNS = 3
+# On a busy machine that time can be off by less than this, and the sum of its ops is the steadier.
+_LEAST_REAL_RATIO = 1.25
 
 
 @dataclass(eq=False)
@@ -30,6 +32,7 @@ class Findings:
     delegated: set[Form] = field(default_factory=set)
     #: For each model that ran whole, by its position: that time over the sum of its ops'.
     ratios: dict[int, float] = field(default_factory=dict)
+    failed_models: set[int] = field(default_factory=set)
 
     def note_op(self, form: Form, specimen: Specimen, us: float) -> None:
         if form in self.delegated or not self.backend.delegate:
@@ -48,12 +51,12 @@ class Findings:
         return sum(self.times.get(form, 0) * count for form, count in subject.counts.items())
 
     def times_in_context(self, subjects: Sequence[Subject]) -> dict[Form, float]:
-        """In a model, ops meet colder caches or are fused, so they are scaled to its time."""
+        """Ops that are far from adding up to their model's time are scaled to it."""
         ratios, weights = defaultdict(list), defaultdict(list)
         for position, ratio in self.ratios.items():
             total = self._sum_of_ops(subjects[position])
             for form, count in subjects[position].counts.items():
-                ratios[form].append(ratio)
+                ratios[form].append(ratio if max(ratio, 1 / ratio) > _LEAST_REAL_RATIO else 1)
                 # Of models that share a form, the one that it matters most to has most say.
                 weights[form].append(count / total)
         return {
@@ -88,6 +91,8 @@ def run_bench(
             wholes[own, what].append(time)
     for (own, position), turns in wholes.items():
         own.note_model(position, subjects[position], trimmed(turns))
+    for own in findings:
+        own.failed_models = {at for at in range(len(subjects)) if (own, at) not in wholes}
     return findings, passes
 
 

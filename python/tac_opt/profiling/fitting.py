@@ -23,7 +23,8 @@ def rounded(value: float) -> float:
     return float(f"{value:.4g}")
 
 
-def cost_model_of(times: Times) -> dict[str, Any]:
+def cost_model_of(times: Times, aliases: Mapping[Form, Form] | None = None) -> dict[str, Any]:
+    """Each of `aliases` gets the time of the form that it stands for, and has no say in a fit."""
     tables: dict[str, dict[str, float]] = defaultdict(dict)
     groups: dict[tuple[str, str], dict[Form, float]] = defaultdict(dict)
     for form in sorted(times, key=lambda form: (form.kind, form.key)):
@@ -31,6 +32,9 @@ def cost_model_of(times: Times) -> dict[str, Any]:
         if not form.kind.startswith("builtin_"):
             tables[form.kind][form.key] = rounded(times[form])
             groups[form.kind, form.precision][form] = times[form]
+    for alias, form in (aliases or {}).items():
+        if form.key in tables.get(form.kind, ()):
+            tables[form.kind].setdefault(alias.key, rounded(times[form]))
     fits: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for (kind, precision), group in groups.items():
         # One custom op says nothing about another.

@@ -94,7 +94,8 @@ def _times(
             times.append((forms[position], record.us))
     remedy = "a delegate's nodes cannot be traced to ops, so profile with --use_xnnpack=false"
     if not times:
-        raise TacError(f"{file}: no row is an op of {model.label}; {remedy}")
+        remedy = remedy if foreign else "loops, branches and constants have no time of their own"
+        raise TacError(f"{file}: no row gives the time of an op of {model.label}; {remedy}")
     if foreign:
         share = sum(row.us for row in foreign) / (sum(row.us for row in records) or 1)
         warn(f"{file}: {len(foreign)} rows, with {share:.0%} of the time, are left out; {remedy}")

@@ -3,7 +3,7 @@
 import datetime
 import math
 import tempfile
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from itertools import combinations
 from pathlib import Path
@@ -34,6 +34,7 @@ def profile(
     generated: Collection[str] | None = None,
     passes: int | None = None,
     scales_to_models: bool = True,
+    warn: Callable[[str], None] = lambda message: None,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Returns a system config, and writes it to `output` if that is given.
@@ -59,6 +60,9 @@ def profile(
         specimens = generated_specimens(kinds, Path(scratch))
         for subject in subjects:
             specimens |= subject.specimens
+        if not specimens:
+            raise TacError("no op of the models can be timed alone; let some be generated")
+        aliases = {stored: real for own in subjects for stored, real in own.aliases.items()}
         limit = math.inf if models or passes else _MOST_SECONDS * len(devices)
         found, passes = run_bench(
             list(devices.values()), specimens, subjects, passes or DEFAULT_PASSES, limit, progress
@@ -67,6 +71,9 @@ def profile(
         entries: list[dict[str, Any]] = []
         for name, own in findings.items():
             ratios = {subjects[i].model.path.name: round(r, 3) for i, r in own.ratios.items()}
+            for position in sorted(own.failed_models):
+                label = subjects[position].model.label
+                warn(f"{label}: {own.backend} cannot run it whole, so plan it for another back end")
             record = describe_machine() | {
                 "date": datetime.date.today().isoformat(),
                 "method": METHOD,
@@ -75,7 +82,7 @@ def profile(
                 "scaled_to_models": scales_to_models,
             }
             times = own.times_in_context(subjects) if scales_to_models else own.times
-            entries.append(device_of(name, own, times, not entries, record))
+            entries.append(device_of(name, own, times, aliases, not entries, record))
         config = {
             "version": 1,
             "description": f"Measured by tac-runtime profile on {describe_machine()['processor']}.",

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from tac_opt.backend import Backend, Call
 from tac_opt.excerpt import Selection, weight_decoders
@@ -66,6 +67,8 @@ class Subject:
     sample: Sample
     specimens: dict[Form, Specimen] = field(default_factory=dict)
     counts: Counter[Form] = field(default_factory=Counter)
+    #: Forms by the file's stale shapes, each with the one form that it turns out to be.
+    aliases: dict[Form, Form] = field(default_factory=dict)
 
     def load(self, backend: Backend) -> list[Call]:
         return load_calls(self.model, self.sample, backend)
@@ -83,6 +86,12 @@ def dissect(path: PathLike, data: Data | None, scratch: Path) -> Subject:
     model = Model(path)
     subject = Subject(model, first_sample(model, data))
     forms = forms_on_sample(model, subject.sample, scratch)
+    if all(
+        entry.graph.tensors[tensor].shape == value.shape
+        for entry, inputs in subject.sample.items()
+        for tensor, value in zip(entry.graph.inputs, inputs, strict=True)
+    ):
+        subject.aliases = _aliases(forms_of(path), forms)
     decoders = {graph: weight_decoders(graph) for graph in model.graphs}
 
     def add(graph: Graph, op: Op, form: Form, values: Mapping[int, Array]) -> None:
@@ -104,6 +113,12 @@ def dissect(path: PathLike, data: Data | None, scratch: Path) -> Subject:
     for entry, inputs in subject.sample.items():
         stepper.run(entry.graph, inputs)
     return subject
+
+
+def _aliases(stored: Mapping[Any, Form], real: Mapping[Any, Form]) -> dict[Form, Form]:
+    pairs = {stored[position]: form for position, form in real.items()}
+    unclear = {stored[position] for position, form in real.items() if pairs[stored[position]] != form}
+    return {own: form for own, form in pairs.items() if own != form and own not in unclear}
 
 
 def _stand_in(tensor: Tensor, value: Array) -> Array:

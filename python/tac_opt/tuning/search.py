@@ -17,11 +17,14 @@ _MOST_CUTS = 24
 _NEGLIGIBLE = 1e-3
 
 
-def explore(attempt: Callable[[Recipe], Trial], sensitivities: Mapping[Position, float]) -> None:
+#: None if the recipe has no plan, as when a pin needs an op quantized.
+Attempt = Callable[[Recipe], Trial | None]
+
+
+def explore(attempt: Attempt, sensitivities: Mapping[Position, float]) -> None:
     # A rewrite can change the last bits, so only the first is sure to be exact.
-    attempt(Recipe(fixed_flags=("--rewrites=off",)))
-    slowest = attempt(Recipe(fixed_flags=())).predicted_us
-    attempt(Recipe())
+    recipes = Recipe(fixed_flags=("--rewrites=off",)), Recipe(fixed_flags=()), Recipe()
+    slowest = max((trial.predicted_us for trial in map(attempt, recipes) if trial), default=0)
     shares = sorted(share for share in sensitivities.values() if share)
     if not shares or not slowest:
         return
@@ -39,17 +42,18 @@ def _short(price: float) -> float:
     return float(f"{price:.4g}")
 
 
-def _search_prices(attempt: Callable[[Recipe], Trial], lowest: float, highest: float) -> None:
+def _search_prices(attempt: Attempt, lowest: float, highest: float) -> None:
     """Halves the ranges of price whose ends differ most in latency."""
     ranges: list[tuple[float, float, float]] = []
-    trials: dict[float, Trial] = {}
+    trials: dict[float, Trial | None] = {}
 
     def consider(low: float, high: float) -> None:
         for price in (low, high):
             if price not in trials:
                 trials[price] = attempt(Recipe(price))
-        if trials[low].digest != trials[high].digest and high > low * _FINEST_PRICE_RATIO:
-            gap = abs(trials[high].predicted_us - trials[low].predicted_us)
+        cheap, dear = trials[low], trials[high]
+        if cheap and dear and cheap.digest != dear.digest and high > low * _FINEST_PRICE_RATIO:
+            gap = abs(dear.predicted_us - cheap.predicted_us)
             heapq.heappush(ranges, (-gap * math.log(high / low), low, high))
 
     consider(_short(lowest), _short(highest))

@@ -29,6 +29,8 @@ SCHEMES = ("int8", "uint8", "int16x8")
 _MOST_CALIBRATION_SAMPLES = 200
 _SENSITIVITY_SAMPLES = 16
 _UNUSABLE = 1e10
+_OWN_FLAGS = {"config", "calibration", "precision", "quantize", "noise-price", "o", "emit-devices"}
+_OWN_FLAGS |= {"report", "help", "h", "version", "list-ops", "check-config", "print-config"}
 
 T = TypeVar("T")
 
@@ -48,8 +50,8 @@ class Tuning:
     chosen: Point
     #: The plans that no other beats in both latency and accuracy, the fastest first.
     frontier: list[Point]
-    #: The model in its own precisions.
-    as_written: Point
+    #: The model in its own precisions; None if a pin rules that out.
+    as_written: Point | None
     plans_measured: int
     calibration_samples: int
     held_out_samples: int
@@ -81,11 +83,16 @@ def tune(
 ) -> Tuning:
     """`max_top1_drop` is in points. `flags` go to tac-opt, and may hold pins, say."""
     _check(min_snr_db, max_top1_drop, scheme, method, kernels)
+    if own := [flag for flag in flags if flag.lstrip("-").partition("=")[0] in _OWN_FLAGS]:
+        raise TacError(f"--flag={own[0]}: tune sets that itself; leave it out")
+    if emit_devices and os.path.lexists(emit_devices) and not os.path.isdir(emit_devices):
+        raise TacError(f"{emit_devices}: this is a file; name a folder")
+    schedule = emit_devices and Path(emit_devices, "schedule.json")
     with ExitStack() as stack:
         files = [path for path in (output, report, calibration_output) if path is not None]
         # tac-opt writes the model and the report, but a bad path should fail before the search.
         writers = [
-            stack.enter_context(staged(path, model, data, config, labels, *files[:position]))
+            stack.enter_context(staged(path, model, data, config, labels, schedule, *files[:position]))
             for position, path in enumerate(files)
         ]
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -100,8 +107,10 @@ def tune(
         workshop = Workshop(source, calibration, scheme, [f"--config={config}", *flags], scratch)
         # That form has rules of its own, which change the plan.
         form = [f"--emit-devices={scratch / 'devices'}"] if emit_devices else []
-        # A bad config or flag fails here, before the long work.
-        workshop.attempt(Recipe(fixed_flags=()), *form)
+        # A bad config, flag or extension fails here, before the long work.
+        named = {"-o": output, "--report": report}
+        drafts = [f"{flag}={scratch / ('x' + Path(p).suffix)}" for flag, p in named.items() if p]
+        workshop.build(Recipe(), *form, *drafts)
         probe = Judge(source, known[:_SENSITIVITY_SAMPLES], kernels)
         workshop.sensitivities = _sensitivities(workshop, probe, progress)
         points = _measure_plans(workshop, judge, form, progress)
@@ -114,15 +123,15 @@ def tune(
         ranked = sorted(points, key=lambda point: (point.predicted_us, -point.snr_db))
         if (chosen := next(filter(meets_floor, ranked), None)) is None:
             raise TacError(
-                f"{source.label}: no plan meets the floor, not even the model as written; its "
-                "outputs may be random, or the config may force a rewrite. Lower the floor"
+                f"{source.label}: no plan meets the floor; a pin may need ops quantized, the "
+                "config may force a rewrite, or the outputs may be random. Lower the floor"
             )
         recipe = points[chosen]
         outputs = {"-o": output, "--emit-devices": emit_devices, "--report": report}
         workshop.build(recipe, *(f"{flag}={path}" for flag, path in outputs.items() if path))
         if calibration_output is not None:
             writers[-1](workshop.calibration_text(recipe.kept))
-    as_written = next(point for point in ranked if points[point].fixed_flags is not None)
+    as_written = next((point for point in ranked if points[point].fixed_flags is not None), None)
     return Tuning(
         chosen,
         _frontier(ranked, min_snr_db is not None, max_top1_drop is not None),
@@ -201,8 +210,11 @@ def _measure_plans(
     points: dict[Point, Recipe] = {}
     measured: set[str] = set()
 
-    def attempt(recipe: Recipe) -> Trial:
-        trial = workshop.attempt(recipe, *form)
+    def attempt(recipe: Recipe) -> Trial | None:
+        try:
+            trial = workshop.attempt(recipe, *form)
+        except TacError:
+            return None
         if trial.digest not in measured:
             measured.add(trial.digest)
             try:

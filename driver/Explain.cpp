@@ -1,0 +1,255 @@
+#include "driver/Explain.h"
+
+#include "dialect/Constants.h"
+#include "dialect/TensorFacts.h"
+#include "support/Error.h"
+#include "support/Text.h"
+#include "transforms/placement/Counterfactual.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+#include <map>
+
+using namespace mlir;
+using llvm::formatv;
+using tac::report::duration;
+
+namespace tac {
+
+namespace {
+
+// Each takes a solve.
+constexpr size_t kMostOps = 12, kMostObstacles = 32;
+
+std::string describe(tfl::Operator op) {
+  return printable(tfl::displayKind(op)) + " " + quote(tfl::opName(op));
+}
+
+/// A copy of the module, its plan, and the plans without each obstacle.
+class Replanner {
+public:
+  Replanner(ModuleOp source, const std::shared_ptr<const PlacementSettings> &settings)
+      : module(source.clone()), settings(settings), base(solveUnder(*module, settings)) {
+    if (!base)
+      return;
+    obstructions = obstructionsIn(*module, settings->system);
+    // One whose ops are on that device already, through a rewrite, holds nothing back.
+    llvm::erase_if(obstructions, [&](const Obstruction &own) {
+      return llvm::all_of(own.ops, [&](tfl::Operator op) {
+        return isPlaced(op) && deviceOf(*base, op) == own.obstacle.device;
+      });
+    });
+    // Later plans write over the annotations.
+    module->walk([&](tfl::Operator op) { attributes[op] = op->getAttrDictionary(); });
+  }
+
+  bool isPlaced(Operation *op) const { return base->model.nodes.contains(op); }
+  static int deviceOf(const Placement &plan, Operation *op) { return choiceFor(plan, op).device; }
+
+  double microsecondsOf(const Obstruction &obstruction) const {
+    double sum = 0;
+    for (tfl::Operator op : obstruction.ops)
+      sum += isPlaced(op) ? toMicroseconds(choiceFor(*base, op).cost) : 0;
+    return sum;
+  }
+
+  /// The obstructions that `keep` passes, those with the dearest ops first.
+  SmallVector<const Obstruction *> dearest(function_ref<bool(const Obstruction &)> keep) const {
+    auto kept = llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(obstructions, keep)));
+    llvm::sort(kept, [&](const Obstruction *a, const Obstruction *b) {
+      return std::pair(-microsecondsOf(*a), a) < std::pair(-microsecondsOf(*b), b);
+    });
+    return kept;
+  }
+
+  const std::optional<Placement> &without(const std::vector<Obstacle> &obstacles) {
+    auto [entry, isNew] = lifted.try_emplace(obstacles);
+    if (isNew)
+      entry->second = solveUnder(*module, withLifted(*settings, obstacles));
+    return entry->second;
+  }
+
+  double gainOf(const Placement &other) const {
+    return totalMicroseconds(*base) - totalMicroseconds(other);
+  }
+
+  OwningOpRef<ModuleOp> module;
+  std::shared_ptr<const PlacementSettings> settings;
+  std::optional<Placement> base;
+  std::vector<Obstruction> obstructions;
+  llvm::DenseMap<Operation *, DictionaryAttr> attributes;
+
+private:
+  std::map<std::vector<Obstacle>, std::optional<Placement>> lifted;
+};
+
+class Explainer {
+public:
+  Explainer(Replanner &plans, raw_ostream &out)
+      : plans(plans), base(*plans.base), system(plans.settings->system), out(out) {}
+
+  void explain(tfl::Operator op) {
+    if (!plans.isPlaced(op)) {
+      out << describe(op) << " only expands a constant. It is free, and goes where it is read.\n";
+      return;
+    }
+    const solver::Choice &choice = choiceFor(base, op);
+    out << describe(op) << " runs on " << system.devices[choice.device].name << " in "
+        << duration(toMicroseconds(choice.cost));
+    if (choice.rewrite != 0)
+      out << ", rewritten by "
+          << printable(tfl::readRecords<tfl::Offer>(plans.attributes[op].get(tfl::kOffers))[choice.rewrite - 1].rewrite);
+    out << ".\n";
+    for (int device = 0; device < system.deviceCount(); ++device)
+      if (device != choice.device)
+        out << "  " << system.devices[device].name << ": " << whyNotOn(op, device) << '\n';
+  }
+
+private:
+  std::string whyNotOn(tfl::Operator op, int device) {
+    int node = base.model.nodes.at(op);
+    if (auto excluded = base.model.exclusions.find({node, device});
+        excluded != base.model.exclusions.end())
+      return printable(excluded->second) + ".";
+    auto reasons = plans.attributes[op].getAs<DictionaryAttr>(tfl::kUnsupported);
+    auto reason = reasons ? reasons.getAs<StringAttr>(system.devices[device].name) : nullptr;
+    if (!reason)
+      return "supported, but " + forcing(node, device) + "." + cause(op, device);
+    std::string text = "refused: " + printable(reason) + ".";
+    if (llvm::is_contained(llvm::map_range(base.model.problem.nodes[node].choices,
+                                           [](const solver::Choice &c) { return c.device; }),
+                           device))
+      text += " A rewrite would fit, but " + forcing(node, device) + ".";
+    auto own = llvm::find_if(plans.obstructions, [&](const Obstruction &obstruction) {
+      return obstruction.obstacle.device == device && llvm::is_contained(obstruction.ops, op);
+    });
+    return text + (own == plans.obstructions.end() ? cause(op, device) : effect(op, *own));
+  }
+
+  std::string forcing(int node, int device) const {
+    solver::Problem problem = base.model.problem;
+    for (solver::Choice &choice : problem.nodes[node].choices)
+      choice.isAllowed &= choice.device == device;
+    solver::Solution forced = solver::solve(problem, plans.settings->solver);
+    if (!forced.plan)
+      return "no plan with it there meets the pins and the devices' limits";
+    double extra = toMicroseconds(forced.score.total) - totalMicroseconds(base);
+    if (extra == 0)
+      return "it is no faster there";
+    return formatv("forcing it there costs {0} {1}", duration(std::abs(extra)),
+                   extra > 0 ? "more" : "less, in an op order that the search missed");
+  }
+
+  /// What an op's own refusal does to the plan.
+  std::string effect(tfl::Operator op, const Obstruction &own) {
+    const std::optional<Placement> &other = plans.without({own.obstacle});
+    int device = own.obstacle.device;
+    if (!other || Replanner::deviceOf(*other, op) != device || plans.gainOf(*other) <= 0)
+      return " Lifting that rule alone would not move it.";
+    size_t followers = llvm::count_if(llvm::make_first_range(base.model.nodes), [&](Operation *o) {
+      return Replanner::deviceOf(*other, o) == device && Replanner::deviceOf(base, o) != device &&
+             !llvm::is_contained(own.ops, cast<tfl::Operator>(o));
+    });
+    return formatv(" This is a root cause: lifting that rule for {0} would save {1}, and {2} would "
+                   "follow.",
+                   printable(own.obstacle.kind), duration(plans.gainOf(*other)),
+                   counted(followers, "other op"));
+  }
+
+  /// Whether the op is off the device only because others are.
+  std::string cause(tfl::Operator op, int device) {
+    auto candidates = plans.dearest([&](const Obstruction &o) { return o.obstacle.device == device; });
+    auto movesOp = [&](const std::vector<Obstacle> &obstacles) {
+      const std::optional<Placement> &other = plans.without(obstacles);
+      return other && Replanner::deviceOf(*other, op) == device && plans.gainOf(*other) > 0;
+    };
+    std::vector<Obstacle> all;
+    for (auto [rank, candidate] : llvm::enumerate(candidates)) {
+      if (rank < kMostObstacles && movesOp({candidate->obstacle}))
+        return formatv(" It only follows {0}{1}, where {2}.", describe(candidate->ops.front()),
+                       candidate->ops.size() > 1
+                           ? formatv(" and {0} like it", candidate->ops.size() - 1).str()
+                           : "",
+                       printable(candidate->reason));
+      all.push_back(candidate->obstacle);
+    }
+    if (all.size() < 2 || !movesOp(all))
+      return "";
+    llvm::SetVector<StringRef> kinds;
+    for (const Obstacle &obstacle : all)
+      kinds.insert(obstacle.kind);
+    return " It only follows the refusals of " + printable(llvm::join(kinds, ", ")) +
+           " taken together.";
+  }
+
+  Replanner &plans;
+  const Placement &base;
+  const System &system;
+  raw_ostream &out;
+};
+
+llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef selector) {
+  SmallVector<tfl::Operator> all;
+  module.walk([&](tfl::Operator op) { all.push_back(op); });
+  auto ops = llvm::filter_to_vector(all, [&](tfl::Operator op) { return tfl::opName(op) == selector; });
+  if (ops.empty())
+    ops = llvm::filter_to_vector(all, [&](tfl::Operator op) {
+      return tfl::displayKind(op).equals_insensitive(selector);
+    });
+  std::optional<Pattern> pattern = llvm::expectedToOptional(Pattern::parse(selector));
+  if (ops.empty() && pattern)
+    ops = llvm::filter_to_vector(all, [&](tfl::Operator op) { return pattern->matches(tfl::opName(op)); });
+  if (!ops.empty())
+    return ops;
+  llvm::SetVector<StringRef> names;
+  for (tfl::Operator op : all)
+    names.insert_range(std::array{tfl::displayKind(op), tfl::opName(op)});
+  return makeError("--explain={0} is no op's name or kind, and matches no name; {1}",
+                   printable(selector), suggest(selector, names.getArrayRef()));
+}
+
+} // namespace
+
+llvm::Expected<std::string> explain(ModuleOp module,
+                                    const std::shared_ptr<const PlacementSettings> &settings,
+                                    ArrayRef<std::string> selectors) {
+  Replanner plans(module, settings);
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  for (const std::string &selector : selectors) {
+    TAC_ASSIGN(SmallVector<tfl::Operator> ops, select(*plans.module, selector));
+    // Placement itself says why there is no plan.
+    for (tfl::Operator op : ArrayRef(ops).take_front(plans.base ? kMostOps : 0))
+      Explainer(plans, out).explain(op);
+    if (ops.size() > kMostOps)
+      out << ops.size() - kMostOps << " more match " << quote(selector) << "; name fewer.\n";
+  }
+  return text;
+}
+
+std::vector<report::Fallback> rankFallbacks(ModuleOp module,
+                                            const std::shared_ptr<const PlacementSettings> &settings) {
+  Replanner plans(module, settings);
+  std::vector<report::Fallback> fallbacks;
+  int host = settings->system.host;
+  auto holdsOpOnHost = [&](const Obstruction &own) {
+    return own.obstacle.device != host && llvm::any_of(own.ops, [&](tfl::Operator op) {
+             return !plans.isPlaced(op) || Replanner::deviceOf(*plans.base, op) == host;
+           });
+  };
+  for (const Obstruction *own : plans.dearest(holdsOpOnHost)) {
+    report::Fallback &row = fallbacks.emplace_back(own->obstacle.device, own->obstacle.kind,
+                                                   own->reason, own->ops.size(),
+                                                   plans.microsecondsOf(*own));
+    if (fallbacks.size() <= kMostObstacles)
+      if (const std::optional<Placement> &other = plans.without({own->obstacle}))
+        row.gainUs = std::max(plans.gainOf(*other), 0.0);
+  }
+  llvm::sort(fallbacks, [](const report::Fallback &a, const report::Fallback &b) {
+    return std::tie(b.gainUs, b.opsUs, a.device, a.kind, a.reason) <
+           std::tie(a.gainUs, a.opsUs, b.device, b.kind, b.reason);
+  });
+  return fallbacks;
+}
+
+} // namespace tac

@@ -1,0 +1,47 @@
+// A target with one of its conditions gone, for asking what that would gain.
+#include "targets/Target.h"
+
+using namespace mlir;
+
+namespace tac {
+
+void OpRule::lift(StringRef condition, StringRef kind) {
+  const OpRule open;
+  for (TypeList *list : {&inputTypes, &weightTypes, &biasTypes, &indexTypes, &resultTypes})
+    if (list->key == condition)
+      *list = {};
+  auto reset = [&](StringRef key, auto field) {
+    if (condition == key)
+      this->*field = open.*field;
+  };
+  reset("quantized", &OpRule::needsQuantized);
+  reset("hybrid", &OpRule::allowsHybrid);
+  reset("per_axis_weights", &OpRule::allowsPerAxisWeights);
+  reset("per_axis_activations", &OpRule::allowsPerAxisActivations);
+  reset("blockwise", &OpRule::allowsBlockwise);
+  reset("symmetric_weights", &OpRule::needsSymmetricWeights);
+  reset("symmetric_activations", &OpRule::needsSymmetricActivations);
+  reset("dynamic_shapes", &OpRule::allowsDynamicShapes);
+  reset("run_time_sizes", &OpRule::allowsRunTimeSizes);
+  reset("min_rank", &OpRule::minRank);
+  reset("max_rank", &OpRule::maxRank);
+  reset("min_version", &OpRule::minVersion);
+  reset("max_version", &OpRule::maxVersion);
+  reset("constant_operands", &OpRule::constantOperands);
+  reset("composite_names", &OpRule::compositeNames);
+  if (condition == "custom_codes")
+    (customCodes ? *customCodes : customCodes.emplace()).push_back(kind.str());
+  llvm::erase_if(attributes, [&](const AttributeRule &rule) { return rule.name == condition; });
+  llvm::erase_if(requirements, [&](const Requirement &own) { return own.need == condition; });
+}
+
+void Target::lift(StringRef builtin, StringRef kind, StringRef condition) {
+  // Two custom codes may both have been refused for want of a rule.
+  if (builtin == "custom" && condition == "ops")
+    condition = "custom_codes";
+  rules.try_emplace(builtin, defaults).first->second.lift(condition, kind);
+  if (condition == "predicate" || condition == "float_precision")
+    waived.insert({kind.str(), condition.str()});
+}
+
+} // namespace tac

@@ -1,0 +1,172 @@
+#include "driver/study/Studies.h"
+#include "support/Error.h"
+#include "support/OutputFiles.h"
+#include "support/Text.h"
+#include "targets/ConfigEdit.h"
+#include "targets/ConfigFiles.h"
+#include "tools/Choice.h"
+#include "tools/Exit.h"
+#include "tools/ProgressBar.h"
+
+#include "llvm/Support/InitLLVM.h"
+
+#include <cmath>
+
+namespace cl = llvm::cl;
+namespace study = tac::study;
+using tac::makeError;
+using tac::Switch;
+using tac::solver::Strategy;
+
+namespace {
+
+constexpr llvm::StringLiteral kTool = "tac-study";
+constexpr const char *kOverview = R"(Plans many models at once, to compare systems and show what to change.
+
+  tac-study compare models/ --config=pixel4,coral -o study.html
+  tac-study sweep model.tflite --config=pixel4 --vary=links.CPU-DSP.gb_per_s --from=0.1 --to=100 --log
+  tac-study what-if models/ --config=pixel4 --device=DSP
+  tac-study robustness model.tflite --config=pixel4 --percent=30
+  tac-study diff before.json after.json
+)";
+
+struct Flags {
+  cl::SubCommand compare{"compare", "Models by configs by strategies"};
+  cl::SubCommand sweep{"sweep", "One value of a config over a range"};
+  cl::SubCommand whatIf{"what-if", "Rank the rules by what lifting them would gain"};
+  cl::SubCommand robustness{"robustness", "How plans fare when the costs are wrong"};
+  cl::SubCommand diff{"diff", "What differs between two plans"};
+  cl::SubCommandGroup planning{&compare, &sweep, &whatIf, &robustness};
+  cl::SubCommandGroup all{&compare, &sweep, &whatIf, &robustness, &diff};
+
+  cl::list<std::string> inputs{cl::Positional, cl::sub(all), cl::desc("<files or folders>")};
+  cl::list<std::string> outputs{"o", cl::sub(all), cl::value_desc("FILE"),
+                                cl::desc("Write the study as .json, .csv or .html; repeatable")};
+  cl::opt<unsigned> mostRows{"rows", cl::sub(all), cl::init(40), cl::value_desc("N"),
+                             cl::desc("Print N rows of each table (default 40)")};
+  cl::list<std::string> configs{"config", cl::sub(planning), cl::CommaSeparated,
+                                cl::value_desc("NAME|FILE"),
+                                cl::desc("The system; compare takes several, by default all built in")};
+  cl::opt<unsigned> jobs{"jobs", cl::sub(planning), cl::value_desc("N"),
+                         cl::desc("Use N threads (default: one for each core)")};
+  tac::Choice<Switch> rewrites{
+      "rewrites", cl::sub(planning), cl::init(Switch::On), cl::desc("As for tac-opt"),
+      cl::values(clEnumValN(Switch::On, "on", "(default)"), clEnumValN(Switch::Off, "off", ""))};
+
+  cl::list<std::string> strategies{"strategy", cl::sub(compare), cl::CommaSeparated,
+                                   cl::value_desc("NAMES"),
+                                   cl::desc("Of optimal (default), host, greedy and delegate")};
+
+  cl::opt<std::string> path{"vary", cl::sub(sweep), cl::value_desc("PATH"),
+                            cl::desc("Such as devices.DSP.cost_model.launch_us")};
+  cl::list<double> values{"values", cl::sub(sweep), cl::CommaSeparated, cl::desc("To try")};
+  cl::opt<double> from{"from", cl::sub(sweep), cl::desc("Or else the first value")};
+  cl::opt<double> to{"to", cl::sub(sweep), cl::desc("... and the last")};
+  cl::opt<unsigned> steps{"steps", cl::sub(sweep), cl::init(21), cl::desc("Values (default 21)")};
+  cl::opt<bool> isGeometric{"log", cl::sub(sweep), cl::desc("Space them by equal factors")};
+
+  cl::opt<std::string> device{"device", cl::sub(whatIf), cl::value_desc("NAME"),
+                              cl::desc("Only its rules (default: all but the host's)")};
+  cl::opt<unsigned> picks{"picks", cl::sub(whatIf), cl::init(3), cl::value_desc("N"),
+                          cl::desc("Also pick the best N in turn (default 3)")};
+
+  cl::opt<double> percent{"percent", cl::sub(robustness), cl::init(20),
+                          cl::desc("The most that a cost is off by (default 20)")};
+  cl::opt<unsigned> trials{"trials", cl::sub(robustness), cl::init(100), cl::desc("(default 100)")};
+  cl::opt<uint64_t> seed{"seed", cl::sub(robustness), cl::desc("(default 0)")};
+};
+
+llvm::Expected<std::vector<double>> sweptValues(const Flags &flags) {
+  constexpr unsigned kMostSteps = 10'000;
+  int ends = flags.from.getNumOccurrences() + flags.to.getNumOccurrences();
+  if (flags.path.empty() || ends != (flags.values.empty() ? 2 : 0))
+    return makeError("a sweep needs --vary=PATH, and either --values or --from and --to");
+  if (!flags.values.empty())
+    return std::vector<double>(flags.values.begin(), flags.values.end());
+  if (flags.steps < 2 || flags.steps > kMostSteps)
+    return makeError("--steps must be from 2 to {0}", kMostSteps);
+  if (flags.isGeometric && !(flags.from > 0 && flags.to > 0))
+    return makeError("--log needs --from and --to above 0");
+  std::vector<double> values;
+  for (unsigned step = 0; step < flags.steps; ++step) {
+    double share = static_cast<double>(step) / (flags.steps - 1);
+    double value = flags.isGeometric ? flags.from * std::pow(flags.to / flags.from, share)
+                                     : flags.from + ((flags.to - flags.from) * share);
+    values.push_back(tac::isWholeNumberKey(flags.path) ? std::round(value) : value);
+  }
+  values.erase(llvm::unique(values), values.end());
+  return values;
+}
+
+llvm::Expected<std::vector<Strategy>> strategiesOf(const Flags &flags) {
+  std::vector<Strategy> strategies;
+  const auto &names = tac::solver::kStrategyNames;
+  for (const std::string &name : flags.strategies) {
+    if (!llvm::is_contained(names, name))
+      return makeError("unknown strategy {0}; {1}", tac::quote(name), tac::suggest(name, names));
+    strategies.push_back(static_cast<Strategy>(llvm::find(names, name) - names.begin()));
+  }
+  return strategies.empty() ? std::vector{Strategy::Optimal} : strategies;
+}
+
+llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef journal) {
+  tac::ProgressBar bar;
+  study::Options options{{flags.inputs.begin(), flags.inputs.end()}, {flags.configs.begin(), flags.configs.end()}, flags.rewrites == Switch::On, flags.jobs,
+                         [&](size_t done, size_t total) { bar.show(done, total); }};
+  if (flags.compare) {
+    for (llvm::StringRef name : tac::builtInNames(tac::ConfigKind::System))
+      if (flags.configs.empty())
+        options.configs.push_back(name.str());
+    TAC_ASSIGN(std::vector<Strategy> strategies, strategiesOf(flags));
+    return study::compare(options, strategies, journal);
+  }
+  if (flags.sweep) {
+    TAC_ASSIGN(std::vector<double> values, sweptValues(flags));
+    return study::sweep(options, flags.path, values);
+  }
+  if (flags.whatIf)
+    return study::whatIf(options, flags.device, flags.picks);
+  if (flags.robustness)
+    return study::robustness(options, flags.percent, flags.trials, flags.seed);
+  if (!flags.diff)
+    return makeError("name a study: compare, sweep, what-if, robustness or diff; see --help");
+  if (flags.inputs.size() != 2)
+    return makeError("diff takes two plans, as tac-opt --report=FILE.json writes them");
+  return study::diff(flags.inputs[0], flags.inputs[1]);
+}
+
+llvm::Error run(const Flags &flags) {
+  for (const std::string &path : flags.outputs) {
+    TAC_TRY(tac::report::studyWriterFor(path).takeError());
+    for (const std::string &input : llvm::concat<const std::string>(flags.inputs, flags.configs))
+      if (llvm::sys::fs::equivalent(path, input))
+        return makeError("{0}: this is also an input; choose another file", tac::printable(path));
+    // A bad path fails here, before any long work.
+    TAC_TRY(tac::OutputFiles("").add(path, [](llvm::raw_ostream &) {}));
+  }
+  std::string journal = flags.compare && !flags.outputs.empty() ? flags.outputs[0] + ".journal" : "";
+  TAC_ASSIGN(tac::report::Study result, conduct(flags, journal));
+  tac::OutputFiles files("");
+  for (const std::string &path : flags.outputs)
+    TAC_TRY(files.add(path, [&](llvm::raw_ostream &out) {
+      llvm::cantFail(tac::report::studyWriterFor(path))(result, out);
+    }));
+  TAC_TRY(files.commit());
+  if (!journal.empty())
+    (void)llvm::sys::fs::remove(journal);
+  tac::report::writeText(result, flags.mostRows, llvm::outs());
+  return llvm::Error::success();
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM llvmSetup(argc, argv);
+  llvm::setBugReportMsg("tac-study crashed. Please report it, with the command and its input.\n");
+  cl::HideUnrelatedOptions(llvm::ArrayRef<const cl::OptionCategory *>());
+  Flags flags;
+  cl::ParseCommandLineOptions(argc, argv, kOverview);
+  if (llvm::Error error = run(flags))
+    return tac::fail(kTool, llvm::toString(std::move(error)));
+  return tac::finish(kTool);
+}

@@ -1,0 +1,64 @@
+#include "transforms/placement/Counterfactual.h"
+
+#include "dialect/DynamicSizes.h"
+#include "transforms/Passes.h"
+#include "transforms/placement/Trial.h"
+
+#include "mlir/Pass/PassManager.h"
+
+#include <map>
+
+using namespace mlir;
+
+namespace tac {
+
+std::vector<Obstruction> obstructionsIn(ModuleOp module, const System &system) {
+  FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
+  if (failed(subgraphs))
+    return {};
+  llvm::DenseSet<Value> sizedAtRunTime = tfl::runTimeSizesOf(*subgraphs).all;
+  std::map<Obstacle, Obstruction> found;
+  module.walk([&](tfl::Operator op) {
+    for (int device = 0; device < system.deviceCount(); ++device)
+      if (auto refusal = system.devices[device].target.check({op, &sizedAtRunTime})) {
+        Obstacle obstacle{device, op.getBuiltinName().str(), tfl::displayKind(op).str(),
+                          refusal->rule.str()};
+        found.try_emplace(obstacle, obstacle, refusal->message).first->second.ops.push_back(op);
+      }
+  });
+  auto values = llvm::make_second_range(found);
+  return {values.begin(), values.end()};
+}
+
+std::shared_ptr<const PlacementSettings> withLifted(const PlacementSettings &settings,
+                                                    ArrayRef<Obstacle> obstacles) {
+  auto changed = std::make_shared<PlacementSettings>(settings);
+  for (const Obstacle &obstacle : obstacles)
+    changed->system.devices[obstacle.device].target.lift(obstacle.builtin, obstacle.kind,
+                                                         obstacle.rule);
+  return changed;
+}
+
+FailureOr<ModelProblem> problemUnder(ModuleOp module,
+                                     const std::shared_ptr<const PlacementSettings> &settings) {
+  PassManager manager(module.getContext());
+  manager.enableVerifier(false);
+  manager.addPass(createAnnotate(settings));
+  if (failed(manager.run(module)))
+    return failure();
+  return buildProblem(module, *settings);
+}
+
+std::optional<Placement> solveUnder(ModuleOp module,
+                                    const std::shared_ptr<const PlacementSettings> &settings) {
+  ScopedDiagnosticHandler silent = silence(module.getContext());
+  FailureOr<ModelProblem> model = problemUnder(module, settings);
+  if (failed(model))
+    return std::nullopt;
+  solver::Solution solution = solver::solve(model->problem, settings->solver);
+  if (!solution.plan)
+    return std::nullopt;
+  return Placement{std::move(*model), std::move(solution)};
+}
+
+} // namespace tac
