@@ -5,12 +5,13 @@
 #include "driver/DeviceModels.h"
 #include "driver/Explain.h"
 #include "driver/ModuleFiles.h"
-#include "report/Formats.h"
 #include "driver/OpList.h"
+#include "driver/OptionChecks.h"
 #include "driver/PassTesting.h"
 #include "driver/PlanReport.h"
 #include "driver/Settings.h"
 #include "flatbuffer/Export.h"
+#include "report/Formats.h"
 #include "support/Error.h"
 #include "support/MappedFile.h"
 #include "support/Text.h"
@@ -31,42 +32,6 @@ using namespace mlir;
 namespace tac {
 
 namespace {
-
-llvm::Error checkOptions(const CompileOptions &options) {
-  for (StringRef path : options.reports)
-    TAC_TRY(report::writerFor(path).takeError());
-  if (!options.explained.empty() && (options.output == "-" || options.solver.strategy != solver::Strategy::Optimal))
-    return makeError("--explain prints why the optimal plan is as it is; leave out --strategy and -o -");
-  bool needsPlan = !options.reports.empty() || !options.deviceFolder.empty() ||
-                   options.failOnFallback || options.composites || !options.overlay.empty() || !options.explained.empty();
-  if (needsPlan && (options.passes || options.splitInputFile || options.verifyDiagnostics))
-    return makeError("--report, --overlay, --explain, --emit-devices, --composites and --fail-on-fallback need the whole "
-                     "pipeline; leave out the named passes");
-  const quantize::Options &quantization = options.quantization;
-  if (!options.quantizes && !options.choosesPrecision &&
-      !(quantization.keptNames.empty() && quantization.keptKinds.empty() &&
-        quantization.customCodes.empty()))
-    return makeError(
-        "--keep-float, --keep-float-op and --quantize-custom need --quantize or --precision=auto");
-  if ((quantization.interface || quantization.numericVerify != quantize::NumericVerify::Off) &&
-      (!options.quantizes || options.choosesPrecision ||
-       !quantize::needsRanges(quantization.scheme)))
-    return makeError("--io-type and --numeric-verify need --quantize=int8, uint8 or int16x8, and "
-                     "not --precision=auto");
-  if (options.choosesPrecision && options.config.empty())
-    return makeError("--precision=auto chooses by the costs of a system; add --config");
-  if (options.choosesPrecision && !quantize::needsRanges(quantization.scheme))
-    return makeError(
-        "--precision=auto chooses between float and --quantize=int8, uint8 or int16x8");
-  if (quantization.noisePriceUs != 0 && !options.choosesPrecision)
-    return makeError("--noise-price weighs the choices of --precision=auto; add that");
-  if (options.listsOps && !(options.config.empty() && options.output.empty()))
-    return makeError("--list-ops only prints; leave out --config and -o");
-  if (options.composites && options.output.empty())
-    return makeError("--composites is a form of the model that -o writes; add -o");
-  return options.output.empty() ? llvm::Error::success()
-                                : formatOfOutput(options.output).takeError();
-}
 
 llvm::Error refuseFallbacks(const report::Plan &plan) {
   std::string list;
@@ -113,7 +78,7 @@ public:
     TAC_TRY(outputs.commit());
     if (plan)
       report::writeSummary(*plan, log);
- out << explanation;
+    out << explanation;
     if (options.leaksMemory) {
       llvm::BuryPointer(module.release().getOperation());
       llvm::BuryPointer(std::move(context));
@@ -214,11 +179,12 @@ private:
       TAC_ASSIGN(explanation, explain(*module, settings, options.explained));
     }
     std::optional<std::vector<report::Fallback>> fallbacks;
-    if (llvm::any_of(options.reports, [](StringRef path) { return path.ends_with_insensitive(".html"); }))
+    if (llvm::any_of(options.reports,
+                     [](StringRef path) { return path.ends_with_insensitive(".html"); }))
       fallbacks = rankFallbacks(*module, settings);
     TAC_TRY(runPasses(createAnnotate(settings), createPlace(settings, [&](const Placement &placed) {
                         plan = describePlacement(placed, *settings);
- plan->fallbacks = std::move(fallbacks);
+                        plan->fallbacks = std::move(fallbacks);
                         plan->model = llvm::sys::path::filename(input.getBufferIdentifier()).str();
                       })));
     if (options.failOnFallback && plan)
@@ -247,7 +213,8 @@ private:
       TAC_TRY(writeDeviceModels());
     for (const std::string &path : options.reports)
       TAC_TRY(writeReport(path, llvm::cantFail(report::writerFor(path))));
-    return options.overlay.empty() ? llvm::Error::success() : writeReport(options.overlay, report::writeOverlay);
+    return options.overlay.empty() ? llvm::Error::success()
+                                   : writeReport(options.overlay, report::writeOverlay);
   }
 
   llvm::Error writeReport(StringRef path, report::PlanWriter write) {
@@ -316,8 +283,8 @@ private:
   /// Whether the module is as import gives it: no other spellings, and no calls.
   bool isNormal = false;
   std::optional<report::Plan> plan;
- std::string explanation;
- llvm::DenseSet<StringAttr> externalGroups;
+  std::string explanation;
+  llvm::DenseSet<StringAttr> externalGroups;
   OutputFiles outputs{options.input};
 };
 

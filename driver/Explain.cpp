@@ -55,7 +55,8 @@ public:
 
   /// The obstructions that `keep` passes, those with the dearest ops first.
   SmallVector<const Obstruction *> dearest(function_ref<bool(const Obstruction &)> keep) const {
-    auto kept = llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(obstructions, keep)));
+    auto kept =
+        llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(obstructions, keep)));
     llvm::sort(kept, [&](const Obstruction *a, const Obstruction *b) {
       return std::pair(-microsecondsOf(*a), a) < std::pair(-microsecondsOf(*b), b);
     });
@@ -98,7 +99,9 @@ public:
         << duration(toMicroseconds(choice.cost));
     if (choice.rewrite != 0)
       out << ", rewritten by "
-          << printable(tfl::readRecords<tfl::Offer>(plans.attributes[op].get(tfl::kOffers))[choice.rewrite - 1].rewrite);
+          << printable(tfl::readRecords<tfl::Offer>(
+                           plans.attributes[op].get(tfl::kOffers))[choice.rewrite - 1]
+                           .rewrite);
     out << ".\n";
     for (int device = 0; device < system.deviceCount(); ++device)
       if (device != choice.device)
@@ -158,7 +161,8 @@ private:
 
   /// Whether the op is off the device only because others are.
   std::string cause(tfl::Operator op, int device) {
-    auto candidates = plans.dearest([&](const Obstruction &o) { return o.obstacle.device == device; });
+    auto candidates =
+        plans.dearest([&](const Obstruction &o) { return o.obstacle.device == device; });
     auto movesOp = [&](const std::vector<Obstacle> &obstacles) {
       const std::optional<Placement> &other = plans.without(obstacles);
       return other && Replanner::deviceOf(*other, op) == device && plans.gainOf(*other) > 0;
@@ -191,14 +195,15 @@ private:
 llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef selector) {
   SmallVector<tfl::Operator> all;
   module.walk([&](tfl::Operator op) { all.push_back(op); });
-  auto ops = llvm::filter_to_vector(all, [&](tfl::Operator op) { return tfl::opName(op) == selector; });
+  auto ops =
+      llvm::filter_to_vector(all, [&](tfl::Operator op) { return tfl::opName(op) == selector; });
   if (ops.empty())
-    ops = llvm::filter_to_vector(all, [&](tfl::Operator op) {
-      return tfl::displayKind(op).equals_insensitive(selector);
-    });
+    ops = llvm::filter_to_vector(
+        all, [&](tfl::Operator op) { return tfl::displayKind(op).equals_insensitive(selector); });
   std::optional<Pattern> pattern = llvm::expectedToOptional(Pattern::parse(selector));
   if (ops.empty() && pattern)
-    ops = llvm::filter_to_vector(all, [&](tfl::Operator op) { return pattern->matches(tfl::opName(op)); });
+    ops = llvm::filter_to_vector(
+        all, [&](tfl::Operator op) { return pattern->matches(tfl::opName(op)); });
   if (!ops.empty())
     return ops;
   llvm::SetVector<StringRef> names;
@@ -227,8 +232,8 @@ llvm::Expected<std::string> explain(ModuleOp module,
   return text;
 }
 
-std::vector<report::Fallback> rankFallbacks(ModuleOp module,
-                                            const std::shared_ptr<const PlacementSettings> &settings) {
+std::vector<report::Fallback>
+rankFallbacks(ModuleOp module, const std::shared_ptr<const PlacementSettings> &settings) {
   Replanner plans(module, settings);
   std::vector<report::Fallback> fallbacks;
   int host = settings->system.host;
@@ -238,9 +243,9 @@ std::vector<report::Fallback> rankFallbacks(ModuleOp module,
            });
   };
   for (const Obstruction *own : plans.dearest(holdsOpOnHost)) {
-    report::Fallback &row = fallbacks.emplace_back(own->obstacle.device, own->obstacle.kind,
-                                                   own->reason, own->ops.size(),
-                                                   plans.microsecondsOf(*own));
+    report::Fallback &row =
+        fallbacks.emplace_back(own->obstacle.device, own->obstacle.kind, own->reason,
+                               own->ops.size(), plans.microsecondsOf(*own));
     if (fallbacks.size() <= kMostObstacles)
       if (const std::optional<Placement> &other = plans.without({own->obstacle}))
         row.gainUs = std::max(plans.gainOf(*other), 0.0);

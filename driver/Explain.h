@@ -1,5 +1,5 @@
-// Why ops are where they are, found by solving again. Both take a module that is ready to be placed,
-// and leave it as it is.
+// Why ops are where they are, found by solving again. Both take a module that is ready to be
+// placed, and leave it as it is.
 #pragma once
 
 #include "report/Plan.h"

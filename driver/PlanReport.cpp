@@ -61,11 +61,12 @@ private:
         row.computeUs += costOf(plan.order[sequence][position]);
     }
     addEdges(function, subgraph);
- for (const solver::Move &move : score.sequences[sequence].transfers) {
+    for (const solver::Move &move : score.sequences[sequence].transfers) {
       Value tensor = model.values[move.tensor];
       subgraph.transfers.push_back({tfl::tensorName(tensor).str(), move.sourceDevice,
                                     move.destinationDevice, tfl::byteSize(tensor),
-                                    toMicroseconds(move.cost), firstReader(tensor, move.destinationDevice, subgraph)});
+                                    toMicroseconds(move.cost),
+                                    firstReader(tensor, move.destinationDevice, subgraph)});
     }
     return subgraph;
   }
@@ -97,7 +98,7 @@ private:
     return first;
   }
 
-report::Reasons offersOf(int node) const {
+  report::Reasons offersOf(int node) const {
     report::Reasons offers;
     for (int device = 0; device < system.deviceCount(); ++device) {
       const solver::Choice *cheapest = nullptr;
@@ -122,7 +123,7 @@ report::Reasons offersOf(int node) const {
     auto node = model.nodes.find(op);
     row.isConstant = node == model.nodes.end();
     row.isConversion = !row.isConstant && op->hasTrait<tfl::trait::Converts>();
- row.costUs = row.isConstant ? 0 : costOf(node->second);
+    row.costUs = row.isConstant ? 0 : costOf(node->second);
     if (!row.isConstant)
       row.costSource = nameOf(system.devices[row.device].costs.sourceFor(op));
     if (auto origin = tfl::readRecord<tfl::Origin>(op->getDiscardableAttr(tfl::kOrigin));

@@ -39,7 +39,8 @@ llvm::Expected<PlanWriter> writerFor(StringRef path) {
 
 std::string csvText(StringRef text) {
   std::string cell = printable(text);
-  if (StringRef start = StringRef(cell).ltrim(); !start.empty() && StringRef("=+-@").contains(start[0]))
+  if (StringRef start = StringRef(cell).ltrim();
+      !start.empty() && StringRef("=+-@").contains(start[0]))
     cell.insert(0, "'");
   // A spreadsheet may also split at semicolons.
   if (cell.find_first_of(",;\"") == std::string::npos)
@@ -81,10 +82,9 @@ void writeDot(const Plan &plan, llvm::raw_ostream &out) {
     for (auto [index, op] : llvm::enumerate(subgraph.ops)) {
       if (op.isConstant)
         continue;
-      members[op.partition] +=
-          formatv("    n{0}_{1} [label=\"{2}\\n{3}\\n{4}\"];\n", number, index,
-                  dotText(op.customCode.empty() ? op.op : op.customCode), dotText(op.name),
-                  duration(op.costUs));
+      members[op.partition] += formatv("    n{0}_{1} [label=\"{2}\\n{3}\\n{4}\"];\n", number, index,
+                                       dotText(op.customCode.empty() ? op.op : op.customCode),
+                                       dotText(op.name), duration(op.costUs));
       for (int producer : op.producers)
         edges += formatv("  n{0}_{1} -> n{0}_{2}{3};\n", number, producer, index,
                          subgraph.ops[producer].device == op.device ? "" : " [style=bold]");

@@ -51,8 +51,8 @@ public:
       });
       json.attribute("host", nameOf(plan.host));
       rows("devices", plan.devices);
- if (plan.fallbacks)
- rows("fallbacks", *plan.fallbacks);
+      if (plan.fallbacks)
+        rows("fallbacks", *plan.fallbacks);
       json.attributeArray("subgraphs", [&] {
         for (const Subgraph &subgraph : plan.subgraphs)
           json.object([&] { writeSubgraph(subgraph); });
@@ -98,7 +98,7 @@ private:
     decimal(line, "launch_us", partition.launchUs);
     if (partition.bodiesUs != 0)
       decimal(line, "bodies_us", partition.bodiesUs);
- line.attribute("reads", llvm::json::Array(partition.reads));
+    line.attribute("reads", llvm::json::Array(partition.reads));
   }
 
   void writeRow(OStream &line, const Transfer &transfer) const {
@@ -107,7 +107,7 @@ private:
     line.attribute("to", nameOf(transfer.to));
     line.attribute("bytes", transfer.bytes);
     decimal(line, "cost_us", transfer.costUs);
- line.attribute("before", transfer.before);
+    line.attribute("before", transfer.before);
   }
 
   void writeRow(OStream &line, const Fallback &fallback) const {
@@ -120,7 +120,7 @@ private:
       decimal(line, "gain_us", *fallback.gainUs);
   }
 
-void writeRow(OStream &line, const Op &op) const {
+  void writeRow(OStream &line, const Op &op) const {
     auto reasons = [&](llvm::StringRef key, const Reasons &list) {
       line.attributeObject(key, [&] {
         for (const auto &[device, reason] : list)
@@ -140,8 +140,8 @@ void writeRow(OStream &line, const Op &op) const {
     if (op.isConstant)
       line.attribute("constant", true);
     if (op.isConversion)
- line.attribute("conversion", true);
- if (!op.rewrite.empty()) {
+      line.attribute("conversion", true);
+    if (!op.rewrite.empty()) {
       line.attribute("rewrite", validUtf8(op.rewrite));
       line.attribute("rewritten_from", validUtf8(op.rewrittenFrom));
     }

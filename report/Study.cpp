@@ -49,6 +49,11 @@ void writeTable(const Table &table, size_t mostRows, llvm::raw_ostream &out) {
     std::vector<std::string> cells = {column.label.str()};
     for (const llvm::json::Object &row : rows)
       cells.push_back(shown(cellOf(row, column), column.unit));
+    // Converters join the names of fused ops, and the end tells them apart.
+    constexpr size_t kLongestName = 60;
+    for (std::string &cell : cells)
+      if (column.key == "name" && cell.size() > kLongestName)
+        cell = "..." + validUtf8(StringRef(cell).take_back(kLongestName));
     if (llvm::all_of(llvm::drop_begin(cells), [](StringRef cell) { return cell.empty(); }))
       continue;
     int width = std::ranges::max(llvm::map_to_vector(cells, widthOf));
@@ -124,7 +129,9 @@ void writeDocument(const Study &study, bool isForPage, llvm::raw_ostream &out) {
   out << '\n';
 }
 
-void writeStudyJson(const Study &study, llvm::raw_ostream &out) { writeDocument(study, false, out); }
+void writeStudyJson(const Study &study, llvm::raw_ostream &out) {
+  writeDocument(study, false, out);
+}
 
 void writeStudyHtml(const Study &study, llvm::raw_ostream &out) {
   std::string json;

@@ -9,7 +9,8 @@ namespace tac {
 
 /// Why a device does not run an op.
 struct Refusal {
-  /// The key of the condition that failed: for an attribute or a requirement, its own. It lives as long as the target.
+  /// The key of the condition that failed: for an attribute or a requirement, its own. It lives as
+  /// long as the target.
   llvm::StringRef rule;
   /// States the actual value and the limit.
   std::string message;

@@ -13,8 +13,8 @@ Target Target::read(const Json &json, MLIRContext &context) {
   expectConfigKeys(json, {"accepts_all", "defaults", "float_precision", "ops", "rewrites",
                           "stops_at_first_refusal", "decompositions", "predicate"});
   Target target;
- OpRule &defaults = target.defaults;
- if (Json rule = json["defaults"])
+  OpRule &defaults = target.defaults;
+  if (Json rule = json["defaults"])
     defaults.read(rule, {"", context});
 
   if (Json all = json["accepts_all"]; all && all.boolean())
@@ -64,9 +64,9 @@ std::optional<Refusal> Target::check(const tfl::Subject &subject) const {
   if (const OpRule *rule = ruleFor(op)) {
     std::optional<Refusal> refusal = rule->check(subject);
     auto holds = [&](const char *condition) {
- return !refusal && !waived.contains({tfl::displayKind(op).str(), condition});
- };
- if (computesInHalf && holds("float_precision"))
+      return !refusal && !waived.contains({tfl::displayKind(op).str(), condition});
+    };
+    if (computesInHalf && holds("float_precision"))
       refusal = checkFitsHalf(op);
     if (predicate.call && holds("predicate"))
       if (std::optional<std::string> reason = predicate.call(op))

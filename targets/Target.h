@@ -27,7 +27,8 @@ public:
   /// Whether the device has a kernel of its own for this composite, and so never runs its body.
   bool namesComposite(tfl::Operator op) const;
 
-  /// Drops what a `Refusal::rule` names, for one kind of op. One that had no rule gets the defaults.
+  /// Drops what a `Refusal::rule` names, for one kind of op. One that had no rule gets the
+  /// defaults.
   void lift(llvm::StringRef builtin, llvm::StringRef kind, llvm::StringRef condition);
 
   bool hasRuleFor(llvm::StringRef builtin) const { return fallback || rules.contains(builtin); }

@@ -61,8 +61,9 @@ struct Flags {
                                 cl::desc("Write the plan as .json, .html, .csv or .dot")};
   cl::opt<std::string> overlay{"overlay", cl::value_desc("FILE"), cl::cat(files),
                                cl::desc("Write the plan as node data for Model Explorer")};
-  cl::list<std::string> explained{"explain", cl::value_desc("OP"), cl::cat(files),
-                                  cl::desc("Say why ops of this name, kind or pattern are where they are")};
+  cl::list<std::string> explained{
+      "explain", cl::value_desc("OP"), cl::cat(files),
+      cl::desc("Say why ops of this name, kind or pattern are where they are")};
   cl::opt<bool> listOps{"list-ops", cl::cat(files),
                         cl::desc("Print each op as a line of JSON, with its key for measurements")};
   cl::list<std::string> expressions{"evaluate", cl::value_desc("EXPRESSION"), cl::cat(files),
@@ -148,8 +149,8 @@ struct Flags {
         .composites = composites,
         .reports = reports,
         .overlay = overlay,
- .explained = explained,
- .pins = pins,
+        .explained = explained,
+        .pins = pins,
         .opPins = opPins,
         .subgraphPins = subgraphPins,
         .forbids = forbids,

@@ -21,7 +21,8 @@ using tac::solver::Strategy;
 namespace {
 
 constexpr llvm::StringLiteral kTool = "tac-study";
-constexpr const char *kOverview = R"(Plans many models at once, to compare systems and show what to change.
+constexpr const char *kOverview =
+    R"(Plans many models at once, to compare systems and show what to change.
 
   tac-study compare models/ --config=pixel4,coral -o study.html
   tac-study sweep model.tflite --config=pixel4 --vary=links.CPU-DSP.gb_per_s --from=0.1 --to=100 --log
@@ -44,9 +45,9 @@ struct Flags {
                                 cl::desc("Write the study as .json, .csv or .html; repeatable")};
   cl::opt<unsigned> mostRows{"rows", cl::sub(all), cl::init(40), cl::value_desc("N"),
                              cl::desc("Print N rows of each table (default 40)")};
-  cl::list<std::string> configs{"config", cl::sub(planning), cl::CommaSeparated,
-                                cl::value_desc("NAME|FILE"),
-                                cl::desc("The system; compare takes several, by default all built in")};
+  cl::list<std::string> configs{
+      "config", cl::sub(planning), cl::CommaSeparated, cl::value_desc("NAME|FILE"),
+      cl::desc("The system; compare takes several, by default all built in")};
   cl::opt<unsigned> jobs{"jobs", cl::sub(planning), cl::value_desc("N"),
                          cl::desc("Use N threads (default: one for each core)")};
   tac::Choice<Switch> rewrites{
@@ -92,6 +93,11 @@ llvm::Expected<std::vector<double>> sweptValues(const Flags &flags) {
     double share = static_cast<double>(step) / (flags.steps - 1);
     double value = flags.isGeometric ? flags.from * std::pow(flags.to / flags.from, share)
                                      : flags.from + ((flags.to - flags.from) * share);
+    if (flags.isGeometric) {
+      constexpr int kDigits = 4;
+      double unit = std::pow(10, std::floor(std::log10(value)) + 1 - kDigits);
+      value = std::round(value / unit) * unit;
+    }
     values.push_back(tac::isWholeNumberKey(flags.path) ? std::round(value) : value);
   }
   values.erase(llvm::unique(values), values.end());
@@ -111,7 +117,10 @@ llvm::Expected<std::vector<Strategy>> strategiesOf(const Flags &flags) {
 
 llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef journal) {
   tac::ProgressBar bar;
-  study::Options options{{flags.inputs.begin(), flags.inputs.end()}, {flags.configs.begin(), flags.configs.end()}, flags.rewrites == Switch::On, flags.jobs,
+  study::Options options{{flags.inputs.begin(), flags.inputs.end()},
+                         {flags.configs.begin(), flags.configs.end()},
+                         flags.rewrites == Switch::On,
+                         flags.jobs,
                          [&](size_t done, size_t total) { bar.show(done, total); }};
   if (flags.compare) {
     for (llvm::StringRef name : tac::builtInNames(tac::ConfigKind::System))
@@ -144,7 +153,8 @@ llvm::Error run(const Flags &flags) {
     // A bad path fails here, before any long work.
     TAC_TRY(tac::OutputFiles("").add(path, [](llvm::raw_ostream &) {}));
   }
-  std::string journal = flags.compare && !flags.outputs.empty() ? flags.outputs[0] + ".journal" : "";
+  std::string journal =
+      flags.compare && !flags.outputs.empty() ? flags.outputs[0] + ".journal" : "";
   TAC_ASSIGN(tac::report::Study result, conduct(flags, journal));
   tac::OutputFiles files("");
   for (const std::string &path : flags.outputs)

@@ -60,7 +60,8 @@ Array rowsFor(Subject &subject, const System &system, ArrayRef<solver::Strategy>
     Object row{{"model", validUtf8(subject.path)},
                {"config", validUtf8(system.name)},
                {"strategy", solver::nameOf(strategy)}};
-    std::string error = failure.empty() ? errorText(fillRow(*model, system, strategy, row)) : failure;
+    std::string error =
+        failure.empty() ? errorText(fillRow(*model, system, strategy, row)) : failure;
     if (!error.empty())
       row["error"] = error;
     rows.push_back(std::move(row));
@@ -96,9 +97,8 @@ report::Table summarize(ArrayRef<Object> rows, size_t columns) {
     }
     if (models == 0)
       continue;
-    Object &mean = table.rows.emplace_back(Object{{"total_us", std::exp(times / models)},
-                                                  {"fastest", fastest},
-                                                  {"models", models}});
+    Object &mean = table.rows.emplace_back(
+        Object{{"total_us", std::exp(times / models)}, {"fastest", fastest}, {"models", models}});
     for (StringRef key : {"config", "strategy"})
       mean[key] = rows[column].getString(key).value_or("").str();
     if (std::isfinite(speedups))
@@ -119,7 +119,8 @@ llvm::Expected<report::Study> compare(const Options &options, ArrayRef<solver::S
   for (const std::string &name : options.configs) {
     TAC_ASSIGN(Json config, openConfig(ConfigKind::System, name, ""));
     TAC_ASSIGN(systems.emplace_back(), loadSystem(config));
-    std::string stamp = name + spellOut(ConfigKind::System, config) + (options.rewrites ? "+" : "-");
+    std::string stamp =
+        name + spellOut(ConfigKind::System, config) + (options.rewrites ? "+" : "-");
     for (solver::Strategy strategy : strategies)
       stamp += solver::nameOf(strategy);
     for (const Device &device : systems.back().devices)

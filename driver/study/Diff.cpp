@@ -122,9 +122,9 @@ llvm::Expected<report::Study> diff(StringRef beforePath, StringRef afterPath) {
     before.parts.try_emplace(part, 0);
   for (const auto &[part, us] : before.parts)
     totals.rows.push_back(Object{{"part", part},
-                           {"before_us", us},
-                           {"after_us", after.parts[part]},
-                           {"change_us", after.parts[part] - us}});
+                                 {"before_us", us},
+                                 {"after_us", after.parts[part]},
+                                 {"change_us", after.parts[part] - us}});
   study.tables = {std::move(ops), std::move(totals)};
   return study;
 }

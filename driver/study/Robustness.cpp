@@ -25,11 +25,14 @@ struct Perturbation {
 
   /// A hash and not a generator, so that no factor depends on the order of asking.
   double factorFor(const llvm::Twine &what) const {
-    uint64_t bits = llvm::xxh3_64bits((llvm::Twine(seed) + " " + llvm::Twine(trial) + " " + what).str());
+    uint64_t bits =
+        llvm::xxh3_64bits((llvm::Twine(seed) + " " + llvm::Twine(trial) + " " + what).str());
     return 1 + (share * (std::ldexp(static_cast<double>(bits), -63) - 1));
   }
 
-  static void scale(solver::Cost &cost, double factor) { cost = toTicks(toMicroseconds(cost) * factor); }
+  static void scale(solver::Cost &cost, double factor) {
+    cost = toTicks(toMicroseconds(cost) * factor);
+  }
 
   solver::Problem apply(const ModelProblem &model) const {
     solver::Problem problem = model.problem;
@@ -71,7 +74,8 @@ llvm::Error runTrials(Subject &subject, const System &system, Perturbation pertu
     double excess = toMicroseconds(solver::check(problem, plan).total - best.score.total);
     std::scoped_lock lock(mutex);
     outcome.totalUs = totalMicroseconds(base);
-    outcome.regrets[trial] = excess > 0 ? excess / toMicroseconds(std::max<solver::Cost>(best.score.total, 1)) : 0;
+    outcome.regrets[trial] =
+        excess > 0 ? excess / toMicroseconds(std::max<solver::Cost>(best.score.total, 1)) : 0;
     for (int node = 0; excess > 0 && node < problem.nodeCount(); ++node) {
       int from = solver::deviceOf(problem, plan.choices, node);
       int to = solver::deviceOf(problem, best.plan->choices, node);
@@ -81,23 +85,25 @@ llvm::Error runTrials(Subject &subject, const System &system, Perturbation pertu
       auto &[row, destinations] = outcome.moves[node];
       if (destinations.empty())
         row = Object{{"model", validUtf8(subject.path)},
-               {"op", validUtf8(tfl::displayKind(op))},
-               {"name", validUtf8(tfl::opName(op))},
-               {"device", system.devices[from].name}};
+                     {"op", validUtf8(tfl::displayKind(op))},
+                     {"name", validUtf8(tfl::opName(op))},
+                     {"device", system.devices[from].name}};
       ++destinations[to];
     }
   }
   return llvm::Error::success();
 }
 
-void addFragileOps(Outcome &outcome, const System &system, double trials, std::vector<Object> &rows) {
+void addFragileOps(Outcome &outcome, const System &system, double trials,
+                   std::vector<Object> &rows) {
   std::vector<std::pair<int64_t, int>> order;
   for (const auto &[node, entry] : outcome.moves)
     order.emplace_back(-llvm::sum_of(llvm::make_second_range(entry.second), int64_t{0}), node);
   llvm::sort(order);
   for (auto [negatedCount, node] : order) {
     auto &[row, destinations] = outcome.moves[node];
-    row["rather"] = system.devices[llvm::max_element(destinations, llvm::less_second())->first].name;
+    row["rather"] =
+        system.devices[llvm::max_element(destinations, llvm::less_second())->first].name;
     row["moved"] = static_cast<double>(-negatedCount) / trials;
     rows.push_back(std::move(row));
   }

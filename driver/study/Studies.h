@@ -30,7 +30,8 @@ llvm::Expected<report::Study> sweep(const Options &options, llvm::StringRef path
 
 /// With an empty `device`, for all but the host. It also picks up to `picks` changes, each the best
 /// after those before it.
-llvm::Expected<report::Study> whatIf(const Options &options, llvm::StringRef device, unsigned picks);
+llvm::Expected<report::Study> whatIf(const Options &options, llvm::StringRef device,
+                                     unsigned picks);
 
 llvm::Expected<report::Study> robustness(const Options &options, double percent, unsigned trials,
                                          uint64_t seed);

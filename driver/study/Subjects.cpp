@@ -41,7 +41,8 @@ llvm::Expected<ModuleOp> Subject::module() {
   return *loaded->module;
 }
 
-llvm::Expected<std::shared_ptr<const PlacementSettings>> Subject::settingsFor(const System &system) {
+llvm::Expected<std::shared_ptr<const PlacementSettings>>
+Subject::settingsFor(const System &system) {
   TAC_TRY(module().takeError());
   TAC_ASSIGN(PlacementSettings settings,
              PlacementSettings::create(system, std::make_shared<RewriteCatalog>(*loaded->context),

@@ -19,7 +19,8 @@ public:
   llvm::Expected<mlir::ModuleOp> module();
   llvm::Expected<std::shared_ptr<const PlacementSettings>> settingsFor(const System &system);
   /// Valid until the next call.
-  llvm::Expected<ModelProblem> problemUnder(const std::shared_ptr<const PlacementSettings> &settings);
+  llvm::Expected<ModelProblem>
+  problemUnder(const std::shared_ptr<const PlacementSettings> &settings);
   llvm::Expected<Placement> planUnder(const std::shared_ptr<const PlacementSettings> &settings);
   void unload() { loaded.reset(); }
 
@@ -72,7 +73,8 @@ llvm::Expected<System> loadOnlySystem(const Options &options);
 
 llvm::Expected<solver::Solution> solve(const solver::Problem &problem, solver::Strategy strategy);
 /// Such as "CPU 4, DSP 14": how many ops each device has.
-std::string describeSplit(const ModelProblem &model, const solver::Plan &plan, const System &system);
+std::string describeSplit(const ModelProblem &model, const solver::Plan &plan,
+                          const System &system);
 /// Adds a note if any costs are estimates, and one if any row has an error.
 void addCaveats(report::Study &study, llvm::ArrayRef<System> systems);
 std::string errorText(llvm::Error error);

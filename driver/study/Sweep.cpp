@@ -35,7 +35,8 @@ llvm::Error plan(Subject &subject, const System &system, Point &point) {
 
 } // namespace
 
-llvm::Expected<report::Study> sweep(const Options &options, StringRef path, ArrayRef<double> values) {
+llvm::Expected<report::Study> sweep(const Options &options, StringRef path,
+                                    ArrayRef<double> values) {
   TAC_TRY(loadOnlySystem(options).takeError());
   if (values.empty() || !llvm::all_of(values, [](double value) { return std::isfinite(value); }))
     return makeError("a sweep needs numbers; give --values, or --from and --to");

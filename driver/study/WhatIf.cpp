@@ -59,7 +59,8 @@ public:
       }
     Ranking ranking(gains.begin(), gains.end());
     llvm::sort(ranking, [](const auto &a, const auto &b) {
-      return std::tie(b.second.us, b.second.ops, a.first) < std::tie(a.second.us, a.second.ops, b.first);
+      return std::tie(b.second.us, b.second.ops, a.first) <
+             std::tie(a.second.us, a.second.ops, b.first);
     });
     return ranking;
   }
@@ -110,14 +111,14 @@ llvm::Expected<report::Study> whatIf(const Options &options, StringRef device, u
     return makeError("--device: unknown device {0}; {1}", quote(device), suggest(device, names));
   TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));
   Roadmap roadmap(*workers, system,
-                  device.empty() ? -1 : static_cast<int>(llvm::find(names, device) - names.begin()));
+                  device.empty() ? -1
+                                 : static_cast<int>(llvm::find(names, device) - names.begin()));
   Ranking ranking = roadmap.rank({});
 
-  report::Table models{"models",
-                       "Models",
-                       {{"model", "Model"},
-                        {"total_us", "Latency", Column::Microseconds},
-                        {"error", "Error"}}};
+  report::Table models{
+      "models",
+      "Models",
+      {{"model", "Model"}, {"total_us", "Latency", Column::Microseconds}, {"error", "Error"}}};
   double total = 0;
   size_t planned = 0;
   for (auto [path, model] : llvm::zip_equal(workers->models(), roadmap.latest())) {

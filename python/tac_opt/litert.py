@@ -49,6 +49,4 @@ def runtime_errors(
     try:
         yield
     except (RuntimeError, ValueError) as error:
-        raise TacError(
-            f"{place}: LiteRT cannot run it: {one_line(error)}. {remedy}"
-        ) from error
+        raise TacError(f"{place}: LiteRT cannot run it: {one_line(error)}. {remedy}") from error

@@ -76,7 +76,11 @@ def compile(
         content: dict[str, Any] = json.loads(report.read_bytes())
         html = page.read_text("utf-8")
     parts = {
-        "subgraphs": [[from_json(PlacedOp, op) for op in own["ops"]] for own in content["subgraphs"]],
+        "subgraphs": [
+            [from_json(PlacedOp, op) for op in own["ops"]] for own in content["subgraphs"]
+        ],
         "fallbacks": [from_json(Fallback, row) for row in content["fallbacks"]],
     }
-    return from_json(Plan, content | parts | {"explanation": explanation, "html": html, "json": content})
+    return from_json(
+        Plan, content | parts | {"explanation": explanation, "html": html, "json": content}
+    )

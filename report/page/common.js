@@ -56,39 +56,51 @@ function ticks(limit) {
 }
 const tickLabel = (us) => (us ? duration(us).replace(/\.?0+ /, " ") : "0");
 
-// Each item has a label, a value, its text and a colour.
-function bars(items) {
-  const longest = most(items.map((item) => item.value)) || 1;
+// Each item has a label, a value, its text and a colour. A bar over `reach` times the shortest fades
+// off the scale, or it would flatten the others.
+function bars(items, reach = Infinity) {
+  const values = items.map((item) => item.value).filter((value) => value > 0);
+  const onScale = values.filter((value) => value <= reach * Math.min(...values));
+  const longest = most(onScale) * (onScale.length < values.length ? 1.5 : 1) || 1;
+  const bar = ({value, colour}) => html("div", {
+    class: value > longest ? "bar beyond" : "bar",
+    style: `width:${Math.min((100 * value) / longest, 100)}%;background:${colour}`,
+  });
   return html("div", {class: "bars"}, items.map((item) => [
     html("span", {title: item.label}, item.label),
-    html("div", {}, html("div", {class: "bar", style: `width:${(100 * item.value) / longest}%;background:${item.colour}`})),
+    html("div", {}, bar(item)),
     html("span", {}, item.text),
   ]));
 }
 
 // It sorts and searches all rows, and shows only a page of them, to stay quick.
-function table(allColumns, rows, name) {
-  const PAGE = 100;
+function table(allColumns, rows, name, pageSize = 100) {
   const columns = allColumns.filter(({key}) => rows.some((row) => (row[key] ?? "") !== ""));
   const isLong = columns.map(({key}) => rows.some((row) => String(row[key]).length > 28));
   const isNumber = columns.map(({unit}) => (unit ?? "text") !== "text");
   const texts = new Map(rows.map((row) => [row, columns.map(({key}) => row[key] ?? "").join(" ").toLowerCase()]));
   let ordered = rows;
-  let limit = PAGE;
+  let limit = pageSize;
+
+  function cell(row, column, index) {
+    const text = shown(row[column.key], column.unit);
+    // Converters join the names of fused ops, and the end tells them apart.
+    const isCut = column.key === "name" && text.length > 64;
+    return html("td", {class: isNumber[index] ? "number" : isLong[index] ? "long" : "", ...(isCut && {title: text})},
+      column.colour && html("span", {class: "swatch", style: `background:${column.colour(row)}`}),
+      isCut ? "\u2026\u2060" + text.slice(-63) : text);
+  }
 
   const body = html("tbody");
   const count = html("span", {class: "faint count", role: "status"});
-  const more = html("button", {class: "more", onclick: () => render(limit + 5 * PAGE)}, "Show more");
-  const search = html("input", {type: "search", placeholder: "Search", "aria-label": `Search ${name}`, oninput: () => render(PAGE)});
+  const more = html("button", {class: "more", onclick: () => render(limit + 5 * pageSize)}, "Show more");
+  const search = html("input", {type: "search", placeholder: "Search", "aria-label": `Search ${name}`, oninput: () => render(pageSize)});
 
   function render(newLimit) {
     limit = newLimit;
     const words = search.value.toLowerCase().split(/\s+/);
     const found = ordered.filter((row) => words.every((word) => texts.get(row).includes(word)));
-    body.replaceChildren(...found.slice(0, limit).map((row) => html("tr", {}, columns.map((column, index) =>
-      html("td", {class: isNumber[index] ? "number" : isLong[index] ? "long" : ""},
-        column.colour && html("span", {class: "swatch", style: `background:${column.colour(row)}`}),
-        shown(row[column.key], column.unit))))));
+    body.replaceChildren(...found.slice(0, limit).map((row) => html("tr", {}, columns.map((column, index) => cell(row, column, index)))));
     count.textContent = `${Math.min(limit, found.length)} of ${counted(found.length, "row")}`;
     more.hidden = found.length <= limit;
   }
@@ -101,12 +113,12 @@ function table(allColumns, rows, name) {
     const valueOf = (row) => row[columns[index].key] ?? (isNumber[index] ? -Infinity : "");
     const sign = isDescending ? -1 : 1;
     ordered = [...rows].sort((a, b) => sign * ((valueOf(a) > valueOf(b)) - (valueOf(a) < valueOf(b))));
-    render(PAGE);
+    render(pageSize);
   }
 
   const headers = columns.map((column, index) =>
     html("th", {class: isNumber[index] ? "number" : ""}, html("button", {onclick: () => sort(index)}, column.label)));
-  render(PAGE);
-  return html("div", {}, rows.length > 12 && [search, count],
+  render(pageSize);
+  return html("div", {}, rows.length > Math.min(12, pageSize) && [search, count],
     html("div", {class: "scroll"}, html("table", {}, html("thead", {}, html("tr", {}, headers)), body)), more);
 }

@@ -35,7 +35,7 @@ function verdict() {
       html("p", {}, host && data.total_us ? `Predicted latency, ${gain}.` : "Predicted latency."),
       html("p", {}, data.strategy !== "optimal" && `This is the ${data.strategy} baseline. `, claim),
       faint(trust())),
-    bars([{label: "This plan", value: data.total_us, text: duration(data.total_us), colour: colour(0)}, ...baselines]));
+    bars([{label: "This plan", value: data.total_us, text: duration(data.total_us), colour: "var(--text)"}, ...baselines], 12));
 }
 
 // In the order that they run. Ops too short to see are merged with the next.
@@ -54,7 +54,7 @@ function spansOf(graph) {
     for (const op of opsOf.get(index) ?? []) {
       const kind = op.conversion ? "conversion" : "compute";
       const last = spans.at(-1);
-      if (last.kind === kind && last.us < graph.total_us / 250) {
+      if (last.kind === kind && last.us < graph.total_us / 120) {
         last.us += op.cost_us;
         last.title = counted(++last.count, "op");
       } else {
@@ -70,7 +70,7 @@ function spansOf(graph) {
 function mark(kind, fill, box, title) {
   if (kind === "launch") fill = `color-mix(in srgb, ${fill} 45%, var(--page))`;
   return svg("g", {class: kind},
-    svg("rect", {...box, style: `fill:${kind === "move" ? "var(--faint)" : fill}`}),
+    svg("rect", {...box, style: `fill:${kind === "move" ? "var(--move)" : fill}`}),
     ["launch", "conversion"].includes(kind) && svg("rect", {...box, fill: `url(#${kind})`}),
     title && svg("title", {}, title));
 }
@@ -96,12 +96,12 @@ function timeline(graph) {
         spans.some((span) => span.lane === lane) ? duration(sum(spans, (span) => (span.lane === lane ? span.us : 0))) : "unused")]),
     spans.map((span) => {
       const width = span.us * scale;
-      const box = {x: LEFT + now * scale, y: lanes.indexOf(span.lane) * ROW + 5, width: width > 3 ? width - 0.7 : Math.max(width, 0.7), height: ROW - 10};
+      const box = {x: LEFT + now * scale, y: lanes.indexOf(span.lane) * ROW + 5, width: width > 3 && !(span.count > 1) ? width - 0.7 : Math.max(width, 0.7), height: ROW - 10};
       now += span.us;
       return mark(span.kind, deviceColour(span.lane ?? data.host), box, `${span.title}: ${duration(span.us)}`);
     }));
   const legend = ["compute", "conversion", "launch", "move"].map((kind) =>
-    html("span", {}, svg("svg", {width: 18, height: 12}, mark(kind, colour(0), {width: 18, height: 12})), kind));
+    html("span", {}, svg("svg", {width: 18, height: 12}, mark(kind, "var(--host)", {width: 18, height: 12})), kind));
   return [html("div", {class: "scroll"}, chart), html("div", {class: "legend faint"}, legend)];
 }
 
@@ -130,8 +130,9 @@ function partitionGraph(graph) {
   const opened = html("div", {id: "opened"});
   const edges = graph.partitions.flatMap((partition, to) => partition.reads.map((from) => {
     const [x1, y1, x2, y2] = [from * STEP + WIDTH, topOf(from) + HEIGHT / 2, to * STEP, topOf(to) + HEIGHT / 2];
-    // An edge that skips partitions arches over them.
-    const lift = to - from > 1 ? 54 : 0;
+    // An edge arches over partitions of its own row.
+    const isBlocked = graph.partitions.slice(from + 1, to).some((_, index) => topOf(from + 1 + index) === topOf(from));
+    const lift = isBlocked ? 36 : 0;
     return svg("path", {class: "edge", "marker-end": "url(#arrow)", d: `M${x1} ${y1}C${x1 + 18} ${y1 - lift} ${x2 - 22} ${y2 - lift} ${x2} ${y2}`});
   }));
   const nodes = graph.partitions.map((partition, index) => {
@@ -172,7 +173,7 @@ function fallbacks() {
     table([
       {key: "gain_us", label: "Gain if lifted", unit: "us"}, {...deviceColumn, label: "Refused by"}, {key: "op", label: "Op"},
       {key: "ops", label: "Count", unit: "number"}, {key: "ops_us", label: "Their time", unit: "us"}, {key: "reason", label: "Reason"},
-    ], data.fallbacks, "fallbacks")];
+    ], data.fallbacks, "fallbacks", 10)];
 }
 
 document.title = `${data.model} on ${data.config}`;

@@ -6,7 +6,7 @@ const planned = data.rows.filter((row) => !row.error);
 
 // One for each model, the dearest first.
 function panels(draw) {
-  const slowest = (rows) => most(rows.map((row) => row.total_us));
+  const slowest = (rows) => Math.min(...rows.map((row) => row.total_us));
   const groups = [...groupBy(planned, (row) => row.model)].sort((a, b) => slowest(b[1]) - slowest(a[1]));
   return [groups.length > MOST_PANELS && faint(`The ${MOST_PANELS} slowest of ${groups.length} models. The table has all.`),
     html("div", {class: "panels"}, groups.slice(0, MOST_PANELS).map(([model, rows]) =>
@@ -16,10 +16,12 @@ function panels(draw) {
 function comparison() {
   const configs = [...new Set(data.rows.map((row) => row.config))];
   const hasStrategies = new Set(data.rows.map((row) => row.strategy)).size > 1;
-  return panels((rows) => bars(rows.map((row) => ({
+  const draw = (rows) => bars(rows.map((row) => ({
     label: hasStrategies ? `${row.config}, ${row.strategy}` : row.config,
     value: row.total_us, text: duration(row.total_us), colour: colour(configs.indexOf(row.config)),
-  }))));
+  })), 20);
+  const hasMean = data.summary[0]?.models > 1;
+  return [hasMean && [html("h3", {}, "Geometric mean"), draw(data.summary), html("br")], panels(draw)];
 }
 
 function curve(rows) {

@@ -4,6 +4,13 @@ import random
 
 EXPANSIONS = ["dequantize", "densify"]
 
+NO_STRIDES = {
+    "extends": "pixel4",
+    "devices": [
+        {"name": "DSP", "target": {"ops": {"conv_2d": {"attributes": {"stride_h": {"max": 1}}}}}}
+    ],
+}
+
 
 def device(name, ops, cost_us=1, launch_us=0, **limits):
     """`ops` of None accepts everything."""

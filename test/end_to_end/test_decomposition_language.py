@@ -174,7 +174,9 @@ def test_constants_are_converted_to_their_type(expand):
 
 def test_scales_that_no_kernel_takes_are_refused(expand, tac_opt, tmp_path):
     model = custom([[2]], [[2]], dtype="int8", quantization=affine(0.5, -8))
-    text = function('%c = decomp.tensor 1.0 like %x\n%y = decomp.op "maximum"(%x, %c)\ndecomp.return %y')
+    text = function(
+        '%c = decomp.tensor 1.0 like %x\n%y = decomp.op "maximum"(%x, %c)\ndecomp.return %y'
+    )
     assert list(expand(model, text, np.array([-100, 9], np.int8))[0]) == [-6, 9]
     for wrong in (text.replace("1.0", "0.3"), text.replace('"maximum"(%x, %c)', '"logistic"(%x)')):
         (tmp_path / "lib.mlir").write_text(wrong)
@@ -188,7 +190,9 @@ def test_scales_that_no_kernel_takes_are_refused(expand, tac_opt, tmp_path):
         ({"dtype": "int8", "quantization": affine([1, 2], 0, 1)}, "give it a result_type"),
     ],
 )
-def test_reshape_loses_neither_an_open_size_nor_an_axis_of_scales(tac_opt, tmp_path, fields, message):
+def test_reshape_loses_neither_an_open_size_nor_an_axis_of_scales(
+    tac_opt, tmp_path, fields, message
+):
     body = '%c = decomp.tensor [1, 2]\n%y = decomp.op "reshape"(%x, %c)\ndecomp.return %y'
     (tmp_path / "lib.mlir").write_text(function(body))
     model = custom([[1, 2]], [[1, 2]], **fields).save(tmp_path / "m.tflite")

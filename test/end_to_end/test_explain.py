@@ -36,7 +36,9 @@ def test_op_that_is_off_a_device_on_its_own_merits(explain):
 
 def test_op_on_the_accelerator(explain):
     text = explain(chain("neg", "neg"), NPU, "--explain=neg1")
-    assert "runs on NPU in 1.0 us.\n  CPU: supported, but forcing it there costs 76.0 us more." in text
+    assert (
+        "runs on NPU in 1.0 us.\n  CPU: supported, but forcing it there costs 76.0 us more." in text
+    )
 
 
 def test_refusals_that_matter_only_together(explain):
@@ -46,7 +48,9 @@ def test_refusals_that_matter_only_together(explain):
 
 
 def test_pins_limits_and_bodies(explain):
-    assert "ruled out by --pin=neg=CPU" in explain(chain("neg"), NPU, "--explain=neg", "--pin=neg=CPU")
+    assert "ruled out by --pin=neg=CPU" in explain(
+        chain("neg"), NPU, "--explain=neg", "--pin=neg=CPU"
+    )
     limited = system(device("NPU", ["neg"], min_partition_ops=2))
     assert "no plan with it there meets" in explain(chain("neg"), limited, "--explain=neg")
     looping = system(device("NPU", ["while", "less", "add", "mul", "neg", "abs"], launch_us=90))

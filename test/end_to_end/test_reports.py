@@ -10,7 +10,7 @@ import pytest
 from conftest import ROOT
 from graphs import chain, loop
 from playwright.sync_api import expect, sync_playwright
-from systems import cutting, device, system
+from systems import NO_STRIDES, cutting, device, system
 
 import tac_opt as package
 
@@ -69,7 +69,9 @@ def test_plan_page(page, show):
     kinds = set(drawn.evaluate_all("all => all.map(g => g.getAttribute('class'))"))
     assert kinds == {"compute", "conversion", "launch", "move"}
     # The spans lie end to end, and fill the axis.
-    end = drawn.last.locator("rect").first.evaluate("r => r.x.baseVal.value + r.width.baseVal.value")
+    end = drawn.last.locator("rect").first.evaluate(
+        "r => r.x.baseVal.value + r.width.baseVal.value"
+    )
     assert end == pytest.approx(1080 - 76, abs=1)
 
     expect(page.locator("#partitions .node")).to_have_count(len(graph["partitions"]))
@@ -126,15 +128,21 @@ def test_names_stay_text_in_the_other_forms(tac_opt, tmp_path, oddly_named):
     ops = plan["subgraphs"][0]["ops"]
     rows = list(csv.DictReader((tmp_path / "p.csv").read_text().splitlines()))
     assert [row["name"] for row in rows] == [MARKUP, "'=1+1", *NAMES[2:]]
-    assert [(r["device"], float(r["cost_us"])) for r in rows] == [(o["device"], o["cost_us"]) for o in ops]
+    assert [(r["device"], float(r["cost_us"])) for r in rows] == [
+        (o["device"], o["cost_us"]) for o in ops
+    ]
 
-    drawing = subprocess.run(["dot", "-Tsvg", "p.dot"], cwd=tmp_path, capture_output=True, check=True)
+    drawing = subprocess.run(
+        ["dot", "-Tsvg", "p.dot"], cwd=tmp_path, capture_output=True, check=True
+    )
     elements = list(ElementTree.fromstring(drawing.stdout).iter())
     assert set(NAMES) <= {element.text for element in elements}
     assert sum(element.get("class") == "edge" for element in elements) == 3
 
     results = json.loads((tmp_path / "o.json").read_text())["results"]
-    assert {name: own["value"] for name, own in results.items()} == {o["name"]: o["device"] for o in ops}
+    assert {name: own["value"] for name, own in results.items()} == {
+        o["name"]: o["device"] for o in ops
+    }
     assert len({own["bgColor"] for own in results.values()}) == 2
 
 
@@ -147,8 +155,9 @@ def test_names_stay_text_in_the_other_forms(tac_opt, tmp_path, oddly_named):
         ("robustness", {"percent": 80}, ".bar"),
     ],
 )
-def test_study_page_in_a_notebook(page, kind, flags, marks):
-    result = package.study(kind, [CLASSIFIER, MARKUP], **{"config": "pixel4"} | flags)
+def test_study_page_in_a_notebook(page, tmp_path, kind, flags, marks):
+    (tmp_path / "c.json").write_text(json.dumps(NO_STRIDES))
+    result = package.study(kind, [CLASSIFIER, MARKUP], **{"config": tmp_path / "c.json"} | flags)
     page.set_content(result._repr_html_())
     frame = page.frame_locator("iframe")
     expect(frame.locator("h1")).to_have_text(result.title)

@@ -10,7 +10,7 @@ import time
 import pytest
 from conftest import ROOT, TAC_OPT, Compiler
 from graphs import chain
-from systems import device, system
+from systems import NO_STRIDES, device, system
 
 import tac_opt as package
 from tac_opt import TacError, study
@@ -51,7 +51,9 @@ def test_comparison_agrees_with_tac_opt(files, tac_opt):
 def test_a_model_that_fails_is_a_row(files, tmp_path):
     (tmp_path / "models/=0.tflite").write_text("junk")
     os.chdir("models")
-    report = Command(tmp_path / "models")("compare", "=0.tflite", "a.tflite", "-o", "../s.csv").stdout
+    report = Command(tmp_path / "models")(
+        "compare", "=0.tflite", "a.tflite", "-o", "../s.csv"
+    ).stdout
     assert "5 plans failed" in report
     rows = list(csv.DictReader((tmp_path / "s.csv").read_text().splitlines()))
     assert [bool(row["error"]) for row in rows] == [True] * 5 + [False] * 5
@@ -62,10 +64,20 @@ def test_a_model_that_fails_is_a_row(files, tmp_path):
 def test_an_interrupted_comparison_resumes(files, tmp_path):
     # Reading a pipe blocks, which holds the study until it is killed.
     os.mkfifo("late.tflite")
-    arguments = ["compare", "models", "late.tflite", "--config=npu.json", "--jobs=1", "-o", "s.json"]
+    arguments = [
+        "compare",
+        "models",
+        "late.tflite",
+        "--config=npu.json",
+        "--jobs=1",
+        "-o",
+        "s.json",
+    ]
     journal = tmp_path / "s.json.journal"
     with subprocess.Popen([STUDY, *arguments]) as process:
-        while process.poll() is None and not (journal.exists() and "b.tflite" in journal.read_text()):
+        while process.poll() is None and not (
+            journal.exists() and "b.tflite" in journal.read_text()
+        ):
             time.sleep(0.01)
         process.kill()
     assert not (tmp_path / "s.json").exists()
@@ -82,10 +94,9 @@ def test_progress_shows_on_a_terminal(files, tmp_path):
     os.mkfifo("late.tflite")
     reader, terminal = pty.openpty()
     command = [STUDY, "compare", "late.tflite", "--config=npu.json", "--jobs=1"]
-    with subprocess.Popen(command, stderr=terminal, stdout=subprocess.DEVNULL):
-        with open("late.tflite", "wb") as pipe:
-            time.sleep(0.7)
-            pipe.write(chain("neg").to_bytes())
+    with subprocess.Popen(command, stderr=terminal), open("late.tflite", "wb") as pipe:
+        time.sleep(0.7)
+        pipe.write(chain("neg").to_bytes())
     os.close(terminal)
     assert b"] 1/1" in os.read(reader, 1000)
     os.close(reader)
@@ -93,7 +104,9 @@ def test_progress_shows_on_a_terminal(files, tmp_path):
 
 def test_sweep_marks_where_the_plan_changes(files):
     path = "devices.NPU.cost_model.launch_us"
-    rows = study("sweep", "models/a.tflite", config="npu.json", vary=path, from_=0, to=150, steps=4).rows
+    rows = study(
+        "sweep", "models/a.tflite", config="npu.json", vary=path, from_=0, to=150, steps=4
+    ).rows
     assert [(row.value, row.total_us, row.ops_moved) for row in rows] == [
         (0, 106, None),
         (50, 206, None),
@@ -126,13 +139,13 @@ def test_what_if_ranks_rules_and_picks_in_turn(files):
     assert "from 624.0 us to 350.0 us" in result.notes[0]
 
 
-def test_what_if_gain_is_that_of_the_edited_config(files, tac_opt):
-    [best, *_] = study("what-if", CLASSIFIER, config="pixel4", device="DSP").rows
-    edits = {"no rule": {}, "per_axis_weights": {"per_axis_weights": True}, "types": {"types": ["f32", "i8"]}}
-    edited = {"extends": "pixel4", "devices": [{"name": "DSP", "target": {"ops": {best.op: edits[best.rule]}}}]}
-    gain = tac_opt.plan(CLASSIFIER, "pixel4")["total_us"] - tac_opt.plan(CLASSIFIER, edited)["total_us"]
-    assert best.gain_us == pytest.approx(gain)
-    assert gain > 0
+def test_what_if_gain_is_that_of_the_edited_config(tac_opt, tmp_path):
+    loss = (
+        tac_opt.plan(CLASSIFIER, NO_STRIDES)["total_us"]
+        - tac_opt.plan(CLASSIFIER, "pixel4")["total_us"]
+    )
+    [best, *_] = study("what-if", CLASSIFIER, config=tmp_path / "config.json", device="DSP").rows
+    assert (best.op, best.rule, best.gain_us) == ("conv_2d", "stride_h", pytest.approx(loss))
 
 
 def test_robustness_is_seeded_and_finds_the_close_call(files, tmp_path):

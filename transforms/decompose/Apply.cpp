@@ -118,7 +118,8 @@ llvm::Error force(ModuleOp module, ArrayRef<const Rewrite *> rewrites, StringRef
 
 bool hasChoicesForComposites(ModuleOp module, const PlacementSettings &settings) {
   return llvm::any_of(settings.rewrites, [&](ArrayRef<RewriteChoice> choices) {
-    return llvm::any_of(choices, [&](RewriteChoice c) { return isForCompositeIn(module, *c.rewrite); });
+    return llvm::any_of(choices,
+                        [&](RewriteChoice c) { return isForCompositeIn(module, *c.rewrite); });
   });
 }
 

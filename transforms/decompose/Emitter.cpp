@@ -140,7 +140,8 @@ LogicalResult Emitter::inferResults(OperationName name, ValueRange operands,
     return success();
   auto inferred = tfl::inferShapes(probe);
   if (!inferred)
-    return fail(formatv("no shape follows for this {0} of {1}; check those, and that it has all its options, or give it a {2}",
+    return fail(formatv("no shape follows for this {0} of {1}; check those, and that it has all "
+                        "its options, or give it a {2}",
                         probe.getBuiltinName(), describeAll(operands), decomp::kResultShape));
   for (const tfl::InferredShape &own : *inferred) {
     Shape &shape = shapes.emplace_back();
@@ -153,7 +154,8 @@ LogicalResult Emitter::inferResults(OperationName name, ValueRange operands,
 /// The dialect accepts whatever a file may hold, which is more than kernels do.
 LogicalResult Emitter::check(tfl::Operator op) {
   {
-    ScopedDiagnosticHandler relay(op.getContext(), [&](Diagnostic &fault) { (void)fail(fault.str()); });
+    ScopedDiagnosticHandler relay(op.getContext(),
+                                  [&](Diagnostic &fault) { (void)fail(fault.str()); });
     if (failed(verify(op)))
       return failure();
   }
@@ -167,17 +169,20 @@ LogicalResult Emitter::check(tfl::Operator op) {
     if (tensor.role == tfl::Role::Data && !tensor.isResult)
       data.push_back(tfl::elementOf(element));
     if (tensor.role == tfl::Role::Index && !isa<IntegerType>(element))
-      (void)fail(formatv("{0} cannot take its positions or sizes from {1}", name, tensor.value.getType()));
+      (void)fail(
+          formatv("{0} cannot take its positions or sizes from {1}", name, tensor.value.getType()));
     if (auto shape = tfl::storedShape(tensor.value);
         tensor.isResult && affine.scales.size() > 1 &&
         (affine.axis >= std::ssize(shape) || shape[affine.axis] != std::ssize(affine.scales)))
-      (void)fail(formatv("the {0} scales of this {1} do not fit its shape", affine.scales.size(), name));
+      (void)fail(
+          formatv("the {0} scales of this {1} do not fit its shape", affine.scales.size(), name));
   });
   if (!op.getFacts().resultShapes.empty() && !llvm::all_equal(data))
     return fail(formatv("{0} cannot mix the types of {1}", name, describeAll(op->getOperands())));
   if (std::string fault = stop ? "" : quantization::scaleFaultOf(op); !fault.empty())
-    return fail(formatv("no kernel computes this {0}, as {1}; give its constants a type, or it a {2}",
-                        name, fault, decomp::kResultType));
+    return fail(
+        formatv("no kernel computes this {0}, as {1}; give its constants a type, or it a {2}", name,
+                fault, decomp::kResultType));
   return failure(stop.has_value());
 }
 
@@ -283,7 +288,8 @@ Value Emitter::constant(Attribute values, Type element, Attribute shape, bool pi
     if (failed(wanted))
       return nullptr;
     if (llvm::any_of(*wanted, [](Size size) { return size.isOpen; }))
-      return refuse("a constant cannot have the open size in " + describe(shape) + "; let it broadcast");
+      return refuse("a constant cannot have the open size in " + describe(shape) +
+                    "; let it broadcast");
     sizes = llvm::map_to_vector(*wanted, [](Size size) { return size.stored; });
     double count = llvm::product_of(sizes, 1.0);
     if (count < 1 || count > kMostElements ||
@@ -294,7 +300,8 @@ Value Emitter::constant(Attribute values, Type element, Attribute shape, bool pi
   element = element ? element : usualElementOf(values);
   if (auto quantized = quantization::parametersOf(element)) {
     auto [parameters, storage] = *quantized;
-    if (picksScale && !llvm::all_of(numbers, [&](double n) { return holdsExactly(parameters, storage, n); })) {
+    if (picksScale &&
+        !llvm::all_of(numbers, [&](double n) { return holdsExactly(parameters, storage, n); })) {
       auto [least, most] = std::ranges::minmax(numbers);
       parameters = quantization::activationParameters({least, most}, storage);
       element = quantization::typeOf(parameters, storage, old.getContext());

@@ -29,7 +29,8 @@ public:
   mlir::FailureOr<mlir::ValueRange> builtin(llvm::StringRef name, mlir::ValueRange operands,
                                             mlir::NamedAttrList options = {});
   /// From a number, nested lists or dense elements. `element` and `shape` may be null. With
-  /// `picksScale`, a quantized `element` gives way to a scale that fits the values, unless it holds them exactly.
+  /// `picksScale`, a quantized `element` gives way to a scale that fits the values, unless it holds
+  /// them exactly.
   mlir::Value constant(mlir::Attribute values, mlir::Type element = nullptr,
                        mlir::Attribute shape = nullptr, bool picksScale = false);
   /// Checks the function's results against the old op's, and puts them in their place.

@@ -127,8 +127,8 @@ private:
               decomp::RescaleOp, scf::IfOp, scf::ForOp, tfl::Operator>(
             [&](auto own) { return visit(own); })
         .Case<tfl::ConstOp, tfl::QConstOp>([&](auto constant) {
-          return tensorResult(
-              emitter.out.constant(constant.getValue(), getElementTypeOrSelf(constant.getOutput())));
+          return tensorResult(emitter.out.constant(constant.getValue(),
+                                                   getElementTypeOrSelf(constant.getOutput())));
         })
         .Case([&](tfl::NoValueOp) { return Attributes{emitter.absent()}; })
         .Default([&](Operation *) { return fold(op); });

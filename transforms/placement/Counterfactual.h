@@ -32,8 +32,8 @@ std::shared_ptr<const PlacementSettings> withLifted(const PlacementSettings &set
                                                     llvm::ArrayRef<Obstacle> obstacles);
 
 /// Annotates the module, and states its problem. Errors are reported on the context.
-mlir::FailureOr<ModelProblem> problemUnder(mlir::ModuleOp module,
-                                           const std::shared_ptr<const PlacementSettings> &settings);
+mlir::FailureOr<ModelProblem>
+problemUnder(mlir::ModuleOp module, const std::shared_ptr<const PlacementSettings> &settings);
 /// None, in silence, if there is no plan.
 std::optional<Placement> solveUnder(mlir::ModuleOp module,
                                     const std::shared_ptr<const PlacementSettings> &settings);

@@ -67,7 +67,8 @@ llvm::Expected<PlacementSettings> PlacementSettings::create(System system,
 
 llvm::Error refusePlugins(const System &system) {
   if (system.passes.empty() && llvm::all_of(system.devices, [](const Device &device) {
-        return (device.target.predicate.name + device.costs.function.name + device.compiler.name).empty();
+        return (device.target.predicate.name + device.costs.function.name + device.compiler.name)
+            .empty();
       }))
     return llvm::Error::success();
   return makeError("{0}: it needs a plugin, which only tac-opt loads", system.name);

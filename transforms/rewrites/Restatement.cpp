@@ -201,7 +201,7 @@ LogicalResult Restatement::finishOp() {
   for (Value result : old[ends.size()]->getResults())
     values.push_back(replacements.lookupOrNull(result));
   if (isSpoiled || llvm::is_contained(values, nullptr))
- return decline("the stored shapes of its tensors allow no such form");
+    return decline("the stored shapes of its tensors allow no such form");
   ends.push_back(
       UnrealizedConversionCastOp::create(builder, builder.getUnknownLoc(), TypeRange(), values));
   // Delegates, and buffers that an application supplies, cannot serve a tensor that is sized late.

@@ -19,7 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--data", metavar="DATA", help="run the models on its first sample (default: random)")
     add("--generate", metavar="OPS", help="generate only these ops, with commas, or 'none'")
     add("--passes", type=int, metavar="N", help=f"time each graph N times ({DEFAULT_PASSES})")
-    add("--unscaled", action="store_true", default=None, help="do not scale a model's ops to its whole time")
+    add(
+        "--unscaled",
+        action="store_true",
+        default=None,
+        help="do not scale a model's ops to its whole time",
+    )
     add(
         "--import",
         dest="imports",

@@ -117,7 +117,9 @@ def dissect(path: PathLike, data: Data | None, scratch: Path) -> Subject:
 
 def _aliases(stored: Mapping[Any, Form], real: Mapping[Any, Form]) -> dict[Form, Form]:
     pairs = {stored[position]: form for position, form in real.items()}
-    unclear = {stored[position] for position, form in real.items() if pairs[stored[position]] != form}
+    unclear = {
+        stored[position] for position, form in real.items() if pairs[stored[position]] != form
+    }
     return {own: form for own, form in pairs.items() if own != form and own not in unclear}
 
 

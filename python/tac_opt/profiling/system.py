@@ -28,7 +28,12 @@ def describe_machine() -> dict[str, str]:
 
 
 def device_of(
-    name: str, own: Findings, times: Times, aliases: Mapping[Form, Form], is_host: bool, record: Mapping[str, Any]
+    name: str,
+    own: Findings,
+    times: Times,
+    aliases: Mapping[Form, Form],
+    is_host: bool,
+    record: Mapping[str, Any],
 ) -> dict[str, Any]:
     """A host takes every op, as the built-in kernels run those that a delegate leaves."""
     target: Any = "cpu"

@@ -83,7 +83,8 @@ class Workshop:
             op
             for graph in plan["subgraphs"]
             for op in graph["ops"]
-            if op["precision"] in ("i8", "u8", "i16", "hybrid") and op["op"] not in ("quantize", "dequantize")
+            if op["precision"] in ("i8", "u8", "i16", "hybrid")
+            and op["op"] not in ("quantize", "dequantize")
         ]
         digest = hashlib.sha256(self.output.read_bytes()).hexdigest()
         return Trial(recipe, digest, plan["total_us"], len(quantized))

@@ -92,7 +92,9 @@ def tune(
         files = [path for path in (output, report, calibration_output) if path is not None]
         # tac-opt writes the model and the report, but a bad path should fail before the search.
         writers = [
-            stack.enter_context(staged(path, model, data, config, labels, schedule, *files[:position]))
+            stack.enter_context(
+                staged(path, model, data, config, labels, schedule, *files[:position])
+            )
             for position, path in enumerate(files)
         ]
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))

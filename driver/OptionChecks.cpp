@@ -1,0 +1,51 @@
+#include "driver/OptionChecks.h"
+
+#include "driver/ModuleFiles.h"
+#include "report/Formats.h"
+#include "support/Error.h"
+
+using llvm::StringRef;
+
+namespace tac {
+
+llvm::Error checkOptions(const CompileOptions &options) {
+  for (StringRef path : options.reports)
+    TAC_TRY(report::writerFor(path).takeError());
+  if (!options.explained.empty() &&
+      (options.output == "-" || options.solver.strategy != solver::Strategy::Optimal))
+    return makeError(
+        "--explain prints why the optimal plan is as it is; leave out --strategy and -o -");
+  bool needsPlan = !options.reports.empty() || !options.deviceFolder.empty() ||
+                   options.failOnFallback || options.composites || !options.overlay.empty() ||
+                   !options.explained.empty();
+  if (needsPlan && (options.passes || options.splitInputFile || options.verifyDiagnostics))
+    return makeError("--report, --overlay, --explain, --emit-devices, --composites and "
+                     "--fail-on-fallback need the whole "
+                     "pipeline; leave out the named passes");
+  const quantize::Options &quantization = options.quantization;
+  if (!options.quantizes && !options.choosesPrecision &&
+      !(quantization.keptNames.empty() && quantization.keptKinds.empty() &&
+        quantization.customCodes.empty()))
+    return makeError(
+        "--keep-float, --keep-float-op and --quantize-custom need --quantize or --precision=auto");
+  if ((quantization.interface || quantization.numericVerify != quantize::NumericVerify::Off) &&
+      (!options.quantizes || options.choosesPrecision ||
+       !quantize::needsRanges(quantization.scheme)))
+    return makeError("--io-type and --numeric-verify need --quantize=int8, uint8 or int16x8, and "
+                     "not --precision=auto");
+  if (options.choosesPrecision && options.config.empty())
+    return makeError("--precision=auto chooses by the costs of a system; add --config");
+  if (options.choosesPrecision && !quantize::needsRanges(quantization.scheme))
+    return makeError(
+        "--precision=auto chooses between float and --quantize=int8, uint8 or int16x8");
+  if (quantization.noisePriceUs != 0 && !options.choosesPrecision)
+    return makeError("--noise-price weighs the choices of --precision=auto; add that");
+  if (options.listsOps && !(options.config.empty() && options.output.empty()))
+    return makeError("--list-ops only prints; leave out --config and -o");
+  if (options.composites && options.output.empty())
+    return makeError("--composites is a form of the model that -o writes; add -o");
+  return options.output.empty() ? llvm::Error::success()
+                                : formatOfOutput(options.output).takeError();
+}
+
+} // namespace tac
