@@ -14,6 +14,7 @@ from pathlib import Path
 from benchmarks.common import BIN, print_table
 
 RUNS = 3
+SYSTEMS = ",".join(sorted(path.stem for path in BIN.parents[1].glob("configs/systems/*.json")))
 
 
 def seconds(*commands: list[str]) -> float:
@@ -24,7 +25,7 @@ def seconds(*commands: list[str]) -> float:
 
 
 def main(models: str, report: Path) -> None:
-    study = [f"{BIN}/tac-study", "compare", models, f"-o={report}"]
+    study = [f"{BIN}/tac-study", "compare", models, f"--config={SYSTEMS}", f"-o={report}"]
     seconds(study)
     rows = json.loads(report.read_text())["rows"]
     planned = [row for row in rows if not row["error"]]

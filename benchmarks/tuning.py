@@ -28,7 +28,7 @@ def crops(photos: Array) -> Array:
 def main(models: Path, data: Path, config: str, output: Path) -> None:
     cases = {
         "resnet8_cifar_f32": (np.load(data / "cifar10.npz")["x"][:CIFAR_SAMPLES], (20, 25, 30, 60)),
-        "face_landmark_f32": (crops(np.load(data / "photos_224.npz")["x"]), (20, 30, 40, 90)),
+        "face_landmark_f32": (crops(np.load(data / "photos_224.npz")["x"]), (20, 25, 35, 90)),
     }
     rows = []
     for name, (samples, floors) in cases.items():

@@ -17,7 +17,7 @@ static std::optional<InferredShape> shapeFrom(const Datum &stored, const Datum &
   InferredShape shape;
   for (auto [size, fixed] : llvm::zip_equal(*stored.list(), *stated.list())) {
     double count = size.number().value_or(-1);
-    if (!(count >= 0 && count <= INT32_MAX) || count != std::floor(count))
+    if (count < 0 || count > INT32_MAX || count != std::floor(count))
       return std::nullopt;
     shape.stored.push_back(static_cast<int64_t>(count));
     shape.stated.push_back(fixed.isNull() ? ShapedType::kDynamic : shape.stored.back());

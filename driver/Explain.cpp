@@ -5,6 +5,7 @@
 #include "support/Error.h"
 #include "support/Text.h"
 #include "transforms/placement/Counterfactual.h"
+#include "transforms/placement/Limits.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -22,7 +23,11 @@ namespace {
 constexpr size_t kMostOps = 12, kMostObstacles = 32;
 
 std::string describe(tfl::Operator op) {
-  return printable(tfl::displayKind(op)) + " " + quote(tfl::opName(op));
+  if (!tfl::opName(op).empty())
+    return printable(tfl::displayKind(op)) + " " + quote(tfl::opName(op));
+  auto siblings = op->getBlock()->getOps<tfl::Operator>();
+  return formatv("{0} at index {1}", printable(tfl::displayKind(op)),
+                 std::distance(siblings.begin(), llvm::find(siblings, op)));
 }
 
 /// A copy of the module, its plan, and the plans without each obstacle.
@@ -135,7 +140,7 @@ private:
       choice.isAllowed &= choice.device == device;
     solver::Solution forced = solver::solve(problem, plans.settings->solver);
     if (!forced.plan)
-      return "no plan with it there meets the pins and the devices' limits";
+      return "no plan with it there meets " + describeLimits(forced, system);
     double extra = toMicroseconds(forced.score.total) - totalMicroseconds(base);
     if (extra == 0)
       return "it is no faster there";
@@ -206,6 +211,9 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
         all, [&](tfl::Operator op) { return pattern->matches(tfl::opName(op)); });
   if (!ops.empty())
     return ops;
+  if (!pattern)
+    return makeError("--explain={0} is no op's name or kind, and no valid pattern",
+                     printable(selector));
   llvm::SetVector<StringRef> names;
   for (tfl::Operator op : all)
     names.insert_range(std::array{tfl::displayKind(op), tfl::opName(op)});
@@ -234,7 +242,10 @@ llvm::Expected<std::string> explain(ModuleOp module,
 
 std::vector<report::Fallback>
 rankFallbacks(ModuleOp module, const std::shared_ptr<const PlacementSettings> &settings) {
-  Replanner plans(module, settings);
+  // A baseline would not use what a lifted rule allows.
+  auto optimal = std::make_shared<PlacementSettings>(*settings);
+  optimal->solver.strategy = solver::Strategy::Optimal;
+  Replanner plans(module, optimal);
   std::vector<report::Fallback> fallbacks;
   int host = settings->system.host;
   auto holdsOpOnHost = [&](const Obstruction &own) {

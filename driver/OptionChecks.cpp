@@ -3,6 +3,9 @@
 #include "driver/ModuleFiles.h"
 #include "report/Formats.h"
 #include "support/Error.h"
+#include "support/Text.h"
+
+#include "llvm/Support/FileSystem.h"
 
 using llvm::StringRef;
 
@@ -15,6 +18,11 @@ llvm::Error checkOptions(const CompileOptions &options) {
       (options.output == "-" || options.solver.strategy != solver::Strategy::Optimal))
     return makeError(
         "--explain prints why the optimal plan is as it is; leave out --strategy and -o -");
+  for (StringRef report :
+       llvm::concat<const std::string>(options.reports, llvm::ArrayRef(options.overlay)))
+    for (const std::string &input : {options.input, options.config, options.calibration})
+      if (llvm::sys::fs::equivalent(report, input))
+        return makeError("{0}: this is also an input; choose another file", printable(report));
   bool needsPlan = !options.reports.empty() || !options.deviceFolder.empty() ||
                    options.failOnFallback || options.composites || !options.overlay.empty() ||
                    !options.explained.empty();

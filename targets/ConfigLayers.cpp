@@ -89,8 +89,8 @@ JsonTree withPartsInPlace(ConfigKind kind, const Json &config) {
   for (const char *key : {"decompositions", "plugins"})
     for (auto [index, file] : llvm::enumerate(readFiles(config[key]))) {
       llvm::SmallString<128> path(file.path);
-      (void)llvm::sys::fs::make_absolute(path);
-      tree[key][index] = path.str().str();
+      if (!llvm::sys::fs::make_absolute(path))
+        tree[key][index] = path.str().str();
     }
   if (kind != ConfigKind::System || !config["devices"].isArray())
     return tree;

@@ -7,6 +7,16 @@ namespace tac {
 
 void OpRule::lift(StringRef condition, StringRef kind) {
   const OpRule open;
+  // An op that a device gains comes in the device's types, and in any shape and form.
+  if (condition == "ops") {
+    OpRule gained;
+    for (auto list : {&OpRule::inputTypes, &OpRule::weightTypes, &OpRule::resultTypes})
+      gained.*list = this->*list;
+    gained.needsQuantized = needsQuantized;
+    gained.allowsHybrid = allowsHybrid;
+    *this = std::move(gained);
+    return;
+  }
   for (TypeList *list : {&inputTypes, &weightTypes, &biasTypes, &indexTypes, &resultTypes})
     if (list->key == condition)
       *list = {};
@@ -36,10 +46,11 @@ void OpRule::lift(StringRef condition, StringRef kind) {
 }
 
 void Target::lift(StringRef builtin, StringRef kind, StringRef condition) {
-  // Two custom codes may both have been refused for want of a rule.
+  auto [rule, isNew] = rules.try_emplace(builtin, defaults);
+  if (isNew || condition != "ops")
+    rule->second.lift(condition, kind);
   if (builtin == "custom" && condition == "ops")
-    condition = "custom_codes";
-  rules.try_emplace(builtin, defaults).first->second.lift(condition, kind);
+    rule->second.lift("custom_codes", kind);
   if (condition == "predicate" || condition == "float_precision")
     waived.insert({kind.str(), condition.str()});
 }

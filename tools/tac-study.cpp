@@ -47,7 +47,7 @@ struct Flags {
                              cl::desc("Print N rows of each table (default 40)")};
   cl::list<std::string> configs{
       "config", cl::sub(planning), cl::CommaSeparated, cl::value_desc("NAME|FILE"),
-      cl::desc("The system; compare takes several, by default all built in")};
+      cl::desc("The system; compare takes several, by default the built-in devices")};
   cl::opt<unsigned> jobs{"jobs", cl::sub(planning), cl::value_desc("N"),
                          cl::desc("Use N threads (default: one for each core)")};
   tac::Choice<Switch> rewrites{
@@ -86,7 +86,7 @@ llvm::Expected<std::vector<double>> sweptValues(const Flags &flags) {
     return std::vector<double>(flags.values.begin(), flags.values.end());
   if (flags.steps < 2 || flags.steps > kMostSteps)
     return makeError("--steps must be from 2 to {0}", kMostSteps);
-  if (flags.isGeometric && !(flags.from > 0 && flags.to > 0))
+  if (flags.isGeometric && (flags.from <= 0 || flags.to <= 0))
     return makeError("--log needs --from and --to above 0");
   std::vector<double> values;
   for (unsigned step = 0; step < flags.steps; ++step) {
@@ -124,7 +124,8 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef j
                          [&](size_t done, size_t total) { bar.show(done, total); }};
   if (flags.compare) {
     for (llvm::StringRef name : tac::builtInNames(tac::ConfigKind::System))
-      if (flags.configs.empty())
+      // Its costs are in units of its own.
+      if (flags.configs.empty() && name != "tac-legacy")
         options.configs.push_back(name.str());
     TAC_ASSIGN(std::vector<Strategy> strategies, strategiesOf(flags));
     return study::compare(options, strategies, journal);
@@ -144,15 +145,21 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef j
   return study::diff(flags.inputs[0], flags.inputs[1]);
 }
 
-llvm::Error run(const Flags &flags) {
+/// A bad path fails here, before any long work.
+llvm::Error checkOutputs(const Flags &flags) {
+  tac::OutputFiles rehearsal("");
   for (const std::string &path : flags.outputs) {
     TAC_TRY(tac::report::studyWriterFor(path).takeError());
     for (const std::string &input : llvm::concat<const std::string>(flags.inputs, flags.configs))
       if (llvm::sys::fs::equivalent(path, input))
         return makeError("{0}: this is also an input; choose another file", tac::printable(path));
-    // A bad path fails here, before any long work.
-    TAC_TRY(tac::OutputFiles("").add(path, [](llvm::raw_ostream &) {}));
+    TAC_TRY(rehearsal.add(path, [](llvm::raw_ostream &) {}));
   }
+  return llvm::Error::success();
+}
+
+llvm::Error run(const Flags &flags) {
+  TAC_TRY(checkOutputs(flags));
   std::string journal =
       flags.compare && !flags.outputs.empty() ? flags.outputs[0] + ".journal" : "";
   TAC_ASSIGN(tac::report::Study result, conduct(flags, journal));
@@ -162,8 +169,8 @@ llvm::Error run(const Flags &flags) {
       llvm::cantFail(tac::report::studyWriterFor(path))(result, out);
     }));
   TAC_TRY(files.commit());
-  if (!journal.empty())
-    (void)llvm::sys::fs::remove(journal);
+  if (!journal.empty() && llvm::sys::fs::remove(journal))
+    llvm::WithColor::warning(llvm::errs(), kTool) << tac::printable(journal) << " is left behind\n";
   tac::report::writeText(result, flags.mostRows, llvm::outs());
   return llvm::Error::success();
 }

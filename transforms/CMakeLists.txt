@@ -14,7 +14,7 @@ tac_library(tac_transforms USES_MLIR
           composites/Hazards.cpp composites/Mending.cpp composites/WrapComposites.cpp
           decompose/Apply.cpp decompose/Arguments.cpp decompose/Catalog.cpp decompose/Emitter.cpp
           decompose/Expander.cpp decompose/Integers.cpp decompose/Library.cpp
-          placement/Counterfactual.cpp
+          placement/Counterfactual.cpp placement/Limits.cpp
           placement/Exclusions.cpp placement/Judge.cpp placement/Offers.cpp placement/Problem.cpp
           placement/Rewrites.cpp placement/Settings.cpp placement/State.cpp placement/Stops.cpp
           placement/Trial.cpp placement/Weights.cpp placement/Wires.cpp

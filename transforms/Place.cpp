@@ -4,8 +4,7 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
 #include "support/Text.h"
-
-#include "llvm/ADT/StringExtras.h"
+#include "transforms/placement/Limits.h"
 
 using namespace mlir;
 
@@ -16,24 +15,6 @@ namespace tac {
 
 namespace {
 
-std::string describeLimit(const solver::Violation &violation, const System &system) {
-  if (violation.device == solver::kNone)
-    return "";
-  const Device &device = system.devices[violation.device];
-  switch (violation.kind) {
-  case solver::Violation::TooManyPartitions:
-    return llvm::formatv("{0}'s max_partitions of {1}", device.name,
-                         device.maxPartitions.value_or(0));
-  case solver::Violation::PartitionTooSmall:
-    return llvm::formatv("{0}'s min_partition_ops of {1}", device.name, device.minPartitionOps);
-  case solver::Violation::TooManyWeights:
-    return llvm::formatv("{0}'s max_weight_bytes of {1}", device.name,
-                         device.maxWeightBytes.value_or(0));
-  default:
-    return "";
-  }
-}
-
 std::string whyNoPlan(const solver::Solution &solution, const PlacementSettings &settings) {
   solver::Strategy strategy = settings.solver.strategy;
   if (strategy != solver::Strategy::Optimal &&
@@ -42,14 +23,9 @@ std::string whyNoPlan(const solver::Solution &solution, const PlacementSettings 
         "the {0} strategy needs the host for an op that the host does not support; "
         "choose another strategy",
         solver::nameOf(strategy));
-  std::vector<std::string> limits;
-  for (const solver::Violation &violation : solution.obstacles)
-    if (std::string limit = describeLimit(violation, settings.system);
-        !limit.empty() && !llvm::is_contained(limits, limit))
-      limits.push_back(limit);
   return llvm::formatv("{0} the pins and {1}, in any op order tried; loosen them{2}",
                        solution.isInfeasible ? "no plan meets" : "no plan was found that meets",
-                       limits.empty() ? "the devices' limits" : llvm::join(limits, " and "),
+                       describeLimits(solution, settings.system),
                        solution.isInfeasible ? "" : ", or raise --work-limit");
 }
 

@@ -24,7 +24,8 @@ namespace {
 /// It changes when the file does.
 std::string stampOf(StringRef path) {
   llvm::sys::fs::file_status status;
-  (void)llvm::sys::fs::status(path, status);
+  if (llvm::sys::fs::status(path, status))
+    return path.str();
   return formatv("{0} {1} {2}\n", path, status.getSize(),
                  status.getLastModificationTime().time_since_epoch().count());
 }

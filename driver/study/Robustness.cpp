@@ -9,7 +9,6 @@
 #include <map>
 
 using llvm::formatv;
-using llvm::StringRef;
 using llvm::json::Object;
 using tac::report::Column;
 
@@ -97,6 +96,7 @@ llvm::Error runTrials(Subject &subject, const System &system, Perturbation pertu
 void addFragileOps(Outcome &outcome, const System &system, double trials,
                    std::vector<Object> &rows) {
   std::vector<std::pair<int64_t, int>> order;
+  order.reserve(outcome.moves.size());
   for (const auto &[node, entry] : outcome.moves)
     order.emplace_back(-llvm::sum_of(llvm::make_second_range(entry.second), int64_t{0}), node);
   llvm::sort(order);
@@ -114,7 +114,7 @@ void addFragileOps(Outcome &outcome, const System &system, double trials,
 llvm::Expected<report::Study> robustness(const Options &options, double percent, unsigned trials,
                                          uint64_t seed) {
   constexpr unsigned kMostTrials = 1'000'000, kTrialsPerStep = 10;
-  if (!(percent >= 0 && percent <= 100) || trials < 1 || trials > kMostTrials)
+  if (std::isnan(percent) || percent < 0 || percent > 100 || trials < 1 || trials > kMostTrials)
     return makeError("give --percent from 0 to 100, and --trials from 1 to {0}", kMostTrials);
   TAC_ASSIGN(System system, loadOnlySystem(options));
   TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));

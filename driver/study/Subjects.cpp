@@ -168,6 +168,12 @@ void addCaveats(report::Study &study, ArrayRef<System> systems) {
   size_t failures = 0;
   for (const report::Table &table : study.tables)
     failures += llvm::count_if(table.rows, [](const auto &row) { return row.get("error"); });
+  bool isAnyPlanned = llvm::any_of(study.tables, [](const report::Table &table) {
+    return llvm::any_of(table.rows, [](const auto &row) { return row.get("total_us"); });
+  });
+  // Findings about no plan would mislead.
+  if (!isAnyPlanned)
+    study.notes.clear();
   if (failures != 0)
     study.notes.push_back(counted(failures, "plan") + " failed; the rows say why.");
   bool isEstimate = llvm::any_of(systems, [](const System &system) {

@@ -69,7 +69,7 @@ def compile(
             model,
             *(f"{flag}={value}" for flag, value in named.items() if value is not None),
             *(f"--explain={op}" for op in ([explain] if isinstance(explain, str) else explain)),
-            *flags,
+            *([flags] if isinstance(flags, str) else flags),
             f"--report={report}",
             f"--report={page}",
         )

@@ -169,7 +169,7 @@ function subgraphViews() {
 
 function fallbacks() {
   if (!data.fallbacks?.length) return html("p", {}, `No rule keeps an op on ${data.host}.`);
-  return [faint("Each rule is lifted alone, and the model is planned again. The gain counts the ops that would follow."),
+  return [faint("Each rule is lifted alone, and the optimal plan is found again. The gain counts the ops that would follow."),
     table([
       {key: "gain_us", label: "Gain if lifted", unit: "us"}, {...deviceColumn, label: "Refused by"}, {key: "op", label: "Op"},
       {key: "ops", label: "Count", unit: "number"}, {key: "ops_us", label: "Their time", unit: "us"}, {key: "reason", label: "Reason"},

@@ -52,7 +52,7 @@ def test_pins_limits_and_bodies(explain):
         chain("neg"), NPU, "--explain=neg", "--pin=neg=CPU"
     )
     limited = system(device("NPU", ["neg"], min_partition_ops=2))
-    assert "no plan with it there meets" in explain(chain("neg"), limited, "--explain=neg")
+    assert "meets NPU's min_partition_ops of 2" in explain(chain("neg"), limited, "--explain=neg")
     looping = system(device("NPU", ["while", "less", "add", "mul", "neg", "abs"], launch_us=90))
     text = explain(loop(), looping, "--explain=while")
     assert "refused: its body holds a square" in text
@@ -66,6 +66,12 @@ def test_explaining_changes_no_output(tac_opt, tmp_path):
     [fallback] = again.pop("fallbacks")
     assert (fallback["op"], fallback["ops_us"], fallback["gain_us"]) == ("abs", 100, 198)
     assert (again, (tmp_path / "placed.tflite").read_bytes()) == (plan, placed)
+
+
+def test_no_report_replaces_an_input(tac_opt, tmp_path):
+    model = chain("neg").save(tmp_path / "m.tflite")
+    for flag in ("--overlay=m.tflite", "--report=./config.json"):
+        assert "also an input" in tac_opt.fails(model, tac_opt.config(NPU), flag)
 
 
 def test_bad_selectors(tac_opt, tmp_path):

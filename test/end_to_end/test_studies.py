@@ -54,9 +54,9 @@ def test_a_model_that_fails_is_a_row(files, tmp_path):
     report = Command(tmp_path / "models")(
         "compare", "=0.tflite", "a.tflite", "-o", "../s.csv"
     ).stdout
-    assert "5 plans failed" in report
+    assert "4 plans failed" in report
     rows = list(csv.DictReader((tmp_path / "s.csv").read_text().splitlines()))
-    assert [bool(row["error"]) for row in rows] == [True] * 5 + [False] * 5
+    assert [bool(row["error"]) for row in rows] == [True] * 4 + [False] * 4
     assert rows[0]["model"] == "'=0.tflite"
     assert not (tmp_path / "s.csv.journal").exists()
 
@@ -146,6 +146,20 @@ def test_what_if_gain_is_that_of_the_edited_config(tac_opt, tmp_path):
     )
     [best, *_] = study("what-if", CLASSIFIER, config=tmp_path / "config.json", device="DSP").rows
     assert (best.op, best.rule, best.gain_us) == ("conv_2d", "stride_h", pytest.approx(loss))
+
+
+def test_a_gained_op_keeps_the_devices_types_and_no_other_default(files, tmp_path):
+    def gain(**defaults):
+        npu = device("NPU", [])
+        npu["target"]["defaults"] = defaults
+        (tmp_path / "bare.json").write_text(json.dumps(system(npu)))
+        return study("what-if", "models/b.tflite", config="bare.json").rows[0].gain_us
+
+    assert (gain(max_rank=1), gain(types=["i8"])) == (196, 0)
+
+
+def test_nothing_is_concluded_from_no_plan(files):
+    assert study("robustness", "no.tflite", config="npu.json").notes[0].startswith("1 plan failed")
 
 
 def test_robustness_is_seeded_and_finds_the_close_call(files, tmp_path):

@@ -111,7 +111,7 @@ FailureOr<Shape> Emitter::shapeFrom(Attribute sizes) {
   Shape shape;
   for (const tfl::Datum &size : *list.list()) {
     double count = size.number().value_or(-2);
-    if (!(count >= -1 && count <= INT32_MAX) || count != std::floor(count))
+    if (count < -1 || count > INT32_MAX || count != std::floor(count))
       return fail(describe(sizes) + " is not a shape");
     shape.push_back({count < 0 ? 1 : static_cast<int64_t>(count), count < 0});
   }

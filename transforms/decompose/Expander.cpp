@@ -150,7 +150,8 @@ private:
           formatv("{0} does not fold at compile time, given {1}", op->getName().getStringRef(),
                   describe(ArrayAttr::get(op->getContext(), valuesOf(op->getOperands())))));
     auto list = dyn_cast<ArrayAttr>(results.front());
-    if (list && isa<decomp::BuildListOp>(op) && (itemsMade += list.size()) > kMostItems)
+    itemsMade += list && isa<decomp::BuildListOp>(op) ? list.size() : 0;
+    if (itemsMade > kMostItems)
       return emitter.fail("its lists grow too long; check its loops");
     return results;
   }

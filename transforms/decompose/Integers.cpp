@@ -80,7 +80,7 @@ Value rescale(Emitter &emitter, Value integers, Attribute factors) {
   FixedPoint fixed;
   for (const tfl::Datum &item : given.list() ? *given.list() : tfl::Datum::List{given}) {
     double factor = item.number().value_or(-1);
-    if (!(factor >= 0 && factor < 0x1p24)) {
+    if (std::isnan(factor) || factor < 0 || factor >= 0x1p24) {
       (void)emitter.fail(item.text() + " is not a factor from 0 to 2^24");
       return nullptr;
     }
