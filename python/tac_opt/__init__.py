@@ -1,40 +1,19 @@
 """tac-opt from Python, and the parts of it that need the LiteRT runtime."""
 
-from tac_opt.backend import Backend
-from tac_opt.calibration import calibrate
-from tac_opt.errors import TacError
-from tac_opt.layers import Layer
-from tac_opt.plans import Fallback, PlacedOp, Plan, compile
-from tac_opt.profiling.importing import import_profiles
-from tac_opt.profiling.profile import profile
-from tac_opt.running import Execution, PartitionTime, Timing, run
-from tac_opt.studies import Study, study
-from tac_opt.tac import run_tac
-from tac_opt.tuning.tune import Point, Tuning, tune
-from tac_opt.verification import Output, Verification, verify
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "Backend",
-    "Execution",
-    "Fallback",
-    "Layer",
-    "Output",
-    "PartitionTime",
-    "PlacedOp",
-    "Plan",
-    "Point",
-    "Study",
-    "TacError",
-    "Timing",
-    "Tuning",
-    "Verification",
-    "calibrate",
-    "compile",
-    "import_profiles",
-    "profile",
-    "run",
-    "run_tac",
-    "study",
-    "tune",
-    "verify",
-]
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from tac_opt.api import *  # noqa: F403
+else:
+    # NumPy and LiteRT load on first use, so that the command can handle Ctrl-C before they do.
+    def __getattr__(name):
+        api = import_module("tac_opt.api")
+        if name != "__all__" and name not in api.__all__:
+            raise AttributeError(f"module 'tac_opt' has no attribute '{name}'")
+        return getattr(api, name)
+
+    def __dir__():
+        return [*globals(), *__getattr__("__all__")]

@@ -12,7 +12,7 @@ import numpy as np
 from tac_opt.errors import TacError, one_line
 from tac_opt.litert import KERNELS, Array, interpreter, load
 
-_MOST_THREADS = 1024
+MOST_THREADS = 1024
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Backend:
             raise TacError(
                 f"there are no kernels '{self.kernels}'; choose from {', '.join(KERNELS)}"
             )
-        if not 1 <= self.threads <= _MOST_THREADS:
-            raise TacError(f"--threads is {self.threads}; give 1 to {_MOST_THREADS}")
+        if not 1 <= self.threads <= MOST_THREADS:
+            raise TacError(f"--threads is {self.threads}; give 1 to {MOST_THREADS}")
 
     @staticmethod
     def parse(text: str, threads: int = 1) -> "Backend":

@@ -5,7 +5,6 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -41,7 +40,7 @@ def calibrate(
         raise TacError(f"there is no method '{method}'; choose from {', '.join(METHODS)}")
     if not 50 < percentile <= 100:
         raise TacError(f"--percentile is {percentile}; give a number over 50, up to 100")
-    with nullcontext() if output is None else staged(output, model, data) as write:
+    with staged(output, model, data) as write:
         source = Model(model)
         fed = read_samples(source, data, samples).paced(reset_every, progress)
         calibration = calibration_of(source, fed, method, percentile)

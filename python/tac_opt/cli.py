@@ -1,50 +1,102 @@
-"""The command `tac-runtime`."""
+"""The command `tac-runtime`.
 
-import argparse
+The work is done in a child process. LiteRT's kernels and delegates can crash, and they ignore
+Ctrl-C while they run. The parent turns either into a message, and removes the scratch files.
+"""
+
 import os
 import signal
 import sys
+import tempfile
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NoReturn
 
-from tac_opt.commands import calibrate, profile, run, tune, verify
-from tac_opt.errors import TacError, printable
+from tac_opt.errors import fail
 
-_COMMANDS = {"calibrate": calibrate, "verify": verify, "profile": profile, "run": run, "tune": tune}
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise TacError(f"{message}; see {self.prog} --help")
+_STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SECONDS_TO_UNWIND = 2
+_INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = _Parser(prog="tac-runtime", description="Runs .tflite models on LiteRT for tac-opt.")
-    subparsers = parser.add_subparsers(dest="command", required=True)
-    for name, command in _COMMANDS.items():
-        summary = command.__doc__
-        command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
-    # Unwinding is what removes a half-written file.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
+    stops = {number for number in _STOPS if signal.getsignal(number) != signal.SIG_IGN}
+    signal.pthread_sigmask(signal.SIG_BLOCK, stops)
+    # If it is ignored, the child's status is lost.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     try:
-        options = parser.parse_args(arguments)
-        _COMMANDS[options.command].run(options)
-        sys.stdout.flush()
-    except TacError as error:
-        return _fail(str(error))
-    except KeyboardInterrupt:
-        return _fail("interrupted; no file was written")
+        with tempfile.TemporaryDirectory(prefix="tac-", ignore_cleanup_errors=True) as scratch:
+            lifeline, held_end = os.pipe()
+            if not (child := os.fork()):
+                os.close(held_end)
+                tempfile.tempdir = scratch
+                _work(arguments, stops, lifeline)
+            status, was_stopped = _wait_for(child, stops)
     except OSError as error:
-        # What is still buffered would fail again as the interpreter exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _fail(f"{error.filename or 'standard output'}: {error.strerror}")
-    except MemoryError:
-        return _fail("out of memory; use smaller samples, or split the data into several files")
-    return 0
+        return fail(f"cannot start: {error.strerror}; set TMPDIR to a folder that has room")
+    if status == _INTERRUPTED or (status < 0 and was_stopped):
+        return fail("interrupted; no file was written")
+    if status == -signal.SIGKILL:
+        return fail("killed, perhaps for lack of memory; use smaller samples, or fewer at once")
+    if status < 0:
+        command = " ".join(sys.argv[1:] if arguments is None else arguments)
+        return fail(
+            f"{command}: LiteRT crashed ({signal.strsignal(-status)}); use a model, samples and "
+            "delegate that the stock interpreter runs"
+        )
+    return status
 
 
-def _fail(message: str) -> int:
-    print(f"error: {printable(message)}", file=sys.stderr)
-    return 1
+def _work(arguments: Sequence[str] | None, stops: set[signal.Signals], lifeline: int) -> NoReturn:
+    def interrupt(*_: object) -> None:
+        # Ctrl-C arrives twice, from the terminal and from the parent.
+        for number in stops:
+            signal.signal(number, lambda *_: None)
+        raise KeyboardInterrupt
+
+    def end_with_parent() -> None:
+        os.read(lifeline, 1)
+        os._exit(1)
+
+    status = 1
+    try:
+        threading.Thread(target=end_with_parent, daemon=True).start()
+        # Signals wait until this is done, as an interrupted import can fail in other ways.
+        from tac_opt.commands.dispatch import dispatch
+
+        for number in stops:
+            signal.signal(number, interrupt)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, stops)
+        status = dispatch(arguments)
+    except KeyboardInterrupt:
+        status = _INTERRUPTED
+    except Exception as error:
+        fail(f"cannot start: {error!r}; install the package again, with its dependencies")
+    finally:
+        os._exit(status)
+
+
+def _wait_for(child: int, stops: set[signal.Signals]) -> tuple[int, bool]:
+    """Its exit status, or minus its signal; and whether it was asked to stop."""
+    was_stopped = False
+
+    def send(number: int) -> None:
+        with suppress(ProcessLookupError):
+            os.kill(child, number)
+
+    def stop(number: int, _: object) -> None:
+        nonlocal was_stopped
+        if not was_stopped:
+            was_stopped = True
+            send(number)
+            signal.alarm(_SECONDS_TO_UNWIND)
+
+    signal.signal(signal.SIGALRM, lambda *_: send(signal.SIGKILL))
+    for number in stops:
+        signal.signal(number, stop)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, stops)
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    signal.pthread_sigmask(signal.SIG_BLOCK, stops)
+    signal.alarm(0)
+    return status, was_stopped

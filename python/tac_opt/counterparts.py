@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 
 from tac_opt.litert import Array
 from tac_opt.model import Entry, Graph, Model, Tensor
-from tac_opt.program import Program, Step
+from tac_opt.program import Program
+from tac_opt.route import Step
 from tac_opt.stepper import Run, Stepper
 
 _FORM_SUFFIXES = ("/quantized", "/float")

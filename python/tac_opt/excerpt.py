@@ -37,6 +37,8 @@ class _Writer:
     def __init__(self, source: Model) -> None:
         self._source = source
         self._data: list[Array] = []
+        #: The new index of each buffer, which tensors may share.
+        self._buffers: dict[int, int] = {}
         self._root = copy.copy(source.root)
         self._root.subgraphs, self._root.operatorCodes = [], []
         self._root.buffers = [schema.BufferT()]
@@ -57,7 +59,7 @@ class _Writer:
             indices[index] = len(table.tensors)
             tensor = copy.copy(graph.tensors[index].table)
             table.tensors.append(tensor)
-            tensor.buffer = self._buffer(graph.tensors[index].data)
+            tensor.buffer = self._buffer(tensor.buffer, graph.tensors[index].data)
             if hasattr(getattr(tensor.quantization, "details", None), "zeroPoints"):
                 tensor.quantization = copy.deepcopy(tensor.quantization)
                 details = tensor.quantization.details
@@ -74,14 +76,16 @@ class _Writer:
                     setattr(operator, field, [renumber(int(tensor)) for tensor in tensors])
         return indices
 
-    def _buffer(self, data: Array | None) -> int:
+    def _buffer(self, index: int, data: Array | None) -> int:
         if data is None:
             return 0
-        buffer = schema.BufferT()
-        buffer.offset, buffer.size = 1, len(data)
-        self._root.buffers.append(buffer)
-        self._data.append(data)
-        return len(self._data)
+        if index not in self._buffers:
+            buffer = schema.BufferT()
+            buffer.offset, buffer.size = 1, len(data)
+            self._root.buffers.append(buffer)
+            self._data.append(data)
+            self._buffers[index] = len(self._data)
+        return self._buffers[index]
 
     def _operator(self, op: Op) -> Any:
         operator = copy.copy(op.table)

@@ -1,5 +1,6 @@
 """A .tflite file, read into the schema's classes."""
 
+import mmap
 import struct
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +10,22 @@ from typing import Any
 import numpy as np
 
 from tac_opt.errors import TacError
+from tac_opt.executables import compile_model
 from tac_opt.files import PathLike
 from tac_opt.litert import Array, schema
+from tac_opt.reading import require_file
 
-_OP_NAMES = {code: name.lower() for name, code in vars(schema.BuiltinOperator).items()}
+# A mapping holds a file descriptor, which is not worth it for less.
+_LEAST_MAPPED_BYTES = 16 << 20
+OP_NAMES = {
+    code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
+}
 _TYPE_NAMES = {code: name.lower() for name, code in vars(schema.TensorType).items()}
+
+
+def op_kind(name: str) -> str:
+    """Takes any of the spellings `conv_2d`, `CONV_2D` and `tfl.conv_2d`."""
+    return name.lower().removeprefix("tfl.")
 
 
 def _text(value: bytes | None) -> str:
@@ -121,23 +133,33 @@ class Entry:
     inputs: dict[str, int]
     outputs: dict[str, int]
 
-    def name_of(self, tensor: int, names: dict[str, int]) -> str:
-        own_name = self.graph.tensors[tensor].name or f"tensor{tensor}"
-        return next((name for name, index in names.items() if index == tensor), own_name)
+    @cached_property
+    def input_names(self) -> list[str]:
+        """In the order of the subgraph's inputs. The signature's name, or else the tensor's."""
+        return self._names(self.graph.inputs, self.inputs)
+
+    @cached_property
+    def output_names(self) -> list[str]:
+        return self._names(self.graph.outputs, self.outputs)
+
+    def _names(self, tensors: list[int], names: dict[str, int]) -> list[str]:
+        first = {tensor: name for name, tensor in reversed(names.items())}
+        return [first.get(t, self.graph.tensors[t].name or f"tensor{t}") for t in tensors]
 
 
 class Model:
-    def __init__(self, path: PathLike, label: str | None = None) -> None:
-        """`label` stands for the path in messages."""
+    def __init__(self, path: PathLike, label: str | None = None, *, is_own: bool = False) -> None:
+        """`label` stands for the path in messages. `is_own` is for a file that we just wrote."""
         self.path = Path(path)
         self.label = label or str(path)
-        try:
-            self._content = self.path.read_bytes()
-        except OSError as error:
-            message = f"{self.label}: cannot read it: {error.strerror}; name a .tflite file"
-            raise TacError(message) from error
+        self._content = self._read()
+        if not is_own:
+            # Only tac-opt checks offsets and references, and can say what another kind of file is.
+            compile_model(path, "--list-ops", "--drop-unknown-fields", job="read")
         if self._content[4:8] != b"TFL3":
-            raise TacError(f"{self.label}: bytes 4 to 7 are not TFL3; name a .tflite file")
+            raise TacError(
+                f"{self.label}: it is not a .tflite file; convert it with tac-opt -o FILE.tflite"
+            )
         try:
             self.root = schema.ModelT.InitFromPackedBuf(self._content, 0)
             self.graphs = [self._graph(*pair) for pair in enumerate(self.root.subgraphs)]
@@ -155,6 +177,19 @@ class Model:
             or any(op.kind == "custom" for op in graph.ops)
             for graph in self.graphs
         )
+
+    def _read(self) -> bytes | mmap.mmap:
+        try:
+            if self.path.is_dir():
+                return b""
+            require_file(self.path)
+            if self.path.stat().st_size < _LEAST_MAPPED_BYTES:
+                return self.path.read_bytes()
+            with self.path.open("rb") as stream:
+                return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
+        except OSError as error:
+            message = f"{self.label}: cannot read it: {error.strerror}; name a .tflite file"
+            raise TacError(message) from error
 
     def _bytes_at(self, offset: int, size: int) -> Array | None:
         return np.frombuffer(self._content, np.uint8, size, offset) if offset > 1 and size else None
@@ -178,7 +213,7 @@ class Model:
                 table.largeCustomOptionsOffset, table.largeCustomOptionsSize
             )
         table.largeCustomOptionsOffset = table.largeCustomOptionsSize = 0
-        kind = _OP_NAMES.get(number, f"builtin_{number}")
+        kind = OP_NAMES.get(number, f"builtin_{number}")
         return Op(table, kind, _integers(table.inputs), _integers(table.outputs))
 
     def _graph(self, index: int, table: Any) -> Graph:

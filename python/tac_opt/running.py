@@ -13,7 +13,8 @@ from tac_opt.errors import TacError
 from tac_opt.files import PathLike
 from tac_opt.litert import Array, runtime_errors
 from tac_opt.model import Entry, Graph, Tensor
-from tac_opt.program import Program, Route, open_schedule
+from tac_opt.program import Program, open_schedule
+from tac_opt.route import Route
 from tac_opt.samples import Data, first_sample
 
 _LEAST_RUNS, _MOST_RUNS = 10, 10_000
@@ -120,10 +121,11 @@ class _Interface:
     @staticmethod
     def _entry(signature: str | None, route: Route) -> Entry:
         tensors: dict[str, Tensor] = {}
+        inputs = set(route.inputs)
         for step in route.steps:
             graph = step.entry.graph
             for wire, index in zip(step.inputs, graph.inputs, strict=True):
-                if wire in route.inputs:
+                if wire in inputs:
                     tensors[wire] = replace(graph.tensors[index], name=wire)
         graph = Graph(0, "", list(tensors.values()), [], list(range(len(tensors))), [])
         return Entry(signature, graph, {}, {})

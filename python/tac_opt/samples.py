@@ -2,9 +2,8 @@
 
 import itertools
 import os
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sized
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -13,7 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from tac_opt.errors import TacError, one_line
+from tac_opt.arrays import read_arrays
+from tac_opt.errors import TacError
 from tac_opt.files import PathLike
 from tac_opt.litert import Array
 from tac_opt.model import Entry, Tensor
@@ -50,22 +50,18 @@ class Samples:
 
 def read_samples(model: Interface, data: Data, limit: int | None) -> Samples:
     _check_limit(limit)
+    count = limit
     if isinstance(data, str | os.PathLike):
         label, files = str(data), _files(Path(data))
         if len(files) == 1:
-            data = list(itertools.islice(_file_samples(model, files[0]), limit))
-            items: Iterable[Sample] = _converted(model, label, data)
+            count, items = _file_samples(model, files[0])
         else:
-            items = (
-                sample
-                for file in files
-                for sample in _converted(model, str(file), _file_samples(model, file))
-            )
+            items = (sample for file in files for sample in _file_samples(model, file)[1])
     elif isinstance(data, Mapping):
         raise TacError("data: a mapping is one sample; pass a list of them")
     else:
         label, items = "data", _converted(model, "data", data)
-    count = len(data) if isinstance(data, Sized) and not isinstance(data, str) else limit
+        count = len(data) if isinstance(data, Sized) else limit
     items = _not_empty(label, itertools.islice(items, limit))
     return Samples(items, min(count, limit) if count and limit else count)
 
@@ -77,6 +73,15 @@ def random_samples(model: Interface, count: int, seed: int) -> Samples:
     rng = np.random.default_rng(seed)
 
     def draw(tensor: Tensor) -> Array:
+        try:
+            return values_for(tensor)
+        except (MemoryError, TypeError, ValueError) as error:
+            raise TacError(
+                f"{model.label}: no random {tensor.type} values of shape {list(tensor.shape)} can "
+                f"be made for input '{tensor.name}'; give samples"
+            ) from error
+
+    def values_for(tensor: Tensor) -> Array:
         if tensor.type == "string":
             return np.asarray(rng.choice([b"a", b"the", b"word"], tensor.shape))
         if tensor.is_quantized:
@@ -104,8 +109,8 @@ def first_sample(model: Interface, data: Data | None) -> Sample:
 
 
 def _check_limit(limit: int | None) -> None:
-    if limit is not None and limit < 1:
-        raise TacError(f"--samples is {limit}; give 1 or more")
+    if limit is not None and not 1 <= limit <= sys.maxsize:
+        raise TacError(f"--samples is {limit}; give 1 to {sys.maxsize}")
 
 
 def _not_empty(label: str, samples: Iterator[Sample]) -> Iterator[Sample]:
@@ -116,19 +121,20 @@ def _not_empty(label: str, samples: Iterator[Sample]) -> Iterator[Sample]:
 
 
 def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
+    if not os.path.isdir(path):
         return [path]
-    return sorted(file for file in path.glob("*") if file.suffix in (".npy", ".npz"))
+    # macOS leaves a hidden ._NAME beside each file that it copies.
+    return sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in (".npy", ".npz"))
 
 
-def _bind(label: str, model: Interface, available: list[str]) -> dict[Entry, list[str]]:
+def _bind(label: str, model: Interface, available: Collection[str]) -> dict[Entry, list[str]]:
     """The array for each input of each entry that has them all."""
     bound: dict[Entry, list[str]] = {}
     missing = []
     for entry in model.entries:
         keys = []
-        for tensor in entry.graph.inputs:
-            names = [entry.name_of(tensor, entry.inputs), entry.graph.tensors[tensor].name]
+        for tensor, own_name in zip(entry.graph.inputs, entry.input_names, strict=True):
+            names = [own_name, entry.graph.tensors[tensor].name]
             names += ["x"] if len(entry.graph.inputs) == 1 else []
             prefixed = [f"{entry.signature}/{name}" for name in names if entry.signature]
             if found := [name for name in prefixed + names if name in available]:
@@ -145,27 +151,15 @@ def _bind(label: str, model: Interface, available: list[str]) -> dict[Entry, lis
     return bound
 
 
-def _load(model: Interface, file: Path) -> tuple[dict[Entry, list[str]], dict[str, Array]]:
-    try:
-        with file.open("rb") as stream:
-            if not stream.read(6).startswith((b"PK", b"\x93NUMPY")):
-                raise ValueError("not a NumPy file")
-        content = np.load(file, mmap_mode="r")
-        if isinstance(content, np.ndarray):
-            return _bind(str(file), model, ["x"]), {"x": content}
-        with content:
-            bound = _bind(str(file), model, content.files)
-            used = {key for keys in bound.values() for key in keys}
-            return bound, {key: np.asarray(content[key]) for key in used}
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or one_line(error)
-        raise TacError(
-            f"{file}: cannot read it: {reason}; give a .npz or .npy of plain arrays, or a folder"
-        ) from error
+def _file_samples(model: Interface, file: Path) -> tuple[int, Iterator[Sample]]:
+    """How many there are, and the samples."""
+    bound: dict[Entry, list[str]] = {}
 
+    def choose(names: list[str]) -> list[str]:
+        bound.update(_bind(str(file), model, dict.fromkeys(names)))
+        return [key for keys in bound.values() for key in keys]
 
-def _file_samples(model: Interface, file: Path) -> Iterator[dict[str, Array]]:
-    bound, arrays = _load(model, file)
+    arrays = read_arrays(file, "x", choose, "give a .npz or .npy of plain arrays, or a folder")
     for entry, keys in bound.items():
         tensors = [entry.graph.tensors[tensor] for tensor in entry.graph.inputs]
         pairs = list(zip(keys, tensors, strict=True))
@@ -178,8 +172,12 @@ def _file_samples(model: Interface, file: Path) -> Iterator[dict[str, Array]]:
         if len({len(arrays[key]) for key in keys}) > 1:
             counts = ", ".join(f"'{key}' has {len(arrays[key])}" for key in keys)
             raise TacError(f"{file}: {counts} samples; give every input the same number")
-    for index in range(max(map(len, arrays.values()), default=1)):
-        yield {key: array[index] for key, array in arrays.items() if index < len(array)}
+    count = max(map(len, arrays.values()), default=1)
+    items = (
+        {key: array[index] for key, array in arrays.items() if index < len(array)}
+        for index in range(count)
+    )
+    return count, _converted(model, str(file), items)
 
 
 def _converted(
@@ -193,7 +191,7 @@ def _converted(
                 _input(f"{place} of '{key}'", arrays[key], entry.graph.tensors[tensor])
                 for key, tensor in zip(keys, entry.graph.inputs, strict=True)
             ]
-            for entry, keys in _bind(place, model, list(arrays)).items()
+            for entry, keys in _bind(place, model, arrays).items()
         }
 
 
@@ -228,10 +226,12 @@ def _cast(place: str, array: Array, tensor: Tensor) -> Array:
     try:
         if tensor.type == "string" and array.dtype.kind not in "OSU":
             raise TypeError("not text")
+        if array.dtype.kind in "mMV" or (array.dtype.kind == "c" and "complex" not in tensor.type):
+            raise TypeError("not real numbers")
         return np.array(
             array if array.dtype.name == tensor.type else tensor.stored(array), order="C"
         )
-    except (TypeError, ValueError) as error:
+    except (OverflowError, TypeError, ValueError) as error:
         raise TacError(
             f"{place}: {array.dtype} cannot be cast to the {tensor.type} of input "
             f"'{tensor.name}'; give data of that type"

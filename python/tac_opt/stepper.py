@@ -20,6 +20,7 @@ CONTROL_OPS = frozenset(
 DRIVEN_OPS = CONTROL_OPS | RESOURCE_OPS
 # A custom op may need XNNPACK, which must not get its neighbours too.
 _APART = DRIVEN_OPS | {"custom"}
+_MOST_TRIPS = 100_000
 
 
 @dataclass(eq=False)
@@ -139,6 +140,11 @@ class Stepper:
             case "while" | "stablehlo_while":
                 run.trips[op] = 0
                 while call(options.condSubgraphIndex, values)[0].all():
+                    if run.trips[op] == _MOST_TRIPS:
+                        raise TacError(
+                            f"{self.model.label}: subgraph {run.graph.index}: a loop has not ended "
+                            f"after {_MOST_TRIPS} trips; give samples that end it sooner"
+                        )
                     values = call(options.bodySubgraphIndex, values)
                     run.trips[op] += 1
                 return values

@@ -1,6 +1,7 @@
 """Compares a compiled model with its source."""
 
 import math
+import os
 import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from tac_opt.errors import TacError
-from tac_opt.executables import compile_model
+from tac_opt.executables import compile_model, convert
 from tac_opt.files import PathLike
 from tac_opt.layers import DEFAULT_REPLAYS, Layer, LayerAnalysis
 from tac_opt.litert import KERNELS
 from tac_opt.model import Entry, Model
-from tac_opt.program import Interpreters, flat_program, open_model, open_program
+from tac_opt.program import Interpreters, flat_program, open_schedule
 from tac_opt.samples import DEFAULT_RESET_EVERY, Data, random_samples, read_samples
 from tac_opt.snr import Snr, spell_infinities
 
@@ -70,13 +71,15 @@ def verify(
     if replays < 0:
         raise TacError(f"--replays is {replays}; give 0 or more")
     with tempfile.TemporaryDirectory() as scratch:
-        model = open_model(Path(source), Path(scratch, "source.tflite"))
+        model = _open_model(Path(source), Path(scratch, "source.tflite"))
         if compiled is None:
             compiled = Path(scratch, "decomposed.tflite")
             compile_model(source, *(f"--decompose={name}" for name in decompose), f"-o={compiled}")
-            program = flat_program(Model(compiled, f"{source}, once decomposed"))
+            program = flat_program(Model(compiled, f"{source}, once decomposed", is_own=True))
+        elif os.path.isdir(compiled):
+            program = open_schedule(Path(compiled))
         else:
-            program = open_program(Path(compiled), Path(scratch, "compiled.tflite"))
+            program = flat_program(_open_model(Path(compiled), Path(scratch, "compiled.tflite")))
         original = flat_program(model).routes
         routes = {entry: program.route_for(model, entry) for entry in model.entries}
         if data is None:
@@ -90,6 +93,9 @@ def verify(
         ratios: dict[Entry, dict[int, Snr]] = {}
         count = 0
         for is_fresh, sample in fed.paced(reset_every, progress):
+            # This comes first, since it stops a loop that the interpreter would never leave.
+            if analysis:
+                analysis.add(is_fresh, sample)
             if is_fresh:
                 interpreters.reset()
             for entry, inputs in sample.items():
@@ -98,14 +104,20 @@ def verify(
                 by_position = ratios.setdefault(entry, defaultdict(Snr))
                 for position, pair in enumerate(zip(expected, actual, strict=True)):
                     by_position[position].add(*pair)
-            if analysis:
-                analysis.add(is_fresh, sample)
             count += 1
     outputs = [
-        Output(entry.signature, entry.name_of(tensor, entry.outputs), snrs[position].decibels)
+        Output(entry.signature, name, snrs[position].decibels)
         for entry, snrs in ratios.items()
-        for position, tensor in enumerate(entry.graph.outputs)
+        for position, name in enumerate(entry.output_names)
     ]
     not_run = [entry.signature for entry in model.entries if entry not in ratios]
     ranked = analysis.ranked(replays, progress) if analysis else []
     return Verification(count, outputs, ranked, not_run)
+
+
+def _open_model(path: Path, scratch: Path) -> Model:
+    """MLIR is converted into the file `scratch`."""
+    if path.suffix not in (".mlir", ".mlirbc"):
+        return Model(path)
+    convert(path, scratch)
+    return Model(scratch, str(path), is_own=True)

@@ -4,7 +4,9 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 
 from conftest import ROOT, TAC_OPT, Compiler
 
@@ -19,7 +21,7 @@ def without_notices(stderr):
 
 
 class Runtime(Compiler):
-    def attempt(self, *arguments):
+    def attempt(self, *arguments, **options):
         return subprocess.run(
             [*COMMAND, *map(str, arguments)],
             cwd=self.folder,
@@ -28,6 +30,7 @@ class Runtime(Compiler):
             text=True,
             check=False,
             timeout=120,
+            **options,
         )
 
     def fails(self, *arguments):
@@ -35,27 +38,38 @@ class Runtime(Compiler):
         assert len(without_notices(message)) == 1, message
         return message
 
-    def is_interrupted(self, *arguments):
-        """Ctrl-C, once the command has staged its output, must leave the folder as it was."""
-        before = self.contents()
-        names = set(self.folder.iterdir())
-        with subprocess.Popen(
-            [*COMMAND, *map(str, arguments)],
-            cwd=self.folder,
-            env=ENVIRONMENT,
-            stderr=subprocess.PIPE,
-            text=True,
-            # A test run in the background ignores interrupts, and its children would too.
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
-        ) as process:
+    @contextmanager
+    def started(self, *arguments, until=None):
+        """The process, once it has tried its output's folder, or `until` holds of its TMPDIR."""
+        stamp = self.folder.stat().st_mtime_ns
+        until = until or (lambda _: self.folder.stat().st_mtime_ns != stamp)
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            subprocess.Popen(
+                [*COMMAND, *map(str, arguments)],
+                cwd=self.folder,
+                env=ENVIRONMENT | {"TMPDIR": scratch},
+                stderr=subprocess.PIPE,
+                text=True,
+                # A test run in the background ignores interrupts, and its children would too.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+            ) as process,
+        ):
             try:
-                while set(self.folder.iterdir()) == names and process.poll() is None:
-                    time.sleep(0.02)
-                time.sleep(0.1)
-                process.send_signal(signal.SIGINT)
-                _, message = process.communicate(timeout=60)
+                while not until(scratch) and process.poll() is None:
+                    time.sleep(0.005)
+                yield process, scratch
             finally:
                 process.kill()
+
+    def is_interrupted(self, *arguments, until=None, after_seconds=0.1):
+        """Ctrl-C must leave the folder as it was, and no scratch files."""
+        before = self.contents()
+        with self.started(*arguments, until=until) as (process, scratch):
+            time.sleep(after_seconds)
+            process.send_signal(signal.SIGINT)
+            _, message = process.communicate(timeout=60)
+            assert os.listdir(scratch) == []
         assert process.returncode == 1
         assert without_notices(message) == ["error: interrupted; no file was written"]
         assert self.contents() == before

@@ -233,8 +233,8 @@ def test_mse_is_as_good_as_a_search(calibrated):
     ("arguments", "message"),
     [
         ("absent.tflite d.npz", "absent.tflite: cannot read it"),
-        ("d.npz d.npz", "d.npz: bytes 4 to 7 are not TFL3"),
-        ("cut.tflite d.npz", "cut.tflite: the flatbuffer is damaged"),
+        ("d.npz d.npz", "d.npz: tac-opt cannot read it"),
+        ("cut.tflite d.npz", "cut.tflite: tac-opt cannot read it"),
         ("custom.tflite d.npz", "custom.tflite: subgraph 0: LiteRT cannot run it"),
         ("m.tflite m.tflite", "m.tflite: cannot read it: not a NumPy file"),
         ("m.tflite labels.npz", "labels.npz: no array for input 'in' of m.tflite; it has y"),

@@ -173,8 +173,8 @@ def test_the_command(tmp_path):
     [
         ("other.tflite", "lacks the source's signature 'serve'"),
         ("bad.mlir", "bad.mlir: tac-opt cannot convert it"),
-        ("empty", "schedule.json: No such file"),
-        ("damaged", "schedule.json: it is damaged at 'files'"),
+        ("empty", "schedule.json: cannot read it: No such file"),
+        ("damaged", "schedule.json: top level: it lacks the key 'files'"),
     ],
 )
 def test_failures(tmp_path, compiled, message):

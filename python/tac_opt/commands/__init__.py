@@ -1,1 +1,1 @@
-"""One module per subcommand, each with `add_arguments` and `run`."""
+"""One module per subcommand, each with `add_arguments` and `run`, and what they share."""

@@ -2,9 +2,7 @@
 
 import argparse
 import json
-from contextlib import ExitStack
 from dataclasses import asdict
-from pathlib import Path
 
 from tac_opt import running
 from tac_opt.commands.device_flags import add_device_flags, devices_of
@@ -25,17 +23,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    folder = Path(options.folder)
-    inputs = options.data, folder / "schedule.json", *folder.glob("*.tflite")
-    with ExitStack() as stack:
-        write_trace = options.trace and stack.enter_context(staged(options.trace, *inputs))
-        write_json = options.json and stack.enter_context(
-            staged(options.json, options.trace, *inputs)
-        )
+    devices = devices_of(options)
+    inputs = options.folder, options.data, *(own.delegate for own in devices.values())
+    with (
+        staged(options.trace, *inputs) as write_trace,
+        staged(options.json, options.trace, *inputs) as write_json,
+    ):
         execution = running.run(
-            folder,
+            options.folder,
             options.data,
-            devices=devices_of(options),
+            devices=devices,
             threads=options.threads,
             runs=options.runs,
         )
@@ -46,8 +43,8 @@ def run(options: argparse.Namespace) -> None:
     for timing in execution.timings:
         _print_timing(timing, execution.backends, options.folder)
     if execution.unprofiled:
-        devices = ", ".join(execution.unprofiled)
-        note = f"The predictions for {devices} are not from a profile of the back end used."
+        names = ", ".join(execution.unprofiled)
+        note = f"The predictions for {names} are not from a profile of the back end used."
         print(printable(note))
 
 

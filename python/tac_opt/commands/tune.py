@@ -3,7 +3,6 @@
 import argparse
 import json
 import shlex
-from contextlib import nullcontext
 from dataclasses import asdict
 
 from tac_opt.commands.sample_flags import add_sample_flags
@@ -13,7 +12,7 @@ from tac_opt.files import staged
 from tac_opt.litert import KERNELS
 from tac_opt.ranges import METHODS
 from tac_opt.snr import spell_infinities
-from tac_opt.tuning.tune import SCHEMES, Tuning, tune
+from tac_opt.tuning.tune import SCHEMES, Tuning, files_in_flags, tune
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,8 +49,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     others = [options.model, options.data, options.config, options.labels]
     others += [options.output, options.report, options.save_calibration]
+    others += [options.emit_devices, *files_in_flags(options.flag)]
     others += [options.emit_devices and f"{options.emit_devices}/schedule.json"]
-    with nullcontext() if options.json is None else staged(options.json, *others) as write:
+    with staged(options.json, *others) as write:
         result = tune(
             options.model,
             options.data,

@@ -4,7 +4,6 @@ import argparse
 import json
 import math
 from collections.abc import Iterator
-from contextlib import nullcontext
 
 from tac_opt.commands.sample_flags import add_sample_flags
 from tac_opt.commands.tables import decibels
@@ -59,11 +58,7 @@ def run(options: argparse.Namespace) -> None:
         options.compiled, options.data = None, options.compiled
     label = options.compiled or ", ".join(options.decompose)
     inputs = options.source, options.compiled, options.data
-    with (
-        nullcontext()
-        if options.json is None
-        else staged(options.json, *inputs, *options.decompose) as write
-    ):
+    with staged(options.json, *inputs, *options.decompose) as write:
         result = verify(
             *inputs,
             decompose=options.decompose,

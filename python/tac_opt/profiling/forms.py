@@ -7,7 +7,7 @@ from typing import Any
 
 from tac_opt.calibration import calibration_of
 from tac_opt.executables import compile_model
-from tac_opt.files import PathLike
+from tac_opt.files import PathLike, write_scratch
 from tac_opt.model import Model
 from tac_opt.profiling.terms import EXPRESSIONS
 from tac_opt.samples import Sample
@@ -43,5 +43,5 @@ def forms_of(model: PathLike, *flags: str) -> dict[tuple[int, int], Form]:
 def forms_on_sample(model: Model, sample: Sample, scratch: Path) -> dict[tuple[int, int], Form]:
     """With the shapes that tensors have on `sample`, which need not be the stored ones."""
     calibration = scratch / "shapes.json"
-    calibration.write_text(json.dumps(calibration_of(model, [(True, sample)])))
+    write_scratch(calibration, json.dumps(calibration_of(model, [(True, sample)])).encode())
     return forms_of(model.path, f"--calibration={calibration}")

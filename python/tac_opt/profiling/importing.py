@@ -6,14 +6,13 @@ import statistics
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from tac_opt.errors import TacError, one_line
+from tac_opt.errors import TacError, hint, one_line, quoted
 from tac_opt.executables import execute
 from tac_opt.files import PathLike, staged
-from tac_opt.model import Model, Op
+from tac_opt.model import OP_NAMES, Model, Op, op_kind
 from tac_opt.profiling.fitting import cost_model_of
 from tac_opt.profiling.forms import Form, forms_of, forms_on_sample
 from tac_opt.profiling.records import Record, read_records
@@ -38,9 +37,11 @@ def import_profiles(
     With `extends`, the times join the cost model of that system's `device`.
     """
     inputs = [path for pair in pairs for path in pair]
+    if not pairs:
+        raise TacError("there is nothing to import; give a model and its profile")
     if not device or not device.isprintable():
         raise TacError("a device's name must not be empty or hold control characters; rename it")
-    with nullcontext() if output is None else staged(output, *inputs, data, extends) as write:
+    with staged(output, *inputs, data, extends) as write:
         samples = defaultdict(list)
         for model, file in pairs:
             for form, us in _times(Model(model), Path(file), data, warn):
@@ -112,24 +113,31 @@ def _locate(model: Model, by_name: dict[str, list[Position]], record: Record) ->
         return None
     remedy = f"give the profile of {model.label}"
     if record.index is None:
-        found = [p for p in by_name.get(record.name or "", []) if record.subgraph in (None, p[0])]
+        name = record.name or ""
+        found = [p for p in by_name.get(name, []) if record.subgraph in (None, p[0])]
         if len(found) != 1:
             problem = "several ops are" if found else "no op is"
             remedy = "add the columns 'subgraph' and 'index'" if found else remedy
-            raise TacError(f"{record.place}: {problem} called '{record.name}'; {remedy}")
+            guess = "" if name in by_name else hint(name, by_name)
+            raise TacError(f"{record.place}: {problem} called {quoted(name)}{guess}; {remedy}")
         [(subgraph, index)] = found
     else:
         subgraph, index = record.subgraph or 0, record.index
     ops = model.graphs[subgraph].ops if subgraph < len(model.graphs) else []
-    kind = (record.kind or "").partition("/")[0].lower().removeprefix("tfl.")
+    kind = op_kind((record.kind or "").partition("/")[0])
     if index >= len(ops):
         if "delegate" in kind:
             return None
         raise TacError(f"{record.place}: subgraph {subgraph} has no op {index}; {remedy}")
     op, name = ops[index], _name_of(model, subgraph, ops[index])
     if kind and op.kind not in (kind, "custom"):
-        raise TacError(f"{record.place}: op {index} is {op.kind}, not {record.kind}; {remedy}")
+        given = quoted(record.kind or "")[1:-1]
+        if kind not in OP_NAMES.values():
+            given += f", which is no op{hint(kind, OP_NAMES.values())}"
+        raise TacError(f"{record.place}: op {index} is {op.kind}, not {given}; {remedy}")
     # benchmark_model lists all the outputs, and in CSV puts tabs for their commas.
     if record.name and not f"{record.name},".replace("\t", ",").startswith(f"{name}," * bool(name)):
-        raise TacError(f"{record.place}: op {index} is '{name}', not '{record.name}'; {remedy}")
+        raise TacError(
+            f"{record.place}: op {index} is '{name}', not {quoted(record.name)}; {remedy}"
+        )
     return subgraph, index

@@ -4,7 +4,6 @@ import datetime
 import math
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import nullcontext
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,9 @@ from typing import Any
 from tqdm import tqdm
 
 from tac_opt.backend import Backend
-from tac_opt.errors import TacError
+from tac_opt.errors import TacError, hint
 from tac_opt.files import PathLike, staged
+from tac_opt.model import op_kind
 from tac_opt.profiling.bench import run_bench
 from tac_opt.profiling.generated import KINDS
 from tac_opt.profiling.specimens import dissect, generated_specimens
@@ -42,10 +42,11 @@ def profile(
     The first of `devices` is the host. `generated` names the ops to generate; None is for all.
     """
     devices = devices or {"CPU": Backend()}
-    kinds = KINDS if generated is None else generated
+    kinds = KINDS if generated is None else list(map(op_kind, generated))
     if unknown := [kind for kind in kinds if kind not in KINDS]:
         raise TacError(
-            f"no graphs are generated for '{unknown[0]}'; choose from {', '.join(KINDS)}"
+            f"no graphs are generated for '{unknown[0]}'{hint(unknown[0], KINDS)}; choose from "
+            f"{', '.join(KINDS)}"
         )
     if not kinds and not models:
         raise TacError("there is nothing to measure; give a model, or some ops to generate")
@@ -53,7 +54,7 @@ def profile(
         raise TacError("--data gives a model its input; add the model")
     if passes is not None and passes < 1:
         raise TacError(f"--passes is {passes}; give 1 or more")
-    staging = nullcontext() if output is None else staged(output, *models, data)
+    staging = staged(output, *models, data, *(own.delegate for own in devices.values()))
     with staging as write, tempfile.TemporaryDirectory() as scratch:
         bar = tqdm(models, unit="model", leave=False, disable=None if progress else True)
         subjects = [dissect(model, data, Path(scratch)) for model in bar]

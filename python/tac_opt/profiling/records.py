@@ -1,19 +1,28 @@
 """Reads the times of ops from a profile of LiteRT's benchmark_model, or from a plain CSV file."""
 
-import codecs
 import csv
 import io
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from tac_opt.errors import TacError
+from tac_opt.errors import TacError, nearest, quoted
+from tac_opt.profiling.columns import heading, read_position, read_times
+from tac_opt.reading import read_text
 
 _REGULAR_RUNS = "Operator-wise Profiling Info for Regular Benchmark Runs"
 _MICROSECONDS = {"us": 1.0, "µs": 1.0, "μs": 1.0, "ms": 1e3, "ns": 1e-3, "s": 1e6}
+_COLUMNS = ("name", "index", "subgraph", "op")
+_SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 20
+_MOST_COLUMNS = 1000
+# Other columns are allowed, so only a heading this like a missing one is taken for a slip.
+_SLIP_LIKENESS = 0.75
+
+#: The file and the line, and the cells there by heading.
+_Row = tuple[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -32,136 +41,141 @@ class Record:
 
 
 def read_records(path: Path) -> list[Record]:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise TacError(f"{path}: cannot read it: {error.strerror}; name a profile") from error
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = content.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
-    is_benchmark = "= Run Order =" in text
-    try:
-        records = list((_benchmark_records if is_benchmark else _csv_records)(path, text))
-    except csv.Error as error:
-        raise TacError(f"{path}: it is not CSV: {error}; save it as text") from error
-    if not records:
+    text = read_text(path, "name a profile")
+    lines = io.StringIO(text, newline=None).readlines()
+    read = _benchmark_records if "= Run Order =" in text else _csv_records
+    if not (records := list(read(path, lines))):
         raise TacError(f"{path}: it has no time for any op; give a whole profile")
     return records
 
 
-def _benchmark_records(path: Path, text: str) -> Iterator[Record]:
-    """Its tables have tabs between their columns, or in its CSV mode, commas."""
-    lines = text.splitlines()
-    start = max((number for number, line in enumerate(lines) if _REGULAR_RUNS in line), default=0)
-    if not start and "Benchmark Initialization" in text:
+def _benchmark_records(path: Path, lines: list[str]) -> Iterator[Record]:
+    rows = list(_benchmark_rows(path, lines))
+    times = read_times([(place, row["avg ms"]) for _, (place, row) in rows], ",")
+    for (subgraph, (place, row)), ms in zip(rows, times, strict=True):
+        # An op is called by the names of its outputs, and its position.
+        if op := re.fullmatch(r"\[(.*)\]:([0-9]{1,9})", row["name"]):
+            yield Record(place, ms * 1e3, subgraph, int(op[2]), op[1], row["node type"])
+        elif re.fullmatch(r".*[:/]-?[0-9]{1,9}", row["name"]):
+            yield Record(place, ms * 1e3, subgraph, None, is_foreign=True)
+        else:
+            raise TacError(f"{place}: its name ends in no position; give the whole profile")
+
+
+def _benchmark_rows(path: Path, lines: list[str]) -> Iterator[tuple[int, _Row]]:
+    """The rows of the "Run Order" tables of the regular runs, each with its subgraph."""
+    starts = [number for number, line in enumerate(lines) if _REGULAR_RUNS in line]
+    if not starts and any("Benchmark Initialization" in line for line in lines):
         raise TacError(f"{path}: it ends before the regular runs; give the whole profile")
+    start = max(starts, default=0)
     subgraph, is_in_table = 0, False
     header: list[str] = []
     separator = ","
     for number, line in enumerate(lines[start:], start + 1):
         place = f"{path}: line {number}"
-        if heading := re.search(r"Subgraph \(index: (\d+).*profile:", line):
-            subgraph = int(heading[1])
+        if "profile:" in line and (title := re.search(r"Subgraph \(index: ([0-9]+)", line)):
+            subgraph = read_position(place, "the subgraph", title[1]) or 0
         elif "Delegate internal:" in line:
             return
         elif "= Run Order =" in line:
             is_in_table, header = True, []
-        elif not line.strip(" \t,") or "=====" in line:
+        elif "=====" in line or not line.strip(f'{_SEPARATORS} "\n'):
             is_in_table = False
         elif is_in_table and not header:
-            separator = "\t" if "[node type]" in line else ","
-            header = [_heading(cell) for cell in line.strip().split(separator)]
+            separator = max(_SEPARATORS, key=line.count)
+            header = [heading(cell) for cell in _benchmark_cells(place, line, separator)]
             if not {"node type", "avg ms", "name"} <= set(header):
                 raise TacError(f"{place}: it lacks node type, avg_ms or name; give the file as is")
         elif is_in_table:
-            cells = [cell.strip() for cell in line.strip().split(separator, len(header) - 1)]
-            if len(cells) != len(header):
+            cells = _benchmark_cells(place, line, separator)
+            if len(cells) < len(header):
                 raise TacError(f"{place}: this row is cut short; give the whole profile")
-            row = dict(zip(header, cells, strict=True))
-            us = _number(place, row["avg ms"], ".") * 1e3
-            # An op is called by the names of its outputs, and its position.
-            if op := re.fullmatch(r"\[(.*)\]:(\d+)", row["name"]):
-                yield Record(place, us, subgraph, int(op[2]), op[1], row["node type"])
-            elif re.fullmatch(r".*[:/]-?\d+", row["name"]):
-                yield Record(place, us, subgraph, None, is_foreign=True)
-            else:
-                raise TacError(f"{place}: its name ends in no position; give the whole profile")
+            # The name comes last, and may hold the separator.
+            cells[len(header) - 1 :] = [separator.join(cells[len(header) - 1 :])]
+            yield subgraph, (place, dict(zip(header, map(str.strip, cells), strict=True)))
     if is_in_table:
         raise TacError(f"{path}: it ends inside a table; give the whole profile")
 
 
-def _heading(cell: str) -> str:
-    return " ".join(re.sub(r"[\[\]()_]", " ", cell).lower().split())
+def _benchmark_cells(place: str, line: str, separator: str) -> list[str]:
+    """The log has tabs, the CSV mode commas, and a spreadsheet may have saved that again."""
+    try:
+        return next(csv.reader([line.strip().rstrip(separator)], delimiter=separator))
+    except csv.Error as error:
+        raise TacError(f"{place}: it is not CSV: {error}; give the file as is") from error
 
 
-def _csv_header(path: Path, text: str) -> tuple[str, int, list[str]]:
+def _csv_rows(path: Path, lines: list[str], separator: str) -> Iterator[tuple[str, list[str]]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield f"{path}: line {reader.line_num}", [cell.strip() for cell in cells]
+    except csv.Error as error:
+        place = f"{path}: line {reader.line_num}"
+        raise TacError(f"{place}: it is not CSV: {error}; save it as text") from error
+
+
+def _csv_header(path: Path, lines: list[str]) -> tuple[str, int, list[str]]:
     """The separator, the header's row, and its headings. Rows above it are titles."""
-    for separator in ",;\t|":
-        rows = csv.reader(io.StringIO(text, newline=None), delimiter=separator)
-        for position, row in zip(range(_MOST_TITLE_ROWS), rows, strict=False):
-            header = [_heading(cell) for cell in row]
-            if {"name", "index"} & set(header) and any(map(_unit, header)):
+    halves = []
+    for separator in _SEPARATORS:
+        rows = islice(_csv_rows(path, lines, separator), _MOST_TITLE_ROWS + 1)
+        for position, (place, cells) in enumerate(rows):
+            if len(cells) > _MOST_COLUMNS:
+                raise TacError(f"{place}: it has over {_MOST_COLUMNS} columns; delete some")
+            header = [heading(cell) for cell in cells]
+            has_key, has_time = "name" in header or "index" in header, any(map(_unit, header))
+            if has_key and has_time:
+                _check_spelling(place, header)
                 return separator, position, header
+            if len(header) > 1 and (has_key or has_time):
+                halves.append((place, header, has_time))
+    for place, header, has_time in halves[:1]:
+        _check_spelling(place, header)
+        if has_time:
+            raise TacError(f"{place}: no column says which op a row is; add 'name' or 'index'")
+        raise TacError(f"{place}: no column is a time; end its heading in us, ms, ns or s")
     raise TacError(
         f"{path}: it is neither benchmark_model's profile in text or CSV, nor a CSV whose header "
         "has 'name' or 'index', and a time such as 'us' or 'ms'; give one of those"
     )
 
 
-def _unit(heading: str) -> float | None:
-    return _MICROSECONDS.get(heading.rpartition(" ")[2])
+def _check_spelling(place: str, header: list[str]) -> None:
+    missing = [column for column in _COLUMNS if column not in header]
+    for number, text in enumerate(header, 1):
+        if text in _COLUMNS and header.index(text) + 1 < number:
+            raise TacError(f"{place}, column {number}: '{text}' is there twice; keep one")
+        # "ops" is a count of operations.
+        is_word = " " not in text and text != "ops"
+        if is_word and (meant := nearest(text, missing, _SLIP_LIKENESS)):
+            raise TacError(
+                f"{place}, column {number}: there is no column {quoted(text)} (did you mean "
+                f"'{meant}'?); rename it"
+            )
 
 
-def _csv_records(path: Path, text: str) -> Iterator[Record]:
-    separator, start, header = _csv_header(path, text)
-    times = [(heading, unit) for heading in header if (unit := _unit(heading))]
-    if len(times) > 1:
-        raise TacError(f"{path}: '{times[0][0]}' and '{times[1][0]}' are both times; keep one")
-    [(time, unit)] = times
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    rows = []
-    for position, cells in enumerate(reader):
-        place = f"{path}: line {reader.line_num}"
-        if position <= start or not "".join(cells).strip():
-            continue
-        if "".join(cells[len(header) :]).strip():
+def _unit(text: str) -> float | None:
+    return _MICROSECONDS.get(text.rpartition(" ")[2])
+
+
+def _csv_records(path: Path, lines: list[str]) -> Iterator[Record]:
+    separator, start, header = _csv_header(path, lines)
+    columns = [(text, unit) for text in header if (unit := _unit(text))]
+    if len(columns) > 1:
+        first, second = (quoted(text) for text, _ in columns[:2])
+        raise TacError(f"{path}: {first} and {second} are both times; keep one")
+    [(time, unit)] = columns
+    rows: list[_Row] = []
+    for place, cells in islice(_csv_rows(path, lines, separator), start + 1, None):
+        if any(cells[len(header) :]):
             raise TacError(f"{place}: it has more cells than the header; quote those with a comma")
-        rows.append((place, dict(zip(header, map(str.strip, cells), strict=False))))
-    mark = _decimal_mark([(place, row.get(time, "")) for place, row in rows])
-    for place, row in rows:
-        subgraph, index = (_position(place, key, row.get(key)) for key in ("subgraph", "index"))
-        if index is None and not row.get("name"):
+        if any(cells):
+            rows.append((place, dict(zip(header, cells, strict=False))))
+    times = read_times([(place, row.get(time, "")) for place, row in rows], separator)
+    for (place, row), value in zip(rows, times, strict=True):
+        subgraph, index = (read_position(place, key, row.get(key)) for key in ("subgraph", "index"))
+        name, kind = row.get("name") or None, row.get("op") or None
+        if index is None and name is None:
             raise TacError(f"{place}: it has no name or index; add one, or delete the row")
-        us = _number(place, row.get(time, ""), mark) * unit
-        yield Record(place, us, subgraph, index, row.get("name") or None, row.get("op") or None)
-
-
-def _decimal_mark(numbers: list[tuple[str, str]]) -> str:
-    """Some number must show it, if any has a comma that could be either that or a grouping."""
-    with_commas = [(place, text) for place, text in numbers if "," in text]
-    for _, text in numbers if with_commas else []:
-        marks = re.findall("[.,]", text)
-        if len(set(marks)) == 2 or (marks and not re.fullmatch(r"[1-9]\d{0,2}([.,]\d{3})+", text)):
-            return str(marks[-1])
-    if with_commas:
-        place, text = with_commas[0]
-        raise TacError(f"{place}: the comma in {text} may or may not be decimal; write a point")
-    return "."
-
-
-def _number(place: str, text: str, mark: str) -> float:
-    grouping = rf"(?<=\d)[{',' if mark == '.' else '.'}'\s](?=\d{{3}}(\D|$))"
-    try:
-        value = float(re.sub(grouping, "", text).replace(mark, "."))
-    except ValueError:
-        value = math.nan
-    if not 0 <= value < 1e15:
-        raise TacError(f"{place}: '{text}' is not a time; write a plain number, 0 or more")
-    return value
-
-
-def _position(place: str, column: str, text: str | None) -> int | None:
-    if not text:
-        return None
-    if not (whole := re.fullmatch(r"(\d{1,9})([.,]0+)?", text)):
-        raise TacError(f"{place}: '{text}' is not a position; write {column} as 0, 1, 2 and so on")
-    return int(whole[1])
+        yield Record(place, value * unit, subgraph, index, name, kind)

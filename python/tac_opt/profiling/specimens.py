@@ -10,7 +10,7 @@ from typing import Any
 
 from tac_opt.backend import Backend, Call
 from tac_opt.excerpt import Selection, weight_decoders
-from tac_opt.files import PathLike
+from tac_opt.files import PathLike, write_scratch
 from tac_opt.litert import Array
 from tac_opt.model import Graph, Model, Op, Tensor
 from tac_opt.profiling.draft import noise
@@ -50,7 +50,7 @@ def _specimen(graph: Graph, selection: Selection, inputs: list[Array]) -> Specim
 def generated_specimens(kinds: Collection[str], scratch: Path) -> dict[Form, Specimen]:
     specimens = {}
     for draft in generate(kinds):
-        model = Model(draft.save(scratch / "generated.tflite"))
+        model = Model(write_scratch(scratch / "generated.tflite", draft.to_bytes()), is_own=True)
         graph = model.graphs[0]
         for (_, position), form in forms_of(model.path).items():
             selection = Selection(model, graph, [graph.ops[position]], {})

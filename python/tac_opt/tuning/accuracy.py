@@ -47,7 +47,7 @@ class Judge:
         self.source_top1 = self._top1(self._expected)
 
     def score(self, compiled: Path) -> Accuracy:
-        outputs = self._outputs_of(Model(compiled))
+        outputs = self._outputs_of(Model(compiled, is_own=True))
         ratios: dict[tuple[Entry, int], Snr] = defaultdict(Snr)
         for expected, actual in zip(self._expected, outputs, strict=True):
             for output, value in expected.items():

@@ -1,12 +1,11 @@
 """Reads the class of each sample."""
 
-import zipfile
-import zlib
 from pathlib import Path
 
 import numpy as np
 
-from tac_opt.errors import TacError, one_line
+from tac_opt.arrays import read_arrays
+from tac_opt.errors import TacError
 from tac_opt.litert import Array
 
 _NAMES = ("y", "labels", "label")
@@ -15,17 +14,11 @@ _NAMES = ("y", "labels", "label")
 def read_labels(path: Path) -> Array:
     """From a .npy, or from the array y, labels or label of a .npz."""
     remedy = "add an array y to the data, or pass --labels=FILE.npy"
-    try:
-        content = np.load(path)
-        if not isinstance(content, np.ndarray):
-            with content:
-                if not (names := [name for name in _NAMES if name in content.files]):
-                    raise TacError(f"{path}: it has no labels; {remedy}")
-                content = content[names[0]]
-    except (OSError, EOFError, ValueError, zipfile.BadZipFile, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or one_line(error)
-        raise TacError(f"{path}: cannot read labels from it: {reason}; {remedy}") from error
-    return classes_of(content, str(path))
+    arrays = read_arrays(path, "y", lambda names: [n for n in _NAMES if n in names][:1], remedy)
+    if not arrays:
+        raise TacError(f"{path}: it has no labels; {remedy}")
+    [labels] = arrays.values()
+    return classes_of(labels, str(path))
 
 
 def classes_of(labels: Array, place: str) -> Array:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tac_opt.executables import compile_model
+from tac_opt.files import write_scratch
 from tac_opt.model import Model
 
 #: A subgraph, and the place of an op in it.
@@ -86,10 +87,11 @@ class Workshop:
             if op["precision"] in ("i8", "u8", "i16", "hybrid")
             and op["op"] not in ("quantize", "dequantize")
         ]
-        digest = hashlib.sha256(self.output.read_bytes()).hexdigest()
+        with self.output.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
         return Trial(recipe, digest, plan["total_us"], len(quantized))
 
     def _compile(self, kept: Collection[Position], *flags: str) -> None:
         calibration = self.scratch / "calibration.json"
-        calibration.write_text(self.calibration_text(kept))
+        write_scratch(calibration, self.calibration_text(kept).encode())
         compile_model(self.model.path, f"--calibration={calibration}", *flags)

@@ -4,7 +4,6 @@ import math
 import os
 import tempfile
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -15,7 +14,7 @@ from tqdm import tqdm
 
 from tac_opt.calibration import calibration_of
 from tac_opt.errors import TacError
-from tac_opt.files import PathLike, staged
+from tac_opt.files import PathLike, check_output, staged
 from tac_opt.litert import KERNELS, Array
 from tac_opt.model import Model
 from tac_opt.ranges import METHODS
@@ -88,16 +87,13 @@ def tune(
     if emit_devices and os.path.lexists(emit_devices) and not os.path.isdir(emit_devices):
         raise TacError(f"{emit_devices}: this is a file; name a folder")
     schedule = emit_devices and Path(emit_devices, "schedule.json")
-    with ExitStack() as stack:
-        files = [path for path in (output, report, calibration_output) if path is not None]
-        # tac-opt writes the model and the report, but a bad path should fail before the search.
-        writers = [
-            stack.enter_context(
-                staged(path, model, data, config, labels, schedule, *files[:position])
-            )
-            for position, path in enumerate(files)
-        ]
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    others = [model, data, config, labels, emit_devices, schedule, *files_in_flags(flags)]
+    # tac-opt writes the model and the report, but a bad path should fail before the search.
+    for path in filter(None, (output, report)):
+        check_output(path, *others)
+        others.append(path)
+    with staged(calibration_output, *others) as write, tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
         source = Model(model)
         fed = list(read_samples(source, data, samples).items)
         known, held_out = _split(fed, calibration_samples, reset_every)
@@ -130,9 +126,9 @@ def tune(
             )
         recipe = points[chosen]
         outputs = {"-o": output, "--emit-devices": emit_devices, "--report": report}
+        if write:
+            write(workshop.calibration_text(recipe.kept))
         workshop.build(recipe, *(f"{flag}={path}" for flag, path in outputs.items() if path))
-        if calibration_output is not None:
-            writers[-1](workshop.calibration_text(recipe.kept))
     as_written = next((point for point in ranked if points[point].fixed_flags is not None), None)
     return Tuning(
         chosen,
@@ -144,6 +140,10 @@ def tune(
         judge.source_top1,
         workshop.flags_of(recipe),
     )
+
+
+def files_in_flags(flags: Sequence[str]) -> list[str]:
+    return [value for flag in flags if os.path.isfile(value := flag.partition("=")[2])]
 
 
 def _check(snr: float | None, drop: float | None, scheme: str, method: str, kernels: str) -> None:

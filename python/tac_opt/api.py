@@ -1,0 +1,40 @@
+"""The public names, which `tac_opt` exports."""
+
+from tac_opt.backend import Backend
+from tac_opt.calibration import calibrate
+from tac_opt.errors import TacError
+from tac_opt.layers import Layer
+from tac_opt.plans import Fallback, PlacedOp, Plan, compile
+from tac_opt.profiling.importing import import_profiles
+from tac_opt.profiling.profile import profile
+from tac_opt.running import Execution, PartitionTime, Timing, run
+from tac_opt.studies import Study, study
+from tac_opt.tac import run_tac
+from tac_opt.tuning.tune import Point, Tuning, tune
+from tac_opt.verification import Output, Verification, verify
+
+__all__ = [
+    "Backend",
+    "Execution",
+    "Fallback",
+    "Layer",
+    "Output",
+    "PartitionTime",
+    "PlacedOp",
+    "Plan",
+    "Point",
+    "Study",
+    "TacError",
+    "Timing",
+    "Tuning",
+    "Verification",
+    "calibrate",
+    "compile",
+    "import_profiles",
+    "profile",
+    "run",
+    "run_tac",
+    "study",
+    "tune",
+    "verify",
+]
