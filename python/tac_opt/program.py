@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tac_opt.backend import Backend
+from tac_opt.backend import Backend, Call
 from tac_opt.errors import TacError
 from tac_opt.litert import Array, load, read_tensor, runtime_errors
 from tac_opt.model import Entry, Model
@@ -75,15 +75,16 @@ class Interpreters:
         self._loaded.clear()
 
     def call(self, step: Step, inputs: list[Array]) -> list[Array]:
-        entry, graph = step.entry, step.entry.graph
+        graph = step.entry.graph
         with runtime_errors(f"{step.model.label}: subgraph {graph.index}"):
             if step.model not in self._loaded:
                 self._loaded[step.model] = load(self._kernels, model_path=str(step.model.path))
             runtime = self._loaded[step.model]
             if graph.index:
-                runner = runtime.get_signature_runner(entry.signature)
-                results = runner(**dict(zip(entry.input_names, inputs, strict=True)))
-                return [np.asarray(results[name]) for name in entry.output_names]
+                # The signature runner would list every signature of the model on each call.
+                call = Call(runtime, graph.index, graph.inputs)
+                call.prepare(inputs).invoke()
+                return [call.copy(tensor) for tensor in graph.outputs]
             for tensor, value in zip(graph.inputs, inputs, strict=True):
                 runtime.resize_tensor_input(tensor, np.array(value.shape, np.int32))
             runtime.allocate_tensors()

@@ -134,8 +134,9 @@ class Stepper:
             return self.run(self.model.graphs[index], arguments, run)
 
         options = op.options
-        if options is None and op.kind in CONTROL_OPS | {"var_handle", "hashtable"}:
-            raise self._error(run.graph, f"{op.kind} has no options")
+        has_options = type(options).__name__.lower() == f"{op.kind.replace('_', '')}optionst"
+        if not has_options and op.kind in CONTROL_OPS | {"var_handle", "hashtable"}:
+            raise self._error(run.graph, f"{op.kind} has no options of its own")
         match op.kind:
             case "while" | "stablehlo_while":
                 run.trips[op] = 0

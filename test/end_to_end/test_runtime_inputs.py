@@ -9,12 +9,13 @@ import zipfile
 
 import numpy as np
 import pytest
-from graphs import chain, loop
+from graphs import chain, counter, loop
 from runtime_command import Runtime
 from systems import device, system
 from test_import import ROWS, benchmark, table
 
 from tac_opt import TacError, arrays, calibrate, profile, reading, stepper, verify
+from tac_opt.litert import schema
 from tac_opt.model_builder import Model
 from tac_opt.profiling.records import read_records
 from tac_opt.program import open_schedule
@@ -76,6 +77,10 @@ def test_a_csv_gives_its_times_however_it_is_saved(tmp_path, seed):
     text = rng.choice(["\n", "\r\n", "\r"]).join(map(rng.choice(",;\t").join, rows))
     encoding = rng.choice(["utf-8", "utf-8-sig", "utf-16"])
     assert times_in(tmp_path, text.encode(encoding)) == times
+
+
+def test_a_log_copied_from_a_web_page(tmp_path):
+    assert times_in(tmp_path, benchmark(table(ROWS, False)).replace(" ", "\xa0")) == [12, 1500]
 
 
 def test_a_spreadsheet_may_save_the_csv_of_benchmark_model_again(tmp_path):
@@ -286,6 +291,15 @@ def test_a_subgraph_that_calls_itself(tmp_path):
     recursive.main.root.operators[1].builtinOptions.bodySubgraphIndex = 0
     recursive.save(tmp_path / "m.tflite")
     assert "m.tflite" in Runtime(tmp_path).fails("verify", "m.tflite", "m.tflite")
+
+
+def test_an_op_with_the_options_of_another(tmp_path):
+    damaged = counter()
+    handle = damaged.main.root.operators[1]
+    handle.builtinOptionsType = schema.BuiltinOptions.ReshapeOptions
+    handle.builtinOptions = schema.ReshapeOptionsT()
+    with pytest.raises(TacError, match=r"m\.tflite.*var_handle"):
+        calibrate(damaged.save(tmp_path / "m.tflite"), [np.ones(2)])
 
 
 def test_a_loop_that_does_not_end(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from graphs import chain, loop
-from runtime_command import Runtime, without_notices
+from runtime_command import ENVIRONMENT, Runtime, without_notices
 from systems import device, system
 
 import tac_opt as package
@@ -46,6 +46,12 @@ def with_room_for(size):
 
 def test_version(tmp_path):
     assert Runtime(tmp_path)("--version").stdout == f"tac-runtime {package.__version__}\n"
+
+
+def test_a_name_that_the_locale_lacks(tmp_path, monkeypatch):
+    monkeypatch.setitem(ENVIRONMENT, "PYTHONIOENCODING", "ascii")
+    chain("neg").save(tmp_path / "é.tflite")
+    assert "\\xe9.tflite against" in Runtime(tmp_path)("verify", "é.tflite", "é.tflite").stdout
 
 
 @pytest.mark.parametrize("command", WRITERS)

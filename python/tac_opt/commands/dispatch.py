@@ -1,7 +1,9 @@
 """Runs the subcommand that the arguments name, and turns each failure into one message."""
 
 import argparse
+import io
 import os
+import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
@@ -26,6 +28,9 @@ def dispatch(arguments: Sequence[str] | None) -> int:
     for name, command in _COMMANDS.items():
         summary = command.__doc__
         command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # The locale may lack the letters of a name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # That is how --help and --version end.
         with suppress(SystemExit):

@@ -42,8 +42,10 @@ class Record:
 
 def read_records(path: Path) -> list[Record]:
     text = read_text(path, "name a profile")
-    lines = io.StringIO(text, newline=None).readlines()
-    read = _benchmark_records if "= Run Order =" in text else _csv_records
+    is_benchmark = "= Run Order =" in (plain := text.replace("\xa0", " "))
+    # A log that was copied from a web page has no-break spaces.
+    lines = io.StringIO(plain if is_benchmark else text, newline=None).readlines()
+    read = _benchmark_records if is_benchmark else _csv_records
     if not (records := list(read(path, lines))):
         raise TacError(f"{path}: it has no time for any op; give a whole profile")
     return records

@@ -100,8 +100,8 @@ def tune(
         classes = None
         if labels is not None or max_top1_drop is not None:
             classes = _labels(labels, data, len(fed), samples is not None)[len(known) :]
-        judge = Judge(source, held_out, kernels, classes)
         calibration = calibration_of(source, _with_bar(known, "sample", progress), method)
+        judge = Judge(source, held_out, kernels, classes)
         workshop = Workshop(source, calibration, scheme, [f"--config={config}", *flags], scratch)
         # That form has rules of its own, which change the plan.
         form = [f"--emit-devices={scratch / 'devices'}"] if emit_devices else []
