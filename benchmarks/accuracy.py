@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import tac_opt
-from benchmarks.common import BIN, print_table
+from benchmarks.common import BIN, PEERS, print_table
+from benchmarks.processes import Command, seconds
 from tac_opt.litert import interpreter
 
 Floats = NDArray[np.float32]
@@ -55,13 +56,11 @@ def quantized_forms(model: Path, samples: Floats, peer: Path | None) -> Iterator
             )
             yield output
         if peer:
-            script = Path(__file__).with_name("peer_quantizer.py")
             output.unlink()
-            ran = subprocess.run(
-                [peer, script, model, data, output], capture_output=True, check=False
-            )
-            if ran.returncode != 0:
-                raise SystemExit(ran.stderr.decode())
+            np.savez(data.with_suffix(".npz"), x=samples[:, None])
+            start: Command = [peer.absolute(), PEERS, "ai-edge-quantizer"]
+            seconds([*start, "calibrate", model.resolve(), data.with_suffix(".npz"), ranges])
+            seconds([*start, "quantize", model.resolve(), ranges, output])
             yield output
 
 

@@ -12,6 +12,7 @@ from tac_opt.litert import schema
 from tac_opt.model import Model
 
 BIN = Path(__file__).resolve().parent.parent / "build" / "bin"
+PEERS = Path(__file__).resolve().with_name("peers.py")
 BUILTIN_NAMES = {
     code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
 }

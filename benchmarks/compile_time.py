@@ -5,25 +5,17 @@ python -m benchmarks.compile_time FOLDER_OF_MODELS
 
 import argparse
 import statistics
-import subprocess
-import tempfile
-import time
 from pathlib import Path
 
 from benchmarks.common import BIN, op_kinds, percentiles, print_table
+from benchmarks.processes import Command, seconds
 
 GOAL_MS = 50
 GOAL_OPS = 1000
 
 
-def median_ms(command: list[str | Path], repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        with tempfile.TemporaryDirectory() as folder:
-            start = time.perf_counter()
-            subprocess.run(command, cwd=folder, check=True, stderr=subprocess.DEVNULL)
-            times.append((time.perf_counter() - start) * 1000)
-    return statistics.median(times)
+def median_ms(command: Command, repeats: int) -> float:
+    return 1000 * statistics.median(seconds(command) for _ in range(repeats))
 
 
 def main() -> None:

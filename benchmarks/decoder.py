@@ -1,61 +1,112 @@
 """One decoding step of a transformer whose layers all read one mask and one position table."""
 
+from dataclasses import dataclass
+from pathlib import Path
+
 import numpy as np
 
+from tac_opt.litert import Array
 from tac_opt.model_builder import Model, table
 
-WIDTH, HEADS, CONTEXT = 256, 4, 512
-HEAD = WIDTH // HEADS
+HEADS = 4
+OPS_PER_LAYER = 49
+# Room for the tables, ahead of weights that are stored by offset.
+TABLES_END = 1 << 22
+
+
+@dataclass(frozen=True)
+class Sizes:
+    layers: int
+    width: int = 256
+    hidden: int = 1024
+    context: int = 512
 
 
 class Decoder:
-    """Only the shapes matter, so all weights of one size share a buffer."""
+    """Every weight is random and has a buffer of its own."""
 
-    def __init__(self, least_ops: int) -> None:
+    def __init__(self, sizes: Sizes) -> None:
+        self.sizes = sizes
+        self.head = sizes.width // HEADS
         self.model = Model()
         self.graph = graph = self.model.main
-        self.buffers: dict[int, int] = {}
-        x = graph.input([1, WIDTH])
-        self.mask = graph.input([1, 1, CONTEXT])
-        self.cos, self.sin = graph.input([1, 1, HEAD]), graph.input([1, 1, HEAD])
+        self.weights: dict[int, list[int]] = {}
+        self.rng = np.random.default_rng(0)
+        x = graph.input([1, sizes.width])
+        self.mask = graph.input([1, 1, sizes.context])
+        self.cos, self.sin = graph.input([1, 1, self.head]), graph.input([1, 1, self.head])
         self.position = graph.input([3], "int32")
         self.caches: list[int] = []
-        while len(graph.root.operators) < least_ops:
+        for _ in range(sizes.layers):
             x = graph.op("add", x, self.attend(self.normalize(x)))
             y = self.normalize(x)
-            gate = self.project(y, 4 * WIDTH)
+            gate = self.project(y, sizes.hidden)
             gate = graph.op("mul", gate, graph.op("logistic", gate))
-            y = graph.op("mul", gate, self.project(y, 4 * WIDTH))
-            x = graph.op("add", x, self.project(y, WIDTH))
-        graph.returns(x, *self.caches)
+            y = graph.op("mul", gate, self.project(y, sizes.hidden))
+            x = graph.op("add", x, self.project(y, sizes.width))
+        graph.returns(x, *self.caches, signature="decode")
+
+    def save(self, path: Path, by_offset: bool = False) -> Path:
+        """By offset, the weights follow the flatbuffer, and so may pass its 2 GB."""
+        buffers = self.model.root.buffers
+        if not by_offset:
+            for index, shape in self.weights.items():
+                buffers[index].data = self.random(shape).view(np.uint8).ravel()
+            return self.model.save(path)
+        self.model.metadata("buffer_location", b"outside flatbuffers")
+        with path.open("wb") as file:
+            file.seek(TABLES_END)
+            for index, shape in self.weights.items():
+                buffers[index].data, buffers[index].offset = None, file.tell()
+                buffers[index].size = file.write(self.random(shape).data)
+            file.seek(0)
+            if file.write(self.model.to_bytes()) > TABLES_END:
+                raise ValueError("the tables reach into the weights")
+        return path
+
+    def sample(self) -> dict[str, Array]:
+        """One value for each input of the signature."""
+        return {
+            f"input{position}": np.zeros(3, np.int32)
+            if tensor == self.position
+            else self.rng.random(self.graph.shape(tensor), np.float32)
+            for position, tensor in enumerate(self.graph.root.inputs)
+        }
+
+    def random(self, shape: list[int]) -> Array:
+        spread = np.float32(shape[-1] ** -0.5)
+        return (self.rng.random(shape, np.float32) - np.float32(0.5)) * spread
 
     def ints(self, *values: int) -> int:
         return self.graph.constant(values, "int32")
 
     def project(self, x: int, width: int) -> int:
         shape = [width, self.graph.shape(x)[-1]]
-        size = 4 * shape[0] * shape[1]
-        if size not in self.buffers:
-            self.buffers[size] = self.model.buffer(bytes(size))
-        weights = self.graph.tensor(shape, buffer=self.buffers[size])
-        return self.graph.op("fully_connected", x, weights, -1, shape=[1, width])
+        buffer = self.model.buffer(b"")
+        self.weights[buffer] = shape
+        weights = self.graph.tensor(shape, buffer=buffer)
+        bias = self.graph.constant(self.random([width]))
+        options = table("FullyConnectedOptions")
+        return self.graph.op("fully_connected", x, weights, bias, options=options, shape=[1, width])
 
     def normalize(self, x: int) -> int:
         graph = self.graph
         keep = table("ReducerOptions", keepDims=True)
         power = graph.op("mean", graph.op("mul", x, x), self.ints(1), options=keep, shape=[1, 1])
         scale = graph.op("rsqrt", graph.op("add", power, graph.constant(1e-6)))
-        return graph.op("mul", graph.op("mul", x, scale), graph.constant(np.ones(WIDTH)))
+        return graph.op("mul", graph.op("mul", x, scale), graph.constant(np.ones(self.sizes.width)))
 
     def heads(self, x: int) -> int:
-        shape = [HEADS, 1, HEAD]
-        return self.graph.op("reshape", self.project(x, WIDTH), self.ints(*shape), shape=shape)
+        shape = [HEADS, 1, self.head]
+        return self.graph.op(
+            "reshape", self.project(x, self.sizes.width), self.ints(*shape), shape=shape
+        )
 
     def rotate(self, x: int) -> int:
-        graph, half = self.graph, [HEADS, 1, HEAD // 2]
+        graph, half = self.graph, [HEADS, 1, self.head // 2]
         low, high = (
             graph.op("slice", x, self.ints(0, 0, start), self.ints(*half), shape=half)
-            for start in (0, HEAD // 2)
+            for start in (0, self.head // 2)
         )
         axis = table("ConcatenationOptions", axis=2)
         turned = graph.op(
@@ -64,7 +115,7 @@ class Decoder:
         return graph.op("add", graph.op("mul", x, self.cos), graph.op("mul", turned, self.sin))
 
     def cached(self, update: int) -> int:
-        cache = self.graph.input([HEADS, CONTEXT, HEAD])
+        cache = self.graph.input([HEADS, self.sizes.context, self.head])
         self.caches.append(self.graph.op("dynamic_update_slice", cache, update, self.position))
         return self.caches[-1]
 
@@ -74,11 +125,14 @@ class Decoder:
         keys, values = self.cached(self.rotate(self.heads(x))), self.cached(self.heads(x))
         transposed = table("BatchMatMulOptions", adjY=True)
         scores = graph.op(
-            "batch_matmul", query, keys, options=transposed, shape=[HEADS, 1, CONTEXT]
+            "batch_matmul", query, keys, options=transposed, shape=[HEADS, 1, self.sizes.context]
         )
-        scores = graph.op("add", graph.op("mul", scores, graph.constant(HEAD**-0.5)), self.mask)
+        scores = graph.op(
+            "add", graph.op("mul", scores, graph.constant(self.head**-0.5)), self.mask
+        )
         scores = graph.op("softmax", scores, options=table("SoftmaxOptions", beta=1.0))
-        mixed = graph.op("batch_matmul", scores, values, shape=[HEADS, 1, HEAD])
+        mixed = graph.op("batch_matmul", scores, values, shape=[HEADS, 1, self.head])
         return self.project(
-            graph.op("reshape", mixed, self.ints(1, WIDTH), shape=[1, WIDTH]), WIDTH
+            graph.op("reshape", mixed, self.ints(1, self.sizes.width), shape=[1, self.sizes.width]),
+            self.sizes.width,
         )

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.common import BIN, op_kinds, percentiles, print_table
-from benchmarks.decoder import Decoder
+from benchmarks.decoder import Decoder, Sizes
 
 Config = dict[str, Any]
 DEVICE_COUNTS = (2, 3, 4)
@@ -167,7 +167,7 @@ def main() -> None:
     rows += [summary(name, results) for name, results in groups.items() if results]
 
     with tempfile.TemporaryDirectory() as folder:
-        decoder = Decoder(3000).model.save(Path(folder, "decoder.tflite"))
+        decoder = Decoder(Sizes(layers=62)).save(Path(folder, "decoder.tflite"))
         for model in (max(models, key=lambda path: len(op_kinds(path))), decoder):
             kinds = op_kinds(model)
             configs = [

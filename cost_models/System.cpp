@@ -125,6 +125,7 @@ llvm::Expected<System> System::read(const Json &json, MLIRContext &context) {
   readConfig(ConfigKind::System, json,
              [&](const Json &layer) { system = readSystem(layer, context); });
   TAC_TRY(json.takeError());
+  system.origins = json.origins();
   return system;
 }
 

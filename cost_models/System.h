@@ -54,6 +54,8 @@ struct System {
   int deviceCount() const { return static_cast<int>(devices.size()); }
 
   std::string name;
+  /// The configs that it was read from.
+  std::vector<std::string> origins;
   std::vector<Device> devices;
   int host = 0;
   std::vector<Link> links;

@@ -13,14 +13,20 @@ using namespace mlir;
 namespace tac::tfl {
 
 bool isSource(Operation *op) {
-  return op->hasTrait<trait::Source>() || op->hasTrait<OpTrait::ConstantLike>();
+  // Counting operands is much quicker than searching traits.
+  return op->getNumOperands() == 0 &&
+         (op->hasTrait<trait::Source>() || op->hasTrait<OpTrait::ConstantLike>());
+}
+
+static bool mayExpand(Operation *op) {
+  return op->getNumOperands() == 1 && op->hasTrait<trait::ExpandsConstant>();
 }
 
 Operation *constantSource(Value constant) {
   // A file may chain any number of expansions, but a real one chains two.
   constexpr int kLongestChain = 8;
   Operation *op = constant.getDefiningOp();
-  for (int i = 0; i < kLongestChain && op && op->hasTrait<trait::ExpandsConstant>(); ++i)
+  for (int i = 0; i < kLongestChain && op && mayExpand(op); ++i)
     op = op->getOperand(0).getDefiningOp();
   return op;
 }
@@ -30,9 +36,7 @@ bool isConstant(Value tensor) {
   return source && isSource(source) && !isa<VariableOp>(source);
 }
 
-bool expandsConstant(Operation *op) {
-  return op->hasTrait<trait::ExpandsConstant>() && isConstant(op->getResult(0));
-}
+bool expandsConstant(Operation *op) { return mayExpand(op) && isConstant(op->getResult(0)); }
 
 void eraseUnreadConstants(ArrayRef<Value> suspects) {
   llvm::SetVector<Operation *> pending;

@@ -47,6 +47,12 @@ std::optional<Element> integerElement(unsigned bits, bool isSigned) {
   return std::nullopt;
 }
 
+/// Nearly every type is ranked, and then needs no search for an interface.
+Type scalarOf(Type type) {
+  auto ranked = dyn_cast<RankedTensorType>(type);
+  return ranked ? ranked.getElementType() : getElementTypeOrSelf(type);
+}
+
 } // namespace
 
 ArrayRef<StringRef> elementNames() {
@@ -105,7 +111,7 @@ Type typeOf(Element element, MLIRContext *context) {
 
 std::optional<Element> elementOf(Type type) {
   using Result = std::optional<Element>;
-  return TypeSwitch<Type, Result>(getElementTypeOrSelf(type))
+  return TypeSwitch<Type, Result>(scalarOf(type))
       .Case([](Float32Type) { return Element::F32; })
       .Case([](IntegerType t) { return integerElement(t.getWidth(), !t.isUnsigned()); })
       .Case([](quant::CalibratedQuantizedType t) { return elementOf(t.getExpressedType()); })
@@ -136,7 +142,7 @@ std::optional<Element> elementOf(Type type) {
 }
 
 Granularity granularityOf(Value tensor) {
-  Type type = getElementTypeOrSelf(tensor);
+  Type type = scalarOf(tensor.getType());
   if (isa<quant::UniformQuantizedType>(type))
     return Granularity::PerTensor;
   if (isa<quant::UniformQuantizedPerAxisType>(type))
@@ -149,7 +155,7 @@ Granularity granularityOf(Value tensor) {
 }
 
 Affine affineOf(Type type) {
-  return TypeSwitch<Type, Affine>(getElementTypeOrSelf(type))
+  return TypeSwitch<Type, Affine>(scalarOf(type))
       .Case(
           [](quant::UniformQuantizedType t) { return Affine{{t.getScale()}, {t.getZeroPoint()}}; })
       .Case([](quant::UniformQuantizedPerAxisType t) {
@@ -197,7 +203,7 @@ static std::optional<int64_t> firstNonZero(const Range &zeroPoints) {
 }
 
 std::optional<int64_t> firstNonZeroZeroPoint(Value tensor) {
-  return TypeSwitch<Type, std::optional<int64_t>>(getElementTypeOrSelf(tensor))
+  return TypeSwitch<Type, std::optional<int64_t>>(scalarOf(tensor.getType()))
       .Case(
           [](quant::UniformQuantizedType t) { return firstNonZero(std::array{t.getZeroPoint()}); })
       .Case([](quant::UniformQuantizedPerAxisType t) { return firstNonZero(t.getZeroPoints()); })

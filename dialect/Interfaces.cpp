@@ -40,6 +40,16 @@ std::vector<StringRef> builtinNames(MLIRContext &context) {
   return names;
 }
 
+std::string builtinSpelling(StringRef name) {
+  name = name.trim();
+  name.consume_front_insensitive("tfl.");
+  return name.lower();
+}
+
+bool isOfKind(Operator op, StringRef kind) {
+  return op.getBuiltinName() == builtinSpelling(kind) || displayKind(op) == kind;
+}
+
 void forEachTensor(Operator op, function_ref<void(const OperatorTensor &)> visit) {
   const OperatorFacts &facts = op.getFacts();
   for (auto [position, operand] : llvm::enumerate(op->getOperands()))

@@ -97,6 +97,11 @@ std::optional<mlir::RegisteredOperationName> opOfBuiltin(llvm::StringRef builtin
 /// The name of every builtin, sorted.
 std::vector<llvm::StringRef> builtinNames(mlir::MLIRContext &context);
 
+/// "conv_2d" for "CONV_2D" or "tfl.conv_2d".
+std::string builtinSpelling(llvm::StringRef name);
+/// Whether a user's word is the op's builtin in any spelling, or its custom code.
+bool isOfKind(Operator op, llvm::StringRef kind);
+
 /// An operand that is present, or a result.
 struct OperatorTensor {
   mlir::Value value;

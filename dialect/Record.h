@@ -14,10 +14,14 @@ template <typename Record>
 Record readRecord(mlir::Attribute attribute) {
   Record record;
   auto dictionary = llvm::dyn_cast_or_null<mlir::DictionaryAttr>(attribute);
-  if (dictionary && !dictionary.empty())
-    record.forEachField([&]<typename Field>(llvm::StringRef key, Field &field) {
-      field = llvm::dyn_cast_or_null<Field>(dictionary.get(key));
-    });
+  // Records have many fields, and dictionaries few entries.
+  for (mlir::NamedAttribute entry :
+       dictionary ? dictionary.getValue() : llvm::ArrayRef<mlir::NamedAttribute>())
+    record.forEachField(
+        [&, name = entry.getName().getValue()]<typename Field>(llvm::StringRef key, Field &field) {
+          if (key == name)
+            field = llvm::dyn_cast<Field>(entry.getValue());
+        });
   return record;
 }
 

@@ -48,7 +48,10 @@ void setFacts(Value tensor, const TensorFacts &facts) {
     list.assign(existing.begin(), existing.end());
   list.resize(op->getNumResults(), DictionaryAttr::get(context));
   list[cast<OpResult>(tensor).getResultNumber()] = dictionary;
-  op->setDiscardableAttr(kResultFacts, ArrayAttr::get(context, list));
+  if (dictionary.empty() && llvm::all_equal(list))
+    op->removeDiscardableAttr(kResultFacts);
+  else
+    op->setDiscardableAttr(kResultFacts, ArrayAttr::get(context, list));
 }
 
 static StringAttr nameAttr(Value tensor) {
@@ -89,10 +92,8 @@ void copyIdentity(Value from, Value result) {
   rename(result, nameAttr(from));
 }
 
-TensorFacts describeTensor(Value tensor) {
+static TensorFacts withSource(Value tensor) {
   TensorFacts facts = factsOf(tensor);
-  facts.name = nameAttr(tensor);
-  facts.type = TypeAttr::get(tensor.getType());
   if (Operation *op = tensor.getDefiningOp())
     TypeSwitch<Operation *>(op)
         .Case<ConstOp, QConstOp, tf::HloConstantOp>(
@@ -107,6 +108,15 @@ TensorFacts describeTensor(Value tensor) {
         .Case(
             [&](ExternalConstOp constant) { facts.externalBuffer = constant.getExternalBuffer(); })
         .Case([&](VariableOp) { facts.isVariable = UnitAttr::get(op->getContext()); });
+  return facts;
+}
+
+ElementsAttr dataOf(Value tensor) { return withSource(tensor).data; }
+
+TensorFacts describeTensor(Value tensor) {
+  TensorFacts facts = withSource(tensor);
+  facts.name = nameAttr(tensor);
+  facts.type = TypeAttr::get(tensor.getType());
   // A constant's type may say less than its value does.
   auto type = dyn_cast<TensorType>(tensor.getType());
   if (facts.data && !facts.sparsity && !facts.shape && type && !type.hasStaticShape()) {
@@ -125,9 +135,8 @@ std::optional<int64_t> rankOf(Value tensor) {
   return type ? std::optional(type.getRank()) : std::nullopt;
 }
 
-SmallVector<int64_t, 6> storedShape(Value tensor) {
+static SmallVector<int64_t, 6> storedShape(Value tensor, DictionaryAttr facts) {
   SmallVector<int64_t, 6> shape;
-  DictionaryAttr facts = storedFacts(tensor);
   if (auto stored = facts ? facts.getAs<DenseI32ArrayAttr>("shape") : nullptr)
     llvm::append_range(shape, stored.asArrayRef());
   else if (auto ranked = dyn_cast<RankedTensorType>(tensor.getType()))
@@ -137,10 +146,14 @@ SmallVector<int64_t, 6> storedShape(Value tensor) {
   return shape;
 }
 
+SmallVector<int64_t, 6> storedShape(Value tensor) {
+  return storedShape(tensor, storedFacts(tensor));
+}
+
 SmallVector<int64_t, 6> workingShape(Value tensor) {
   DictionaryAttr facts = storedFacts(tensor);
   auto observed = facts ? facts.getAs<DenseI32ArrayAttr>("observed_shape") : nullptr;
-  return observed ? SmallVector<int64_t, 6>(observed.asArrayRef()) : storedShape(tensor);
+  return observed ? SmallVector<int64_t, 6>(observed.asArrayRef()) : storedShape(tensor, facts);
 }
 
 double elementCount(Value tensor) {

@@ -90,6 +90,9 @@ void rename(mlir::Value result, mlir::StringAttr name);
 /// Gives an op's result the name and the facts of a tensor that it stands for.
 void copyIdentity(mlir::Value from, mlir::Value result);
 
+/// The stored values, as `describeTensor` has them. Null if there are none.
+mlir::ElementsAttr dataOf(mlir::Value tensor);
+
 /// Everything about the tensor, as if it were detached.
 TensorFacts describeTensor(mlir::Value tensor);
 

@@ -32,13 +32,15 @@ void updateVersion(Operator op, ModuleOp module) {
 
 void requireRuntimeFor(Operator op, ModuleOp module) {
   constexpr size_t kEntryBytes = 16;
+  auto entries = metadataOf(module);
+  if (entries.empty())
+    return;
   SmallVector<StringRef, 16> releases;
   op.getFacts().releases.split(releases, ' ');
   llvm::VersionTuple needed;
   // A version past the table needs the last release in it, at least.
   if (needed.tryParse(releases[std::clamp<int64_t>(versionOf(op), 1, std::ssize(releases)) - 1]))
     return;
-  auto entries = metadataOf(module);
   for (MetadataEntry &entry : entries) {
     if (entry.name != "min_runtime_version" || !entry.data)
       continue;

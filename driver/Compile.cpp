@@ -13,7 +13,6 @@
 #include "flatbuffer/Export.h"
 #include "report/Formats.h"
 #include "support/Error.h"
-#include "support/MappedFile.h"
 #include "support/Text.h"
 #include "transforms/CompilePartitions.h"
 #include "transforms/Passes.h"
@@ -26,6 +25,8 @@
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/Path.h"
+
+#include <future>
 
 using namespace mlir;
 
@@ -59,6 +60,10 @@ public:
 
   llvm::Expected<std::optional<report::Plan>> run() {
     TAC_ASSIGN(settings, loadSettings(options, *context));
+    // Its text takes about as long to read as the model does.
+    if (!options.calibration.empty())
+      calibration = std::async(std::launch::async, quantize::readCalibration, options.calibration);
+    protectInputs();
     TAC_ASSIGN(module, readModule(input, *context, options.dropUnknownFields, diagnostics));
     isNormal = llvm::cantFail(formatOfInput(input)) == ModelFormat::Tflite;
     TAC_TRY(attachCalibration());
@@ -87,6 +92,21 @@ public:
   }
 
 private:
+  /// All but the model, which may be placed again in its own file.
+  void protectInputs() {
+    for (const std::string &file : llvm::concat<const std::string>(
+             options.forcedRewrites, options.enabledRewrites, options.disabledRewrites))
+      outputs.protect(file);
+    outputs.protect(options.calibration);
+    if (!settings)
+      return;
+    for (const std::string &file : settings->system.origins)
+      outputs.protect(file);
+    for (const Device &device : settings->system.devices)
+      for (const FileReference &file : device.target.decompositions)
+        outputs.protect(file.path);
+  }
+
   template <typename... Passes>
   llvm::Error runPasses(Passes... passes) {
     PassManager manager(context.get());
@@ -120,7 +140,10 @@ private:
     if (options.calibration.empty())
       return llvm::Error::success();
     TAC_TRY(normalize());
-    return quantize::attachCalibration(*module, options.calibration);
+    TAC_ASSIGN(Json ranges, calibration.get());
+    if (options.leaksMemory)
+      llvm::BuryPointer(std::make_unique<Json>(ranges));
+    return quantize::attachCalibration(*module, ranges);
   }
 
   llvm::Error forceRewrites() {
@@ -236,6 +259,7 @@ private:
       diagnostics.warn("its offline memory plan does not fit the models per device, which leave it "
                        "out; the flat model keeps it");
     warnOfExternalBuffers();
+    outputs.protect(options.input);
     return emitDeviceModels(*module, settings->system, *plan, options.deviceFolder, outputs,
                             diagnostics);
   }
@@ -283,9 +307,10 @@ private:
   /// Whether the module is as import gives it: no other spellings, and no calls.
   bool isNormal = false;
   std::optional<report::Plan> plan;
+  std::future<llvm::Expected<Json>> calibration;
   std::string explanation;
   llvm::DenseSet<StringAttr> externalGroups;
-  OutputFiles outputs{options.input};
+  OutputFiles outputs;
 };
 
 llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef input,
@@ -299,7 +324,7 @@ llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef inp
   std::string text;
   llvm::raw_string_ostream buffer(text);
   TAC_TRY(testPasses(options, input, buffer, log));
-  OutputFiles outputs(options.input);
+  OutputFiles outputs;
   TAC_TRY(outputs.add(options.output, [&](raw_ostream &file) { file << text; }));
   return outputs.commit();
 }
@@ -309,7 +334,7 @@ llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef inp
 llvm::Expected<std::optional<report::Plan>> compile(const CompileOptions &options, raw_ostream &out,
                                                     raw_ostream &log) {
   TAC_TRY(checkOptions(options));
-  TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> input, mapFile(options.input));
+  TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> input, mapModel(options.input));
   if (!options.splitInputFile && !options.verifyDiagnostics)
     return Compilation(options, *input, out, log).run();
   TAC_TRY(runPassTest(options, *input, out, log));

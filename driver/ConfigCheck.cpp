@@ -6,7 +6,6 @@
 #include "driver/ModuleFiles.h"
 #include "driver/Settings.h"
 #include "support/Error.h"
-#include "support/MappedFile.h"
 #include "support/Text.h"
 #include "targets/ConfigLayers.h"
 #include "transforms/Passes.h"
@@ -160,7 +159,7 @@ llvm::Error checkConfig(const CompileOptions &options, bool showsModel, raw_ostr
   describeLinks(settings.system, report);
 
   if (showsModel) {
-    TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> input, mapFile(options.input));
+    TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> input, mapModel(options.input));
     Diagnostics diagnostics(*context, input->getBufferIdentifier(), log);
     TAC_ASSIGN(OwningOpRef<ModuleOp> module,
                readModule(*input, *context, options.dropUnknownFields, diagnostics));

@@ -11,7 +11,6 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/Path.h"
 
 #include <numeric>
 
@@ -174,12 +173,6 @@ private:
   size_t stepCount = 0;
 };
 
-std::string pathIn(StringRef folder, StringRef name) {
-  SmallString<128> path(folder);
-  llvm::sys::path::append(path, name);
-  return path.str().str();
-}
-
 } // namespace
 
 llvm::Error emitDeviceModels(ModuleOp module, const System &system, const report::Plan &plan,
@@ -208,17 +201,18 @@ llvm::Error emitDeviceModels(ModuleOp module, const System &system, const report
     }
   }
 
-  TAC_TRY(outputs.addFolder(folder));
-  for (const std::string &name : scheduledFiles(folder))
-    outputs.removeStale(pathIn(folder, name));
+  TAC_TRY(outputs.startSet(folder, scheduledFiles(folder)));
   for (const auto &[device, file] : scheduler.schedule.files) {
     auto image = flatbuffer::exportFunctions(module, scheduler.signaturesByDevice[device]);
     if (!image)
       return diagnostics.inFile(image.takeError());
-    TAC_TRY(outputs.add(pathIn(folder, file), [&](raw_ostream &out) { image->writeTo(out); }));
+    TAC_TRY(outputs.addToSet(file, [&](raw_ostream &out) {
+      image->writeTo(out);
+      scheduler.schedule.fileBytes.emplace_back(file, out.tell());
+    }));
   }
-  return outputs.add(pathIn(folder, kScheduleFile),
-                     [&](raw_ostream &out) { scheduler.schedule.writeJson(out); });
+  return outputs.addToSet(kScheduleFile,
+                          [&](raw_ostream &out) { scheduler.schedule.writeJson(out); });
 }
 
 } // namespace tac

@@ -203,8 +203,8 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
   auto ops =
       llvm::filter_to_vector(all, [&](tfl::Operator op) { return tfl::opName(op) == selector; });
   if (ops.empty())
-    ops = llvm::filter_to_vector(
-        all, [&](tfl::Operator op) { return tfl::displayKind(op).equals_insensitive(selector); });
+    ops =
+        llvm::filter_to_vector(all, [&](tfl::Operator op) { return tfl::isOfKind(op, selector); });
   std::optional<Pattern> pattern = llvm::expectedToOptional(Pattern::parse(selector));
   if (ops.empty() && pattern)
     ops = llvm::filter_to_vector(

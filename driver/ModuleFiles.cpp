@@ -1,8 +1,12 @@
 #include "driver/ModuleFiles.h"
 
 #include "dialect/Dialect.h"
+#include "driver/ForeignFiles.h"
+#include "driver/ModuleChecks.h"
 #include "flatbuffer/Import.h"
 #include "support/Error.h"
+#include "support/MappedFile.h"
+#include "support/MlirText.h"
 #include "support/Text.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -40,6 +44,12 @@ static bool looksLikeMlir(StringRef text) {
          word.contains('.') || (!start.empty() && StringRef("#!%\"").contains(start.front()));
 }
 
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> mapModel(StringRef path) {
+  if (StringRef advice = adviseOnFolder(path); !advice.empty())
+    return makeError("{0}: {1}", printable(path), advice);
+  return mapFile(path);
+}
+
 llvm::Expected<ModelFormat> formatOfInput(llvm::MemoryBufferRef file) {
   StringRef bytes = file.getBuffer();
   if (flatbuffer::isTflite(bytes))
@@ -49,7 +59,10 @@ llvm::Expected<ModelFormat> formatOfInput(llvm::MemoryBufferRef file) {
   if (bytes.empty())
     return makeError("the file is empty; pass a .tflite model");
   StringRef name = file.getBufferIdentifier();
-  if (looksLikeMlir(bytes) || (name.ends_with(".mlir") && !bytes.take_front(4096).contains('\0')))
+  if (StringRef advice = adviseOnFile(bytes, name); !advice.empty())
+    return llvm::createStringError(advice);
+  if (looksLikeMlir(bytes) || hasByteOrderMark(bytes) ||
+      (name.ends_with(".mlir") && !bytes.take_front(4096).contains('\0')))
     return ModelFormat::Text;
   return makeError("this is not a .tflite model (bytes 4 to 7 are not \"TFL3\"), nor MLIR; convert "
                    "the model to .tflite first");
@@ -75,21 +88,22 @@ llvm::Expected<OwningOpRef<ModuleOp>> readModule(llvm::MemoryBufferRef file, MLI
         {dropUnknownFields, [&](const std::string &message) { diagnostics.warn(message); }});
     if (!module)
       return diagnostics.inFile(module.takeError());
-    if (llvm::Error error = diagnostics.check(verify(**module)))
+    if (llvm::Error error = diagnostics.check(
+            success(succeeded(verify(**module)) && succeeded(checkBounds(**module)))))
       return makeError("{0}; the model is not valid, so convert it again",
                        llvm::toString(std::move(error)));
     return module;
   }
 
-  // The text parser needs a NUL at the end. Bytecode's resources stay in the mapped file.
+  // Bytecode's resources stay in the mapped file.
+  auto buffer = llvm::MemoryBuffer::getMemBuffer(file, /*RequiresNullTerminator=*/false);
+  if (*format == ModelFormat::Text) {
+    TAC_ASSIGN(buffer, prepareMlirText(file.getBuffer(), file.getBufferIdentifier()));
+  }
   auto sources = std::make_shared<llvm::SourceMgr>();
-  sources->AddNewSourceBuffer(
-      *format == ModelFormat::Text
-          ? llvm::MemoryBuffer::getMemBufferCopy(file.getBuffer(), file.getBufferIdentifier())
-          : llvm::MemoryBuffer::getMemBuffer(file, /*RequiresNullTerminator=*/false),
-      SMLoc());
+  sources->AddNewSourceBuffer(std::move(buffer), SMLoc());
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  TAC_TRY(diagnostics.check(success(static_cast<bool>(module))));
+  TAC_TRY(diagnostics.check(success(module && succeeded(checkBounds(*module)))));
   return module;
 }
 

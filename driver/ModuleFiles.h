@@ -11,6 +11,9 @@ namespace tac {
 
 enum class ModelFormat : uint8_t { Tflite, Text, Bytecode };
 
+/// As `mapFile`, with advice on a folder that holds another kind of model.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> mapModel(llvm::StringRef path);
+
 /// By the extension. "-" is text.
 llvm::Expected<ModelFormat> formatOfOutput(llvm::StringRef path);
 /// By the content.

@@ -23,6 +23,12 @@ llvm::Error checkOptions(const CompileOptions &options) {
     for (const std::string &input : {options.input, options.config, options.calibration})
       if (llvm::sys::fs::equivalent(report, input))
         return makeError("{0}: this is also an input; choose another file", printable(report));
+  if ((options.quantizes || options.choosesPrecision || options.dropUnknownFields ||
+       !options.forcedRewrites.empty()) &&
+      llvm::sys::fs::equivalent(options.output, options.input))
+    return makeError("{0}: this is also the input, and the output would not hold all of it; choose "
+                     "another file",
+                     printable(options.output));
   bool needsPlan = !options.reports.empty() || !options.deviceFolder.empty() ||
                    options.failOnFallback || options.composites || !options.overlay.empty() ||
                    !options.explained.empty();

@@ -3,6 +3,7 @@
 #include "driver/ModuleFiles.h"
 #include "driver/Settings.h"
 #include "support/Error.h"
+#include "support/MlirText.h"
 #include "support/Text.h"
 
 #include "mlir/Parser/Parser.h"
@@ -49,7 +50,7 @@ llvm::Error testPasses(const CompileOptions &options, llvm::MemoryBufferRef inpu
     return failure();
   };
   StringRef marker = options.splitInputFile ? kDefaultSplitMarker : "";
-  auto text = llvm::MemoryBuffer::getMemBufferCopy(input.getBuffer(), input.getBufferIdentifier());
+  TAC_ASSIGN(auto text, prepareMlirText(input.getBuffer(), input.getBufferIdentifier()));
   if (succeeded(splitAndProcessBuffer(std::move(text), process, out, marker, marker)))
     return llvm::Error::success();
   if (!setupError.empty())

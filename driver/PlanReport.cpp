@@ -50,6 +50,7 @@ private:
 
   report::Subgraph describe(func::FuncOp function, int sequence) const {
     report::Subgraph subgraph{tfl::subgraphName(function).str(), problem.runs(sequence)};
+    subgraph.ops.reserve(plan.order[sequence].size());
     for (tfl::Operator op : function.getOps<tfl::Operator>())
       subgraph.ops.push_back(describe(op));
     for (const solver::Partition &partition : score.sequences[sequence].partitions) {

@@ -4,6 +4,7 @@
 #include "support/MappedFile.h"
 
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 
@@ -73,6 +74,10 @@ void Schedule::writeJson(llvm::raw_ostream &out) const {
   json.object([&] {
     json.attribute("version", 1);
     writeMap("files", files);
+    json.attributeObject("file_bytes", [&] {
+      for (const auto &[file, size] : fileBytes)
+        json.attribute(file, size);
+    });
     if (!runtimes.empty())
       json.attributeObject("runtimes", writeRuntimes);
     json.attributeArray("entries", [&] {
@@ -85,7 +90,8 @@ void Schedule::writeJson(llvm::raw_ostream &out) const {
 
 std::vector<std::string> scheduledFiles(StringRef folder) {
   std::string path = (folder + "/" + kScheduleFile).str();
-  auto file = llvm::expectedToOptional(mapFile(path));
+  auto file =
+      llvm::sys::fs::is_regular_file(path) ? llvm::expectedToOptional(mapFile(path)) : std::nullopt;
   auto schedule =
       file ? llvm::expectedToOptional(Json::parse((*file)->getBuffer(), path)) : std::nullopt;
   std::vector<std::string> names;
@@ -93,11 +99,16 @@ std::vector<std::string> scheduledFiles(StringRef folder) {
     return names;
   for (const auto &[device, entry] : (*schedule)["files"].members()) {
     std::string name = entry.string();
+    uint64_t size = 0;
     // Only a name that `addFile` could have made is ours.
-    if (StringRef stem = name;
-        stem.consume_back(kModelExtension) && llvm::all_of(stem, isSafeInFileName))
+    if (StringRef stem = name; stem.consume_back(kModelExtension) &&
+                               llvm::all_of(stem, isSafeInFileName) &&
+                               !llvm::sys::fs::file_size(folder + "/" + name, size) &&
+                               std::cmp_equal(size, (*schedule)["file_bytes"][name].integer(0)) &&
+                               !llvm::is_contained(names, name))
       names.push_back(name);
   }
+  names.emplace_back(kScheduleFile);
   return names;
 }
 

@@ -34,6 +34,8 @@ struct Schedule {
 
   /// Each device that has a step, with its file.
   std::vector<std::pair<std::string, std::string>> files;
+  /// By file. It tells our files from others that have taken their names.
+  std::vector<std::pair<std::string, uint64_t>> fileBytes;
   std::vector<std::pair<std::string, Runtime>> runtimes;
   std::vector<Entry> entries;
 
@@ -42,7 +44,7 @@ struct Schedule {
   void writeJson(llvm::raw_ostream &out) const;
 };
 
-/// The model files that the folder's schedule lists; none if it has no schedule.
+/// The files that an earlier run left in the folder: its models, and last its schedule.
 std::vector<std::string> scheduledFiles(llvm::StringRef folder);
 
 } // namespace tac

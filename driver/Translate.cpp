@@ -4,7 +4,6 @@
 #include "flatbuffer/Export.h"
 #include "flatbuffer/RuntimeMetadata.h"
 #include "support/Error.h"
-#include "support/MappedFile.h"
 #include "support/OutputFiles.h"
 #include "transforms/Passes.h"
 #include "transforms/compat/Passes.h"
@@ -118,7 +117,7 @@ private:
   Diagnostics diagnostics;
   std::shared_ptr<const PlacementSettings> settings;
   OwningOpRef<ModuleOp> module;
-  OutputFiles outputs{options.input};
+  OutputFiles outputs;
 };
 
 } // namespace
@@ -128,7 +127,7 @@ llvm::Error translate(const TranslateOptions &options, raw_ostream &out, raw_ost
     return makeError("no device is named; add -device-specs, such as -device-specs=GPU");
   if (options.exportsRuntimeMetadata && options.output == "-")
     return makeError("-export-runtime-metadata writes a file beside the model; name that with -o");
-  TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> input, mapFile(options.input));
+  TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> input, mapModel(options.input));
   return Translation(options, *input, log).run(out);
 }
 

@@ -1,6 +1,7 @@
 #include "flatbuffer/Container.h"
 
 #include "support/Error.h"
+#include "support/Limits.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Endian.h"
@@ -20,11 +21,16 @@ class Survey {
 public:
   const uint8_t *end = nullptr;
   std::set<std::string> unknown;
+  /// Falls with each use of a part, so that a small file cannot stand for a huge model.
+  int64_t bytesLeft = 0;
 
   void visit(const reflection::Object &object, const Table &table) {
+    if (bytesLeft < 0)
+      return;
     const uint8_t *vtable = table.GetVTable();
     auto vtableSize = flatbuffers::ReadScalar<voffset_t>(vtable);
     cover(vtable, vtableSize);
+    bytesLeft -= vtableSize;
     cover(&table, sizeof(flatbuffers::soffset_t));
     for (size_t slot = object.fields()->size(); 4 + (2 * slot) < vtableSize; ++slot)
       if (table.CheckField(4 + (2 * slot)))
@@ -50,13 +56,17 @@ private:
     switch (type.base_type()) {
     case reflection::String: {
       const auto *text = flatbuffers::GetFieldS(table, field);
+      bytesLeft -= text->size();
       return cover(text->data(), text->size() + 1);
     }
     case reflection::Obj:
       return visit(objectOf(type), *flatbuffers::GetFieldT(table, field));
     case reflection::Vector: {
       const auto *vector = flatbuffers::GetFieldAnyV(table, field);
-      cover(vector->Data(), vector->size() * flatbuffers::GetTypeSize(type.element()));
+      size_t size = vector->size() * flatbuffers::GetTypeSize(type.element());
+      cover(vector->Data(), size);
+      // Raw bytes are never copied.
+      bytesLeft -= type.element() == reflection::UByte ? 0 : static_cast<int64_t>(size);
       for (size_t i = 0; type.element() == reflection::Obj && i < vector->size(); ++i)
         visit(objectOf(type), *flatbuffers::GetAnyVectorElemPointer<const Table>(vector, i));
       return;
@@ -80,23 +90,45 @@ private:
 /// An offset of 1 is the placeholder of a writer that had nothing to store.
 bool isOutside(uint64_t offset) { return offset > 1; }
 
+llvm::Error checkCounts(const wire::Model &model) {
+  size_t ops = 0;
+  size_t tensors = 0;
+  for (uint32_t i = 0; i < sizeOf(model.subgraphs()); ++i) {
+    ops += sizeOf(model.subgraphs()->Get(i)->operators());
+    tensors += sizeOf(model.subgraphs()->Get(i)->tensors());
+  }
+  for (auto [count, limit, what] : {std::tuple<size_t, size_t, const char *>{
+                                        sizeOf(model.subgraphs()), limits::kSubgraphs, "subgraphs"},
+                                    {ops, limits::kOps, "ops"},
+                                    {tensors, limits::kTensors, "tensors"}})
+    if (count > limit)
+      return makeError("it has {0} {1}, which is over the limit of {2}; split the model", count,
+                       what, limit);
+  return llvm::Error::success();
+}
+
 } // namespace
 
 bool isTflite(llvm::StringRef bytes) { return bytes.substr(4, 4) == wire::ModelIdentifier(); }
 
 llvm::Expected<Container> Container::open(llvm::StringRef file, const ImportOptions &options) {
   const auto *start = reinterpret_cast<const uint8_t *>(file.data());
-  flatbuffers::Verifier::Options limits;
-  limits.max_tables = 1 << 24;
+  flatbuffers::Verifier::Options bounds;
+  bounds.max_tables = 1 << 24;
   flatbuffers::Verifier verifier(
-      start, std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1), limits);
+      start, std::min<size_t>(file.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1), bounds);
   if (!isTflite(file) || !wire::VerifyModelBuffer(verifier))
     return makeError("the model is cut short or damaged: its tables do not fit its {0} bytes; "
                      "copy or download it again",
                      file.size());
 
-  Survey survey;
+  TAC_TRY(checkCounts(*wire::GetModel(start)));
+  Survey survey{.bytesLeft = static_cast<int64_t>(limits::kSharing * file.size())};
   survey.visit(*schema().root_table(), *flatbuffers::GetAnyRoot(start));
+  if (survey.bytesLeft < 0)
+    return makeError("its tables repeat each other's parts to over {0} times its size, which no "
+                     "converter does; convert the model again",
+                     limits::kSharing);
   if (!survey.unknown.empty()) {
     std::string found = "the model uses a newer schema than this tac-opt knows (" +
                         llvm::join(survey.unknown, ", ") + ")";

@@ -12,11 +12,23 @@ static constexpr uint64_t kAlignment = 16;
 static constexpr uint64_t kHeaderSize = 8;
 static constexpr uint64_t kReach = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
 
+/// A write that meets an unmapped page starts again in smaller steps, which doubles its time.
+static void prefault(llvm::StringRef bytes) {
+  constexpr size_t kMappedTogether = size_t{1} << 16;
+  for (size_t at = 0; at < bytes.size(); at += kMappedTogether) [[maybe_unused]]
+    volatile char touched = bytes[at];
+  if (!bytes.empty()) [[maybe_unused]]
+    volatile char touched = bytes.back();
+}
+
 void FileImage::writeTo(llvm::raw_ostream &out) const {
+  if (!pieces.empty())
+    out.reserveExtraSpace(pieces.back().offset + pieces.back().bytes.size());
   uint64_t written = 0;
   for (const Piece &piece : pieces) {
     for (; written < piece.offset; written += std::min<uint64_t>(piece.offset - written, 1 << 20))
       out.write_zeros(std::min<uint64_t>(piece.offset - written, 1 << 20));
+    prefault(piece.bytes);
     out << piece.bytes;
     written += piece.bytes.size();
   }

@@ -151,6 +151,10 @@ std::optional<FloatConstant> readFloats(Value constant) {
 
   std::optional<std::vector<double>> stored = tfl::storedNumbers(facts.data, *element);
   if (stored && facts.sparsity) {
+    // A few bytes could otherwise ask for any amount of memory.
+    constexpr size_t kSparsest = 1024;
+    if (result.count > kSparsest * (stored->size() + kSparsest))
+      return std::nullopt;
     std::vector<double> dense(result.count);
     if (!Densifier(facts.sparsity, result.shape).scatter(*stored, dense))
       return std::nullopt;

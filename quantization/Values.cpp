@@ -4,6 +4,7 @@
 
 #include "llvm/Support/Parallel.h"
 
+#include <atomic>
 #include <cmath>
 #include <mutex>
 
@@ -39,16 +40,26 @@ struct Run {
   bool isAcross;
 };
 
-/// Calls `work` on stretches of the tensor, from several threads if it is large.
-void forEachStretch(Layout layout, llvm::function_ref<void(size_t begin, size_t end)> work) {
-  // Fewer elements take less time than waking a thread does.
-  constexpr size_t kStretch = size_t{1} << 18;
-  size_t count = llvm::divideCeil(layout.size(), kStretch);
-  if (count < 4)
-    return work(0, layout.size());
-  llvm::parallelFor(0, count, [&](size_t index) {
-    work(index * kStretch, std::min((index + 1) * kStretch, layout.size()));
-  });
+/// Calls `work` on stretches of `count` items of that size, from several threads if they are many.
+void forEachStretch(size_t count, size_t itemSize,
+                    llvm::function_ref<void(size_t begin, size_t end)> work) {
+  // A few stretches take less time than waking a thread does.
+  constexpr size_t kElements = size_t{1} << 16;
+  size_t length = llvm::divideCeil(kElements, std::max<size_t>(itemSize, 1));
+  size_t stretches = llvm::divideCeil(count, length);
+  if (stretches < 8)
+    return work(0, count);
+  // This thread works too. If it only waited, the others would be woken on one core.
+  std::atomic<size_t> next = 0;
+  auto takeStretches = [&] {
+    for (size_t index = next++; index < stretches; index = next++)
+      work(index * length, std::min((index + 1) * length, count));
+  };
+  static const size_t threads = llvm::parallel::strategy.compute_thread_count();
+  llvm::parallel::TaskGroup helpers;
+  for (size_t helper = 1; helper < std::min(threads, stretches / 4); ++helper)
+    helpers.spawn(takeStretches);
+  takeStretches();
 }
 
 void forEachRun(Layout layout, size_t begin, size_t end, llvm::function_ref<void(Run)> visit) {
@@ -70,7 +81,7 @@ void quantizeBytes(const float *values, Layout layout, llvm::ArrayRef<Parameters
     zeroPoints.push_back(static_cast<float>(channel.zeroPoint));
   }
   const Kernels &kernels = supportedKernels().front();
-  forEachStretch(layout, [&](size_t begin, size_t end) {
+  forEachStretch(layout.size(), 1, [&](size_t begin, size_t end) {
     forEachRun(layout, begin, end, [&](Run run) {
       kernels.quantize(values + run.start, run.count,
                        {&scales[run.channel], &zeroPoints[run.channel], run.isAcross,
@@ -89,17 +100,42 @@ void quantizeValues(const float *values, Layout layout, llvm::ArrayRef<Parameter
   if (storage.bits == 8)
     return quantizeBytes(values, layout, channels, storage, out);
   std::memset(out, 0, packedBytes(layout.size(), storage));
-  for (size_t index = 0; index < layout.size(); ++index) {
-    float value = 0;
-    std::memcpy(&value, values + index, sizeof value);
-    int64_t stored =
-        quantizeValue(value, channels[index / layout.inner % layout.channels], storage);
-    char *place = out + (index * storage.bits / 8);
-    if (storage.bits == 4)
-      *place = static_cast<char>(*place | ((stored & 0xF) << (index % 2 * 4)));
-    else
-      std::memcpy(place, &stored, storage.bits / 8);
-  }
+  // A stretch has an even length, so no two share a byte.
+  forEachStretch(layout.size(), 1, [&](size_t begin, size_t end) {
+    for (size_t index = begin; index < end; ++index) {
+      float value = 0;
+      std::memcpy(&value, values + index, sizeof value);
+      int64_t stored =
+          quantizeValue(value, channels[index / layout.inner % layout.channels], storage);
+      char *place = out + (index * storage.bits / 8);
+      if (storage.bits == 4)
+        *place = static_cast<char>(*place | ((stored & 0xF) << (index % 2 * 4)));
+      else
+        std::memcpy(place, &stored, storage.bits / 8);
+    }
+  });
+}
+
+std::vector<float> weightedErrors(const float *values, const char *stored, Layout layout,
+                                  llvm::ArrayRef<Parameters> channels, Storage storage,
+                                  llvm::ArrayRef<float> factors) {
+  std::vector<float> sums(layout.channels);
+  if (layout.size() == 0)
+    return sums;
+  const Kernels &kernels = supportedKernels().front();
+  size_t length = std::min(layout.inner, factors.size());
+  forEachStretch(layout.channels, layout.outer * layout.inner, [&](size_t begin, size_t end) {
+    for (size_t outer = 0; outer < layout.outer; ++outer)
+      for (size_t channel = begin; channel < end; ++channel) {
+        Parameters grid = channels[channels.size() == 1 ? 0 : channel];
+        size_t start = ((outer * layout.channels) + channel) * layout.inner;
+        for (size_t at = start; at < start + layout.inner; at += length)
+          sums[channel] += kernels.weighErrors(
+              values + at, stored + at, length, &factors[at % factors.size()],
+              {static_cast<float>(grid.scale), static_cast<int>(grid.zeroPoint), storage.isSigned});
+      }
+  });
+  return sums;
 }
 
 std::vector<Range> rangesOf(const float *values, Layout layout) {
@@ -108,16 +144,21 @@ std::vector<Range> rangesOf(const float *values, Layout layout) {
   std::vector<Range> ranges(layout.channels);
   std::mutex mutex;
   const Kernels &kernels = supportedKernels().front();
-  forEachStretch(layout, [&](size_t begin, size_t end) {
-    std::vector<float> lows(layout.channels);
-    std::vector<float> highs(layout.channels);
+  forEachStretch(layout.size(), 1, [&](size_t begin, size_t end) {
+    if (begin == end)
+      return;
+    // With no outer axis, a stretch meets only some of the channels.
+    size_t first = layout.outer == 1 ? begin / layout.inner : 0;
+    size_t count = layout.outer == 1 ? ((end - 1) / layout.inner) + 1 - first : layout.channels;
+    std::vector<float> lows(count);
+    std::vector<float> highs(count);
     forEachRun(layout, begin, end, [&](Run run) {
-      kernels.widen(values + run.start, run.count, run.isAcross, &lows[run.channel],
-                    &highs[run.channel]);
+      kernels.widen(values + run.start, run.count, run.isAcross, &lows[run.channel - first],
+                    &highs[run.channel - first]);
     });
     std::scoped_lock lock(mutex);
-    for (auto [range, low, high] : llvm::zip_equal(ranges, lows, highs))
-      range = range.joined({low, high});
+    for (size_t index = 0; index < count; ++index)
+      ranges[first + index] = ranges[first + index].joined({lows[index], highs[index]});
   });
   return ranges;
 }

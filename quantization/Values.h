@@ -26,6 +26,12 @@ inline size_t packedBytes(size_t count, Storage storage) {
 void quantizeValues(const float *values, Layout layout, llvm::ArrayRef<Parameters> channels,
                     Storage storage, char *out);
 
+/// For each channel, the sum of each element's rounding error times the factor of its column.
+/// `stored` are the 8-bit integers of `values`, and `factors` go along the last axis.
+std::vector<float> weightedErrors(const float *values, const char *stored, Layout layout,
+                                  llvm::ArrayRef<Parameters> channels, Storage storage,
+                                  llvm::ArrayRef<float> factors);
+
 /// For each channel. Each holds zero, and NaN is passed over.
 std::vector<Range> rangesOf(const float *values, Layout layout);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "quantization/Vectorized.cpp"
@@ -64,16 +65,34 @@ void widen(const float *values, size_t count, bool isPerElement, float *lows, fl
   auto low = hn::Set(floats, *lows);
   auto high = hn::Set(floats, *highs);
   std::array<float, kMostLanes> spilled{};
-  for (size_t at = 0; at < count; at += lanes) {
+  // No comparison holds for NaN.
+  auto lower = [](auto real, auto bound)
+                   HWY_ATTR { return hn::IfThenElse(hn::Lt(real, bound), real, bound); };
+  auto higher = [](auto real, auto bound)
+                    HWY_ATTR { return hn::IfThenElse(hn::Gt(real, bound), real, bound); };
+  size_t at = 0;
+  // Two chains, so that neither waits for its last step.
+  auto otherLow = low;
+  auto otherHigh = high;
+  for (; !isPerElement && at + (2 * lanes) <= count; at += 2 * lanes) {
+    auto first = hn::LoadU(floats, values + at);
+    auto second = hn::LoadU(floats, values + at + lanes);
+    low = lower(first, low);
+    high = higher(first, high);
+    otherLow = lower(second, otherLow);
+    otherHigh = higher(second, otherHigh);
+  }
+  low = lower(otherLow, low);
+  high = higher(otherHigh, high);
+  for (; at < count; at += lanes) {
     size_t left = std::min(count - at, lanes);
     if (isPerElement) {
       low = loadSome(lows + at, left);
       high = loadSome(highs + at, left);
     }
     auto real = loadSome(values + at, left);
-    // No comparison holds for NaN.
-    low = hn::IfThenElse(hn::Lt(real, low), real, low);
-    high = hn::IfThenElse(hn::Gt(real, high), real, high);
+    low = lower(real, low);
+    high = higher(real, high);
     if (isPerElement) {
       hn::StoreU(low, floats, spilled.data());
       std::copy_n(spilled.data(), left, lows + at);
@@ -85,6 +104,37 @@ void widen(const float *values, size_t count, bool isPerElement, float *lows, fl
     *lows = hn::GetLane(hn::MinOfLanes(floats, low));
     *highs = hn::GetLane(hn::MaxOfLanes(floats, high));
   }
+}
+
+float weighErrors(const float *values, const char *stored, size_t count, const float *factors,
+                  StoredBytes form) {
+  // A fixed number of partial sums, whatever the width of a vector, fixes the order of additions.
+  constexpr size_t kSums = 32;
+  const Floats floats;
+  const hn::Rebind<int32_t, Floats> integers;
+  const hn::Rebind<uint8_t, Floats> bytes;
+  const int flip = form.isSigned ? 0x80 : 0;
+  const auto *codes = reinterpret_cast<const uint8_t *>(stored);
+  std::array<float, kSums> sums{};
+  size_t at = 0;
+  for (; at + kSums <= count; at += kSums)
+    for (size_t lane = 0; lane < kSums; lane += hn::Lanes(floats)) {
+      auto code = hn::PromoteTo(integers, hn::LoadU(bytes, codes + at + lane));
+      auto steps =
+          hn::Sub(hn::Xor(code, hn::Set(integers, flip)), hn::Set(integers, form.zeroPoint + flip));
+      auto error = hn::Sub(hn::Mul(hn::ConvertTo(floats, steps), hn::Set(floats, form.scale)),
+                           hn::LoadU(floats, values + at + lane));
+      auto term = hn::Mul(error, hn::LoadU(floats, factors + at + lane));
+      hn::StoreU(hn::Add(hn::LoadU(floats, &sums[lane]), term), floats, &sums[lane]);
+    }
+  float total = at == 0 ? 0 : std::accumulate(sums.begin(), sums.end(), 0.0F);
+  for (; at < count; ++at) {
+    float value = 0;
+    std::memcpy(&value, values + at, sizeof value);
+    auto steps = static_cast<float>((codes[at] ^ flip) - (form.zeroPoint + flip));
+    total += ((steps * form.scale) - value) * factors[at];
+  }
+  return total;
 }
 
 } // namespace tac::quantization::HWY_NAMESPACE
@@ -101,18 +151,19 @@ const std::vector<Kernels> &supportedKernels() {
 #if HWY_TARGETS & HWY_AVX3
     if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512bw"))
-      found.push_back({"AVX3", N_AVX3::quantize, N_AVX3::widen});
+      found.push_back({"AVX3", N_AVX3::quantize, N_AVX3::widen, N_AVX3::weighErrors});
 #endif
 #if HWY_TARGETS & HWY_AVX2
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi2"))
-      found.push_back({"AVX2", N_AVX2::quantize, N_AVX2::widen});
+      found.push_back({"AVX2", N_AVX2::quantize, N_AVX2::widen, N_AVX2::weighErrors});
 #endif
 #if HWY_TARGETS & HWY_SSSE3
     if (__builtin_cpu_supports("ssse3"))
-      found.push_back({"SSSE3", N_SSSE3::quantize, N_SSSE3::widen});
+      found.push_back({"SSSE3", N_SSSE3::quantize, N_SSSE3::widen, N_SSSE3::weighErrors});
 #endif
-    found.push_back({"baseline", HWY_STATIC_DISPATCH(quantize), HWY_STATIC_DISPATCH(widen)});
+    found.push_back({"baseline", HWY_STATIC_DISPATCH(quantize), HWY_STATIC_DISPATCH(widen),
+                     HWY_STATIC_DISPATCH(weighErrors)});
     return found;
   }();
   return supported;

@@ -24,12 +24,20 @@ const FloatConstant *WeightStore::floats(Value constant) {
 }
 
 ArrayRef<Range> WeightStore::ranges(Value constant, std::optional<size_t> axis) {
-  auto [entry, isNew] = measured.try_emplace({keyOf(constant), axis ? *axis : -1});
-  if (isNew) {
-    const FloatConstant &values = *floats(constant);
-    entry->second = rangesOf(values.values(), Layout::of(values.shape, axis));
+  std::pair<Key, int> key{keyOf(constant), axis ? *axis : -1};
+  if (auto known = measured.find(key); known != measured.end())
+    return known->second;
+  constexpr size_t kLongRow = 256;
+  const FloatConstant &values = *floats(constant);
+  // Most large constants are wanted by row too, and one reading serves for both.
+  if (!axis && values.count > 0 && !values.shape.empty() &&
+      Layout::of(values.shape, 0).inner >= kLongRow) {
+    Range whole;
+    for (Range row : ranges(constant, 0))
+      whole = whole.joined(row);
+    return measured[key] = {whole};
   }
-  return entry->second;
+  return measured[key] = rangesOf(values.values(), Layout::of(values.shape, axis));
 }
 
 ElementsAttr WeightStore::convert(Value constant, Type element, bool isNarrow) {

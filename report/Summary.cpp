@@ -4,6 +4,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -140,10 +141,19 @@ static void writeRewrites(const Plan &plan, llvm::raw_ostream &out) {
 
 static void writeFallbacks(const Plan &plan, llvm::raw_ostream &out) {
   std::map<std::pair<std::string, std::string>, size_t> counts;
+  // Most ops are like the last of their kind, and comparing is quicker than wording.
+  llvm::StringMap<std::pair<const Op *, size_t *>> lastOfKind;
+  auto causes = [](const Op &op) { return std::tie(op.unsupported, op.excluded, op.offers); };
   for (const Subgraph &subgraph : plan.subgraphs)
-    for (const Op &op : subgraph.ops)
-      if (plan.fallsBack(op))
-        ++counts[{op.op, fallbackReason(plan, op)}];
+    for (const Op &op : subgraph.ops) {
+      if (!plan.fallsBack(op))
+        continue;
+      auto &[last, count] = lastOfKind[op.op];
+      if (!last || causes(*last) != causes(op))
+        count = &counts[{op.op, fallbackReason(plan, op)}];
+      last = &op;
+      ++*count;
+    }
   if (counts.empty() || plan.devices.size() == 1)
     return;
   auto groups = llvm::to_vector(llvm::make_pointer_range(counts));

@@ -1,94 +1,17 @@
-#include "support/JsonTree.h"
+#include "support/JsonDocument.h"
 
 #include "support/Error.h"
 #include "support/Text.h"
 
-#include "llvm/ADT/StringSet.h"
-#include "llvm/Support/ConvertUTF.h"
-
-#include <list>
+#include "llvm/ADT/StringExtras.h"
 
 namespace tac {
 
 using Tree = JsonTree;
 
-struct Json::Document {
-  Tree tree;
-  std::list<Tree> standIns;
-  std::string origin;
-  std::string firstError;
-};
-
-namespace {
-
-/// Finds what the tree builder would hide: where a syntax error is, and repeated keys.
-class SyntaxCheck final : public nlohmann::json_sax<Tree> {
-public:
-  std::string problem;
-
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t &) override { return true; }
-  bool string(string_t &) override { return true; }
-  bool binary(binary_t &) override { return true; }
-  bool start_object(size_t) override { return enter(); }
-  bool start_array(size_t) override { return enter(); }
-  bool end_object() override { return leave(); }
-  bool end_array() override { return leave(); }
-
-  bool key(string_t &name) override {
-    if (!openKeys.back().insert(name).second)
-      problem = "the key " + quote(name) + " appears twice in one object; remove one";
-    return problem.empty();
-  }
-
-  bool parse_error(size_t, const std::string &, const Tree::exception &error) override {
-    llvm::StringRef message = llvm::StringRef(error.what()).split("] ").second;
-    message.consume_front("parse error at ");
-    problem = "not valid JSON: " + printable(message.take_front(300));
-    return false;
-  }
-
-private:
-  bool enter() {
-    constexpr size_t kDeepest = 64;
-    openKeys.emplace_back();
-    if (openKeys.size() > kDeepest)
-      problem = "values are nested more than " + std::to_string(kDeepest) + " deep";
-    return problem.empty();
-  }
-  bool leave() {
-    openKeys.pop_back();
-    return true;
-  }
-
-  std::vector<llvm::StringSet<>> openKeys;
-};
-
-const Tree &treeOf(const void *value) {
+static const Tree &treeOf(const void *value) {
   static const Tree absent;
   return value ? *static_cast<const Tree *>(value) : absent;
-}
-
-} // namespace
-
-llvm::Expected<Json> Json::parse(llvm::StringRef text, llvm::StringRef origin) {
-  std::string converted;
-  llvm::ArrayRef<char> bytes(text.data(), text.size());
-  if (llvm::hasUTF16ByteOrderMark(bytes) && llvm::convertUTF16ToUTF8String(bytes, converted))
-    text = converted;
-
-  SyntaxCheck check;
-  if (!Tree::sax_parse(text.begin(), text.end(), &check, Tree::input_format_t::json,
-                       /*strict=*/true, /*ignore_comments=*/true))
-    return makeError("{0}: {1}", printable(origin), check.problem);
-  auto document = std::make_shared<Document>();
-  document->origin = origin.str();
-  document->tree = Tree::parse(text.begin(), text.end(), nullptr, /*allow_exceptions=*/false,
-                               /*ignore_comments=*/true);
-  return Json(document, &document->tree, "");
 }
 
 const Tree &JsonTrees::of(const Json &json) { return treeOf(json.value); }
@@ -124,14 +47,23 @@ void Json::expectKeys(llvm::ArrayRef<llvm::StringRef> keys) const {
     return;
   for (const auto &[key, member] : treeOf(value).get_ref<const Tree::object_t &>())
     if (!llvm::is_contained(keys, key))
-      fail("unknown key " + quote(key) + "; " + suggest(key, keys));
+      return failUnknown("key", key, keys);
+}
+
+void Json::failUnknown(llvm::StringRef what, llvm::StringRef key,
+                       llvm::ArrayRef<llvm::StringRef> choices) const {
+  if (!document->firstError.empty())
+    return;
+  std::string position = positionOf(key);
+  fail("unknown " + what + " " + quote(key) + (position.empty() ? "" : " at " + position) + "; " +
+       suggest(key, choices));
 }
 
 Json Json::operator[](llvm::StringRef key) const {
   const Tree &tree = treeOf(value);
-  auto found = tree.find(key.str());
+  auto found = tree.find(std::string_view(key));
   return {document, found == tree.end() ? nullptr : &*found,
-          path.empty() ? key.str() : path + "." + key.str()};
+          path.empty() ? key.str() : llvm::join_items('.', path, key)};
 }
 
 std::vector<std::pair<std::string, Json>> Json::members() const {
@@ -144,9 +76,25 @@ std::vector<std::pair<std::string, Json>> Json::members() const {
 
 std::vector<Json> Json::elements() const {
   std::vector<Json> result;
-  if (value && expect(isArray(), "a list"))
-    for (const Tree &element : treeOf(value))
-      result.push_back({document, &element, path + "[" + std::to_string(result.size()) + "]"});
+  if (!value || !expect(isArray(), "a list"))
+    return result;
+  result.reserve(treeOf(value).size());
+  for (const Tree &element : treeOf(value))
+    result.push_back(
+        {document, &element, llvm::join_items("", path, "[", std::to_string(result.size()), "]")});
+  return result;
+}
+
+std::vector<double> Json::numbers() const {
+  std::vector<double> result;
+  if (!value || !expect(isArray(), "a list"))
+    return result;
+  result.reserve(treeOf(value).size());
+  for (const Tree &element : treeOf(value)) {
+    if (!element.is_number())
+      return {elements()[result.size()].number()};
+    result.push_back(element.get<double>());
+  }
   return result;
 }
 
@@ -184,9 +132,8 @@ int64_t Json::integer(int64_t least, int64_t most) const {
 
 size_t Json::oneOf(llvm::ArrayRef<llvm::StringRef> choices, llvm::StringRef what) const {
   std::string word = string();
-  const auto *found = llvm::find(choices, word);
-  if (found != choices.end())
-    return found - choices.begin();
+  if (std::optional<size_t> found = findName(word, choices))
+    return *found;
   fail("unknown " + what + " " + quote(word) + "; " + suggest(word, choices));
   return 0;
 }
@@ -206,6 +153,18 @@ void Json::fail(llvm::Error error) const {
   std::string message = llvm::toString(std::move(error));
   if (document->firstError.empty())
     document->firstError = std::move(message);
+}
+
+void Json::adopt(const Json &other) const {
+  llvm::append_range(document->adoptedOrigins, other.origins());
+  if (llvm::Error error = other.takeError())
+    fail(std::move(error));
+}
+
+std::vector<std::string> Json::origins() const {
+  std::vector<std::string> all = document->adoptedOrigins;
+  all.push_back(document->origin);
+  return all;
 }
 
 llvm::Error Json::takeError() const {

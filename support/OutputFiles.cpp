@@ -1,41 +1,84 @@
 #include "support/OutputFiles.h"
 
 #include "support/Error.h"
+#include "support/Renames.h"
 #include "support/Text.h"
 
+#include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SmallString.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <csignal>
+#include <fcntl.h>
+
+using llvm::StringRef;
 
 namespace tac {
 
 namespace fs = llvm::sys::fs;
 namespace path = llvm::sys::path;
 
-static llvm::Error cannotWrite(llvm::StringRef file, llvm::StringRef reason) {
+static llvm::Error cannotWrite(StringRef file, StringRef reason) {
   return makeError("{0}: cannot be written: {1}; choose another path", printable(file), reason);
 }
 
+static llvm::Error cannotWrite(StringRef file, std::error_code code) {
+  return code ? cannotWrite(file, code.message()) : llvm::Error::success();
+}
+
+static std::string join(StringRef folder, StringRef name) {
+  llvm::SmallString<256> whole(folder);
+  path::append(whole, name);
+  return whole.str().str();
+}
+
 /// One spelling for each destination. Links are followed, so that a rename replaces their target.
-static std::string resolve(llvm::StringRef file) {
+static std::string resolve(StringRef file) {
   llvm::SmallString<256> resolved;
   if (!fs::real_path(file, resolved))
     return resolved.str().str();
-  llvm::StringRef parent = path::parent_path(file);
+  StringRef parent = path::parent_path(file);
   if (fs::real_path(parent.empty() ? "." : parent, resolved))
     return file.str();
-  path::append(resolved, path::filename(file));
-  return resolved.str().str();
+  return join(resolved, path::filename(file));
 }
 
+namespace {
+
+class FileStream final : public llvm::raw_fd_ostream {
+public:
+  FileStream(int descriptor, bool replaces)
+      : raw_fd_ostream(descriptor, /*shouldClose=*/true), replaces(replaces) {
+    SetBufferSize(size_t{1} << 16);
+  }
+
+  /// Writing into reserved blocks is twice as quick. But ext4 then does not flush a file before it
+  /// replaces another, so a power cut could lose both.
+  void reserveExtraSpace(uint64_t size) override {
+    if (!replaces)
+      fallocate(get_fd(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(tell()),
+                static_cast<off_t>(size));
+  }
+
+private:
+  bool replaces;
+};
+
+} // namespace
+
 OutputFiles::~OutputFiles() {
-  for (Staged &output : staged)
-    llvm::consumeError(output.file.discard());
+  for (const Staged &output : staged) {
+    std::ignore = fs::remove(output.temporary);
+    llvm::sys::DontRemoveFileOnSignal(output.temporary);
+  }
   for (const std::string &folder : llvm::reverse(newFolders))
     std::ignore = fs::remove(folder);
 }
 
-llvm::Error OutputFiles::addFolder(llvm::StringRef folder) {
+llvm::Error OutputFiles::addFolder(StringRef folder) {
   if (folder.empty() || fs::is_directory(folder))
     return llvm::Error::success();
   if (fs::exists(folder))
@@ -43,66 +86,140 @@ llvm::Error OutputFiles::addFolder(llvm::StringRef folder) {
   TAC_TRY(addFolder(path::parent_path(folder)));
   if (fs::is_directory(folder))
     return llvm::Error::success();
-  if (std::error_code code = fs::create_directory(folder))
-    return cannotWrite(folder, code.message());
+  TAC_TRY(cannotWrite(folder, fs::create_directory(folder)));
   newFolders.push_back(folder.str());
   return llvm::Error::success();
 }
 
-bool OutputFiles::isStaged(llvm::StringRef destination) const {
+bool OutputFiles::isStaged(StringRef destination) const {
   return llvm::any_of(staged, [&](const Staged &s) { return s.destination == destination; });
 }
 
-llvm::Error OutputFiles::add(llvm::StringRef file,
-                             llvm::function_ref<void(llvm::raw_ostream &)> write) {
-  std::string destination = resolve(file);
+bool OutputFiles::isInput(StringRef file) const {
+  return llvm::any_of(inputs, [&](StringRef input) { return fs::equivalent(file, input); });
+}
+
+llvm::Error OutputFiles::add(StringRef file, Writer write) {
+  return stage(file, resolve(file), write);
+}
+
+llvm::Error OutputFiles::stage(StringRef file, std::string destination, Writer write) {
+  if (isInput(file))
+    return makeError("{0}: this is also an input; choose another file", printable(file));
   if (isStaged(destination))
     return cannotWrite(file, "two outputs have this path");
   fs::file_status existing;
   bool replaces = !fs::status(destination, existing);
   if (replaces && !fs::is_regular_file(existing))
     return cannotWrite(file, "it is not a regular file");
-
-  // TempFile fills in every '%' of its model, also those of the folder's name.
-  llvm::SmallString<256> model(path::parent_path(destination));
-  while (model.str().contains('%'))
-    path::remove_filename(model);
-  path::append(model, ".tac-opt-%%%%%%%%.tmp");
+  if (replaces && !fs::can_write(destination))
+    return cannotWrite(file, "it is read-only");
   if (!fs::is_directory(path::parent_path(destination)))
     return cannotWrite(file, "its folder does not exist");
-  llvm::Expected<fs::TempFile> temporary = fs::TempFile::create(model);
-  if (!temporary)
-    return cannotWrite(file, llvm::toString(temporary.takeError()));
-  int descriptor = temporary->FD;
-  staged.push_back({destination, std::move(*temporary)});
+
+  std::string temporary = spareNameBeside(destination);
+  int descriptor = -1;
+  TAC_TRY(cannotWrite(file, fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew)));
+  llvm::sys::RemoveFileOnSignal(temporary);
+  staged.push_back({std::move(destination), temporary});
   if (replaces)
     std::ignore = fs::setPermissions(descriptor, existing.permissions());
 
-  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/false);
-  stream.SetBufferSize(size_t{1} << 16);
+  FileStream stream(descriptor, replaces);
   write(stream);
-  stream.flush();
+  stream.close();
   std::error_code code = stream.error();
   stream.clear_error();
-  return code ? cannotWrite(file, code.message()) : llvm::Error::success();
+  return cannotWrite(file, code);
 }
 
-void OutputFiles::removeStale(llvm::StringRef file) { stale.push_back(file.str()); }
+llvm::Error OutputFiles::startSet(StringRef folder, llvm::ArrayRef<std::string> earlier) {
+  TAC_TRY(addFolder(folder));
+  setFolder = folder.str();
+  for (StringRef name : earlier)
+    if (std::string file = join(resolve(folder), name); fs::is_regular_file(file) && !isInput(file))
+      earlierSet.push_back(file);
+  return llvm::Error::success();
+}
+
+llvm::Error OutputFiles::addToSet(StringRef name, Writer write) {
+  std::string file = join(setFolder, name);
+  std::string destination = join(resolve(setFolder), name);
+  if (fs::is_regular_file(file) && !isInput(file) && !llvm::is_contained(earlierSet, destination))
+    return makeError("{0}: this is in the way, and is not as an earlier run left it; move it, or "
+                     "choose another folder",
+                     printable(file));
+  TAC_TRY(stage(file, destination, write));
+  staged.back().isInSet = true;
+  return llvm::Error::success();
+}
+
+bool OutputFiles::folderHoldsOnlySets() const {
+  std::error_code code;
+  for (fs::directory_iterator entry(resolve(setFolder), code), end; !code && entry != end;
+       entry.increment(code))
+    if (!llvm::is_contained(earlierSet, entry->path()) &&
+        llvm::none_of(staged, [&](auto &s) { return s.isInSet && s.temporary == entry->path(); }))
+      return false;
+  return !code;
+}
+
+std::string OutputFiles::exchangeFolder(Renames &renames) const {
+  std::string folder = resolve(setFolder);
+  std::string twin = spareNameBeside(folder);
+  fs::file_status own;
+  fs::file_status other;
+  // The caller's shell would be left in a deleted folder.
+  if (earlierSet.empty() || fs::equivalent(folder, ".") || !folderHoldsOnlySets() ||
+      fs::status(folder, own) || fs::create_directory(twin, /*IgnoreExisting=*/false))
+    return "";
+  bool isReady = !fs::setPermissions(twin, own.permissions()) && !fs::status(twin, other) &&
+                 own.getUser() == other.getUser() && own.getGroup() == other.getGroup() &&
+                 llvm::all_of(staged, [&](const Staged &output) {
+                   return !output.isInSet ||
+                          !fs::create_hard_link(output.temporary,
+                                                join(twin, path::filename(output.destination)));
+                 });
+  if (isReady && !renames.exchange(folder, twin))
+    return twin;
+  std::ignore = fs::remove_directories(twin);
+  return "";
+}
 
 llvm::Error OutputFiles::commit() {
-  llvm::erase_if(stale, [&](const std::string &file) {
-    return isStaged(resolve(file)) || fs::equivalent(file, input);
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  llvm::scope_exit allowSignals([&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
+
+  Renames renames;
+  llvm::erase_if(earlierSet, [&](StringRef file) {
+    return llvm::any_of(staged, [&](auto &s) { return !s.isInSet && s.destination == file; });
   });
-  while (!staged.empty()) {
-    Staged output = std::move(staged.front());
-    staged.erase(staged.begin());
-    if (llvm::Error error = output.file.keep(output.destination))
-      return cannotWrite(output.destination, llvm::toString(std::move(error)));
+  auto moveAll = [&](bool isInSet) -> llvm::Error {
+    for (const Staged &output : staged)
+      if (output.isInSet == isInSet)
+        TAC_TRY(
+            cannotWrite(output.destination, renames.move(output.temporary, output.destination)));
+    return llvm::Error::success();
+  };
+  TAC_TRY(moveAll(/*isInSet=*/false));
+  std::string earlierFolder = exchangeFolder(renames);
+  if (earlierFolder.empty()) {
+    for (const std::string &file : llvm::reverse(earlierSet))
+      TAC_TRY(cannotWrite(file, renames.remove(file)));
+    TAC_TRY(moveAll(/*isInSet=*/true));
+  } else {
+    // By name, so that a file which has turned up meanwhile survives.
+    for (const Staged &output : staged)
+      earlierSet.push_back(output.temporary);
+    for (StringRef file : earlierSet)
+      std::ignore = fs::remove(join(earlierFolder, path::filename(file)));
+    std::ignore = fs::remove(earlierFolder);
   }
+  renames.keep();
   newFolders.clear();
-  for (const std::string &file : stale)
-    if (fs::is_regular_file(file))
-      std::ignore = fs::remove(file);
   return llvm::Error::success();
 }
 

@@ -2,40 +2,55 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
-#include "llvm/Support/FileSystem.h"
 
 #include <string>
 #include <vector>
 
 namespace tac {
 
+class Renames;
+
 /// The files of one run. Each is written beside its destination under a temporary name, and none
 /// replaces anything until all are whole. Without `commit`, nothing is left behind.
 class OutputFiles {
 public:
-  explicit OutputFiles(llvm::StringRef input) : input(input) {}
+  using Writer = llvm::function_ref<void(llvm::raw_ostream &)>;
+
+  OutputFiles() = default;
   OutputFiles(const OutputFiles &) = delete;
   OutputFiles &operator=(const OutputFiles &) = delete;
   ~OutputFiles();
 
-  /// Makes the folder and its missing parents.
-  llvm::Error addFolder(llvm::StringRef path);
-  llvm::Error add(llvm::StringRef path, llvm::function_ref<void(llvm::raw_ostream &)> write);
-  /// Deletes the file on commit, unless this run writes it or reads it.
-  void removeStale(llvm::StringRef path);
+  /// Keeps a file that the run reads from being replaced or deleted.
+  void protect(llvm::StringRef input) { inputs.push_back(input.str()); }
+  llvm::Error add(llvm::StringRef path, Writer write);
+
+  /// Starts files that are of use only together, in a folder that is made if need be. They take the
+  /// place of the files there that `earlier` names, and of no others. No mix of the two sets is
+  /// ever seen, and the last file of each is there only while all the others are.
+  llvm::Error startSet(llvm::StringRef folder, llvm::ArrayRef<std::string> earlier);
+  llvm::Error addToSet(llvm::StringRef name, Writer write);
+
   llvm::Error commit();
 
 private:
   struct Staged {
-    std::string destination;
-    llvm::sys::fs::TempFile file;
+    std::string destination, temporary;
+    bool isInSet = false;
   };
   bool isStaged(llvm::StringRef destination) const;
+  bool isInput(llvm::StringRef path) const;
+  llvm::Error addFolder(llvm::StringRef path);
+  llvm::Error stage(llvm::StringRef path, std::string destination, Writer write);
+  bool folderHoldsOnlySets() const;
+  /// Returns where the earlier folder now is, or nothing if the two cannot change places.
+  std::string exchangeFolder(Renames &renames) const;
 
-  std::string input;
+  std::vector<std::string> inputs;
   std::vector<Staged> staged;
   std::vector<std::string> newFolders;
-  std::vector<std::string> stale;
+  std::string setFolder;
+  std::vector<std::string> earlierSet;
 };
 
 } // namespace tac

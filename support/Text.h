@@ -1,12 +1,24 @@
-// Puts names from users' files into messages.
+// Reads the text of users' files, and puts their names into messages.
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/Support/Error.h"
 
 #include <string>
 
 namespace tac {
+
+bool hasByteOrderMark(llvm::StringRef bytes);
+
+/// UTF-8 from a file in that or, by its mark, in UTF-16. Errors name `origin`.
+llvm::Expected<std::string> decodeText(llvm::StringRef bytes, llvm::StringRef origin);
+
+/// Such as "line 3, column 1".
+std::string positionIn(llvm::StringRef text, size_t offset);
+
+/// Where `word` is among `names`, or else the only one that differs from it in letter case alone.
+std::optional<size_t> findName(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> names);
 
 /// `text` as valid UTF-8 with control characters escaped, so that it cannot drive a terminal.
 std::string printable(llvm::StringRef text);

@@ -52,7 +52,7 @@ std::vector<std::pair<std::string, llvm::StringRef>> builtInDecompositions() {
 
 static const BuiltIn *findBuiltIn(ConfigKind kind, llvm::StringRef name) {
   const BuiltIn *found = llvm::find_if(kBuiltIns, [&](const BuiltIn &builtIn) {
-    return builtIn.folder == namesOf(kind).folder && builtIn.name == name;
+    return builtIn.folder == namesOf(kind).folder && builtIn.name.equals_insensitive(name);
   });
   return found == std::end(kBuiltIns) ? nullptr : found;
 }
@@ -85,7 +85,10 @@ static std::string notFound(ConfigKind kind, llvm::StringRef name) {
 
 llvm::Expected<Json> openConfig(ConfigKind kind, llvm::StringRef nameOrPath,
                                 llvm::StringRef folder) {
-  if (const BuiltIn *builtIn = findBuiltIn(kind, nameOrPath))
+  const BuiltIn *builtIn = findBuiltIn(kind, nameOrPath);
+  // A file comes before a built-in whose name differs in letter case.
+  if (builtIn &&
+      (builtIn->name == nameOrPath || !llvm::sys::fs::exists(pathOf(nameOrPath, folder))))
     return Json::parse(builtIn->text, builtIn->name);
   if (!exists(kind, nameOrPath, folder))
     return llvm::createStringError(notFound(kind, nameOrPath));
@@ -103,8 +106,7 @@ void followReference(ConfigKind kind, const Json &reference,
   if (!document)
     return reference.fail(document.takeError());
   use(*document);
-  if (llvm::Error error = document->takeError())
-    reference.fail(std::move(error));
+  reference.adopt(*document);
 }
 
 void expectConfigKeys(const Json &config, llvm::ArrayRef<llvm::StringRef> ownKeys) {
@@ -126,7 +128,7 @@ std::vector<std::pair<std::string, Json>> opEntries(const Json &ops,
   auto entries = ops.members();
   for (const auto &[name, entry] : entries)
     if (!llvm::binary_search(builtins, llvm::StringRef(name)))
-      ops.fail("unknown op " + quote(name) + "; " + suggest(name, builtins));
+      ops.failUnknown("op", name, builtins);
   return entries;
 }
 

@@ -1,5 +1,6 @@
 #include "targets/ConfigLayers.h"
 
+#include "dialect/Interfaces.h"
 #include "support/JsonTree.h"
 
 #include "llvm/ADT/SmallString.h"
@@ -25,20 +26,28 @@ void accumulate(JsonTree &into, const JsonTree &more) {
     accumulate(into[member.key()], member.value());
 }
 
+/// Each op also gets its builtin's own spelling.
 JsonTree withOneOpPerEntry(JsonTree config) {
-  auto ops = config.find("ops");
-  if (ops == config.end() || !ops->is_object())
-    return config;
-  JsonTree single = JsonTree::object();
-  for (const auto &entry : ops->items())
-    for (llvm::StringRef op : llvm::split(entry.key(), ','))
-      accumulate(single[op.trim().str()], entry.value());
-  *ops = std::move(single);
+  for (const char *key : {"ops", "measurements", "fits"}) {
+    auto ops = config.find(key);
+    if (ops == config.end() || !ops->is_object())
+      continue;
+    JsonTree single = JsonTree::object();
+    for (const auto &entry : ops->items())
+      for (llvm::StringRef op : llvm::split(entry.key(), ','))
+        accumulate(single[tfl::builtinSpelling(op)], entry.value());
+    *ops = std::move(single);
+  }
   return config;
 }
 
 JsonTree memberOf(const JsonTree &object, const char *key) {
   return object.contains(key) ? object[key] : JsonTree();
+}
+
+bool isSameName(const JsonTree &a, const JsonTree &b) {
+  return a.is_string() && b.is_string() &&
+         llvm::StringRef(a.get<std::string>()).equals_insensitive(b.get<std::string>());
 }
 
 bool isSameDevice(const JsonTree &a, const JsonTree &b) {
@@ -48,7 +57,8 @@ bool isSameDevice(const JsonTree &a, const JsonTree &b) {
 bool isSameLink(const JsonTree &a, const JsonTree &b) {
   JsonTree first = memberOf(a, "between");
   JsonTree second = memberOf(b, "between");
-  return first.is_array() && second.is_array() && std::ranges::is_permutation(first, second);
+  return first.is_array() && second.is_array() &&
+         std::ranges::is_permutation(first, second, isSameName);
 }
 
 void patchEntry(JsonTree &entry, JsonTree patch) {

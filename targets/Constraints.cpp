@@ -12,8 +12,7 @@ using namespace mlir;
 namespace tac {
 
 bool Constraint::matchesKind(tfl::Operator candidate) const {
-  return !op || candidate.getBuiltinName().equals_insensitive(*op) ||
-         tfl::displayKind(candidate) == *op;
+  return !op || tfl::isOfKind(candidate, *op);
 }
 
 bool Constraint::matchesPlace(tfl::Operator candidate, StringRef subgraphName,
@@ -44,11 +43,11 @@ llvm::Expected<Constraint> Constraint::parse(StringRef flag, StringRef value, Se
   if (!llvm::is_contained(deviceNames, devices))
     names = llvm::to_vector(llvm::split(devices, ','));
   for (StringRef device : names) {
-    const auto *found = llvm::find(deviceNames, device);
-    if (found == deviceNames.end())
+    std::optional<size_t> found = findName(device, deviceNames);
+    if (!found)
       return makeError("{0}: unknown device {1}; {2}", constraint.origin, quote(device),
                        suggest(device, deviceNames));
-    constraint.devices.push_back(static_cast<int>(found - deviceNames.begin()));
+    constraint.devices.push_back(static_cast<int>(*found));
   }
 
   if (selector == ByOp) {

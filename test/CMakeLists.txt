@@ -21,3 +21,12 @@ lit_config.load_config(config, "@CMAKE_CURRENT_SOURCE_DIR@/lit.cfg.py")
 add_library(tac-test-delegate MODULE end_to_end/Delegate.cpp)
 set_target_properties(tac-test-delegate PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_executable(tac-fuzz fuzz/Fuzz.cpp)
+target_link_libraries(tac-fuzz PRIVATE tac_driver)
+target_compile_definitions(tac-fuzz PRIVATE TAC_FUZZ_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fuzz")
+if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+  target_link_options(tac-fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_sources(tac-fuzz PRIVATE fuzz/Replay.cpp)
+endif()

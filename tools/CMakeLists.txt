@@ -1,6 +1,8 @@
 foreach(tool tac-opt tac-study tac-translate)
   add_library(${tool}-main OBJECT ${tool}.cpp)
   target_link_libraries(${tool}-main PUBLIC tac_driver MLIRTransforms)
+  set_source_files_properties(${tool}.cpp PROPERTIES
+    COMPILE_DEFINITIONS TAC_VERSION="${PROJECT_VERSION}")
   target_precompile_headers(${tool}-main REUSE_FROM tac_precompiled)
   # Saves loading the shared C++ library on every start.
   target_link_options(${tool}-main INTERFACE -static-libstdc++ -static-libgcc)

@@ -1,8 +1,9 @@
 #include "driver/Compile.h"
 #include "driver/ConfigCheck.h"
 #include "driver/ConfigText.h"
+#include "support/Error.h"
 #include "support/Text.h"
-#include "tools/Exit.h"
+#include "tools/Command.h"
 #include "tools/PluginFlags.h"
 #include "tools/QuantizeFlags.h"
 #include "transforms/Passes.h"
@@ -13,7 +14,6 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Process.h"
 
 namespace cl = llvm::cl;
@@ -179,24 +179,20 @@ struct Flags {
   }
 };
 
-constexpr llvm::StringLiteral kTool = "tac-opt";
+using tac::makeError;
 
-int fail(const llvm::Twine &message) { return tac::fail(kTool, message); }
-
-int printConfig(const Flags &flags) {
+llvm::Error printConfig(const Flags &flags) {
   for (const cl::opt<std::string> *name : {&flags.printConfig, &flags.config, &flags.input}) {
     if (name->empty())
       continue;
-    llvm::Expected<std::string> text = tac::printConfig(*name);
-    if (!text)
-      return fail(llvm::toString(text.takeError()));
-    llvm::outs() << *text;
-    return tac::finish(kTool);
+    TAC_ASSIGN(std::string text, tac::printConfig(*name));
+    llvm::outs() << text;
+    return llvm::Error::success();
   }
-  return fail("--print-config needs a name or a file, such as --print-config=pixel4");
+  return makeError("--print-config needs a name or a file, such as --print-config=pixel4");
 }
 
-int checkConfig(const Flags &flags, tac::CompileOptions options) {
+llvm::Error checkConfig(const Flags &flags, tac::CompileOptions options) {
   if (!flags.checkConfig.empty())
     options.config = flags.checkConfig;
   // As in "tac-opt --check-config system.json".
@@ -204,18 +200,41 @@ int checkConfig(const Flags &flags, tac::CompileOptions options) {
   if (isPositional)
     options.config = flags.input;
   if (options.config.empty())
-    return fail("--check-config needs a name or a file, such as --check-config=system.json");
-  if (llvm::Error error = tac::checkConfig(options, !isPositional && !flags.input.empty(),
-                                           llvm::outs(), llvm::errs()))
-    return fail(llvm::toString(std::move(error)));
-  return tac::finish(kTool);
+    return makeError("--check-config needs a name or a file, such as --check-config=system.json");
+  return tac::checkConfig(options, !isPositional && !flags.input.empty(), llvm::outs(),
+                          llvm::errs());
+}
+
+llvm::Error run(Flags &flags, tac::PassAdder passes) {
+  if (flags.listPasses) {
+    mlir::printRegisteredPasses();
+    return llvm::Error::success();
+  }
+  if (flags.listConfigs) {
+    tac::listConfigs(llvm::outs());
+    return llvm::Error::success();
+  }
+  if (flags.printConfig.getNumOccurrences() > 0)
+    return printConfig(flags);
+  if (flags.checkConfig.getNumOccurrences() > 0)
+    return checkConfig(flags, flags.toOptions());
+  if (flags.input.empty() && llvm::sys::Process::StandardInIsUserInput())
+    return makeError("no model is given; see tac-opt --help");
+  for (const cl::opt<std::string> *path :
+       {&flags.output, &flags.config, &flags.deviceFolder, &flags.quantization.calibration})
+    if (path->getNumOccurrences() > 0 && path->empty())
+      return makeError("-{0} is empty; give it a value, or leave it out", path->ArgStr);
+
+  tac::CompileOptions options = flags.toOptions();
+  TAC_TRY(flags.quantization.addTo(options));
+  options.passes = std::move(passes);
+  return tac::compile(options, llvm::outs(), llvm::errs()).takeError();
 }
 
 } // namespace
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM llvmSetup(argc, argv);
-  llvm::setBugReportMsg("tac-opt crashed. Please report it, with the command and its input.\n");
+  tac::Command command("tac-opt", argc, argv);
   std::weak_ptr<const tac::PlacementSettings> settings;
   tac::registerPasses([&] { return settings.lock(); });
   tac::compat::registerPasses([&] { return settings.lock(); });
@@ -227,49 +246,23 @@ int main(int argc, char **argv) {
   mlir::registerPassManagerCLOptions();
   Flags flags;
   if (llvm::Error error = tac::preparePlugins(argc, argv))
-    return fail(llvm::toString(std::move(error)));
+    return command.finish(std::move(error));
   mlir::PassPipelineCLParser namedPasses("", "Passes to run");
   cl::HideUnrelatedOptions({&flags.files, &flags.constraints, &flags.search,
                             &flags.quantization.category, &flags.extensions, &flags.testing});
-  for (llvm::StringRef name : {"help-list", "version"})
-    cl::getRegisteredOptions()[name]->setHiddenFlag(cl::ReallyHidden);
+  cl::getRegisteredOptions()["help-list"]->setHiddenFlag(cl::ReallyHidden);
   cl::ParseCommandLineOptions(argc, argv, kOverview);
-  if (flags.listPasses) {
-    mlir::printRegisteredPasses();
-    return 0;
-  }
-  if (flags.listConfigs) {
-    tac::listConfigs(llvm::outs());
-    return tac::finish(kTool);
-  }
-  if (flags.printConfig.getNumOccurrences() > 0)
-    return printConfig(flags);
-  if (flags.checkConfig.getNumOccurrences() > 0)
-    return checkConfig(flags, flags.toOptions());
-  if (flags.input.empty() && llvm::sys::Process::StandardInIsUserInput())
-    return fail("no model is given; see tac-opt --help");
 
-  for (const cl::opt<std::string> *path :
-       {&flags.output, &flags.config, &flags.deviceFolder, &flags.quantization.calibration})
-    if (path->getNumOccurrences() > 0 && path->empty())
-      return fail("-" + path->ArgStr + " is empty; give it a value, or leave it out");
-
-  tac::CompileOptions options = flags.toOptions();
-  if (llvm::Error error = flags.quantization.addTo(options))
-    return fail(llvm::toString(std::move(error)));
-  if (namedPasses.hasAnyOccurrences())
-    options.passes = [&](mlir::OpPassManager &passes, const auto &loaded) -> llvm::Error {
-      settings = loaded;
-      std::string problem;
-      if (succeeded(namedPasses.addToPipeline(passes, [&](const llvm::Twine &message) {
-            problem = message.str();
-            return mlir::failure();
-          })))
-        return llvm::Error::success();
-      return llvm::createStringError(llvm::StringRef(problem).trim());
-    };
-  auto plan = tac::compile(options, llvm::outs(), llvm::errs());
-  if (!plan)
-    return fail(llvm::toString(plan.takeError()));
-  return tac::finish(kTool);
+  auto addNamedPasses = [&](mlir::OpPassManager &passes, const auto &loaded) -> llvm::Error {
+    settings = loaded;
+    std::string problem;
+    if (succeeded(namedPasses.addToPipeline(passes, [&](const llvm::Twine &message) {
+          problem = message.str();
+          return mlir::failure();
+        })))
+      return llvm::Error::success();
+    return llvm::createStringError(llvm::StringRef(problem).trim());
+  };
+  return command.finish(
+      run(flags, namedPasses.hasAnyOccurrences() ? addNamedPasses : tac::PassAdder()));
 }

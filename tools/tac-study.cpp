@@ -5,10 +5,8 @@
 #include "targets/ConfigEdit.h"
 #include "targets/ConfigFiles.h"
 #include "tools/Choice.h"
-#include "tools/Exit.h"
+#include "tools/Command.h"
 #include "tools/ProgressBar.h"
-
-#include "llvm/Support/InitLLVM.h"
 
 #include <cmath>
 
@@ -147,12 +145,11 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef j
 
 /// A bad path fails here, before any long work.
 llvm::Error checkOutputs(const Flags &flags) {
-  tac::OutputFiles rehearsal("");
+  tac::OutputFiles rehearsal;
+  for (const std::string &input : llvm::concat<const std::string>(flags.inputs, flags.configs))
+    rehearsal.protect(input);
   for (const std::string &path : flags.outputs) {
     TAC_TRY(tac::report::studyWriterFor(path).takeError());
-    for (const std::string &input : llvm::concat<const std::string>(flags.inputs, flags.configs))
-      if (llvm::sys::fs::equivalent(path, input))
-        return makeError("{0}: this is also an input; choose another file", tac::printable(path));
     TAC_TRY(rehearsal.add(path, [](llvm::raw_ostream &) {}));
   }
   return llvm::Error::success();
@@ -163,7 +160,7 @@ llvm::Error run(const Flags &flags) {
   std::string journal =
       flags.compare && !flags.outputs.empty() ? flags.outputs[0] + ".journal" : "";
   TAC_ASSIGN(tac::report::Study result, conduct(flags, journal));
-  tac::OutputFiles files("");
+  tac::OutputFiles files;
   for (const std::string &path : flags.outputs)
     TAC_TRY(files.add(path, [&](llvm::raw_ostream &out) {
       llvm::cantFail(tac::report::studyWriterFor(path))(result, out);
@@ -178,12 +175,9 @@ llvm::Error run(const Flags &flags) {
 } // namespace
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM llvmSetup(argc, argv);
-  llvm::setBugReportMsg("tac-study crashed. Please report it, with the command and its input.\n");
+  tac::Command command(kTool, argc, argv);
   cl::HideUnrelatedOptions(llvm::ArrayRef<const cl::OptionCategory *>());
   Flags flags;
   cl::ParseCommandLineOptions(argc, argv, kOverview);
-  if (llvm::Error error = run(flags))
-    return tac::fail(kTool, llvm::toString(std::move(error)));
-  return tac::finish(kTool);
+  return command.finish(run(flags));
 }

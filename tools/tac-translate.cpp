@@ -1,18 +1,14 @@
 #include "driver/Translate.h"
-#include "tools/Exit.h"
+#include "tools/Command.h"
 
 #include "mlir/IR/AsmState.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Process.h"
 
 namespace cl = llvm::cl;
 
 int main(int argc, char **argv) {
-  constexpr llvm::StringLiteral kTool = "tac-translate";
-  llvm::InitLLVM llvmSetup(argc, argv);
-  llvm::setBugReportMsg(
-      "tac-translate crashed. Please report it, with the command and its input.\n");
+  tac::Command command("tac-translate", argc, argv);
   mlir::registerAsmPrinterCLOptions();
 
   cl::OptionCategory own("Options");
@@ -34,7 +30,7 @@ int main(int argc, char **argv) {
   cl::HideUnrelatedOptions(own);
   cl::ParseCommandLineOptions(argc, argv, "Places a model's ops as Google's TAC does.\n");
   if (input.empty() && llvm::sys::Process::StandardInIsUserInput())
-    return tac::fail(kTool, "no model is given; see tac-translate --help");
+    return command.fail("no model is given; see tac-translate --help");
 
   tac::TranslateOptions options{.input = input.empty() ? "-" : input.getValue(),
                                 .output = output,
@@ -44,7 +40,5 @@ int main(int argc, char **argv) {
                                 .inlinesSubgraphs = inlines,
                                 .exportsRuntimeMetadata = exportsMetadata};
   llvm::erase(options.devices, "");
-  if (llvm::Error error = tac::translate(options, llvm::outs(), llvm::errs()))
-    return tac::fail(kTool, llvm::toString(std::move(error)));
-  return tac::finish(kTool);
+  return command.finish(tac::translate(options, llvm::outs(), llvm::errs()));
 }

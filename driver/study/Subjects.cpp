@@ -1,8 +1,8 @@
 #include "driver/study/Subjects.h"
 
+#include "driver/ForeignFiles.h"
 #include "driver/ModuleFiles.h"
 #include "support/Error.h"
-#include "support/MappedFile.h"
 #include "support/Text.h"
 #include "targets/ConfigFiles.h"
 #include "transforms/Passes.h"
@@ -18,7 +18,7 @@ using namespace mlir;
 namespace tac::study {
 
 llvm::Error Subject::load() {
-  TAC_ASSIGN(loaded->file, mapFile(path));
+  TAC_ASSIGN(loaded->file, mapModel(path));
   loaded->context = makeContext();
   llvm::raw_null_ostream unread;
   Diagnostics diagnostics(*loaded->context, path, unread);
@@ -91,7 +91,7 @@ llvm::Expected<std::unique_ptr<Workers>> Workers::create(const Options &options)
     return makeError("no model is given; name models, or a folder of them");
   std::unique_ptr<Workers> workers(new Workers(options));
   for (const std::string &path : options.models)
-    if (llvm::sys::fs::is_directory(path))
+    if (llvm::sys::fs::is_directory(path) && adviseOnFolder(path).empty())
       TAC_TRY(addModelsIn(path, workers->paths));
     else
       workers->paths.push_back(path);

@@ -90,7 +90,8 @@ class _ChannelMeans:
         if len(self._totals) != 1:
             return []
         [(sums, counts)] = self._totals.values()
-        return [float(mean) for mean in sums / np.maximum(counts, 1)]
+        # They are most of the file, and more digits would only slow its reading.
+        return [float(f"{mean:.7g}") for mean in sums / np.maximum(counts, 1)]
 
 
 class _TensorRecord:

@@ -36,7 +36,7 @@ def read_schedule(folder: Path) -> Schedule:
     root = Field(read_json(file, _REMEDY), str(file), _REMEDY)
     if root["version"].value != 1:
         raise root["version"].error("only version 1 is known")
-    root.allow("version", "files", "runtimes", "entries")
+    root.allow("version", "files", "file_bytes", "runtimes", "entries")
     files = root["files"].members(_MOST_DEVICES)
     models = {device: Model(folder / _file_name(name)) for device, name in files.items()}
     devices = {

@@ -110,7 +110,7 @@ def mistyped(change):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda c, d: c.update(hots="CPU"), "unknown key 'hots'; did you mean 'host'?"),
+        (lambda c, d: c.update(hots="CPU"), "unknown key 'hots' at line 1, column "),
         (lambda c, d: c.update(host="TPU"), "host: unknown device 'TPU'"),
         (lambda c, d: c.update(version=2), "version: this tac-opt reads version 1"),
         (lambda c, d: c.pop("devices"), "devices: must list"),

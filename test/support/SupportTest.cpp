@@ -25,8 +25,9 @@ TEST(Json, NamesTheKeyPathAndKeepsTheFirstError) {
 }
 
 TEST(Json, OffersTheNearestKey) {
-  EXPECT_EQ(errorOf(R"({"hots": 1})", [](const Json &json) { json.expectKeys({"host", "links"}); }),
-            "f.json: unknown key 'hots'; did you mean 'host'? Valid: host, links");
+  EXPECT_EQ(
+      errorOf(R"({"hots": 1})", [](const Json &json) { json.expectKeys({"host", "links"}); }),
+      "f.json: unknown key 'hots' at line 1, column 2; did you mean 'host'? Valid: host, links");
 }
 
 TEST(Json, RefusesWhatTheLibraryWouldLetPass) {

@@ -2,6 +2,7 @@
 
 #include "dialect/TensorFacts.h"
 #include "support/Error.h"
+#include "support/MlirText.h"
 #include "support/Text.h"
 #include "targets/OpScope.h"
 #include "transforms/decompose/Expander.h"
@@ -109,8 +110,8 @@ llvm::Expected<std::vector<Rewrite>> readLibrary(StringRef text, StringRef file,
       firstError = at(diagnostic.getLocation(), diagnostic.str());
   });
   llvm::SourceMgr sources;
-  text.consume_front("\xEF\xBB\xBF");
-  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, file), SMLoc());
+  TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> buffer, prepareMlirText(text, file));
+  sources.AddNewSourceBuffer(std::move(buffer), SMLoc());
   auto module =
       std::make_shared<OwningOpRef<ModuleOp>>(parseSourceFile<ModuleOp>(sources, &context));
   if (!*module)

@@ -77,7 +77,8 @@ private:
         continue;
       auto isSelected = [&](Attribute kind) {
         auto name = dyn_cast<StringAttr>(kind);
-        return name && constraint.op && name.getValue().equals_insensitive(*constraint.op);
+        return name && constraint.op &&
+               name.getValue().equals_insensitive(tfl::builtinSpelling(*constraint.op));
       };
       if (llvm::any_of(offerFor(model, node, choice).ops, isSelected) &&
           failed(exclude(node, choice.device, "its rewrite is ruled out by " + constraint.origin,
@@ -120,7 +121,7 @@ private:
 
   bool isKnownOpType(const Constraint &constraint) const {
     return constraint.op && !constraint.name && !constraint.subgraph &&
-           llvm::is_contained(tfl::builtinNames(*context()), StringRef(*constraint.op).lower());
+           llvm::is_contained(tfl::builtinNames(*context()), tfl::builtinSpelling(*constraint.op));
   }
 
   std::string hint(const Constraint &constraint) const {

@@ -7,7 +7,7 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Error.h"
-#include "support/Json.h"
+#include "support/Limits.h"
 #include "support/MappedFile.h"
 #include "support/Text.h"
 
@@ -33,14 +33,14 @@ uint32_t checksumOf(tfl::Operator op) {
   llvm::StringSaver scratch(storage);
   uint32_t sum = 0;
   for (Value operand : op->getOperands())
-    if (ElementsAttr data = tfl::describeTensor(operand).data)
+    if (ElementsAttr data = tfl::dataOf(operand))
       if (StringRef bytes = tfl::fileBytes(data, scratch).value_or(""); !bytes.empty())
         sum = llvm::crc32(sum, llvm::arrayRefFromStringRef(bytes.take_front(kBytesRead)));
   return sum;
 }
 
-float readFloat(const Json &number) {
-  return static_cast<float>(std::clamp<double>(number.number(), -FLT_MAX, FLT_MAX));
+float toFloat(double number) {
+  return static_cast<float>(std::clamp<double>(number, -FLT_MAX, FLT_MAX));
 }
 
 void attachTensors(ValueRange tensors, const Json &list) {
@@ -53,20 +53,22 @@ void attachTensors(ValueRange tensors, const Json &list) {
       continue;
     Builder builder(tensor.getContext());
     tfl::TensorFacts facts = tfl::factsOf(tensor);
-    if (entry["min"] || entry["max"]) {
+    if (Json least = entry["min"], most = entry["max"]; least || most) {
       facts.observedRange =
-          builder.getDenseF32ArrayAttr({readFloat(entry["min"]), readFloat(entry["max"])});
+          builder.getDenseF32ArrayAttr({toFloat(least.number()), toFloat(most.number())});
       if (facts.observedRange[0] > facts.observedRange[1])
-        entry["min"].fail("must not be above max");
+        least.fail("must not be above max");
     }
-    if (Json shape = entry["shape"])
+    if (entry["shape"].elements().size() > limits::kRank)
+      entry["shape"].fail("has more than " + Twine(limits::kRank) + " axes");
+    else if (Json shape = entry["shape"])
       facts.observedShape =
           builder.getDenseI32ArrayAttr(llvm::map_to_vector(shape.elements(), [](const Json &size) {
             return static_cast<int32_t>(size.integer(0, INT32_MAX));
           }));
     if (Json means = entry["channel_means"])
       facts.channelMeans =
-          builder.getDenseF32ArrayAttr(llvm::map_to_vector(means.elements(), readFloat));
+          builder.getDenseF32ArrayAttr(llvm::map_to_vector(means.numbers(), toFloat));
     tfl::setFacts(tensor, facts);
   }
 }
@@ -105,13 +107,16 @@ void attachSubgraph(func::FuncOp function, const Json &entry) {
 
 } // namespace
 
-llvm::Error attachCalibration(ModuleOp module, StringRef path) {
+llvm::Expected<Json> readCalibration(StringRef path) {
   TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> file, mapFile(path));
   if (file->getBuffer().starts_with("PK") || file->getBuffer().starts_with("\x93NUMPY"))
     return makeError("{0}: these are samples, not ranges; run tac-runtime calibrate MODEL {0} -o "
                      "FILE, and pass that file",
                      printable(path));
-  TAC_ASSIGN(Json json, Json::parse(file->getBuffer(), path));
+  return Json::parse(file->getBuffer(), path);
+}
+
+llvm::Error attachCalibration(ModuleOp module, const Json &json) {
   if (json["version"].integer(1) != 1)
     json["version"].fail("this tac-opt reads version 1; upgrade it");
   json.expectKeys({"version", "model", "method", "samples", "subgraphs"});

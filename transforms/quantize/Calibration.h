@@ -1,12 +1,16 @@
 #pragma once
 
+#include "support/Json.h"
+
 #include "mlir/IR/BuiltinOps.h"
-#include "llvm/Support/Error.h"
 
 namespace tac::quantize {
 
-/// Records a file of `tac-runtime calibrate` in the facts of the module's tensors and loops. The
-/// module must be in normal form. A file that was made for another model is refused.
-llvm::Error attachCalibration(mlir::ModuleOp module, llvm::StringRef path);
+/// Opens a file of `tac-runtime calibrate`. It needs no context, so any thread may call it.
+llvm::Expected<Json> readCalibration(llvm::StringRef path);
+
+/// Records it in the facts of the module's tensors and loops. The module must be in normal form. A
+/// file that was made for another model is refused.
+llvm::Error attachCalibration(mlir::ModuleOp module, const Json &json);
 
 } // namespace tac::quantize

@@ -23,10 +23,6 @@ SmallVector<tfl::OperatorTensor, 4> floatTensorsOf(tfl::Operator op) {
   return tensors;
 }
 
-static bool isKind(tfl::Operator op, StringRef kind) {
-  return op.getBuiltinName().equals_insensitive(kind) || tfl::displayKind(op) == kind;
-}
-
 tfl::ScaleRule ruleOf(tfl::Operator op, const Options &options) {
   bool isDeclared = op.getBuiltinName() == "custom" &&
                     llvm::is_contained(options.customCodes, tfl::displayKind(op));
@@ -35,7 +31,7 @@ tfl::ScaleRule ruleOf(tfl::Operator op, const Options &options) {
 
 bool isKept(tfl::Operator op, const Options &options) {
   return op->hasAttr(tfl::kKeepFloat) ||
-         llvm::any_of(options.keptKinds, [&](StringRef kind) { return isKind(op, kind); }) ||
+         llvm::any_of(options.keptKinds, [&](StringRef kind) { return tfl::isOfKind(op, kind); }) ||
          llvm::any_of(options.keptNames,
                       [&](const Pattern &name) { return name.matches(tfl::opName(op)); });
 }
@@ -51,7 +47,7 @@ LogicalResult checkLists(ModuleOp module, const Options &options) {
   auto checkKind = [&](StringRef flag, StringRef kind, bool isCustom) {
     auto fits = [&](tfl::Operator op) { return !isCustom || op.getBuiltinName() == "custom"; };
     return check(
-        flag, kind, [&](tfl::Operator op) { return fits(op) && isKind(op, kind); },
+        flag, kind, [&](tfl::Operator op) { return fits(op) && tfl::isOfKind(op, kind); },
         [&] {
           llvm::SetVector<StringRef> present;
           module.walk([&](tfl::Operator op) {

@@ -115,24 +115,12 @@ private:
     llvm::BumpPtrAllocator storage;
     llvm::StringSaver scratch(storage);
     StringRef bytes = tfl::fileBytes(rounded.values, scratch).value_or("");
-    SmallVector<Parameters, 1> channels = channelsOf(rounded.element);
     FloatConstant corrected{biasValues->shape, biasValues->count};
-    for (size_t index = 0; index < corrected.count; ++index)
-      corrected.expanded.push_back(biasValues->at(index));
-    size_t inner = quantization::Layout::of(exact->shape, axis).inner;
-    ArrayRef<float> columns = means.asArrayRef();
-    for (size_t index = 0, column = 0, left = inner, channel = 0; index < exact->count; ++index) {
-      Parameters grid = channels[channels.size() == 1 ? 0 : channel];
-      int stored = weightStorage.isSigned ? static_cast<int8_t>(bytes[index])
-                                          : static_cast<uint8_t>(bytes[index]);
-      auto real = static_cast<float>(grid.scale * static_cast<double>(stored - grid.zeroPoint));
-      corrected.expanded[channel] -= (real - exact->at(index)) * columns[column];
-      column = column + 1 == columns.size() ? 0 : column + 1;
-      if (--left == 0) {
-        left = inner;
-        channel = channel + 1 == corrected.count ? 0 : channel + 1;
-      }
-    }
+    corrected.expanded = quantization::weightedErrors(
+        exact->values(), bytes.data(), quantization::Layout::of(exact->shape, axis),
+        channelsOf(rounded.element), weightStorage, means.asArrayRef());
+    for (auto [index, shift] : llvm::enumerate(corrected.expanded))
+      shift = biasValues->at(index) - shift;
     return corrected;
   }
 

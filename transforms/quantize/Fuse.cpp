@@ -50,7 +50,9 @@ void dropIdleOps(Forms &forms, Scales &scales, const Options &options) {
 
 class Fuser {
 public:
-  Fuser(ModuleOp module, const Scales &scales) : module(module), scales(scales) {}
+  Fuser(ModuleOp module, const Forms &forms, const Scales &scales, const Options &options)
+      : module(module), forms(forms), scales(scales),
+        checksNumbers(options.numericVerify != NumericVerify::Off) {}
 
   LogicalResult apply(tfl::Operator op, const Form &form) {
     OpBuilder builder(op);
@@ -70,7 +72,9 @@ public:
       use.set(constant);
     }
     for (auto [result, element] : llvm::zip_equal(op->getResults(), form.results))
-      if (element)
+      if (element && !checksNumbers && isOnlyReadAs(result, element))
+        retypeAlone(result, element);
+      else if (element)
         Converter::retype(result, element);
     for (NamedAttribute option : form.options)
       op->setAttr(option.getName(), option.getValue());
@@ -134,8 +138,27 @@ public:
   }
 
 private:
+  /// Its scale stands for its range now. Without that, like ops share their attributes.
+  static void retypeAlone(Value result, Type element) {
+    result.setType(cast<TensorType>(result.getType()).clone(element));
+    tfl::TensorFacts facts = tfl::factsOf(result);
+    facts.observedRange = facts.channelMeans = nullptr;
+    tfl::setFacts(result, facts);
+  }
+
+  /// Most results are, and then a way back to floats would be made only to be erased.
+  bool isOnlyReadAs(Value result, Type element) const {
+    return llvm::all_of(result.getUses(), [&](OpOperand &use) {
+      const auto *reader = forms.find(use.getOwner());
+      return reader != forms.end() &&
+             reader->second.operands[use.getOperandNumber()].element == element;
+    });
+  }
+
   ModuleOp module;
+  const Forms &forms;
   const Scales &scales;
+  bool checksNumbers;
   Converter converter;
   llvm::DenseMap<std::tuple<Attribute, Type, Block *>, Value> constants;
   SmallVector<Value> replaced;
@@ -164,7 +187,7 @@ Forms formsOfAll(ModuleOp module, Scales &scales, const Options &options,
 
 LogicalResult fuse(ModuleOp module, const Forms &forms, const Scales &scales,
                    const Options &options) {
-  Fuser fuser(module, scales);
+  Fuser fuser(module, forms, scales, options);
   SmallVector<std::pair<func::FuncOp, SmallVector<Type>>, 1> interfaces;
   if (options.interface) {
     FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);

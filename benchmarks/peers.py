@@ -1,0 +1,75 @@
+"""Other int8 quantizers: peers.py tensorflow|ai-edge-quantizer calibrate|quantize FILES...
+
+    calibrate MODEL SAMPLES.npz RANGES
+    quantize MODEL RANGES OUTPUT
+
+Each runs in an environment of its own, because they pin other runtimes.
+"""
+
+import pickle
+import sys
+from pathlib import Path
+from typing import Any
+
+import flatbuffers
+import numpy as np
+
+
+def samples_of(path: Path) -> list[dict[str, Any]]:
+    arrays = dict(np.load(path))
+    return [dict(zip(arrays, row, strict=True)) for row in zip(*arrays.values(), strict=True)]
+
+
+class TensorFlow:
+    """Its ranges are a copy of the model."""
+
+    def calibrate(self, model: Path, samples: Path, ranges: Path) -> None:
+        from tensorflow.lite.python.optimize import calibrator
+
+        peer = calibrator.Calibrator(model.read_bytes())
+        ranges.write_bytes(peer.calibrate(lambda: samples_of(samples)))
+
+    def quantize(self, model: Path, ranges: Path, output: Path) -> None:
+        from tensorflow.lite.python import convert
+
+        output.write_bytes(convert.mlir_quantize(ranges.read_bytes()))
+
+
+class AiEdgeQuantizer:
+    def open(self, model: Path) -> Any:
+        from ai_edge_quantizer import quantizer, recipe
+
+        return quantizer.Quantizer(self.with_signature(model), recipe.static_wi8_ai8())
+
+    def with_signature(self, path: Path) -> str | bytearray:
+        """The peer calibrates only through a signature, which older models lack."""
+        from ai_edge_litert import schema_py_generated as schema
+
+        if schema.Model.GetRootAs(np.memmap(path, mode="r")).SignatureDefsLength():
+            return str(path)
+        model = schema.ModelT.InitFromPackedBuf(path.read_bytes())
+        graph, signature = model.subgraphs[0], schema.SignatureDefT()
+        given, taken = schema.TensorMapT(), schema.TensorMapT()
+        given.name, given.tensorIndex = "x", graph.inputs[0]
+        taken.name, taken.tensorIndex = "y", graph.outputs[0]
+        signature.signatureKey, signature.inputs, signature.outputs = "main", [given], [taken]
+        model.signatureDefs = [signature]
+        builder = flatbuffers.Builder()
+        builder.Finish(model.Pack(builder), b"TFL3")
+        return bytearray(builder.Output())
+
+    def calibrate(self, model: Path, samples: Path, ranges: Path) -> None:
+        ranges.write_bytes(pickle.dumps(self.open(model).calibrate({None: samples_of(samples)})))
+
+    def quantize(self, model: Path, ranges: Path, output: Path) -> None:
+        self.open(model).quantize(pickle.loads(ranges.read_bytes())).export_model(str(output))
+
+
+def main() -> None:
+    name, step, *files = sys.argv[1:]
+    peer = {"tensorflow": TensorFlow, "ai-edge-quantizer": AiEdgeQuantizer}[name]()
+    getattr(peer, step)(*map(Path, files))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,49 @@
+"""The time and memory of whole processes, each run in a fresh folder."""
+
+import contextlib
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+Command = Sequence[str | Path]
+
+
+def seconds(command: Command) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        result = subprocess.run(
+            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+        )
+        elapsed = time.perf_counter() - start
+    if result.returncode:
+        raise RuntimeError(f"{command} failed: {result.stderr.decode(errors='replace')[-2000:]}")
+    return elapsed
+
+
+def median_seconds(commands: Mapping[str, Command], repeats: int) -> dict[str, float]:
+    """The commands take turns, so that a slow spell of the machine falls on all of them."""
+    os.sync()
+    rounds = [[seconds(command) for command in commands.values()] for _ in range(repeats)]
+    return dict(zip(commands, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+
+
+def private_megabytes(command: Command) -> float:
+    """The peak of anonymous memory. Pages of a mapped file belong to the page cache."""
+    peak = 0
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        subprocess.Popen(
+            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as process,
+    ):
+        while process.poll() is None:
+            with contextlib.suppress(OSError):
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peak = max([peak, *map(int, re.findall(r"RssAnon:\s*(\d+)", status))])
+            time.sleep(0.0005)
+    return peak * 1024 / 1e6

@@ -1,0 +1,204 @@
+#include "support/JsonDocument.h"
+
+#include "support/Error.h"
+#include "support/Limits.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+using llvm::StringRef;
+
+namespace tac {
+
+namespace {
+
+/// Builds the tree, and finds what the library's builder would hide: repeated keys, excess, and
+/// where a syntax error is.
+class TreeBuilder final : public nlohmann::json_sax<JsonTree> {
+public:
+  explicit TreeBuilder(JsonTree &root) : root(root) {}
+
+  std::string problem;
+
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(number_integer_t value) override { return add(value); }
+  bool number_unsigned(number_unsigned_t value) override { return add(value); }
+  bool number_float(number_float_t value, const string_t &) override { return add(value); }
+  bool string(string_t &value) override { return add(value); }
+  bool binary(binary_t &) override { return false; }
+  bool start_object(size_t) override { return enter(JsonTree::object()); }
+  bool start_array(size_t) override { return enter(JsonTree::array()); }
+  bool end_array() override { return leave(); }
+
+  /// The keys of a tree are constant, so a growing object would copy all its values.
+  bool end_object() override {
+    Level &level = open.back();
+    auto &members = level.tree.get_ref<JsonTree::object_t &>();
+    members.reserve(level.members.size());
+    for (auto &[name, value] : level.members)
+      members.emplace_back(std::move(name), std::move(value));
+    return leave();
+  }
+
+  bool key(string_t &name) override {
+    if (isRepeated(name))
+      problem = "the key " + quote(name) + " appears twice in one object; remove one";
+    else if (open.back().members.size() == limits::kJsonKeys)
+      problem = llvm::formatv("an object has more than {0} keys", limits::kJsonKeys);
+    open.back().members.emplace_back(name, nullptr);
+    return problem.empty();
+  }
+
+  bool parse_error(size_t, const std::string &, const JsonTree::exception &error) override {
+    StringRef message = StringRef(error.what()).split("] ").second;
+    message.consume_front("parse error at ");
+    problem = "not valid JSON: " + printable(message.take_front(300));
+    return false;
+  }
+
+private:
+  struct Level {
+    JsonTree tree;
+    llvm::SmallVector<std::pair<std::string, JsonTree>, 4> members;
+    /// Filled only once there are too many members to search.
+    llvm::StringSet<> keys;
+  };
+
+  bool isRepeated(StringRef name) {
+    constexpr size_t kMostSearched = 16;
+    Level &level = open.back();
+    auto names = llvm::make_first_range(level.members);
+    if (level.members.size() < kMostSearched)
+      return llvm::is_contained(names, name);
+    if (level.keys.empty())
+      level.keys.insert_range(names);
+    return !level.keys.insert(name).second;
+  }
+
+  bool add(JsonTree value) {
+    if (open.empty())
+      root = std::move(value);
+    else if (open.back().tree.is_array())
+      open.back().tree.push_back(std::move(value));
+    else
+      open.back().members.back().second = std::move(value);
+    return true;
+  }
+
+  bool enter(JsonTree empty) {
+    open.emplace_back().tree = std::move(empty);
+    if (open.size() > limits::kJsonDepth)
+      problem = llvm::formatv("values are nested more than {0} deep", limits::kJsonDepth);
+    return problem.empty();
+  }
+
+  bool leave() {
+    JsonTree whole = std::move(open.back().tree);
+    open.pop_back();
+    return add(std::move(whole));
+  }
+
+  JsonTree &root;
+  llvm::SmallVector<Level, 0> open;
+};
+
+/// Calls `visit` on each string, with its quotes, and on each other character but space.
+void forEachToken(StringRef text, llvm::function_ref<void(StringRef)> visit) {
+  while (!(text = text.ltrim()).empty()) {
+    size_t size = 1;
+    if (text.consume_front("//")) {
+      text = text.split('\n').second;
+    } else if (text.consume_front("/*")) {
+      text = text.split("*/").second;
+    } else {
+      for (bool isOpen = text.front() == '"'; isOpen && size < text.size(); ++size) {
+        isOpen = text[size] != '"';
+        size += text[size] == '\\' ? 1 : 0;
+      }
+      visit(text.take_front(size));
+      text = text.substr(size);
+    }
+  }
+}
+
+/// Spaces take their place, so that positions hold. Says whether there were any.
+bool blankTrailingCommas(std::string &text) {
+  std::vector<size_t> commas;
+  StringRef last;
+  char beforeLast = ',';
+  forEachToken(text, [&](StringRef token) {
+    if ((token == "]" || token == "}") && last == "," && !StringRef("[{,").contains(beforeLast))
+      commas.push_back(last.data() - text.data());
+    beforeLast = last.empty() ? ',' : last.back();
+    last = token;
+  });
+  for (size_t comma : commas)
+    text[comma] = ' ';
+  return !commas.empty();
+}
+
+/// Returns the problem, if there is one.
+std::string build(const std::string &text, JsonTree &tree) {
+  TreeBuilder builder(tree);
+  JsonTree::sax_parse(text.data(), text.data() + text.size(), &builder,
+                      JsonTree::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
+  return builder.problem;
+}
+
+} // namespace
+
+llvm::Expected<Json> Json::parse(StringRef text, StringRef origin) {
+  auto document = std::make_shared<Document>();
+  document->origin = origin.str();
+  TAC_ASSIGN(document->text, decodeText(text, origin));
+  std::string problem = build(document->text, document->tree);
+  if (!problem.empty() && blankTrailingCommas(document->text))
+    problem = build(document->text, document->tree);
+  if (!problem.empty())
+    return makeError("{0}: {1}", printable(origin), problem);
+  return Json(document, &document->tree, "");
+}
+
+std::string Json::positionOf(StringRef key) const {
+  struct Level {
+    std::string path;
+    /// Of the next element, in a list.
+    std::optional<size_t> index;
+  };
+  std::vector<Level> open;
+  StringRef text = document->text;
+  StringRef last;
+  std::string member;
+  std::string position;
+  auto isKey = [&](StringRef part) {
+    part = part.trim();
+    return part.consume_back_insensitive(key) && (part.empty() || part.ends_with("."));
+  };
+  forEachToken(text, [&](StringRef token) {
+    if (token == "{" || token == "[") {
+      bool isElement = !open.empty() && open.back().index;
+      open.push_back(
+          {isElement ? llvm::formatv("{0}[{1}]", open.back().path, *open.back().index) : member,
+           token == "[" ? std::optional<size_t>(0) : std::nullopt});
+    } else if (open.empty()) {
+      return;
+    } else if (token == "}" || token == "]") {
+      open.pop_back();
+    } else if (token == "," && open.back().index) {
+      ++*open.back().index;
+    } else if (token == ":") {
+      StringRef name = last.drop_front().drop_back();
+      member = (open.back().path.empty() ? "" : open.back().path + ".") + name.str();
+      // One key may list several ops, in other spellings.
+      if (position.empty() && open.back().path == path &&
+          llvm::any_of(llvm::split(name, ','), isKey))
+        position = positionIn(text, last.data() - text.data());
+    }
+    last = token;
+  });
+  return position;
+}
+
+} // namespace tac

@@ -1,0 +1,76 @@
+// How the commands start and end.
+#pragma once
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/WithColor.h"
+
+#include <csignal>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace tac {
+
+class Command {
+public:
+  Command(llvm::StringLiteral name, int &argc, char **&argv)
+      : name(name), llvmSetup(argc, argv),
+        crashMessage(
+            (name + " crashed. Please report it, with the command and its input.\n").str()) {
+    llvm::setBugReportMsg(crashMessage.c_str());
+    llvm::cl::SetVersionPrinter(
+        [name](llvm::raw_ostream &out) { out << name << " " TAC_VERSION "\n"; });
+    llvm::install_bad_alloc_error_handler(failForMemory, this);
+    // A limit on the size of files is then a failed write, like a full disk.
+    std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+    useHugePages();
+  }
+
+  /// Returns the exit status.
+  int fail(const llvm::Twine &message) const {
+    llvm::WithColor::error(llvm::errs(), name) << message << '\n';
+    return 1;
+  }
+
+  /// A full disk or a closed pipe shows only now.
+  int finish(llvm::Error error = llvm::Error::success()) const {
+    llvm::outs().flush();
+    std::error_code unwritten = llvm::outs().error();
+    llvm::outs().clear_error();
+    if (error)
+      return fail(llvm::toString(std::move(error)));
+    return unwritten ? fail("standard output cannot be written: " + unwritten.message()) : 0;
+  }
+
+private:
+  static void failForMemory(void *command, const char * /*reason*/, bool /*isCrash*/) {
+    llvm::sys::RunInterruptHandlers();
+    _exit(static_cast<Command *>(command)->fail("out of memory; free some, or raise its limit"));
+  }
+
+  /// Page faults would be a fifth of a large compile. So the heap grows once, by address space that
+  /// is backed by huge pages as it is used. Its start is left alone, for small compiles.
+  static void useHugePages() {
+    constexpr int kGrowth = 1 << 30;
+    constexpr int kLargestFromHeap = 1 << 25;
+    constexpr uintptr_t kHugePage = 1 << 21;
+    auto *start = static_cast<char *>(sbrk(0));
+    mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
+    mallopt(M_TRIM_THRESHOLD, -1);
+    mallopt(M_TOP_PAD, kGrowth);
+    void *volatile block = std::malloc(kHugePage);
+    std::free(block);
+    mallopt(M_TOP_PAD, kHugePage);
+    start += (2 * kHugePage) - (reinterpret_cast<uintptr_t>(start) % kHugePage);
+    if (auto *end = static_cast<char *>(sbrk(0)); start < end)
+      madvise(start, end - start, MADV_HUGEPAGE);
+  }
+
+  llvm::StringLiteral name;
+  llvm::InitLLVM llvmSetup;
+  std::string crashMessage;
+};
+
+} // namespace tac
