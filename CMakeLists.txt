@@ -1,5 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
-project(tac-opt VERSION 0.1.0 LANGUAGES C CXX)
+include(cmake/DefaultCompiler.cmake)
+project(tac-opt VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Places the ops of a .tflite model on a device's CPU, GPU and DSP")
 
 option(TAC_BUILD_TESTS "Build the tests and benchmarks" ON)
 
@@ -24,6 +26,7 @@ add_subdirectory(driver)
 add_subdirectory(tools)
 
 include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(TAC_BUILD_TESTS)
   add_subdirectory(test)

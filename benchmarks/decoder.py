@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from benchmarks.common import BIN
+from benchmarks.processes import seconds
 from tac_opt.litert import Array
 from tac_opt.model_builder import Model, table
 
@@ -20,6 +23,31 @@ class Sizes:
     width: int = 256
     hidden: int = 1024
     context: int = 512
+
+
+def narrow(ops: int) -> Sizes:
+    """At least that many ops, with weights too small to matter."""
+    return Sizes(-(-ops // OPS_PER_LAYER), width=32, hidden=64, context=8)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A decoder's files."""
+
+    sizes: Sizes
+    model: Path
+    samples: Path
+    ranges: Path
+
+    @classmethod
+    def make(cls, sizes: Sizes, folder: Path, by_offset: bool = False) -> "Subject":
+        decoder = Decoder(sizes)
+        model = decoder.save(folder / f"decoder-{sizes.layers}x{sizes.width}.tflite", by_offset)
+        samples, ranges = model.with_suffix(".npz"), model.with_suffix(".json")
+        arrays: dict[str, Any] = {name: array[None] for name, array in decoder.sample().items()}
+        np.savez(samples, **arrays)
+        seconds([BIN / "tac-runtime", "calibrate", model, samples, "-o", ranges])
+        return cls(sizes, model, samples, ranges)
 
 
 class Decoder:

@@ -1,6 +1,5 @@
 """The time and memory of whole processes, each run in a fresh folder."""
 
-import contextlib
 import os
 import re
 import statistics
@@ -32,6 +31,17 @@ def median_seconds(commands: Mapping[str, Command], repeats: int) -> dict[str, f
     return dict(zip(commands, map(statistics.median, zip(*rounds, strict=True)), strict=True))
 
 
+def _anonymous_kilobytes(pid: int | str) -> int:
+    """With the children of its main thread."""
+    try:
+        status = Path(f"/proc/{pid}/status").read_text()
+        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    except OSError:
+        return 0
+    own = sum(map(int, re.findall(r"RssAnon:\s*(\d+)", status)))
+    return own + sum(map(_anonymous_kilobytes, children))
+
+
 def private_megabytes(command: Command) -> float:
     """The peak of anonymous memory. Pages of a mapped file belong to the page cache."""
     peak = 0
@@ -42,8 +52,6 @@ def private_megabytes(command: Command) -> float:
         ) as process,
     ):
         while process.poll() is None:
-            with contextlib.suppress(OSError):
-                status = Path(f"/proc/{process.pid}/status").read_text()
-                peak = max([peak, *map(int, re.findall(r"RssAnon:\s*(\d+)", status))])
+            peak = max(peak, _anonymous_kilobytes(process.pid))
             time.sleep(0.0005)
     return peak * 1024 / 1e6

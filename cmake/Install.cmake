@@ -3,6 +3,12 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME kit)
+set(executable_dir ${CMAKE_INSTALL_BINDIR})
+if(SKBUILD)
+  # The part of a wheel that pip puts on PATH.
+  set(executable_dir ${SKBUILD_SCRIPTS_DIR})
+endif()
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tac-opt)
 set(include_dir ${CMAKE_INSTALL_INCLUDEDIR}/tac-opt)
 set(folders support solver dialect flatbuffer quantization targets cost_models transforms plugin
@@ -22,12 +28,15 @@ set_target_properties(tac_driver PROPERTIES EXPORT_NAME driver)
 
 list(TRANSFORM folders PREPEND tac_ OUTPUT_VARIABLE libraries)
 install(TARGETS tac-opt tac-study tac-translate tac_plugin_kit ${libraries} EXPORT tac-opt-targets
+        RUNTIME DESTINATION ${executable_dir} COMPONENT executables
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/tac-opt)
-install(TARGETS tac-opt-plugin-host)
+install(TARGETS tac-opt-plugin-host RUNTIME DESTINATION ${executable_dir} COMPONENT executables)
 install(EXPORT tac-opt-targets NAMESPACE tac-opt:: DESTINATION ${package_dir})
 install(DIRECTORY ${folders} ${TAC_GENERATED_DIR}/ DESTINATION ${include_dir}
         FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN schema EXCLUDE)
 install(DIRECTORY configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tac-opt)
+install(DIRECTORY docs TYPE DOC)
+install(FILES README.md LICENSE TYPE DOC)
 
 configure_package_config_file(cmake/tac-opt-config.cmake.in tac-opt-config.cmake
                               INSTALL_DESTINATION ${package_dir})

@@ -11,6 +11,13 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-fno-exceptions -ffunction-sections -fdata-sections
                     -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers)
 add_link_options(LINKER:--gc-sections LINKER:--as-needed)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND NOT CMAKE_EXE_LINKER_FLAGS MATCHES -fuse-ld)
+  include(CheckLinkerFlag)
+  check_linker_flag(CXX -fuse-ld=lld TAC_HAS_LLD)
+  if(TAC_HAS_LLD)
+    add_link_options(-fuse-ld=lld)
+  endif()
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -21,7 +21,6 @@
 #include "transforms/quantize/ChoosePrecision.h"
 #include "transforms/quantize/Quantize.h"
 
-#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/Verifier.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/Path.h"
@@ -283,9 +282,8 @@ private:
       return outputs.add(path, [&](raw_ostream &file) { printModule(*module, file); });
     if (format == ModelFormat::Bytecode) {
       LogicalResult written = success();
-      TAC_TRY(outputs.add(path, [&](raw_ostream &file) {
-        written = writeBytecodeToFile(*module, file, BytecodeWriterConfig("tac-opt"));
-      }));
+      TAC_TRY(
+          outputs.add(path, [&](raw_ostream &file) { written = writeBytecode(*module, file); }));
       return diagnostics.check(written);
     }
     TAC_TRY(normalize());

@@ -10,6 +10,8 @@
 #include "support/Text.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Bytecode/Encoding.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
@@ -105,6 +107,13 @@ llvm::Expected<OwningOpRef<ModuleOp>> readModule(llvm::MemoryBufferRef file, MLI
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   TAC_TRY(diagnostics.check(success(module && succeeded(checkBounds(*module)))));
   return module;
+}
+
+LogicalResult writeBytecode(ModuleOp module, raw_ostream &out) {
+  BytecodeWriterConfig config("tac-opt");
+  // Later versions store an op's options by position, so a file would not outlive a new option.
+  config.setDesiredBytecodeVersion(bytecode::kNativePropertiesEncoding - 1);
+  return writeBytecodeToFile(module, out, config);
 }
 
 void printModule(ModuleOp module, raw_ostream &out) {

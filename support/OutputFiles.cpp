@@ -86,7 +86,7 @@ llvm::Error OutputFiles::addFolder(StringRef folder) {
   TAC_TRY(addFolder(path::parent_path(folder)));
   if (fs::is_directory(folder))
     return llvm::Error::success();
-  TAC_TRY(cannotWrite(folder, fs::create_directory(folder)));
+  TAC_TRY(cannotWrite(folder, fs::create_directory(folder, /*IgnoreExisting=*/true, fs::all_all)));
   newFolders.push_back(folder.str());
   return llvm::Error::success();
 }

@@ -37,11 +37,13 @@ llvm::Expected<Json> withValue(const Json &system, StringRef path, double value)
   JsonTree *node = &tree;
   for (StringRef rest = path; !rest.empty();) {
     auto children = childrenOf(*node);
-    // A key may hold dots itself, so the longest that fits is taken.
+    // A key may hold dots itself, so the longest that fits is taken. Letter case breaks a tie.
     const std::pair<std::string, JsonTree *> *found = nullptr;
+    auto fit = [&](StringRef key) { return std::pair(key.size(), rest.starts_with(key)); };
     for (const auto &child : children)
-      if ((rest == child.first || rest.starts_with(child.first + ".")) &&
-          (!found || child.first.size() > found->first.size()))
+      if ((rest.equals_insensitive(child.first) ||
+           rest.starts_with_insensitive(child.first + ".")) &&
+          (!found || fit(child.first) > fit(found->first)))
         found = &child;
     if (!found && (!node->is_object() || rest.contains('.')))
       return makeError("--vary={0}: {1} has no {2} there; {3}", printable(path),

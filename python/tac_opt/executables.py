@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from tac_opt.errors import TacError, one_line
@@ -11,10 +12,11 @@ from tac_opt.files import PathLike
 
 
 def execute(name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-    """Looks beside the running command first, then on PATH."""
-    program = shutil.which(name, path=Path(sys.argv[0]).absolute().parent) or shutil.which(name)
+    """Looks beside the running command, then where pip puts this Python's, then on PATH."""
+    folders = [Path(sys.argv[0]).absolute().parent, sysconfig.get_path("scripts"), None]
+    program = next(filter(None, (shutil.which(name, path=folder) for folder in folders)), None)
     if program is None:
-        raise TacError(f"{name}: not found; put the folder that holds it, build/bin, on PATH")
+        raise TacError(f"{name}: not found; put the folder that holds it on PATH")
     try:
         return subprocess.run(
             [program, *arguments],

@@ -7,6 +7,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 TAC_OPT = Path(os.environ.get("TAC_OPT", ROOT / "build/bin/tac-opt"))
+EXAMPLE = ROOT / "examples/classifier_int8.tflite"
+OUTPUTS = ["-o", "placed.tflite", "--emit-devices=new/out", "--report=plan.json"]
 
 
 # The package looks for the executables there.
@@ -65,3 +67,18 @@ def translate(*arguments, status=0, **options):
 @pytest.fixture
 def tac_opt(tmp_path):
     return Compiler(tmp_path)
+
+
+@pytest.fixture
+def refusal(tac_opt, tmp_path):
+    """The message for a model of these bytes."""
+
+    def run(data):
+        (tmp_path / "model.tflite").write_bytes(data)
+        (tmp_path / "placed.tflite").write_text("from an earlier run")
+        message = tac_opt.fails("model.tflite", "--config=pixel4", *OUTPUTS)
+        assert message.startswith("tac-opt: error: model.tflite: ")
+        assert message.count("\n") == 1
+        return message
+
+    return run

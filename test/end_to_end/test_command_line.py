@@ -3,27 +3,11 @@
 import struct
 
 import pytest
-from conftest import ROOT
+from conftest import EXAMPLE, OUTPUTS
 from graphs import chain, loop
 from systems import device, system
 
 from tac_opt.model_builder import Model
-
-EXAMPLE = ROOT / "examples/classifier_int8.tflite"
-OUTPUTS = ["-o", "placed.tflite", "--emit-devices=new/out", "--report=plan.json"]
-
-
-@pytest.fixture
-def refusal(tac_opt, tmp_path):
-    def run(data):
-        (tmp_path / "model.tflite").write_bytes(data)
-        (tmp_path / "placed.tflite").write_text("from an earlier run")
-        message = tac_opt.fails("model.tflite", "--config=pixel4", *OUTPUTS)
-        assert message.startswith("tac-opt: error: model.tflite: ")
-        assert message.count("\n") == 1
-        return message
-
-    return run
 
 
 @pytest.mark.parametrize("length", [8, 100, 5000, -1])

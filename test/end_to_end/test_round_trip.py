@@ -395,3 +395,8 @@ def test_computed_weights_may_have_a_stale_shape(assert_survives):
     options = table("FullyConnectedOptions")
     graph.returns(graph.op("fully_connected", graph.input([1, 2]), weights, options=options))
     assert_survives(model)
+
+
+def test_bytecode_names_the_options_so_that_ops_may_gain_more(tac_opt, tmp_path):
+    tac_opt(ROOT / "examples/classifier_int8.tflite", "-o", "model.mlirbc")
+    assert b"stride_h" in (tmp_path / "model.mlirbc").read_bytes()

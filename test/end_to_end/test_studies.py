@@ -121,6 +121,7 @@ def test_sweep_marks_where_the_plan_changes(files):
         ("links.NPU-CPU.latency_us", [1, 100], [324, 400]),
         ("links.CPU-NPU.gb_per_s", [1e9, 1e-3], [324, 400]),
         ("devices.NPU.max_partitions", [0, 1], [400, 324]),
+        ("devices.npu.max_partitions", [0, 1], [400, 324]),
     ],
 )
 def test_sweep_of_any_value(files, path, values, totals):

@@ -94,6 +94,32 @@ TEST(Kernels, GiveTheScalarBitsOnEveryInstructionSet) {
     }
 }
 
+TEST(Kernels, WeighErrorsAlikeOnEveryInstructionSet) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<float> uniform(-1, 1);
+  for (size_t count : {0, 1, 15, 16, 17, 1001})
+    for (StoredBytes form : {StoredBytes{0.01F, 0, true}, {0.02F, 131, false}}) {
+      std::vector<float> values;
+      std::vector<float> factors;
+      std::vector<char> stored;
+      double expected = 0;
+      for (size_t index = 0; index < count; ++index) {
+        float value = values.emplace_back(uniform(random));
+        int64_t level =
+            quantizeValue(value, {form.scale, form.zeroPoint}, form.isSigned ? kInt8 : kUint8);
+        stored.push_back(static_cast<char>(level));
+        double error = (static_cast<double>(level - form.zeroPoint) * form.scale) - value;
+        expected += error * factors.emplace_back(uniform(random));
+      }
+      auto weigh = [&](const Kernels &kernels) {
+        return kernels.weighErrors(values.data(), stored.data(), count, factors.data(), form);
+      };
+      EXPECT_NEAR(weigh(supportedKernels().front()), expected, 1e-5);
+      for (const Kernels &kernels : supportedKernels())
+        EXPECT_EQ(weigh(kernels), weigh(supportedKernels().front())) << kernels.name;
+    }
+}
+
 void expectScalarResults(llvm::ArrayRef<int64_t> shape, std::optional<size_t> axis,
                          Storage storage) {
   Layout layout = Layout::of(shape, axis);

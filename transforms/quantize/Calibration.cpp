@@ -76,7 +76,8 @@ void attachTensors(ValueRange tensors, const Json &list) {
 void attachOp(tfl::Operator op, const Json &entry) {
   entry.expectKeys({"op", "constants_crc32", "outputs", "trips", "sensitivity", "keep_float"});
   // Builtins that are newer than either schema have no common name.
-  if (entry["op"].string() != op.getBuiltinName() && !op.getBuiltinName().starts_with("builtin_"))
+  if (tfl::builtinSpelling(entry["op"].string()) != op.getBuiltinName() &&
+      !op.getBuiltinName().starts_with("builtin_"))
     return refuse(entry["op"], "this one has a " + printable(op.getBuiltinName()) + " there");
   if (entry["constants_crc32"].integer(0, UINT32_MAX) != checksumOf(op))
     return refuse(entry, "the constants of " + quote(tfl::opName(op)) + " differ");

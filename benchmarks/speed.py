@@ -1,0 +1,97 @@
+"""Partition and quantize generated decoders, beside `cp` and other quantizers.
+
+python -m benchmarks.speed [--tensorflow PYTHON] [--ai-edge-quantizer PYTHON] [--jobs ...]
+"""
+
+import argparse
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from benchmarks.common import BIN, PEERS, print_table
+from benchmarks.decoder import OPS_PER_LAYER, Sizes, Subject, narrow
+from benchmarks.processes import Command, median_seconds, private_megabytes, seconds
+
+LARGE = Sizes(layers=10, width=1024, hidden=2560)
+HUGE = Sizes(layers=7, width=4096, hidden=9216, context=64)
+REPEATS = 15
+# A peer takes up to minutes.
+PEER_REPEATS = 3
+OUTPUT = "out.tflite"
+
+
+def our_commands(subject: Subject, output: str | Path = OUTPUT) -> dict[str, Command]:
+    start: Command = [BIN / "tac-opt", subject.model, "--config=pixel4", "-o", output]
+    return {
+        "cp": ["cp", subject.model, output],
+        "tac-opt, partition": start,
+        "tac-opt, int8 and partition": [
+            *start,
+            "--quantize=int8",
+            f"--calibration={subject.ranges}",
+        ],
+    }
+
+
+def peer_commands(subject: Subject, pythons: Mapping[str, Path]) -> dict[str, Command]:
+    """As with us, calibration is done beforehand."""
+    commands: dict[str, Command] = {}
+    for name, python in pythons.items():
+        ranges = subject.model.with_suffix(f".{name}")
+        seconds([python, PEERS, name, "calibrate", subject.model, subject.samples, ranges])
+        commands[f"{name}, int8"] = [python, PEERS, name, "quantize", subject.model, ranges, OUTPUT]
+    return commands
+
+
+def compare(subject: Subject, pythons: Mapping[str, Path], repeats: int) -> None:
+    ours, peers = our_commands(subject), peer_commands(subject, pythons)
+    times = median_seconds(ours, repeats) | median_seconds(peers, min(repeats, PEER_REPEATS))
+    rows = [
+        (name, f"{times[name]:.3f}", times[name] / times["cp"], round(private_megabytes(command)))
+        for name, command in (ours | peers).items()
+    ]
+    megabytes = subject.model.stat().st_size / 1e6
+    title = f"{subject.sizes.layers * OPS_PER_LAYER:,} ops, {megabytes:,.0f} MB"
+    print_table([title, "Seconds", "Times cp", "Private MB"], rows)
+
+
+def check_outputs(subject: Subject) -> None:
+    output = subject.model.with_name(OUTPUT)
+    for name, command in our_commands(subject, output).items():
+        if name == "cp":
+            continue
+        seconds(command)
+        verify: Command = [BIN / "tac-runtime", "verify", subject.model, output, subject.samples]
+        seconds([*verify, "--no-layers"])
+        print(f"{name}: the runtime runs the output, of {output.stat().st_size / 1e6:,.0f} MB.")
+        output.unlink()
+    print()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tensorflow", type=Path, help="a Python that has TensorFlow")
+    parser.add_argument("--ai-edge-quantizer", type=Path, help="a Python that has that package")
+    jobs = ["large", "ops", "huge"]
+    parser.add_argument("--jobs", nargs="+", choices=jobs, default=jobs)
+    arguments = parser.parse_args()
+    given = {"tensorflow": arguments.tensorflow, "ai-edge-quantizer": arguments.ai_edge_quantizer}
+    pythons = {name: python.absolute() for name, python in given.items() if python}
+
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        if "large" in arguments.jobs:
+            subject = Subject.make(LARGE, folder)
+            compare(subject, pythons, REPEATS)
+            check_outputs(subject)
+        if "ops" in arguments.jobs:
+            for ops in (3_000, 30_000):
+                compare(Subject.make(narrow(ops), folder), pythons, REPEATS)
+        if "huge" in arguments.jobs:
+            subject = Subject.make(HUGE, folder, by_offset=True)
+            compare(subject, {}, PEER_REPEATS)
+            check_outputs(subject)
+
+
+if __name__ == "__main__":
+    main()
