@@ -1,5 +1,5 @@
 tac_library(tac_driver USES_MLIR
-  SOURCES Compile.cpp ConfigCheck.cpp ConfigText.cpp DeviceModels.cpp Diagnostics.cpp
+  SOURCES Bytecode.cpp Compile.cpp ConfigCheck.cpp ConfigText.cpp DeviceModels.cpp Diagnostics.cpp
           Explain.cpp ForeignFiles.cpp ModuleChecks.cpp ModuleFiles.cpp OpList.cpp OptionChecks.cpp
           PassTesting.cpp PlanReport.cpp Schedule.cpp Settings.cpp Translate.cpp
           study/Compare.cpp study/Diff.cpp study/Journal.cpp study/Robustness.cpp

@@ -2,6 +2,7 @@
 
 #include "dialect/ModelFacts.h"
 #include "dialect/ops/Sources.h"
+#include "driver/Bytecode.h"
 #include "driver/DeviceModels.h"
 #include "driver/Explain.h"
 #include "driver/ModuleFiles.h"
@@ -32,22 +33,6 @@ using namespace mlir;
 namespace tac {
 
 namespace {
-
-llvm::Error refuseFallbacks(const report::Plan &plan) {
-  std::string list;
-  size_t count = 0;
-  for (const report::Subgraph &subgraph : plan.subgraphs)
-    for (const report::Op &op : subgraph.ops)
-      if (plan.fallsBack(op)) {
-        list += llvm::formatv("\n  {0} {1} - {2}", printable(op.op), quote(op.name),
-                              report::fallbackReason(plan, op));
-        ++count;
-      }
-  if (count == 0)
-    return llvm::Error::success();
-  return makeError("--fail-on-fallback: {0} would stay on {1}:{2}", counted(count, "op"),
-                   plan.devices[plan.host].name, list);
-}
 
 /// One run, from the mapped input to the committed files.
 class Compilation {
@@ -311,22 +296,6 @@ private:
   OutputFiles outputs;
 };
 
-llvm::Error runPassTest(const CompileOptions &options, llvm::MemoryBufferRef input,
-                        raw_ostream &out, raw_ostream &log) {
-  if (llvm::expectedToOptional(formatOfInput(input)) != ModelFormat::Text ||
-      (!options.output.empty() &&
-       llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Text))
-    return makeError("-split-input-file and -verify-diagnostics read and write MLIR text only");
-  if (options.output.empty() || options.output == "-")
-    return testPasses(options, input, out, log);
-  std::string text;
-  llvm::raw_string_ostream buffer(text);
-  TAC_TRY(testPasses(options, input, buffer, log));
-  OutputFiles outputs;
-  TAC_TRY(outputs.add(options.output, [&](raw_ostream &file) { file << text; }));
-  return outputs.commit();
-}
-
 } // namespace
 
 llvm::Expected<std::optional<report::Plan>> compile(const CompileOptions &options, raw_ostream &out,
@@ -335,7 +304,7 @@ llvm::Expected<std::optional<report::Plan>> compile(const CompileOptions &option
   TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> input, mapModel(options.input));
   if (!options.splitInputFile && !options.verifyDiagnostics)
     return Compilation(options, *input, out, log).run();
-  TAC_TRY(runPassTest(options, *input, out, log));
+  TAC_TRY(testPasses(options, *input, out, log));
   return std::nullopt;
 }
 

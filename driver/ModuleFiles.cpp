@@ -1,6 +1,7 @@
 #include "driver/ModuleFiles.h"
 
 #include "dialect/Dialect.h"
+#include "driver/Bytecode.h"
 #include "driver/ForeignFiles.h"
 #include "driver/ModuleChecks.h"
 #include "flatbuffer/Import.h"
@@ -10,8 +11,6 @@
 #include "support/Text.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
-#include "mlir/Bytecode/BytecodeWriter.h"
-#include "mlir/Bytecode/Encoding.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/ADT/StringExtras.h"
@@ -97,6 +96,9 @@ llvm::Expected<OwningOpRef<ModuleOp>> readModule(llvm::MemoryBufferRef file, MLI
     return module;
   }
 
+  if (*format == ModelFormat::Bytecode && isDamagedBytecode(file.getBuffer()))
+    return diagnostics.inFile(
+        makeError("it is damaged or cut short, as its checksum shows; copy or write it again"));
   // Bytecode's resources stay in the mapped file.
   auto buffer = llvm::MemoryBuffer::getMemBuffer(file, /*RequiresNullTerminator=*/false);
   if (*format == ModelFormat::Text) {
@@ -107,13 +109,6 @@ llvm::Expected<OwningOpRef<ModuleOp>> readModule(llvm::MemoryBufferRef file, MLI
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   TAC_TRY(diagnostics.check(success(module && succeeded(checkBounds(*module)))));
   return module;
-}
-
-LogicalResult writeBytecode(ModuleOp module, raw_ostream &out) {
-  BytecodeWriterConfig config("tac-opt");
-  // Later versions store an op's options by position, so a file would not outlive a new option.
-  config.setDesiredBytecodeVersion(bytecode::kNativePropertiesEncoding - 1);
-  return writeBytecodeToFile(module, out, config);
 }
 
 void printModule(ModuleOp module, raw_ostream &out) {

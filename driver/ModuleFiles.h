@@ -30,6 +30,5 @@ llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> readModule(llvm::MemoryBufferR
 
 /// Locations are printed if any is a tensor's name, so that the names survive.
 void printModule(mlir::ModuleOp module, llvm::raw_ostream &out);
-mlir::LogicalResult writeBytecode(mlir::ModuleOp module, llvm::raw_ostream &out);
 
 } // namespace tac

@@ -4,6 +4,7 @@
 #include "driver/Settings.h"
 #include "support/Error.h"
 #include "support/MlirText.h"
+#include "support/OutputFiles.h"
 #include "support/Text.h"
 
 #include "mlir/Parser/Parser.h"
@@ -37,8 +38,8 @@ static llvm::Expected<bool> passesChunk(const CompileOptions &options, llvm::Sou
   return succeeded(handler.verify());
 }
 
-llvm::Error testPasses(const CompileOptions &options, llvm::MemoryBufferRef input, raw_ostream &out,
-                       raw_ostream &log) {
+static llvm::Error printChunks(const CompileOptions &options, llvm::MemoryBufferRef input,
+                               raw_ostream &out, raw_ostream &log) {
   std::string setupError;
   auto process = [&](std::unique_ptr<llvm::MemoryBuffer> chunk, raw_ostream &stream) {
     llvm::SourceMgr sources;
@@ -56,6 +57,22 @@ llvm::Error testPasses(const CompileOptions &options, llvm::MemoryBufferRef inpu
   if (!setupError.empty())
     return llvm::createStringError(setupError);
   return makeError("{0}: see the diagnostics above", printable(input.getBufferIdentifier()));
+}
+
+llvm::Error testPasses(const CompileOptions &options, llvm::MemoryBufferRef input, raw_ostream &out,
+                       raw_ostream &log) {
+  if (llvm::expectedToOptional(formatOfInput(input)) != ModelFormat::Text ||
+      (!options.output.empty() &&
+       llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Text))
+    return makeError("-split-input-file and -verify-diagnostics read and write MLIR text only");
+  if (options.output.empty() || options.output == "-")
+    return printChunks(options, input, out, log);
+  std::string text;
+  llvm::raw_string_ostream buffer(text);
+  TAC_TRY(printChunks(options, input, buffer, log));
+  OutputFiles outputs;
+  TAC_TRY(outputs.add(options.output, [&](raw_ostream &file) { file << text; }));
+  return outputs.commit();
 }
 
 } // namespace tac

@@ -3,6 +3,9 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
+#include "report/Formats.h"
+#include "support/Error.h"
+#include "support/Text.h"
 
 using namespace mlir;
 
@@ -196,6 +199,22 @@ report::Plan describePlacement(const Placement &placement, const PlacementSettin
         device.maxWeightBytes || llvm::any_of(plan.subgraphs, reachesCap);
   }
   return plan;
+}
+
+llvm::Error refuseFallbacks(const report::Plan &plan) {
+  std::string list;
+  size_t count = 0;
+  for (const report::Subgraph &subgraph : plan.subgraphs)
+    for (const report::Op &op : subgraph.ops)
+      if (plan.fallsBack(op)) {
+        list += llvm::formatv("\n  {0} {1} - {2}", printable(op.op), quote(op.name),
+                              report::fallbackReason(plan, op));
+        ++count;
+      }
+  if (count == 0)
+    return llvm::Error::success();
+  return makeError("--fail-on-fallback: {0} would stay on {1}:{2}", counted(count, "op"),
+                   plan.devices[plan.host].name, list);
 }
 
 } // namespace tac

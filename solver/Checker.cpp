@@ -108,12 +108,6 @@ static void weighDevices(const Problem &problem, llvm::ArrayRef<Choice> chosen, 
   }
 }
 
-bool Score::isLegal() const {
-  return llvm::none_of(violations, [](const Violation &violation) {
-    return violation.kind == Violation::Malformed || violation.kind == Violation::BrokenTie;
-  });
-}
-
 Score check(const Problem &problem, const Assignment &choices, const Order &order) {
   Score score;
   if (!choosesForEveryNode(problem, choices) || !keepsDependencies(problem, order)) {

@@ -53,8 +53,6 @@ struct Score {
   std::vector<Violation> violations;
 
   bool meetsConstraints() const { return violations.empty(); }
-  /// Whether the plan can run at all, whatever the user's constraints.
-  bool isLegal() const;
 };
 
 Score check(const Problem &problem, const Assignment &choices, const Order &order);

@@ -20,6 +20,21 @@ def test_file_of_another_kind(refusal, data):
     assert "not a .tflite model" in refusal(data)
 
 
+def test_damaged_bytecode(tac_opt, refusal, tmp_path):
+    tac_opt(EXAMPLE, "-o", "model.mlirbc")
+    data = (tmp_path / "model.mlirbc").read_bytes()
+    for at in [4, *range(19, 30), *range(30, len(data), len(data) // 20)]:
+        assert "checksum" in refusal(data[:at] + bytes([data[at] ^ 2]) + data[at + 1 :])
+        assert "checksum" in refusal(data[: max(at, 19)])
+
+
+def test_bytecode_without_a_checksum(tac_opt, tmp_path):
+    tac_opt(EXAMPLE, "-o", "model.mlirbc")
+    data = (tmp_path / "model.mlirbc").read_bytes()
+    (tmp_path / "other.mlirbc").write_bytes(data.replace(b"tac-opt crc32=", b"another tool, "))
+    assert tac_opt("other.mlirbc").stdout == tac_opt("model.mlirbc").stdout
+
+
 def test_empty_file(refusal):
     assert "is empty" in refusal(b"")
 

@@ -75,6 +75,9 @@ CompileOptions quantized(CompileOptions options, Scheme scheme) {
 
 /// The size picks the job, so that every input stays a file that tac-opt can be given.
 void model(StringRef bytes) {
+  // That would fuzz MLIR's bytecode reader, which trusts its input.
+  if (bytes.starts_with("ML\xefR"))
+    return;
   std::string input = scratch.write("model", bytes);
   if (!attempt({.input = input, .output = scratch.path("out.tflite")}))
     return;

@@ -46,10 +46,14 @@ TEST(Checker, WeighsASequenceByItsRuns) {
 
 TEST(Checker, RefusesAnOrderThatBreaksADependency) {
   Problem problem = fanOut();
-  EXPECT_FALSE(check(problem, {0, 0, 0, 0}, {{2, 1, 3}}).isLegal());
-  EXPECT_FALSE(check(problem, {0, 0, 0, 0}, {{1, 2, 2}}).isLegal());
+  auto isMalformed = [&](const Order &order) {
+    Score score = check(problem, {0, 0, 0, 0}, order);
+    return !score.meetsConstraints() && score.violations[0].kind == Violation::Malformed;
+  };
+  EXPECT_TRUE(isMalformed({{2, 1, 3}}));
+  EXPECT_TRUE(isMalformed({{1, 2, 2}}));
   problem.nodes[3].after = {2};
-  EXPECT_FALSE(check(problem, {0, 0, 0, 0}, {{1, 3, 2}}).isLegal());
+  EXPECT_TRUE(isMalformed({{1, 3, 2}}));
 }
 
 TEST(Checker, NamesEachLimitThatIsBroken) {
