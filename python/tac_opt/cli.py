@@ -4,6 +4,7 @@ The work is done in a child process. LiteRT's kernels and delegates can crash, a
 Ctrl-C while they run. The parent turns either into a message, and removes the scratch files.
 """
 
+import io
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ from tac_opt.errors import fail
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _SECONDS_TO_UNWIND = 2
+_SECONDS_TO_LEAVE_A_FINALIZER = 0.001
 _INTERRUPTED = 130
 
 
@@ -49,11 +51,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _work(arguments: Sequence[str] | None, stops: set[signal.Signals], lifeline: int) -> NoReturn:
+    was_interrupted = False
+
     def interrupt(*_: object) -> None:
+        nonlocal was_interrupted
+        was_interrupted = True
         # Ctrl-C arrives twice, from the terminal and from the parent.
         for number in stops:
             signal.signal(number, lambda *_: None)
+        # Native code can turn this exception into another, whose message would mislead.
+        sys.stderr = io.StringIO()
         raise KeyboardInterrupt
+
+    def interrupt_again(dropped: "sys.UnraisableHookArgs") -> None:
+        """Python drops what a finalizer raises, such as that of LiteRT's interpreter."""
+        if dropped.exc_type is KeyboardInterrupt:
+            signal.setitimer(signal.ITIMER_REAL, _SECONDS_TO_LEAVE_A_FINALIZER)
+        else:
+            sys.__unraisablehook__(dropped)
 
     def end_with_parent() -> None:
         os.read(lifeline, 1)
@@ -65,16 +80,15 @@ def _work(arguments: Sequence[str] | None, stops: set[signal.Signals], lifeline:
         # Signals wait until this is done, as an interrupted import can fail in other ways.
         from tac_opt.commands.dispatch import dispatch
 
-        for number in stops:
+        sys.unraisablehook = interrupt_again
+        for number in (*stops, signal.SIGALRM):
             signal.signal(number, interrupt)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, stops)
         status = dispatch(arguments)
-    except KeyboardInterrupt:
-        status = _INTERRUPTED
     except Exception as error:
         fail(f"cannot start: {error!r}; install the package again, with its dependencies")
     finally:
-        os._exit(status)
+        os._exit(_INTERRUPTED if was_interrupted and status else status)
 
 
 def _wait_for(child: int, stops: set[signal.Signals]) -> tuple[int, bool]:

@@ -3,6 +3,8 @@
 import os
 import resource
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -111,6 +113,38 @@ def test_an_interrupt_inside_the_interpreter(runtime, tac_opt):
     endless.root.buffers[step.buffer].data = np.zeros(4, np.uint8)
     emit(tac_opt, endless)
     runtime.is_interrupted(*ENDLESS, after_seconds=0.5)
+
+
+MISHANDLED_INTERRUPT = """
+import signal, sys, time
+from tac_opt import cli
+from tac_opt.commands import run
+
+class Finalized:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+def dropped(options):
+    Finalized()
+    time.sleep(30)
+
+def converted(options):
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise TypeError("incompatible function arguments") from None
+
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+run.run = globals()[sys.argv[1]]
+sys.exit(cli.main(["run", "out"]))
+"""
+
+
+@pytest.mark.parametrize("how", ["dropped", "converted"])
+def test_an_interrupt_that_a_library_mishandles(how):
+    command = [sys.executable, "-c", MISHANDLED_INTERRUPT, how]
+    result = subprocess.run(command, env=ENVIRONMENT, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr) == (1, "error: interrupted; no file was written\n")
 
 
 def test_a_kill_ends_the_work_too(runtime, tmp_path):
