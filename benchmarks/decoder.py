@@ -66,12 +66,12 @@ class Decoder:
         self.position = graph.input([3], "int32")
         self.caches: list[int] = []
         for _ in range(sizes.layers):
-            x = graph.op("add", x, self.attend(self.normalize(x)))
+            x = self.add(x, self.attend(self.normalize(x)))
             y = self.normalize(x)
             gate = self.project(y, sizes.hidden)
-            gate = graph.op("mul", gate, graph.op("logistic", gate))
-            y = graph.op("mul", gate, self.project(y, sizes.hidden))
-            x = graph.op("add", x, self.project(y, sizes.width))
+            gate = self.mul(gate, graph.op("logistic", gate))
+            y = self.mul(gate, self.project(y, sizes.hidden))
+            x = self.add(x, self.project(y, sizes.width))
         graph.returns(x, *self.caches, signature="decode")
 
     def save(self, path: Path, by_offset: bool = False) -> Path:
@@ -108,6 +108,13 @@ class Decoder:
     def ints(self, *values: int) -> int:
         return self.graph.constant(values, "int32")
 
+    # TensorFlow's quantizer crashes on these two if they have no options.
+    def add(self, x: int, y: int) -> int:
+        return self.graph.op("add", x, y, options=table("AddOptions"))
+
+    def mul(self, x: int, y: int) -> int:
+        return self.graph.op("mul", x, y, options=table("MulOptions"))
+
     def project(self, x: int, width: int) -> int:
         shape = [width, self.graph.shape(x)[-1]]
         buffer = self.model.buffer(b"")
@@ -120,9 +127,9 @@ class Decoder:
     def normalize(self, x: int) -> int:
         graph = self.graph
         keep = table("ReducerOptions", keepDims=True)
-        power = graph.op("mean", graph.op("mul", x, x), self.ints(1), options=keep, shape=[1, 1])
-        scale = graph.op("rsqrt", graph.op("add", power, graph.constant(1e-6)))
-        return graph.op("mul", graph.op("mul", x, scale), graph.constant(np.ones(self.sizes.width)))
+        power = graph.op("mean", self.mul(x, x), self.ints(1), options=keep, shape=[1, 1])
+        scale = graph.op("rsqrt", self.add(power, graph.constant(1e-6)))
+        return self.mul(self.mul(x, scale), graph.constant(np.ones(self.sizes.width)))
 
     def heads(self, x: int) -> int:
         shape = [HEADS, 1, self.head]
@@ -140,7 +147,7 @@ class Decoder:
         turned = graph.op(
             "concatenation", graph.op("neg", high), low, options=axis, shape=graph.shape(x)
         )
-        return graph.op("add", graph.op("mul", x, self.cos), graph.op("mul", turned, self.sin))
+        return self.add(self.mul(x, self.cos), self.mul(turned, self.sin))
 
     def cached(self, update: int) -> int:
         cache = self.graph.input([HEADS, self.sizes.context, self.head])
@@ -155,9 +162,7 @@ class Decoder:
         scores = graph.op(
             "batch_matmul", query, keys, options=transposed, shape=[HEADS, 1, self.sizes.context]
         )
-        scores = graph.op(
-            "add", graph.op("mul", scores, graph.constant(self.head**-0.5)), self.mask
-        )
+        scores = self.add(self.mul(scores, graph.constant(self.head**-0.5)), self.mask)
         scores = graph.op("softmax", scores, options=table("SoftmaxOptions", beta=1.0))
         mixed = graph.op("batch_matmul", scores, values, shape=[HEADS, 1, self.head])
         return self.project(

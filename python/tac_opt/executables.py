@@ -13,7 +13,7 @@ from tac_opt.files import PathLike
 
 def execute(name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
     """Looks beside the running command, then where pip puts this Python's, then on PATH."""
-    folders = [Path(sys.argv[0]).absolute().parent, sysconfig.get_path("scripts"), None]
+    folders = [str(Path(sys.argv[0]).absolute().parent), sysconfig.get_path("scripts"), None]
     program = next(filter(None, (shutil.which(name, path=folder) for folder in folders)), None)
     if program is None:
         raise TacError(f"{name}: not found; put the folder that holds it on PATH")

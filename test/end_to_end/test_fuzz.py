@@ -1,4 +1,4 @@
-"""Replays the fuzzer's findings, and tries seeded damage. An error will do, but no crash or hang."""
+"""Replays the fuzzer's findings, and tries seeded damage. Only a crash or a hang fails."""
 
 import json
 import os
