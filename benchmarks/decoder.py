@@ -24,6 +24,10 @@ class Sizes:
     hidden: int = 1024
     context: int = 512
 
+    @property
+    def ops(self) -> int:
+        return self.layers * OPS_PER_LAYER
+
 
 def narrow(ops: int) -> Sizes:
     """At least that many ops, with weights too small to matter."""

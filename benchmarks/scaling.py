@@ -5,6 +5,7 @@ python -m benchmarks.scaling [OPS]
 
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.common import BIN, print_table
@@ -56,22 +57,27 @@ def commands_for(subject: Subject) -> dict[str, Command]:
     }
 
 
-def main(ops: int) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        usual, tenfold = (
-            commands_for(Subject.make(narrow(n), Path(folder))) for n in (ops, 10 * ops)
-        )
-        rows = []
-        for name in usual:
-            pair = {"usual": usual[name], "tenfold": tenfold[name]}
-            short, long = median_seconds(pair, REPEATS).values()
-            less, more = map(private_megabytes, pair.values())
-            rows.append((name, short, long, f"{long / short:.1f}", round(less), round(more)))
-    sizes = f"{ops:,} ops", f"{10 * ops:,} ops"
+def print_growth(
+    commands_of: Callable[[Subject], dict[str, Command]], few: Subject, many: Subject, repeats: int
+) -> None:
+    smaller, larger = commands_of(few), commands_of(many)
+    rows = []
+    for name in smaller:
+        pair = {"few": smaller[name], "many": larger[name]}
+        short, long = median_seconds(pair, repeats).values()
+        less, more = (round(private_megabytes(command)) for command in pair.values())
+        rows.append((name, f"{short:.3f}", f"{long:.3f}", f"{long / short:.1f}", less, more))
+    sizes = f"{few.sizes.ops:,} ops", f"{many.sizes.ops:,} ops"
     print_table(
         ["Command", *(f"{size}, s" for size in sizes), "Ratio", *(f"{size}, MB" for size in sizes)],
         rows,
     )
+
+
+def main(ops: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        few, many = (Subject.make(narrow(count), Path(folder)) for count in (ops, 10 * ops))
+        print_growth(commands_for, few, many, REPEATS)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from benchmarks.common import BIN, PEERS, print_table
-from benchmarks.decoder import OPS_PER_LAYER, Sizes, Subject, narrow
+from benchmarks.decoder import Sizes, Subject, narrow
 from benchmarks.processes import Command, median_seconds, private_megabytes, seconds
+from benchmarks.scaling import print_growth
 
 LARGE = Sizes(layers=10, width=1024, hidden=2560)
 HUGE = Sizes(layers=7, width=4096, hidden=9216, context=64)
@@ -51,7 +52,7 @@ def compare(subject: Subject, pythons: Mapping[str, Path], repeats: int) -> None
         for name, command in (ours | peers).items()
     ]
     megabytes = subject.model.stat().st_size / 1e6
-    title = f"{subject.sizes.layers * OPS_PER_LAYER:,} ops, {megabytes:,.0f} MB"
+    title = f"{subject.sizes.ops:,} ops, {megabytes:,.0f} MB"
     print_table([title, "Seconds", "Times cp", "Private MB"], rows)
 
 
@@ -85,8 +86,10 @@ def main() -> None:
             compare(subject, pythons, REPEATS)
             check_outputs(subject)
         if "ops" in arguments.jobs:
-            for ops in (3_000, 30_000):
-                compare(Subject.make(narrow(ops), folder), pythons, REPEATS)
+            few, many = (Subject.make(narrow(ops), folder) for ops in (3_000, 30_000))
+            # On the larger, the peers take many minutes.
+            compare(few, pythons, REPEATS)
+            print_growth(our_commands, few, many, REPEATS)
         if "huge" in arguments.jobs:
             subject = Subject.make(HUGE, folder, by_offset=True)
             compare(subject, {}, PEER_REPEATS)
