@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import print_table, runnable_models, use_own_build
+from benchmarks.common import print_table, runnable_models
 from tac_opt import Backend, profile
 from tac_opt.backend import all_in_turn
 from tac_opt.calibration import calibration_of
@@ -108,6 +108,5 @@ def main(paths: list[str], scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    use_own_build()
     with tempfile.TemporaryDirectory() as folder:
         main(sys.argv[1:], Path(folder))

@@ -17,10 +17,8 @@ BUILTIN_NAMES = {
     code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
 }
 
-
-def use_own_build() -> None:
-    """For the package's functions that run tac-opt."""
-    os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+# For the package's functions that run tac-opt.
+os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
 
 
 def runnable_models(paths: Iterable[str]) -> list[Model]:

@@ -59,7 +59,14 @@ class AiEdgeQuantizer:
         return bytearray(builder.Output())
 
     def calibrate(self, model: Path, samples: Path, ranges: Path) -> None:
-        ranges.write_bytes(pickle.dumps(self.open(model).calibrate({None: samples_of(samples)})))
+        from ai_edge_litert.interpreter import Interpreter
+
+        rows = samples_of(samples)
+        for signature in Interpreter(str(model)).get_signature_list().values():
+            # A model's only input takes the only array, whatever its name.
+            if len(signature["inputs"]) == 1:
+                rows = [dict(zip(signature["inputs"], row.values(), strict=True)) for row in rows]
+        ranges.write_bytes(pickle.dumps(self.open(model).calibrate({None: rows})))
 
     def quantize(self, model: Path, ranges: Path, output: Path) -> None:
         self.open(model).quantize(pickle.loads(ranges.read_bytes())).export_model(str(output))

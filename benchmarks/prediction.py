@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from benchmarks.common import percentiles, print_table, runnable_models, use_own_build
+from benchmarks.common import percentiles, print_table, runnable_models
 from tac_opt.backend import Backend, all_in_turn
 from tac_opt.calibration import calibration_of
 from tac_opt.executables import compile_model
@@ -81,5 +81,4 @@ def main(paths: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    use_own_build()
     main(sys.argv[1:])

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import print_table, use_own_build
+from benchmarks.common import print_table
 from tac_opt import tune, verify
 from tac_opt.litert import Array
 
@@ -56,6 +56,5 @@ def main(models: Path, data: Path, config: str, output: Path) -> None:
 
 
 if __name__ == "__main__":
-    use_own_build()
     with tempfile.TemporaryDirectory() as folder:
         main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3], Path(folder, "tuned.tflite"))
