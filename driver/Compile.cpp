@@ -82,13 +82,8 @@ private:
              options.forcedRewrites, options.enabledRewrites, options.disabledRewrites))
       outputs.protect(file);
     outputs.protect(options.calibration);
-    if (!settings)
-      return;
-    for (const std::string &file : settings->system.origins)
-      outputs.protect(file);
-    for (const Device &device : settings->system.devices)
-      for (const FileReference &file : device.target.decompositions)
-        outputs.protect(file.path);
+    if (settings)
+      protectFilesOf(settings->system, outputs);
   }
 
   template <typename... Passes>
@@ -198,6 +193,8 @@ private:
       if (llvm::Error error = refuseFallbacks(*plan))
         return diagnostics.inFile(std::move(error));
 
+    // The other outputs may go in there too.
+    TAC_TRY(outputs.addFolder(options.deviceFolder));
     // The flat model is the placed module itself, so it is written before outlining.
     bool hasOutput = !options.output.empty();
     bool isOutlined = hasOutput && !options.composites &&

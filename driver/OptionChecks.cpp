@@ -55,7 +55,7 @@ llvm::Error checkOptions(const CompileOptions &options) {
   if (quantization.noisePriceUs != 0 && !options.choosesPrecision)
     return makeError("--noise-price weighs the choices of --precision=auto; add that");
   if (options.listsOps && !(options.config.empty() && options.output.empty()))
-    return makeError("--list-ops only prints; leave out --config and -o");
+    return makeError("--list-ops and --evaluate only print; leave out --config and -o");
   if (options.composites && options.output.empty())
     return makeError("--composites is a form of the model that -o writes; add -o");
   return options.output.empty() ? llvm::Error::success()

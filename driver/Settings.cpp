@@ -84,4 +84,14 @@ llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const Comp
   return settings;
 }
 
+void protectFilesOf(const System &system, OutputFiles &outputs) {
+  for (const std::string &file : system.origins)
+    outputs.protect(file);
+  for (const FileReference &file : system.plugins)
+    outputs.protect(file.path);
+  for (const Device &device : system.devices)
+    for (const FileReference &file : device.target.decompositions)
+      outputs.protect(file.path);
+}
+
 } // namespace tac

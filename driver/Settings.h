@@ -1,6 +1,7 @@
 #pragma once
 
 #include "driver/Compile.h"
+#include "support/OutputFiles.h"
 #include "transforms/placement/Problem.h"
 
 namespace tac {
@@ -13,5 +14,8 @@ llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &op
 /// The config, with the flags that add to it. Null if the options name no config.
 llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const CompileOptions &options,
                                                                       mlir::MLIRContext &context);
+
+/// Its configs, and the files that those refer to.
+void protectFilesOf(const System &system, OutputFiles &outputs);
 
 } // namespace tac

@@ -1,6 +1,7 @@
 #include "driver/Translate.h"
 
 #include "driver/ModuleFiles.h"
+#include "driver/Settings.h"
 #include "flatbuffer/Export.h"
 #include "flatbuffer/RuntimeMetadata.h"
 #include "support/Error.h"
@@ -50,6 +51,9 @@ public:
     StringRef config = options.config.empty() ? StringRef(compat::kLegacyConfig) : options.config;
     TAC_ASSIGN(PlacementSettings loaded, PlacementSettings::load(config, {}, *context));
     settings = std::make_shared<PlacementSettings>(std::move(loaded));
+    protectFilesOf(settings->system, outputs);
+    // The output may be in other precisions, or be text.
+    outputs.protect(options.input);
     TAC_ASSIGN(module, readModule(input, *context, /*dropUnknownFields=*/false, diagnostics));
     TAC_TRY(place());
     if (options.exportsRuntimeMetadata)

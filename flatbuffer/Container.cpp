@@ -189,6 +189,9 @@ llvm::Error Container::findOuterRanges(size_t flatbufferEnd) {
     cursor = std::max(cursor, end);
   }
   llvm::StringRef tail = file.substr(cursor);
+  if (isArchiveCutShort(tail))
+    return makeError("the model is cut short: the archive of labels or vocabularies that follows "
+                     "it has no end; copy or download it again");
   zip = findArchive(tail);
   keep(tail.drop_back(zip ? zip->bytes.size() : 0));
   return llvm::Error::success();

@@ -12,6 +12,7 @@ namespace {
 
 constexpr llvm::StringLiteral kEndMark = "PK\5\6";
 constexpr llvm::StringLiteral kEntryMark = "PK\1\2";
+constexpr llvm::StringLiteral kFileMark = "PK\3\4";
 constexpr size_t kEndSize = 22;
 constexpr size_t kEntrySize = 46;
 
@@ -48,6 +49,13 @@ std::optional<Directory> readDirectory(llvm::StringRef bytes) {
 } // namespace
 
 bool mayHoldArchive(llvm::StringRef bytes) { return findEndRecord(bytes) != llvm::StringRef::npos; }
+
+bool isArchiveCutShort(llvm::StringRef tail) {
+  if (!tail.ltrim({"\0 ", 2}).starts_with(kFileMark))
+    return false;
+  size_t end = findEndRecord(tail);
+  return end == llvm::StringRef::npos || tail.size() - end < kEndSize;
+}
 
 std::optional<Archive> findArchive(llvm::StringRef tail) {
   std::optional<Directory> directory = readDirectory(tail);

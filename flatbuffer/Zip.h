@@ -20,6 +20,9 @@ std::optional<Archive> findArchive(llvm::StringRef tail);
 /// The archive's bytes, with its directory corrected for starting at `newOrigin`.
 std::string moveArchive(const Archive &archive, uint64_t newOrigin);
 
+/// Whether `tail` starts as an archive does, after any padding, and does not end as one.
+bool isArchiveCutShort(llvm::StringRef tail);
+
 /// Whether the bytes hold the end record of an archive of any kind.
 bool mayHoldArchive(llvm::StringRef bytes);
 

@@ -22,6 +22,27 @@ Json JsonTrees::inPlaceOf(const Json &place, Tree tree) {
   return {place.document, &place.document->standIns.emplace_back(std::move(tree)), place.path};
 }
 
+void JsonTrees::setWrittenPosition(const Json &element, size_t position) {
+  element.document->writtenPositions[&of(element)] = position;
+}
+
+void JsonTrees::noteRemovals(const Json &place, const Tree &patch) {
+  if (!patch.is_object())
+    return;
+  for (const auto &[key, member] : patch.get_ref<const Tree::object_t &>())
+    if (member.is_null())
+      place.document->removedKeys[place.path].push_back(key);
+    else
+      noteRemovals(place[key], member);
+}
+
+llvm::ArrayRef<std::string> JsonTrees::removedKeys(const Json &object) {
+  auto found = object.document->removedKeys.find(object.path);
+  if (found == object.document->removedKeys.end())
+    return {};
+  return found->second;
+}
+
 bool Json::isString() const { return treeOf(value).is_string(); }
 bool Json::isNumber() const { return treeOf(value).is_number(); }
 bool Json::isBool() const { return treeOf(value).is_boolean(); }
@@ -46,6 +67,9 @@ void Json::expectKeys(llvm::ArrayRef<llvm::StringRef> keys) const {
   if (!expect(treeOf(value).is_object(), "an object"))
     return;
   for (const auto &[key, member] : treeOf(value).get_ref<const Tree::object_t &>())
+    if (!llvm::is_contained(keys, key))
+      return failUnknown("key", key, keys);
+  for (const std::string &key : JsonTrees::removedKeys(*this))
     if (!llvm::is_contained(keys, key))
       return failUnknown("key", key, keys);
 }
@@ -79,9 +103,12 @@ std::vector<Json> Json::elements() const {
   if (!value || !expect(isArray(), "a list"))
     return result;
   result.reserve(treeOf(value).size());
-  for (const Tree &element : treeOf(value))
+  for (const Tree &element : treeOf(value)) {
+    auto written = document->writtenPositions.find(&element);
+    size_t position = written == document->writtenPositions.end() ? result.size() : written->second;
     result.push_back(
-        {document, &element, llvm::join_items("", path, "[", std::to_string(result.size()), "]")});
+        {document, &element, llvm::join_items("", path, "[", std::to_string(position), "]")});
+  }
   return result;
 }
 

@@ -24,6 +24,8 @@ public:
   /// Keeps a file that the run reads from being replaced or deleted.
   void protect(llvm::StringRef input) { inputs.push_back(input.str()); }
   llvm::Error add(llvm::StringRef path, Writer write);
+  /// Makes it and its parents, if need be.
+  llvm::Error addFolder(llvm::StringRef path);
 
   /// Starts files that are of use only together, in a folder that is made if need be. They take the
   /// place of the files there that `earlier` names, and of no others. No mix of the two sets is
@@ -40,7 +42,6 @@ private:
   };
   bool isStaged(llvm::StringRef destination) const;
   bool isInput(llvm::StringRef path) const;
-  llvm::Error addFolder(llvm::StringRef path);
   llvm::Error stage(llvm::StringRef path, std::string destination, Writer write);
   bool folderHoldsOnlySets() const;
   /// Returns where the earlier folder now is, or nothing if the two cannot change places.

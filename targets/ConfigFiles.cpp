@@ -1,6 +1,7 @@
 #include "targets/ConfigFiles.h"
 
 #include "support/Error.h"
+#include "support/JsonTree.h"
 #include "support/MappedFile.h"
 #include "support/Text.h"
 
@@ -126,9 +127,12 @@ void expectConfigKeys(const Json &config, llvm::ArrayRef<llvm::StringRef> ownKey
 std::vector<std::pair<std::string, Json>> opEntries(const Json &ops,
                                                     llvm::ArrayRef<llvm::StringRef> builtins) {
   auto entries = ops.members();
-  for (const auto &[name, entry] : entries)
-    if (!llvm::binary_search(builtins, llvm::StringRef(name)))
+  auto check = [&](llvm::StringRef name) {
+    if (!llvm::binary_search(builtins, name))
       ops.failUnknown("op", name, builtins);
+  };
+  llvm::for_each(llvm::make_first_range(entries), check);
+  llvm::for_each(JsonTrees::removedKeys(ops), check);
   return entries;
 }
 

@@ -45,23 +45,31 @@ JsonTree memberOf(const JsonTree &object, const char *key) {
   return object.contains(key) ? object[key] : JsonTree();
 }
 
-bool isSameName(const JsonTree &a, const JsonTree &b) {
+using NameTest = bool (*)(const JsonTree &, const JsonTree &);
+
+bool isEqual(const JsonTree &a, const JsonTree &b) { return a == b; }
+
+bool isEqualInAnyCase(const JsonTree &a, const JsonTree &b) {
   return a.is_string() && b.is_string() &&
          llvm::StringRef(a.get<std::string>()).equals_insensitive(b.get<std::string>());
 }
 
-bool isSameDevice(const JsonTree &a, const JsonTree &b) {
-  return memberOf(a, "name") == memberOf(b, "name");
+bool isSameDevice(const JsonTree &a, const JsonTree &b, NameTest isSameName) {
+  return isSameName(memberOf(a, "name"), memberOf(b, "name"));
 }
 
-bool isSameLink(const JsonTree &a, const JsonTree &b) {
+bool isSameLink(const JsonTree &a, const JsonTree &b, NameTest isSameName) {
   JsonTree first = memberOf(a, "between");
   JsonTree second = memberOf(b, "between");
   return first.is_array() && second.is_array() &&
          std::ranges::is_permutation(first, second, isSameName);
 }
 
-void patchEntry(JsonTree &entry, JsonTree patch) {
+void patchEntry(JsonTree &entry, const Json &written) {
+  JsonTree patch = JsonTrees::of(written);
+  // A device keeps the base's spelling.
+  if (entry.contains("name"))
+    patch.erase("name");
   for (auto [key, kind] : kDeviceParts) {
     if (!patch.contains(key))
       continue;
@@ -72,25 +80,42 @@ void patchEntry(JsonTree &entry, JsonTree patch) {
       patch[key] = withOneOpPerEntry(patch[key]);
     }
   }
+  JsonTrees::noteRemovals(written, patch);
   entry.merge_patch(patch);
 }
 
-/// Moves the entries of one of a system's lists from `own` into `base`.
-void mergeList(JsonTree &base, JsonTree &own, const char *key,
-               bool (*isSame)(const JsonTree &, const JsonTree &)) {
-  if (!memberOf(own, key).is_array() || !memberOf(base, key).is_array())
-    return;
+struct MergedList {
+  const char *key;
+  /// For each entry as written, its position among those of the base.
+  std::vector<size_t> positions;
+};
+
+/// Moves the entries of one of a system's lists from `own`, the tree of `config`, into `base`.
+MergedList mergeList(JsonTree &base, JsonTree &own, const Json &config, const char *key,
+                     bool (*isSame)(const JsonTree &, const JsonTree &, NameTest)) {
+  MergedList merged{key};
+  if (!config[key].isArray() || !memberOf(base, key).is_array())
+    return merged;
   JsonTree &list = base[key];
   auto inherited = static_cast<ptrdiff_t>(list.size());
-  for (const JsonTree &entry : own[key]) {
-    auto old = std::find_if(list.begin(), list.begin() + inherited,
-                            [&](const JsonTree &other) { return isSame(entry, other); });
+  for (const Json &written : config[key].elements()) {
+    const JsonTree &entry = JsonTrees::of(written);
+    auto find = [&](NameTest isSameName) {
+      return std::find_if(list.begin(), list.begin() + inherited,
+                          [&](const JsonTree &other) { return isSame(entry, other, isSameName); });
+    };
+    auto old = find(isEqual);
     if (old == list.begin() + inherited)
+      old = find(isEqualInAnyCase);
+    bool isNew = old == list.begin() + inherited;
+    merged.positions.push_back(isNew ? list.size() : old - list.begin());
+    if (isNew)
       list.push_back(entry);
     else
-      patchEntry(*old, entry);
+      patchEntry(*old, written);
   }
   own.erase(key);
+  return merged;
 }
 
 /// A base's relative paths would mean something else in the file that extends it.
@@ -134,12 +159,19 @@ void readLayers(ConfigKind kind, const Json &config, Reader read, Reader readLas
     readLayers(kind, document, read, keep, depth + 1);
   });
   own.erase("extends");
-  if (kind == ConfigKind::System) {
-    mergeList(whole, own, "devices", isSameDevice);
-    mergeList(whole, own, "links", isSameLink);
-  }
+  std::vector<MergedList> lists;
+  if (kind == ConfigKind::System)
+    lists = {mergeList(whole, own, config, "devices", isSameDevice),
+             mergeList(whole, own, config, "links", isSameLink)};
+  JsonTrees::noteRemovals(config, own);
   whole.merge_patch(own);
-  readLast(JsonTrees::inPlaceOf(config, std::move(whole)));
+  Json merged = JsonTrees::inPlaceOf(config, std::move(whole));
+  for (const MergedList &list : lists) {
+    std::vector<Json> entries = merged[list.key].elements();
+    for (auto [written, position] : llvm::enumerate(list.positions))
+      JsonTrees::setWrittenPosition(entries[position], written);
+  }
+  readLast(merged);
 }
 
 } // namespace

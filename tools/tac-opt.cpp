@@ -181,6 +181,11 @@ struct Flags {
 
 using tac::makeError;
 
+llvm::Error emptyFlag(const cl::Option &flag) {
+  return makeError("{0}{1} is empty; give it a value, or leave it out",
+                   flag.ArgStr.size() == 1 ? "-" : "--", flag.ArgStr);
+}
+
 llvm::Error printConfig(const Flags &flags) {
   for (const cl::opt<std::string> *name : {&flags.printConfig, &flags.config, &flags.input}) {
     if (name->empty())
@@ -206,6 +211,11 @@ llvm::Error checkConfig(const Flags &flags, tac::CompileOptions options) {
 }
 
 llvm::Error run(Flags &flags, tac::PassAdder passes) {
+  const std::array<const cl::Option *, 4> printers = {&flags.listPasses, &flags.listConfigs,
+                                                      &flags.printConfig, &flags.checkConfig};
+  for (const cl::Option *flag : printers)
+    if (flag->getNumOccurrences() > 0 && !flags.output.empty())
+      return makeError("--{0} only prints; leave out -o, and use > FILE", flag->ArgStr);
   if (flags.listPasses) {
     mlir::printRegisteredPasses();
     return llvm::Error::success();
@@ -220,10 +230,12 @@ llvm::Error run(Flags &flags, tac::PassAdder passes) {
     return checkConfig(flags, flags.toOptions());
   if (flags.input.empty() && llvm::sys::Process::StandardInIsUserInput())
     return makeError("no model is given; see tac-opt --help");
-  for (const cl::opt<std::string> *path :
-       {&flags.output, &flags.config, &flags.deviceFolder, &flags.quantization.calibration})
+  for (const cl::opt<std::string> *path : {&flags.output, &flags.config, &flags.deviceFolder,
+                                           &flags.overlay, &flags.quantization.calibration})
     if (path->getNumOccurrences() > 0 && path->empty())
-      return makeError("-{0} is empty; give it a value, or leave it out", path->ArgStr);
+      return emptyFlag(*path);
+  if (llvm::is_contained(flags.reports, ""))
+    return emptyFlag(flags.reports);
 
   tac::CompileOptions options = flags.toOptions();
   TAC_TRY(flags.quantization.addTo(options));

@@ -1,4 +1,5 @@
-#include "driver/study/Studies.h"
+#include "driver/Settings.h"
+#include "driver/study/Subjects.h"
 #include "support/Error.h"
 #include "support/OutputFiles.h"
 #include "support/Text.h"
@@ -146,8 +147,12 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef j
 /// A bad path fails here, before any long work.
 llvm::Error checkOutputs(const Flags &flags) {
   tac::OutputFiles rehearsal;
-  for (const std::string &input : llvm::concat<const std::string>(flags.inputs, flags.configs))
+  for (const std::string &input : flags.inputs)
     rehearsal.protect(input);
+  for (const std::string &config : flags.configs) {
+    TAC_ASSIGN(tac::System system, study::loadSystem(config));
+    tac::protectFilesOf(system, rehearsal);
+  }
   for (const std::string &path : flags.outputs) {
     TAC_TRY(tac::report::studyWriterFor(path).takeError());
     TAC_TRY(rehearsal.add(path, [](llvm::raw_ostream &) {}));

@@ -107,12 +107,11 @@ private:
 llvm::Expected<report::Study> whatIf(const Options &options, StringRef device, unsigned picks) {
   TAC_ASSIGN(System system, loadOnlySystem(options));
   llvm::SmallVector<StringRef> names = system.deviceNames();
-  if (!device.empty() && !llvm::is_contained(names, device))
+  std::optional<size_t> chosen = findName(device, names);
+  if (!device.empty() && !chosen)
     return makeError("--device: unknown device {0}; {1}", quote(device), suggest(device, names));
   TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));
-  Roadmap roadmap(*workers, system,
-                  device.empty() ? -1
-                                 : static_cast<int>(llvm::find(names, device) - names.begin()));
+  Roadmap roadmap(*workers, system, chosen ? static_cast<int>(*chosen) : -1);
   Ranking ranking = roadmap.rank({});
 
   report::Table models{

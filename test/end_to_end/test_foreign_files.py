@@ -45,3 +45,8 @@ def test_saved_model_folder(tac_opt, tmp_path):
 def test_a_model_is_one_under_any_name(tac_opt, tmp_path, name):
     (tmp_path / name).write_bytes(EXAMPLE.read_bytes() + zipped("labels.txt"))
     assert tac_opt.plan(name, "pixel4")["optimal"]
+
+
+@pytest.mark.parametrize("lost", [1, 22, 60])
+def test_model_whose_archive_is_cut_short(refusal, lost):
+    assert "cut short" in refusal(EXAMPLE.read_bytes() + zipped("labels.txt")[:-lost])

@@ -122,6 +122,46 @@ def test_output_that_would_lose_an_input(tac_opt, tmp_path, flags):
     assert "input" in tac_opt.fails("model.tflite", *flags)
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tac-translate model.tflite -device-specs=DSP --config=config.json -o config.json",
+        "tac-translate model.tflite -device-specs=DSP --config=config.json -o base.json",
+        "tac-translate model.tflite -device-specs=GPU -o model.tflite",
+        "tac-study compare model.tflite --config=config.json -o base.json",
+        "tac-study what-if model.tflite --config=config.json -o config.json",
+    ],
+)
+def test_other_tools_keep_their_inputs_too(tac_opt, tmp_path, command):
+    shutil.copy(EXAMPLE, tmp_path / "model.tflite")
+    (tmp_path / "base.json").write_text('{"extends": "pixel4"}')
+    tac_opt.config({"extends": "base.json"})
+    before = tac_opt.contents()
+    result = subprocess.run(command.split(), cwd=tmp_path, capture_output=True, check=False)
+    assert (result.returncode, tac_opt.contents()) == (1, before)
+    assert b"this is also an input" in result.stderr
+
+
+def test_all_outputs_in_one_new_folder(tac_opt, tmp_path):
+    flags = ["--emit-devices=new", "-o", "new/flat.tflite", "--report=new/plan.json"]
+    for _ in range(2):
+        tac_opt(EXAMPLE, "--config=pixel4", *flags)
+        names = {path.stem for path in (tmp_path / "new").iterdir()}
+        assert names == {"CPU", "DSP", "schedule", "flat", "plan"}
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--overlay="], "--overlay is empty"),
+        (["--report="], "--report is empty"),
+        (["--print-config", "-o", "x.json"], "--print-config only prints"),
+    ],
+)
+def test_output_that_would_not_be_written(tac_opt, flags, message):
+    assert message in tac_opt.fails(EXAMPLE, "--config=pixel4", *flags)
+
+
 @pytest.mark.parametrize("name", ["DSP.tflite", "schedule.json"])
 @pytest.mark.parametrize("after_a_run", [False, True])
 def test_file_of_the_user_s_in_the_way(tac_opt, tmp_path, name, after_a_run):

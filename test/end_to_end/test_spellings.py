@@ -4,7 +4,8 @@ import json
 import re
 
 import pytest
-from conftest import ROOT
+from conftest import EXAMPLE, ROOT
+from systems import device, system
 
 FUZZ = ROOT / "test/fuzz"
 TEXTS = {
@@ -65,6 +66,48 @@ def test_unknown_op_has_its_position_and_the_nearest_name(tac_opt, tmp_path):
     message = tac_opt.fails("--check-config=target.json")
     assert "line 3, column 3" in message
     assert "did you mean 'conv_2d'?" in message
+
+
+@pytest.mark.parametrize(
+    ("patch", "place", "meant"),
+    [
+        ('\n"max_partition": 3', "devices[0]", "max_partitions"),
+        ('\n"max_partition": null', "devices[0]", "max_partitions"),
+        ('"target": {"ops": {\n"sofmax": {}}}', "devices[0].target.ops", "softmax"),
+        ('"target": {"ops": {\n"sofmax": null}}', "devices[0].target.ops", "softmax"),
+    ],
+)
+def test_unknown_name_in_an_inherited_device(tac_opt, tmp_path, patch, place, meant):
+    text = '{"extends": "pixel4", "devices": [{"name": "DSP", ' + patch + "}]}"
+    (tmp_path / "c.json").write_text(text)
+    message = tac_opt.fails("--check-config=c.json")
+    assert f"c.json: {place}: unknown " in message
+    assert f"at line 2, column 1; did you mean '{meant}'?" in message
+
+
+def test_a_valid_name_may_be_removed_though_the_base_lacks_it(tac_opt):
+    patch = {"name": "DSP", "composite": None, "target": {"ops": {"gelu": None}}}
+    assert (
+        tac_opt.plan(EXAMPLE, {"extends": "pixel4", "devices": [patch]})["total_us"]
+        == (tac_opt.plan(EXAMPLE, "pixel4")["total_us"])
+    )
+
+
+def test_an_inherited_device_in_another_case(tac_opt):
+    config = tac_opt.config(
+        {"extends": "pixel4", "devices": [{"name": "dsp", "max_partitions": 7}]}
+    )
+    devices = json.loads(tac_opt("--print-config", config).stdout)["devices"]
+    assert [own["name"] for own in devices] == ["CPU", "GPU", "DSP"]
+    assert devices[2]["max_partitions"] == 7
+
+
+def test_an_exact_name_comes_before_one_in_another_case(tac_opt, tmp_path):
+    (tmp_path / "base.json").write_text(json.dumps(system(device("NPU", []), device("npu", []))))
+    patch = {"name": "npu", "max_partitions": 7}
+    config = tac_opt.config({"extends": "base.json", "devices": [patch]})
+    devices = json.loads(tac_opt("--print-config", config).stdout)["devices"]
+    assert [own["name"] for own in devices if "max_partitions" in own] == ["npu"]
 
 
 @pytest.mark.parametrize("text", ['{"ops": {,}}', '{"ops": {"add": {},,}}'])

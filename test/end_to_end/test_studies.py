@@ -145,7 +145,7 @@ def test_what_if_gain_is_that_of_the_edited_config(tac_opt, tmp_path):
         tac_opt.plan(CLASSIFIER, NO_STRIDES)["total_us"]
         - tac_opt.plan(CLASSIFIER, "pixel4")["total_us"]
     )
-    [best, *_] = study("what-if", CLASSIFIER, config=tmp_path / "config.json", device="DSP").rows
+    [best, *_] = study("what-if", CLASSIFIER, config=tmp_path / "config.json", device="dsp").rows
     assert (best.op, best.rule, best.gain_us) == ("conv_2d", "stride_h", pytest.approx(loss))
 
 
