@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-include(cmake/DefaultCompiler.cmake)
+include(cmake/DefaultTools.cmake)
 project(tac-opt VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Places the ops of a .tflite model on a device's CPU, GPU and DSP")
 
