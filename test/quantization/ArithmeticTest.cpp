@@ -95,10 +95,10 @@ TEST(Kernels, GiveTheScalarBitsOnEveryInstructionSet) {
 }
 
 TEST(Kernels, WeighErrorsAlikeOnEveryInstructionSet) {
-  std::mt19937 random(1);
   std::uniform_real_distribution<float> uniform(-1, 1);
   for (size_t count : {0, 1, 15, 16, 17, 1001})
     for (StoredBytes form : {StoredBytes{0.01F, 0, true}, {0.02F, 131, false}}) {
+      std::mt19937 random(count);
       std::vector<float> values;
       std::vector<float> factors;
       std::vector<char> stored;

@@ -117,7 +117,7 @@ private:
     StringRef bytes = tfl::fileBytes(rounded.values, scratch).value_or("");
     FloatConstant corrected{biasValues->shape, biasValues->count};
     corrected.expanded = quantization::weightedErrors(
-        exact->values(), bytes.data(), quantization::Layout::of(exact->shape, axis),
+        exact->values(), bytes.begin(), quantization::Layout::of(exact->shape, axis),
         channelsOf(rounded.element), weightStorage, means.asArrayRef());
     for (auto [index, shift] : llvm::enumerate(corrected.expanded))
       shift = biasValues->at(index) - shift;
