@@ -87,7 +87,7 @@ def main() -> None:
             check_outputs(subject)
         if "ops" in arguments.jobs:
             few, many = (Subject.make(narrow(ops), folder) for ops in (3_000, 30_000))
-            # On the larger, the peers take many minutes.
+            # On the larger, the peers need several minutes or more.
             compare(few, pythons, REPEATS)
             print_growth(our_commands, few, many, REPEATS)
         if "huge" in arguments.jobs:

@@ -28,9 +28,13 @@ size_t findEndRecord(llvm::StringRef bytes) {
   return found == llvm::StringRef::npos ? found : bytes.size() - searched + found;
 }
 
+bool isWholeEndRecord(llvm::StringRef bytes, size_t start) {
+  return bytes.substr(start).size() >= kEndSize;
+}
+
 std::optional<Directory> readDirectory(llvm::StringRef bytes) {
   size_t end = findEndRecord(bytes);
-  if (end == llvm::StringRef::npos || bytes.size() - end < kEndSize)
+  if (!isWholeEndRecord(bytes, end))
     return std::nullopt;
   size_t size = read32le(bytes.data() + end + 12);
   if (size > end)
@@ -51,10 +55,8 @@ std::optional<Directory> readDirectory(llvm::StringRef bytes) {
 bool mayHoldArchive(llvm::StringRef bytes) { return findEndRecord(bytes) != llvm::StringRef::npos; }
 
 bool isArchiveCutShort(llvm::StringRef tail) {
-  if (!tail.ltrim({"\0 ", 2}).starts_with(kFileMark))
-    return false;
-  size_t end = findEndRecord(tail);
-  return end == llvm::StringRef::npos || tail.size() - end < kEndSize;
+  return tail.ltrim({"\0 ", 2}).starts_with(kFileMark) &&
+         !isWholeEndRecord(tail, findEndRecord(tail));
 }
 
 std::optional<Archive> findArchive(llvm::StringRef tail) {

@@ -146,10 +146,15 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef j
 
 /// A bad path fails here, before any long work.
 llvm::Error checkOutputs(const Flags &flags) {
+  if (flags.outputs.empty())
+    return llvm::Error::success();
   tac::OutputFiles rehearsal;
   for (const std::string &input : flags.inputs)
     rehearsal.protect(input);
   for (const std::string &config : flags.configs) {
+    // A built-in refers to no files, and a pipe can be read only once.
+    if (!llvm::sys::fs::is_regular_file(config))
+      continue;
     TAC_ASSIGN(tac::System system, study::loadSystem(config));
     tac::protectFilesOf(system, rehearsal);
   }

@@ -142,6 +142,12 @@ def test_other_tools_keep_their_inputs_too(tac_opt, tmp_path, command):
     assert b"this is also an input" in result.stderr
 
 
+def test_checking_outputs_does_not_use_up_a_piped_config(tmp_path):
+    command = ["tac-study", "compare", EXAMPLE, "--config=/dev/stdin", "-o", "study.csv"]
+    subprocess.run(command, cwd=tmp_path, input=b'{"extends": "pixel4"}', check=True)
+    assert "DSP" in (tmp_path / "study.csv").read_text()
+
+
 def test_all_outputs_in_one_new_folder(tac_opt, tmp_path):
     flags = ["--emit-devices=new", "-o", "new/flat.tflite", "--report=new/plan.json"]
     for _ in range(2):
