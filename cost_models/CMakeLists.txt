@@ -1,2 +1,1 @@
-tac_library(tac_cost_models USES_MLIR SOURCES CostModel.cpp Measurements.cpp OpKey.cpp System.cpp
-  LINKS tac_targets)
+tac_library(tac_cost_models USES_MLIR LINKS tac_targets)

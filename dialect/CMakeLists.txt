@@ -48,12 +48,5 @@ endforeach()
 file(CONFIGURE OUTPUT ${TAC_GENERATED_DIR}/dialect/ops/Families.def CONTENT "${family_list}")
 
 tac_library(tac_dialect USES_MLIR
-  SOURCES Attributes.cpp Bodies.cpp Bytecode.cpp Constants.cpp Dialect.cpp DynamicSizes.cpp
-          ElementTypes.cpp Interfaces.cpp ModelFacts.cpp Placement.cpp Results.cpp TensorFacts.cpp
-          Versions.cpp Work.cpp
-          decomp/Folds.cpp decomp/Func.cpp decomp/Ops.cpp decomp/Syntax.cpp
-          expression/Datum.cpp expression/Evaluate.cpp expression/Parse.cpp
-          expression/Words.cpp
-          compat/TensorFlow.cpp ops/ControlFlow.cpp ops/ShortForm.cpp ops/Sources.cpp
-          ${family_sources} ${generated}
+  GENERATED ${family_sources} ${generated}
   LINKS tac_support MLIRArithDialect MLIRFuncDialect MLIRIR MLIRQuantDialect MLIRSCFDialect)

@@ -16,7 +16,5 @@ add_custom_command(
   DEPENDS schema/runtime_metadata.fbs)
 
 tac_library(tac_flatbuffer USES_MLIR
-  SOURCES Container.cpp DerivedMetadata.cpp Export.cpp ExportSubgraph.cpp ExportTensor.cpp
-          FileBuilder.cpp Import.cpp ImportSubgraph.cpp ImportTensor.cpp Options.cpp
-          RuntimeMetadata.cpp Schema.cpp Zip.cpp ${generated} ${out}/runtime_metadata_generated.h
+  GENERATED ${generated} ${out}/runtime_metadata_generated.h
   LINKS tac_dialect ${FLATBUFFERS_LIBRARY})

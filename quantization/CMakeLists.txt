@@ -1,8 +1,6 @@
 find_path(HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 
-tac_library(tac_quantization USES_MLIR
-  SOURCES FloatConstants.cpp Parameters.cpp ScaleRules.cpp Values.cpp Vectorized.cpp WeightStore.cpp
-  LINKS tac_dialect)
+tac_library(tac_quantization USES_MLIR LINKS tac_dialect)
 target_include_directories(tac_quantization SYSTEM PRIVATE ${HIGHWAY_INCLUDE_DIR})
 # Vector and scalar code must round alike.
 target_compile_options(tac_quantization PRIVATE -ffp-contract=off)

@@ -6,5 +6,4 @@ foreach(name page.html page.css common.js plan.js study.js)
 endforeach()
 file(CONFIGURE OUTPUT ${TAC_GENERATED_DIR}/report/PageFiles.inc CONTENT "@entries@" @ONLY)
 
-tac_library(tac_report SOURCES Formats.cpp Page.cpp PlanJson.cpp Study.cpp Summary.cpp
-  LINKS tac_solver)
+tac_library(tac_report LINKS tac_solver)

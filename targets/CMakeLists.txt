@@ -12,8 +12,5 @@ foreach(config ${configs})
 endforeach()
 file(CONFIGURE OUTPUT ${TAC_GENERATED_DIR}/targets/BuiltIns.inc CONTENT "@entries@" @ONLY)
 
-tac_library(tac_targets USES_MLIR
-  SOURCES ConfigEdit.cpp ConfigFiles.cpp ConfigLayers.cpp Constraints.cpp LiftRule.cpp OpRule.cpp
-          OpScope.cpp ReadOpRule.cpp Target.cpp
-  LINKS tac_dialect)
+tac_library(tac_targets USES_MLIR LINKS tac_dialect)
 target_link_libraries(tac_targets PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
