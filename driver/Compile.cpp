@@ -51,6 +51,7 @@ public:
     TAC_ASSIGN(module, readModule(input, *context, options.dropUnknownFields, diagnostics));
     isNormal = llvm::cantFail(formatOfInput(input)) == ModelFormat::Tflite;
     TAC_TRY(attachCalibration());
+    TAC_TRY(setInputShapes());
     TAC_TRY(forceRewrites());
     TAC_TRY(runSystemPasses());
     TAC_TRY(changePrecisions());
@@ -123,6 +124,13 @@ private:
     if (options.leaksMemory)
       llvm::BuryPointer(std::make_unique<Json>(ranges));
     return quantize::attachCalibration(*module, ranges);
+  }
+
+  llvm::Error setInputShapes() {
+    if (options.inputShapes.empty())
+      return llvm::Error::success();
+    TAC_TRY(normalize());
+    return runPasses(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
   }
 
   llvm::Error forceRewrites() {

@@ -37,6 +37,9 @@ struct CompileOptions {
   /// Ops to explain on `out`, by name, kind or pattern.
   std::vector<std::string> explained;
 
+  /// Each is `NAME=1x224x224x3`, and fixes the shape of that input.
+  std::vector<std::string> inputShapes;
+
   /// Each is `SELECTOR=DEVICE[,DEVICE...]`, and adds to the config's constraints.
   std::vector<std::string> pins, opPins, subgraphPins, forbids, opForbids, subgraphForbids;
   /// Each is `REGEX=DEVICE`.

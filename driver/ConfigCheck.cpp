@@ -166,6 +166,8 @@ llvm::Error checkConfig(const CompileOptions &options, bool showsModel, raw_ostr
     PassManager passes(context.get());
     passes.addPass(createNormalize());
     passes.addPass(createInlineCalls());
+    if (!options.inputShapes.empty())
+      passes.addPass(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
     TAC_TRY(diagnostics.check(passes.run(*module)));
     FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(*module);
     TAC_TRY(diagnostics.check(subgraphs));

@@ -2,6 +2,7 @@
 
 #include "cost_models/System.h"
 #include "driver/ModuleFiles.h"
+#include "driver/Settings.h"
 #include "support/Error.h"
 #include "targets/ConfigLayers.h"
 
@@ -51,6 +52,14 @@ llvm::Expected<OpenConfig> openAnyConfig(llvm::StringRef nameOrPath, mlir::MLIRC
     if (!llvm::errorToBool(validate(kind, config, context)))
       return OpenConfig{kind, config};
   return validate(likelyKind(config), config, context);
+}
+
+llvm::Error listConfigFiles(llvm::StringRef nameOrPath, llvm::raw_ostream &out) {
+  std::unique_ptr<mlir::MLIRContext> context = makeContext();
+  TAC_ASSIGN(System system, System::load(nameOrPath, *context));
+  for (const std::string &file : filesOf(system))
+    out << file << '\n';
+  return llvm::Error::success();
 }
 
 llvm::Expected<std::string> printConfig(llvm::StringRef nameOrPath) {

@@ -21,6 +21,9 @@ llvm::Expected<OpenConfig> openAnyConfig(llvm::StringRef nameOrPath, mlir::MLIRC
 /// The built-in systems, targets and cost models, each with the start of its description.
 void listConfigs(llvm::raw_ostream &out);
 
+/// The path of each file that a system's config reads or refers to, one on each line.
+llvm::Error listConfigFiles(llvm::StringRef nameOrPath, llvm::raw_ostream &out);
+
 /// A system, target or cost model with everything that it refers to in place. The text is a config
 /// that means the same.
 llvm::Expected<std::string> printConfig(llvm::StringRef nameOrPath);

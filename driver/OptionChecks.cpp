@@ -36,6 +36,9 @@ llvm::Error checkOptions(const CompileOptions &options) {
     return makeError("--report, --overlay, --explain, --emit-devices, --composites and "
                      "--fail-on-fallback need the whole "
                      "pipeline; leave out the named passes");
+  if (!options.inputShapes.empty() && (options.splitInputFile || options.verifyDiagnostics))
+    return makeError("--split-input-file and --verify-diagnostics run only named passes; use "
+                     "-tac-set-input-shapes=shapes=NAME=SHAPE in place of --input-shape");
   const quantize::Options &quantization = options.quantization;
   if (!options.quantizes && !options.choosesPrecision &&
       !(quantization.keptNames.empty() && quantization.keptKinds.empty() &&

@@ -84,14 +84,19 @@ llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const Comp
   return settings;
 }
 
-void protectFilesOf(const System &system, OutputFiles &outputs) {
-  for (const std::string &file : system.origins)
-    outputs.protect(file);
+std::vector<std::string> filesOf(const System &system) {
+  std::vector<std::string> files(system.origins.begin(), system.origins.end());
   for (const FileReference &file : system.plugins)
-    outputs.protect(file.path);
+    files.push_back(file.path);
   for (const Device &device : system.devices)
     for (const FileReference &file : device.target.decompositions)
-      outputs.protect(file.path);
+      files.push_back(file.path);
+  return files;
+}
+
+void protectFilesOf(const System &system, OutputFiles &outputs) {
+  for (const std::string &file : filesOf(system))
+    outputs.protect(file);
 }
 
 } // namespace tac

@@ -16,6 +16,7 @@ llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const Comp
                                                                       mlir::MLIRContext &context);
 
 /// Its configs, and the files that those refer to.
+std::vector<std::string> filesOf(const System &system);
 void protectFilesOf(const System &system, OutputFiles &outputs);
 
 } // namespace tac

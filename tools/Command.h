@@ -1,6 +1,8 @@
 // How the commands start and end.
 #pragma once
 
+#include "tools/RepeatedFlags.h"
+
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Signals.h"
@@ -26,6 +28,18 @@ public:
     // A limit on the size of files is then a failed write, like a full disk.
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);
     useHugePages();
+  }
+
+  /// Sets the flags. LLVM itself ends the process on an unknown flag or an invalid value.
+  static llvm::Error parse(int argc, char **argv, llvm::StringRef overview) {
+    // Response files are expanded here, so that the check sees their flags too.
+    llvm::BumpPtrAllocator storage;
+    llvm::SmallVector<const char *> arguments(argv, argv + argc);
+    TAC_TRY(llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine)
+                .expandResponseFiles(arguments));
+    llvm::cl::ParseCommandLineOptions(static_cast<int>(arguments.size()), arguments.data(),
+                                      overview);
+    return checkRepeatedFlags(arguments);
   }
 
   /// Returns the exit status.

@@ -50,6 +50,9 @@ struct Flags {
                             cl::desc("List the built-in systems, targets and cost models")};
   cl::opt<std::string> printConfig{"print-config", cl::ValueOptional, cl::value_desc("NAME|FILE"),
                                    cl::cat(files), cl::desc("Print a config with all its parts")};
+  cl::opt<std::string> listConfigFiles{"list-config-files", cl::value_desc("NAME|FILE"),
+                                       cl::cat(files),
+                                       cl::desc("List the files that a system config reads")};
   cl::opt<std::string> checkConfig{
       "check-config", cl::ValueOptional, cl::value_desc("NAME|FILE"), cl::cat(files),
       cl::desc("Validate a config; with a model, show what each rule accepts")};
@@ -71,6 +74,9 @@ struct Flags {
   cl::opt<bool> dropUnknownFields{"drop-unknown-fields", cl::cat(files),
                                   cl::desc("Accept a newer schema, and lose its new fields")};
 
+  cl::list<std::string> inputShapes{
+      "input-shape", cl::value_desc("NAME=1x224x224x3"), cl::cat(constraints),
+      cl::desc("Fix an input's sizes, so that changes may rely on them")};
   cl::list<std::string> pins{"pin", cl::value_desc("REGEX=DEVICES"), cl::cat(constraints),
                              cl::desc("Run ops there, by their first output's name")};
   cl::list<std::string> opPins{"pin-op", cl::value_desc("OP=DEVICES"), cl::cat(constraints),
@@ -150,6 +156,7 @@ struct Flags {
         .reports = reports,
         .overlay = overlay,
         .explained = explained,
+        .inputShapes = inputShapes,
         .pins = pins,
         .opPins = opPins,
         .subgraphPins = subgraphPins,
@@ -211,8 +218,9 @@ llvm::Error checkConfig(const Flags &flags, tac::CompileOptions options) {
 }
 
 llvm::Error run(Flags &flags, tac::PassAdder passes) {
-  const std::array<const cl::Option *, 4> printers = {&flags.listPasses, &flags.listConfigs,
-                                                      &flags.printConfig, &flags.checkConfig};
+  const std::array<const cl::Option *, 5> printers = {&flags.listPasses, &flags.listConfigs,
+                                                      &flags.listConfigFiles, &flags.printConfig,
+                                                      &flags.checkConfig};
   for (const cl::Option *flag : printers)
     if (flag->getNumOccurrences() > 0 && !flags.output.empty())
       return makeError("--{0} only prints; leave out -o, and use > FILE", flag->ArgStr);
@@ -224,6 +232,8 @@ llvm::Error run(Flags &flags, tac::PassAdder passes) {
     tac::listConfigs(llvm::outs());
     return llvm::Error::success();
   }
+  if (flags.listConfigFiles.getNumOccurrences() > 0)
+    return tac::listConfigFiles(flags.listConfigFiles, llvm::outs());
   if (flags.printConfig.getNumOccurrences() > 0)
     return printConfig(flags);
   if (flags.checkConfig.getNumOccurrences() > 0)
@@ -263,7 +273,8 @@ int main(int argc, char **argv) {
   cl::HideUnrelatedOptions({&flags.files, &flags.constraints, &flags.search,
                             &flags.quantization.category, &flags.extensions, &flags.testing});
   cl::getRegisteredOptions()["help-list"]->setHiddenFlag(cl::ReallyHidden);
-  cl::ParseCommandLineOptions(argc, argv, kOverview);
+  if (llvm::Error error = tac::Command::parse(argc, argv, kOverview))
+    return command.finish(std::move(error));
 
   auto addNamedPasses = [&](mlir::OpPassManager &passes, const auto &loaded) -> llvm::Error {
     settings = loaded;

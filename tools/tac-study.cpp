@@ -49,6 +49,9 @@ struct Flags {
       cl::desc("The system; compare takes several, by default the built-in devices")};
   cl::opt<unsigned> jobs{"jobs", cl::sub(planning), cl::value_desc("N"),
                          cl::desc("Use N threads (default: one for each core)")};
+  cl::list<std::string> inputShapes{"input-shape", cl::sub(planning),
+                                    cl::value_desc("NAME=1x224x224x3"),
+                                    cl::desc("As for tac-opt, in every model")};
   tac::Choice<Switch> rewrites{
       "rewrites", cl::sub(planning), cl::init(Switch::On), cl::desc("As for tac-opt"),
       cl::values(clEnumValN(Switch::On, "on", "(default)"), clEnumValN(Switch::Off, "off", ""))};
@@ -118,6 +121,7 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef j
   tac::ProgressBar bar;
   study::Options options{{flags.inputs.begin(), flags.inputs.end()},
                          {flags.configs.begin(), flags.configs.end()},
+                         {flags.inputShapes.begin(), flags.inputShapes.end()},
                          flags.rewrites == Switch::On,
                          flags.jobs,
                          [&](size_t done, size_t total) { bar.show(done, total); }};
@@ -165,19 +169,40 @@ llvm::Error checkOutputs(const Flags &flags) {
   return llvm::Error::success();
 }
 
+/// A study that planned nothing has no findings.
+llvm::Error checkAnyPlanned(const tac::report::Study &result) {
+  std::optional<llvm::StringRef> firstError;
+  for (const tac::report::Table &table : result.tables)
+    for (const llvm::json::Object &row : table.rows) {
+      if (row.get("total_us"))
+        return llvm::Error::success();
+      firstError = firstError ? firstError : row.getString("error");
+    }
+  return firstError ? makeError("no model could be planned; the first error is: {0}", *firstError)
+                    : llvm::Error::success();
+}
+
+void removeJournal(llvm::StringRef journal) {
+  if (!journal.empty() && llvm::sys::fs::remove(journal))
+    llvm::WithColor::warning(llvm::errs(), kTool) << tac::printable(journal) << " is left behind\n";
+}
+
 llvm::Error run(const Flags &flags) {
   TAC_TRY(checkOutputs(flags));
   std::string journal =
       flags.compare && !flags.outputs.empty() ? flags.outputs[0] + ".journal" : "";
   TAC_ASSIGN(tac::report::Study result, conduct(flags, journal));
+  if (llvm::Error error = checkAnyPlanned(result)) {
+    removeJournal(journal);
+    return error;
+  }
   tac::OutputFiles files;
   for (const std::string &path : flags.outputs)
     TAC_TRY(files.add(path, [&](llvm::raw_ostream &out) {
       llvm::cantFail(tac::report::studyWriterFor(path))(result, out);
     }));
   TAC_TRY(files.commit());
-  if (!journal.empty() && llvm::sys::fs::remove(journal))
-    llvm::WithColor::warning(llvm::errs(), kTool) << tac::printable(journal) << " is left behind\n";
+  removeJournal(journal);
   tac::report::writeText(result, flags.mostRows, llvm::outs());
   return llvm::Error::success();
 }
@@ -188,6 +213,7 @@ int main(int argc, char **argv) {
   tac::Command command(kTool, argc, argv);
   cl::HideUnrelatedOptions(llvm::ArrayRef<const cl::OptionCategory *>());
   Flags flags;
-  cl::ParseCommandLineOptions(argc, argv, kOverview);
+  if (llvm::Error error = tac::Command::parse(argc, argv, kOverview))
+    return command.finish(std::move(error));
   return command.finish(run(flags));
 }

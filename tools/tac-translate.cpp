@@ -28,7 +28,9 @@ int main(int argc, char **argv) {
   cl::opt<bool> exportsMetadata("export-runtime-metadata", cl::cat(own),
                                 cl::desc("Also write each op's device and costs, as .rtmeta"));
   cl::HideUnrelatedOptions(own);
-  cl::ParseCommandLineOptions(argc, argv, "Places a model's ops as Google's TAC does.\n");
+  if (llvm::Error error =
+          tac::Command::parse(argc, argv, "Places a model's ops as Google's TAC does.\n"))
+    return command.finish(std::move(error));
   if (input.empty() && llvm::sys::Process::StandardInIsUserInput())
     return command.fail("no model is given; see tac-translate --help");
 

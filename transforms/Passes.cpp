@@ -7,6 +7,7 @@ namespace tac {
 void registerPasses(const std::function<std::shared_ptr<const PlacementSettings>()> &settings) {
   mlir::registerPass([] { return createNormalize(); });
   mlir::registerPass([] { return createInlineCalls(); });
+  mlir::registerPass([] { return createSetInputShapes(); });
   mlir::registerPass([] { return createApplyRewrites(); });
   mlir::registerPass([settings] { return createAnnotate(settings()); });
   mlir::registerPass([settings] { return createPlace(settings()); });

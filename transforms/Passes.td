@@ -21,6 +21,16 @@ def InlineCalls : TacPass<"tac-inline-calls"> {
   }];
 }
 
+def SetInputShapes : TacPass<"tac-set-input-shapes"> {
+  let summary = "Fix the shapes of inputs, and infer the shapes that follow from them";
+  let description = [{
+    Sets `tac.fixed_shape` on each named input, so that rewrites may rely on its sizes. A size that
+    cannot be inferred becomes dynamic. It is an error if an op cannot run at the new sizes. No op
+    is added or removed.
+  }];
+  let options = [ListOption<"shapes", "shapes", "std::string", "Each as NAME=1x224x224x3">];
+}
+
 def ApplyRewrites : TacPass<"tac-apply-rewrites"> {
   let summary = "Apply rewrites wherever they fit, whatever a device accepts";
   let options = [ListOption<"names", "names", "std::string", "Rewrites, or .mlir files of them, in order">];

@@ -122,6 +122,7 @@ llvm::Expected<report::Study> compare(const Options &options, ArrayRef<solver::S
     TAC_ASSIGN(systems.emplace_back(), loadSystem(config));
     std::string stamp =
         name + spellOut(ConfigKind::System, config) + (options.rewrites ? "+" : "-");
+    stamp += llvm::join(options.inputShapes, "\n");
     for (solver::Strategy strategy : strategies)
       stamp += solver::nameOf(strategy);
     for (const Device &device : systems.back().devices)

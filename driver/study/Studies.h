@@ -11,6 +11,8 @@ struct Options {
   std::vector<std::string> models;
   /// Only a comparison takes several.
   std::vector<std::string> configs;
+  /// Each is `NAME=1x224x224x3`, and applies to every model.
+  std::vector<std::string> inputShapes;
   bool rewrites = true;
   /// 0 is one for each core.
   unsigned jobs = 0;

@@ -23,11 +23,13 @@ llvm::Error Subject::load() {
   llvm::raw_null_ostream unread;
   Diagnostics diagnostics(*loaded->context, path, unread);
   TAC_ASSIGN(loaded->module, readModule(*loaded->file, *loaded->context, false, diagnostics));
-  if (llvm::cantFail(formatOfInput(*loaded->file)) == ModelFormat::Tflite)
-    return llvm::Error::success();
   PassManager passes(loaded->context.get());
-  passes.addPass(createNormalize());
-  passes.addPass(createInlineCalls());
+  if (llvm::cantFail(formatOfInput(*loaded->file)) != ModelFormat::Tflite) {
+    passes.addPass(createNormalize());
+    passes.addPass(createInlineCalls());
+  }
+  if (!options.inputShapes.empty())
+    passes.addPass(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
   return diagnostics.check(passes.run(*loaded->module));
 }
 
@@ -46,7 +48,7 @@ Subject::settingsFor(const System &system) {
   TAC_TRY(module().takeError());
   TAC_ASSIGN(PlacementSettings settings,
              PlacementSettings::create(system, std::make_shared<RewriteCatalog>(*loaded->context),
-                                       {rewrites}));
+                                       {options.rewrites}));
   return std::make_shared<const PlacementSettings>(std::move(settings));
 }
 
@@ -100,7 +102,7 @@ llvm::Expected<std::unique_ptr<Workers>> Workers::create(const Options &options)
   workers->copies = llvm::divideCeil(workers->threads, workers->paths.size());
   for (const std::string &path : workers->paths)
     for (size_t copy = 0; copy < workers->copies; ++copy)
-      workers->subjects.push_back(std::make_unique<Subject>(path, options.rewrites));
+      workers->subjects.push_back(std::make_unique<Subject>(path, options));
   return workers;
 }
 
@@ -168,12 +170,6 @@ void addCaveats(report::Study &study, ArrayRef<System> systems) {
   size_t failures = 0;
   for (const report::Table &table : study.tables)
     failures += llvm::count_if(table.rows, [](const auto &row) { return row.get("error"); });
-  bool isAnyPlanned = llvm::any_of(study.tables, [](const report::Table &table) {
-    return llvm::any_of(table.rows, [](const auto &row) { return row.get("total_us"); });
-  });
-  // Findings about no plan would mislead.
-  if (!isAnyPlanned)
-    study.notes.clear();
   if (failures != 0)
     study.notes.push_back(counted(failures, "plan") + " failed; the rows say why.");
   bool isEstimate = llvm::any_of(systems, [](const System &system) {

@@ -14,7 +14,7 @@ namespace tac::study {
 /// One model in a context of its own, for one thread at a time. It is loaded on first use.
 class Subject {
 public:
-  Subject(std::string path, bool rewrites) : path(std::move(path)), rewrites(rewrites) {}
+  Subject(std::string path, const Options &options) : path(std::move(path)), options(options) {}
 
   llvm::Expected<mlir::ModuleOp> module();
   llvm::Expected<std::shared_ptr<const PlacementSettings>> settingsFor(const System &system);
@@ -35,7 +35,7 @@ private:
   };
   llvm::Error load();
 
-  bool rewrites;
+  const Options &options;
   std::unique_ptr<Loaded> loaded;
 };
 
