@@ -52,7 +52,7 @@ def main(paths: list[str], scratch: Path) -> None:
     models, config = runnable_models(paths), scratch / "host.json"
     ranges = {model: scratch / f"{model.path.stem}_int8.json" for model in models}
     for model, file in ranges.items():
-        fed = random_samples(model, 4, 0).paced(0, False)
+        fed = [(False, sample) for sample in random_samples(model, 4, 0)]
         file.write_text(json.dumps(calibration_of(model, fed)))
     twins = {model: path for model in models if (path := quantized(model, ranges[model]))}
     profile([*(m.path for m in models), *twins.values()], config, devices=DEVICES, progress=True)

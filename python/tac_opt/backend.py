@@ -44,6 +44,11 @@ class Backend:
         backend._delegates()
         return backend
 
+    @property
+    def files(self) -> list[str]:
+        """The delegate's library, and the values of its options, which may be paths."""
+        return [self.delegate, *self.options.values()] if self.delegate else []
+
     def load(self, **model: Any) -> Any:
         delegates = self._delegates()
         return load(

@@ -2,26 +2,29 @@
 
 import json
 import math
-import zlib
+import tempfile
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from tac_opt.constants_hash import ConstantsHasher
 from tac_opt.errors import TacError
 from tac_opt.files import PathLike, staged
 from tac_opt.litert import Array
 from tac_opt.model import Graph, Model, Op, Tensor
 from tac_opt.ranges import METHODS, Range
-from tac_opt.samples import DEFAULT_RESET_EVERY, Data, Sample, read_samples
+from tac_opt.sample_checks import informative
+from tac_opt.samples import Data, read_samples
 from tac_opt.stepper import DRIVEN_OPS, Run, Stepper
+from tac_opt.streams import Frame, feeds_for
 
 DEFAULT_PERCENTILE = 99.99
 
 _OPS_WITH_CHANNEL_MEANS = ("conv_2d", "depthwise_conv_2d", "fully_connected")
 _VARYING_OPS = DRIVEN_OPS | {"custom", "multinomial", "random_standard_normal", "random_uniform"}
-_CHECKSUM_BYTES = 256
 
 
 def calibrate(
@@ -32,7 +35,7 @@ def calibrate(
     method: str = "minmax",
     percentile: float = DEFAULT_PERCENTILE,
     samples: int | None = None,
-    reset_every: int = DEFAULT_RESET_EVERY,
+    reset_every: int | None = None,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Returns the content of a calibration file, and writes it to `output` if that is given."""
@@ -40,10 +43,12 @@ def calibrate(
         raise TacError(f"there is no method '{method}'; choose from {', '.join(METHODS)}")
     if not 50 < percentile <= 100:
         raise TacError(f"--percentile is {percentile}; give a number over 50, up to 100")
-    with staged(output, model, data) as write:
+    with staged(output, model, data) as write, tempfile.TemporaryDirectory() as scratch:
         source = Model(model)
-        fed = read_samples(source, data, samples).paced(reset_every, progress)
-        calibration = calibration_of(source, fed, method, percentile)
+        feeds = feeds_for(source, reset_every)
+        fed = read_samples(source, data, samples, Path(scratch, "samples") if feeds[1:] else None)
+        passes = (feed.frames(informative(fed.with_bar(progress), fed.label)) for feed in feeds)
+        calibration = calibration_of(source, *passes, method=method, percentile=percentile)
         if write:
             write(json.dumps(calibration, allow_nan=False) + "\n")
     return calibration
@@ -51,26 +56,29 @@ def calibrate(
 
 def calibration_of(
     source: Model,
-    fed: Iterable[tuple[bool, Sample]],
+    *passes: Iterable[Frame],
     method: str = "minmax",
     percentile: float = DEFAULT_PERCENTILE,
 ) -> dict[str, Any]:
-    """Each sample comes with whether to reset the model's state before it."""
+    """Each pass goes through the same samples, and the ranges cover them all."""
     records = {graph: _GraphRecord(graph, method, percentile) for graph in source.graphs}
     stepper = Stepper(source, lambda run: records[run.graph].add(run))
     count = 0
-    for is_fresh, sample in fed:
-        if is_fresh:
-            stepper.reset()
-        for entry, inputs in sample.items():
-            stepper.run(entry.graph, inputs)
-        count += 1
+    for frames in passes:
+        count = 0
+        for is_fresh, sample in frames:
+            if is_fresh:
+                stepper.reset()
+            for entry, inputs in sample.items():
+                stepper.run(entry.graph, inputs)
+            count += 1
+    hasher = ConstantsHasher()
     return {
         "version": 1,
         "model": source.path.name.encode(errors="replace").decode(),
         "method": f"percentile {percentile}" if method == "percentile" else method,
         "samples": count,
-        "subgraphs": [own.to_json() for own in records.values()],
+        "subgraphs": [own.to_json(hasher) for own in records.values()],
     }
 
 
@@ -149,20 +157,17 @@ class _GraphRecord:
             for tensor, value in results.items():
                 self._results[op][tensor].add(value)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self, hasher: ConstantsHasher) -> dict[str, Any]:
         return {
             "calls": self._calls,
+            "constants_xxh3": hasher.of_results(self._graph),
             "inputs": [self._inputs[tensor].to_json() for tensor in self._graph.inputs],
-            "ops": [self._op_json(op) for op in self._graph.ops],
+            "ops": [self._op_json(op, hasher.of_op(self._graph, op)) for op in self._graph.ops],
         }
 
-    def _op_json(self, op: Op) -> dict[str, Any]:
-        checksum = 0
-        for tensor in op.operands:
-            if (data := self._graph.tensors[tensor].data) is not None:
-                checksum = zlib.crc32(data[:_CHECKSUM_BYTES].tobytes(), checksum)
+    def _op_json(self, op: Op, constants: str) -> dict[str, Any]:
         outputs = [self._results[op][tensor].to_json() for tensor in op.outputs]
-        result: dict[str, Any] = {"op": op.kind, "constants_crc32": checksum, "outputs": outputs}
+        result: dict[str, Any] = {"op": op.kind, "constants_xxh3": constants, "outputs": outputs}
         if op.kind == "while" and self._calls:
             result["trips"] = self._trips[op] / self._calls
         return result

@@ -53,8 +53,8 @@ class Counterparts:
 class Tracer:
     """Runs a compiled program, and sorts what it computes under the source's subgraphs."""
 
-    def __init__(self, source: Model, program: Program) -> None:
-        self._source, self._program = source, program
+    def __init__(self, source: Model, program: Program, kernels: str) -> None:
+        self._source, self._program, self._kernels = source, program, kernels
         self._indices = {graph: _unique_names(graph) for graph in source.graphs}
         self._steppers: dict[Model, Stepper] = {}
         self._runs: list[Run] = []
@@ -63,10 +63,12 @@ class Tracer:
         for stepper in self._steppers.values():
             stepper.reset()
 
-    def trace(self, entry: Entry, inputs: list[Array]) -> dict[Graph, list[Counterparts]]:
-        """For each source subgraph, its runs in order."""
+    def trace(
+        self, entry: Entry, inputs: list[Array]
+    ) -> tuple[list[Array], dict[Graph, list[Counterparts]]]:
+        """The outputs, and for each source subgraph its runs in order."""
         self._runs.clear()
-        self._program.routes[entry.signature].run(entry, inputs, self._call)
+        outputs = self._program.routes[entry.signature].run(entry, inputs, self._call)
         found: dict[Run | None, Counterparts] = {}
         by_graph = defaultdict(list)
         for run in self._runs:
@@ -80,11 +82,11 @@ class Tracer:
                     found[key] = Counterparts(self._indices[graph])
                     by_graph[graph].append(found[key])
                 found[key].add(run)
-        return by_graph
+        return outputs, by_graph
 
     def _call(self, step: Step, inputs: list[Array]) -> list[Array]:
         if step.model not in self._steppers:
-            self._steppers[step.model] = Stepper(step.model, self._runs.append)
+            self._steppers[step.model] = Stepper(step.model, self._runs.append, self._kernels)
         return self._steppers[step.model].run(step.entry.graph, inputs)
 
     def _is_partition(self, graph: Graph) -> bool:

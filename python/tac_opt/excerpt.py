@@ -174,14 +174,17 @@ class Excerpt(Selection):
         ops: Sequence[Op],
         decoders: Mapping[int, Op],
         constants: Sequence[int] = (),
+        kernels: str = "optimized",
     ) -> None:
         super().__init__(model, graph, ops, decoders, constants)
         self._place = f"{model.label}: subgraph {graph.index}"
         self._shapes: list[tuple[int, ...]] | None = None
         with runtime_errors(self._place):
-            # Preserving tensors also keeps ops from working in place.
+            # Preserving tensors also keeps ops from working in place, but turns XNNPACK off.
             self._runtime = load(
-                model_content=self.to_bytes(), experimental_preserve_all_tensors=True
+                kernels,
+                model_content=self.to_bytes(),
+                experimental_preserve_all_tensors=kernels != "xnnpack",
             )
 
     def _allocate(self, shapes: list[tuple[int, ...]], may_delegate: bool = True) -> None:

@@ -22,7 +22,7 @@ def execute(name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
             [program, *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            errors="replace",
+            errors="surrogateescape",
             check=False,
         )
     except OSError as error:

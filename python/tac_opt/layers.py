@@ -2,12 +2,14 @@
 
 An op's own error is its compiled result minus what the source's op makes of the same inputs. Its
 size alone can mislead: beside a mask of -1e9, losing every score is a tiny error. So each op's own
-error is also replayed alone in the source model, to see what it does to the outputs.
+error is also replayed alone in the source model, to see what it does to the outputs. The
+replays are of the consecutive samples on which the compiled model's outputs are worst, from the
+state that the source had then.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -20,10 +22,12 @@ from tac_opt.model import Entry, Graph, Model, Op
 from tac_opt.program import Program
 from tac_opt.samples import Sample
 from tac_opt.snr import Snr, difference
-from tac_opt.stepper import DRIVEN_OPS, Run, Stepper
+from tac_opt.stepper import DRIVEN_OPS, Run, State, Stepper
 
 DEFAULT_REPLAYS = 200
 _REPLAYED_SAMPLES = 4
+# In a stream, an error may wait in the state for many samples before it reaches an output.
+_REPLAYED_STREAM_SAMPLES = 32
 # A replayed error can keep a loop from ending.
 _MOST_EXTRA_RUNS = 10_000
 
@@ -39,6 +43,8 @@ class Layer:
     impact_snr_db: float | None
     own_snr_db: float | None
     cumulative_snr_db: float | None
+    #: The worst cumulative SNR among the op's operands.
+    operand_snr_db: float | None = None
 
 
 @dataclass(eq=False)
@@ -48,25 +54,31 @@ class _Site:
     tensor: int
     own: Snr = field(default_factory=Snr)
     cumulative: Snr = field(default_factory=Snr)
-    #: Its own error, by the replayed call and the run of its subgraph in that call.
-    errors: dict[tuple[int, int], Array] = field(default_factory=dict)
 
 
 @dataclass
 class _Call:
+    """One call of an entry, with all that is needed to replay it."""
+
     is_fresh: bool
+    #: The source's, before the call.
+    state: State
     entry: Entry
     inputs: list[Array]
     outputs: list[Array]
     run_count: int
+    #: The energy of the compiled model's error, for each output.
+    noises: list[float] = field(default_factory=list)
+    #: Each site's own error, by the run of its subgraph in this call.
+    errors: dict[_Site, dict[int, Array]] = field(default_factory=dict)
 
 
 class _SourceStepper(Stepper):
     """Runs one op at a time, and can add an error to the values of one site."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, kernels: str) -> None:
         self.runs: list[Run] = []
-        super().__init__(model, self.runs.append)
+        super().__init__(model, self.runs.append, kernels)
         self._site: _Site | None = None
         self._errors: Iterator[Array | None] = iter(())
         self._most_runs = math.inf
@@ -76,11 +88,11 @@ class _SourceStepper(Stepper):
         outputs = zip(entry.graph.outputs, self.run(entry.graph, inputs), strict=True)
         return [entry.graph.tensors[index].real(value) for index, value in outputs]
 
-    def replay(self, site: _Site, position: int, call: _Call) -> list[Array]:
+    def replay(self, site: _Site, call: _Call, is_first: bool) -> list[Array]:
         self._site, self._most_runs = site, call.run_count + _MOST_EXTRA_RUNS
-        self._errors = (site.errors.get((position, run)) for run in range(call.run_count))
-        if call.is_fresh:
-            self.reset()
+        self._errors = map(call.errors.get(site, {}).get, range(call.run_count))
+        if is_first or call.is_fresh:
+            self.state = call.state.copy()
         return self.call(call.entry, call.inputs)
 
     def ends_stretch(self, op: Op) -> bool:
@@ -98,11 +110,15 @@ class _SourceStepper(Stepper):
 
 
 class LayerAnalysis:
-    def __init__(self, source: Model, program: Program) -> None:
-        self._source, self._tracer = _SourceStepper(source), Tracer(source, program)
+    def __init__(self, source: Model, program: Program, kernels: str, is_stream: bool) -> None:
+        self._source = _SourceStepper(source, kernels)
+        self._tracer = Tracer(source, program, kernels)
         self._sites: dict[tuple[Graph, Op | None, int], _Site] = {}
-        self._calls: list[_Call] = []
-        self._sample_count = 0
+        self._signals: dict[tuple[Entry, int], float] = defaultdict(float)
+        # The calls of the latest samples, and of the worst run of as many samples.
+        length = _REPLAYED_STREAM_SAMPLES if is_stream else _REPLAYED_SAMPLES
+        self._latest: deque[list[_Call]] = deque(maxlen=length)
+        self._worst: list[_Call] = []
         # The variable tensors of the source's ops, as they evolve on the compiled model's inputs.
         self._own_state: dict[Graph, dict[int, Array]] = defaultdict(dict)
 
@@ -111,28 +127,36 @@ class LayerAnalysis:
             self._source.reset()
             self._tracer.reset()
             self._own_state.clear()
-        self._sample_count += 1
-        for position, (entry, inputs) in enumerate(sample.items()):
-            outputs = self._source.call(entry, inputs)
-            traced = self._tracer.trace(entry, inputs)
-            is_replayed = self._sample_count <= _REPLAYED_SAMPLES
-            ordinals: dict[Graph, int] = defaultdict(int)
-            for run in self._source.runs:
-                ordinal, runs = ordinals[run.graph], traced.get(run.graph, [])
-                ordinals[run.graph] += 1
-                compiled = runs[ordinal] if ordinal < len(runs) else Counterparts({})
-                self._compare(run, compiled, (len(self._calls), ordinal) if is_replayed else None)
-            if is_replayed:
-                is_first = is_fresh and position == 0
-                self._calls.append(_Call(is_first, entry, inputs, outputs, len(self._source.runs)))
+        if not sample:
+            return
+        calls = [
+            self._call(entry, inputs, is_fresh and position == 0)
+            for position, (entry, inputs) in enumerate(sample.items())
+        ]
+        is_growing = len(self._latest) != self._latest.maxlen
+        self._latest.append(calls)
+        latest = [call for own in self._latest for call in own]
+        if is_growing or self._share_of_noise(latest) > self._share_of_noise(self._worst):
+            self._worst = latest
 
     def ranked(self, replays: int, progress: bool) -> list[Layer]:
         """The worst cause first. Only the `replays` largest own errors get an impact."""
         sites = sorted(self._sites.values(), key=lambda site: site.own.decibels)
-        replayed = [site for site in sites if site.errors][:replays]
+        lossy = {site for call in self._worst for site in call.errors}
+        replayed = [site for site in sites if site in lossy][:replays]
         bar = tqdm(replayed, unit="replay", leave=False, disable=None if progress else True)
         impacts = {site: self._impact(site) for site in bar}
         sites.sort(key=lambda site: impacts.get(site, math.inf))
+        cumulative = {
+            (site.graph, site.tensor): site.cumulative.decibels
+            for site in sites
+            if site.cumulative.is_measured
+        }
+
+        def worst_operand(site: _Site) -> float | None:
+            keys = [(site.graph, tensor) for tensor in site.op.operands] if site.op else []
+            return min((cumulative[key] for key in keys if key in cumulative), default=None)
+
         return [
             Layer(
                 site.graph.index,
@@ -141,11 +165,41 @@ class LayerAnalysis:
                 impacts.get(site),
                 site.own.decibels if site.own.is_measured else None,
                 site.cumulative.decibels if site.cumulative.is_measured else None,
+                worst_operand(site),
             )
             for site in sites
         ]
 
-    def _compare(self, run: Run, compiled: Counterparts, key: tuple[int, int] | None) -> None:
+    def _call(self, entry: Entry, inputs: list[Array], is_fresh: bool) -> _Call:
+        state = self._source.state.copy()
+        outputs = self._source.call(entry, inputs)
+        call = _Call(is_fresh, state, entry, inputs, outputs, len(self._source.runs))
+        compiled_outputs, traced = self._tracer.trace(entry, inputs)
+        for position, pair in enumerate(zip(outputs, compiled_outputs, strict=True)):
+            alone = Snr()
+            alone.add(*pair)
+            call.noises.append(math.inf if math.isnan(alone.noise) else alone.noise)
+            self._signals[entry, position] += alone.signal
+        ordinals: dict[Graph, int] = defaultdict(int)
+        for run in self._source.runs:
+            ordinal, runs = ordinals[run.graph], traced.get(run.graph, [])
+            ordinals[run.graph] += 1
+            compiled = runs[ordinal] if ordinal < len(runs) else Counterparts({})
+            for site, error in self._compare(run, compiled).items():
+                call.errors.setdefault(site, {})[ordinal] = error
+        return call
+
+    def _share_of_noise(self, calls: Iterable[_Call]) -> float:
+        """Each output's noise counts against its signal over all samples so far."""
+        return sum(
+            noise / (self._signals[call.entry, position] or 1)
+            for call in calls
+            for position, noise in enumerate(call.noises)
+        )
+
+    def _compare(self, run: Run, compiled: Counterparts) -> dict[_Site, Array]:
+        """Adds to the SNRs of the run's sites, and returns the own errors that are not zero."""
+        errors = {}
         graph, values = run.graph, dict(run.inputs)
         for op, results in [(None, run.inputs), *run.results.items()]:
             if op and op.kind not in DRIVEN_OPS:
@@ -166,12 +220,13 @@ class LayerAnalysis:
                 if (expected := ideal.get(index)) is None:
                     continue
                 site.own.add(expected, actual)
-                if key and expected.shape == actual.shape and expected.dtype.kind in "biuf":
+                if expected.shape == actual.shape and expected.dtype.kind in "biuf":
                     error = difference(
                         expected.astype(np.result_type(expected, np.float32)), actual
                     )
                     if error.any():
-                        site.errors[key] = error
+                        errors[site] = error
+        return errors
 
     def _on_compiled_inputs(
         self, graph: Graph, op: Op, source_values: dict[int, Array], compiled: Counterparts
@@ -190,9 +245,9 @@ class LayerAnalysis:
 
     def _impact(self, site: _Site) -> float:
         outputs: dict[tuple[Entry, int], Snr] = defaultdict(Snr)
-        for position, call in enumerate(self._calls):
+        for position, call in enumerate(self._worst):
             try:
-                results = self._source.replay(site, position, call)
+                results = self._source.replay(site, call, is_first=position == 0)
             except TacError:
                 # The error alone stops the model, as with an index out of range.
                 return -math.inf

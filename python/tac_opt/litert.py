@@ -16,7 +16,16 @@ except ImportError:
     from tensorflow.lite.python import interpreter
     from tensorflow.lite.python import schema_py_generated as schema
 
-__all__ = ["KERNELS", "Array", "interpreter", "load", "read_tensor", "runtime_errors", "schema"]
+__all__ = [
+    "KERNELS",
+    "Array",
+    "interpreter",
+    "kernel_sets",
+    "load",
+    "read_tensor",
+    "runtime_errors",
+    "schema",
+]
 
 Array = NDArray[Any]
 
@@ -25,6 +34,16 @@ KERNELS = {
     "reference": interpreter.OpResolverType.BUILTIN_REF,
     "xnnpack": interpreter.OpResolverType.AUTO,
 }
+
+#: What an application runs on a CPU, with and without the default delegate.
+DEFAULT_KERNELS = ("optimized", "xnnpack")
+
+
+def kernel_sets(kernels: str | None) -> tuple[str, ...]:
+    """Those to judge a model on: the one that is named, or else the defaults."""
+    if kernels is not None and kernels not in KERNELS:
+        raise TacError(f"there are no kernels '{kernels}'; choose from {', '.join(KERNELS)}")
+    return DEFAULT_KERNELS if kernels is None else (kernels,)
 
 
 def load(kernels: str = "optimized", **options: Any) -> Any:

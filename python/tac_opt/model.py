@@ -1,6 +1,7 @@
 """A .tflite file, read into the schema's classes."""
 
 import mmap
+import os
 import struct
 from dataclasses import dataclass
 from functools import cached_property
@@ -177,6 +178,25 @@ class Model:
             or any(op.kind == "custom" for op in graph.ops)
             for graph in self.graphs
         )
+
+    @cached_property
+    def has_variables(self) -> bool:
+        """Resource variables, or the variable tensors of recurrent ops."""
+        return any(
+            op.kind == "var_handle" or any(graph.tensors[t].table.isVariable for t in op.operands)
+            for graph in self.graphs
+            for op in graph.ops
+        )
+
+    @property
+    def has_loops(self) -> bool:
+        return any(op.kind.endswith("while") for graph in self.graphs for op in graph.ops)
+
+    @property
+    def external_files(self) -> list[Path]:
+        """The files that hold its external weights."""
+        groups = getattr(self.root, "externalBufferGroups", None) or []
+        return [self.path.parent / os.fsdecode(group.name or b"") for group in groups]
 
     def _read(self) -> bytes | mmap.mmap:
         try:

@@ -76,7 +76,9 @@ class Interpreters:
 
     def call(self, step: Step, inputs: list[Array]) -> list[Array]:
         graph = step.entry.graph
-        with runtime_errors(f"{step.model.label}: subgraph {graph.index}"):
+        with runtime_errors(
+            f"{step.model.label}: subgraph {graph.index}, on the {self._kernels} kernels"
+        ):
             if step.model not in self._loaded:
                 self._loaded[step.model] = load(self._kernels, model_path=str(step.model.path))
             runtime = self._loaded[step.model]

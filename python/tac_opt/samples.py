@@ -2,9 +2,12 @@
 
 import itertools
 import os
+import pickle
+import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sized
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -22,7 +25,8 @@ Data = PathLike | Iterable[Mapping[str, ArrayLike] | ArrayLike]
 #: The inputs of each entry that one sample calls, in the order of its subgraph's.
 Sample = dict[Entry, list[Array]]
 
-DEFAULT_RESET_EVERY = 8
+# No file name is longer.
+_MOST_DIGITS = 255
 
 
 class Interface(Protocol):
@@ -34,54 +38,89 @@ class Interface(Protocol):
 
 @dataclass
 class Samples:
-    items: Iterable[Sample]
+    """Each iteration reads them again."""
+
+    #: Where they come from, for messages.
+    label: str
+    read: Callable[[], Iterator[Sample]]
     count: int | None
 
-    def paced(self, reset_every: int, progress: bool) -> Iterator[tuple[bool, Sample]]:
-        """Each sample, and whether to reset the model's state before it."""
-        if reset_every < 0:
-            raise TacError(f"--reset-every is {reset_every}; give 0 or more")
+    def __iter__(self) -> Iterator[Sample]:
+        return self.read()
+
+    def with_bar(self, progress: bool) -> Iterator[Sample]:
         # With None, tqdm draws on terminals only.
         disable = None if progress else True
-        with tqdm(self.items, total=self.count, unit="sample", leave=False, disable=disable) as bar:
-            for index, sample in enumerate(bar):
-                yield (index % reset_every if reset_every else index) == 0, sample
+        with tqdm(
+            self.read(), total=self.count, unit="sample", leave=False, disable=disable
+        ) as bar:
+            yield from bar
 
 
-def read_samples(model: Interface, data: Data, limit: int | None) -> Samples:
+def read_samples(
+    model: Interface, data: Data, limit: int | None, spool: Path | None = None
+) -> Samples:
+    """Python values can be read only once, unless there is a file `spool` to keep them in."""
     _check_limit(limit)
+    if isinstance(data, Mapping):
+        raise TacError("data: a mapping is one sample; pass a list of them")
+    read: Callable[[], Iterator[Sample]]
     count = limit
     if isinstance(data, str | os.PathLike):
-        label, files = str(data), _files(Path(data))
+        label, files = str(data), sample_files(Path(data))
         if len(files) == 1:
-            count, items = _file_samples(model, files[0])
+            count, read = _file_samples(model, files[0])
         else:
-            items = (sample for file in files for sample in _file_samples(model, file)[1])
-    elif isinstance(data, Mapping):
-        raise TacError("data: a mapping is one sample; pass a list of them")
+            read = partial(_folder_samples, model, files)
     else:
-        label, items = "data", _converted(model, "data", data)
+        label, read = "data", partial(_converted, model, "data", data)
         count = len(data) if isinstance(data, Sized) else limit
-    items = _not_empty(label, itertools.islice(items, limit))
-    return Samples(items, min(count, limit) if count and limit else count)
+        if spool:
+            count, read = _spooled(model, itertools.islice(read(), limit), spool)
+    count = min(count, limit) if count and limit else count
+    return Samples(label, lambda: _not_empty(label, itertools.islice(read(), limit)), count)
+
+
+def _folder_samples(model: Interface, files: list[Path]) -> Iterator[Sample]:
+    for file in files:
+        _, read = _file_samples(model, file)
+        yield from read()
+
+
+def _spooled(
+    model: Interface, samples: Iterable[Sample], file: Path
+) -> tuple[int, Callable[[], Iterator[Sample]]]:
+    """Copies them into a scratch file, since they may not fit in memory."""
+    count = 0
+    with file.open("wb") as stream:
+        for sample in samples:
+            pickle.dump([sample.get(entry) for entry in model.entries], stream)
+            count += 1
+
+    def read() -> Iterator[Sample]:
+        with file.open("rb") as stream:
+            for _ in range(count):
+                pairs = zip(model.entries, pickle.load(stream), strict=True)
+                yield {entry: inputs for entry, inputs in pairs if inputs is not None}
+
+    return count, read
 
 
 def random_samples(model: Interface, count: int, seed: int) -> Samples:
     _check_limit(count)
     if seed < 0:
         raise TacError(f"--seed is {seed}; give 0 or more")
-    rng = np.random.default_rng(seed)
 
-    def draw(tensor: Tensor) -> Array:
+    def draw(tensor: Tensor, rng: np.random.Generator) -> Array:
         try:
-            return values_for(tensor)
+            return values_for(tensor, rng)
         except (MemoryError, TypeError, ValueError) as error:
             raise TacError(
                 f"{model.label}: no random {tensor.type} values of shape {list(tensor.shape)} can "
                 f"be made for input '{tensor.name}'; give samples"
             ) from error
 
-    def values_for(tensor: Tensor) -> Array:
+    def values_for(tensor: Tensor, rng: np.random.Generator) -> Array:
         if tensor.type == "string":
             return np.asarray(rng.choice([b"a", b"the", b"word"], tensor.shape))
         if tensor.is_quantized:
@@ -92,20 +131,21 @@ def random_samples(model: Interface, count: int, seed: int) -> Samples:
         values = rng.random(tensor.shape) if is_real else rng.integers(0, 2, tensor.shape)
         return _cast(model.label, np.asarray(values), tensor)
 
-    items = (
-        {
-            entry: [draw(entry.graph.tensors[t]) for t in entry.graph.inputs]
-            for entry in model.entries
-        }
-        for _ in range(count)
-    )
-    return Samples(items, count)
+    def read() -> Iterator[Sample]:
+        rng = np.random.default_rng(seed)
+        for _ in range(count):
+            yield {
+                entry: [draw(entry.graph.tensors[t], rng) for t in entry.graph.inputs]
+                for entry in model.entries
+            }
+
+    return Samples("random samples", read, count)
 
 
 def first_sample(model: Interface, data: Data | None) -> Sample:
     """A random one if there is no data."""
     samples = random_samples(model, 1, 0) if data is None else read_samples(model, data, 1)
-    return next(iter(samples.items))
+    return next(iter(samples))
 
 
 def _check_limit(limit: int | None) -> None:
@@ -120,11 +160,17 @@ def _not_empty(label: str, samples: Iterator[Sample]) -> Iterator[Sample]:
     yield from samples
 
 
-def _files(path: Path) -> list[Path]:
+def sample_files(path: Path) -> list[Path]:
+    """A folder's are in natural order, with frame2 before frame10."""
     if not os.path.isdir(path):
         return [path]
+
+    def natural(file: Path) -> tuple[str, str]:
+        return re.sub("[0-9]+", lambda digits: digits[0].zfill(_MOST_DIGITS), file.name), file.name
+
     # macOS leaves a hidden ._NAME beside each file that it copies.
-    return sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in (".npy", ".npz"))
+    files = (file for file in path.glob("[!.]*") if file.suffix.lower() in (".npy", ".npz"))
+    return sorted(files, key=natural)
 
 
 def _bind(label: str, model: Interface, available: Collection[str]) -> dict[Entry, list[str]]:
@@ -151,8 +197,8 @@ def _bind(label: str, model: Interface, available: Collection[str]) -> dict[Entr
     return bound
 
 
-def _file_samples(model: Interface, file: Path) -> tuple[int, Iterator[Sample]]:
-    """How many there are, and the samples."""
+def _file_samples(model: Interface, file: Path) -> tuple[int, Callable[[], Iterator[Sample]]]:
+    """How many there are, and a function that reads them."""
     bound: dict[Entry, list[str]] = {}
 
     def choose(names: list[str]) -> list[str]:
@@ -173,11 +219,12 @@ def _file_samples(model: Interface, file: Path) -> tuple[int, Iterator[Sample]]:
             counts = ", ".join(f"'{key}' has {len(arrays[key])}" for key in keys)
             raise TacError(f"{file}: {counts} samples; give every input the same number")
     count = max(map(len, arrays.values()), default=1)
-    items = (
-        {key: array[index] for key, array in arrays.items() if index < len(array)}
-        for index in range(count)
-    )
-    return count, _converted(model, str(file), items)
+
+    def rows() -> Iterator[dict[str, Array]]:
+        for index in range(count):
+            yield {key: array[index] for key, array in arrays.items() if index < len(array)}
+
+    return count, lambda: _converted(model, str(file), rows())
 
 
 def _converted(
@@ -223,6 +270,14 @@ def _input(place: str, value: ArrayLike, tensor: Tensor) -> Array:
 
 
 def _cast(place: str, array: Array, tensor: Tensor) -> Array:
+    # The runtime reads an array's bytes as they are.
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    holds_nan = tensor.type.startswith(("float", "bfloat", "complex", "string"))
+    if array.dtype.kind == "f" and not holds_nan and np.isnan(array).any():
+        raise TacError(
+            f"{place}: it has NaN, which the {tensor.type} of input '{tensor.name}' cannot hold; "
+            "give it real values, and check the code that prepared them"
+        )
     try:
         if tensor.type == "string" and array.dtype.kind not in "OSU":
             raise TypeError("not text")

@@ -31,14 +31,13 @@ class Schedule:
     runtimes: dict[str, Backend]
 
 
+def model_files(folder: Path) -> list[Path]:
+    return list(_files(_root(folder), folder).values())
+
+
 def read_schedule(folder: Path) -> Schedule:
-    file = folder / "schedule.json"
-    root = Field(read_json(file, _REMEDY), str(file), _REMEDY)
-    if root["version"].value != 1:
-        raise root["version"].error("only version 1 is known")
-    root.allow("version", "files", "file_bytes", "runtimes", "entries")
-    files = root["files"].members(_MOST_DEVICES)
-    models = {device: Model(folder / _file_name(name)) for device, name in files.items()}
+    root = _root(folder)
+    models = {device: Model(file) for device, file in _files(root, folder).items()}
     devices = {
         device: (model, {entry.signature: entry for entry in model.entries if entry.signature})
         for device, model in models.items()
@@ -56,6 +55,20 @@ def read_schedule(folder: Path) -> Schedule:
     runtimes = listed.members(_MOST_DEVICES) if listed else {}
     backends = {device: _backend(runtime) for device, runtime in runtimes.items()}
     return Schedule(routes, models, backends)
+
+
+def _root(folder: Path) -> Field:
+    file = folder / "schedule.json"
+    root = Field(read_json(file, _REMEDY), str(file), _REMEDY)
+    if root["version"].value != 1:
+        raise root["version"].error("only version 1 is known")
+    root.allow("version", "files", "file_bytes", "runtimes", "entries")
+    return root
+
+
+def _files(root: Field, folder: Path) -> dict[str, Path]:
+    names = root["files"].members(_MOST_DEVICES)
+    return {device: folder / _file_name(name) for device, name in names.items()}
 
 
 def _file_name(field: Field) -> str:

@@ -10,24 +10,25 @@ from tac_opt.litert import Array
 
 class Snr:
     def __init__(self) -> None:
-        self._signal = self._noise = 0.0
+        #: Energies, summed over the pairs.
+        self.signal = self.noise = 0.0
         self.is_measured = False
 
     def add(self, expected: Array, actual: Array) -> None:
         self.is_measured = True
         if expected.shape != actual.shape or expected.dtype.kind not in "biufc":
-            self._noise += 0 if np.array_equal(expected, actual) else math.inf
+            self.noise += 0 if np.array_equal(expected, actual) else math.inf
             return
         wide = expected.astype(np.result_type(expected, np.float64))
-        self._signal += _energy(wide[np.isfinite(wide)])
-        self._noise += _energy(difference(wide, actual))
+        self.signal += _energy(wide[np.isfinite(wide)])
+        self.noise += _energy(difference(wide, actual))
 
     @property
     def decibels(self) -> float:
         """Infinite for equal values. Minus infinity for a wrong shape, string, infinity or NaN."""
-        if self._noise == 0:
+        if self.noise == 0:
             return math.inf
-        ratio = self._signal / self._noise
+        ratio = self.signal / self.noise
         return 10 * math.log10(ratio) if ratio > 0 else -math.inf
 
 

@@ -41,13 +41,20 @@ class State:
     variable_tensors: dict[Graph, dict[int, Array]] = field(default_factory=dict)
     called_once: set[int] = field(default_factory=set)
 
+    def copy(self) -> "State":
+        """The values are shared, since none is ever changed in place."""
+        variables = {graph: dict(values) for graph, values in self.variable_tensors.items()}
+        return State(dict(self.resources), variables, set(self.called_once))
+
 
 class Stepper:
-    def __init__(self, model: Model, observe: Callable[[Run], None]) -> None:
+    def __init__(
+        self, model: Model, observe: Callable[[Run], None], kernels: str = "optimized"
+    ) -> None:
         """`observe` gets each run as it ends."""
         self.model = model
         self.state = State()
-        self._observe = observe
+        self._observe, self._kernels = observe, kernels
         self._decoders = {graph: weight_decoders(graph) for graph in model.graphs}
         self._stretches = {graph: self._split(graph) for graph in model.graphs}
         self._excerpts: dict[Op, Excerpt] = {}
@@ -87,7 +94,9 @@ class Stepper:
 
     def excerpt(self, graph: Graph, ops: Sequence[Op]) -> Excerpt:
         if ops[0] not in self._excerpts:
-            self._excerpts[ops[0]] = Excerpt(self.model, graph, ops, self._decoders[graph])
+            self._excerpts[ops[0]] = Excerpt(
+                self.model, graph, ops, self._decoders[graph], kernels=self._kernels
+            )
         return self._excerpts[ops[0]]
 
     def _split(self, graph: Graph) -> list[list[Op]]:

@@ -1,12 +1,12 @@
 """tac-runtime calibrate, against ranges that are worked out with NumPy."""
 
 import json
-import zlib
 
 import graphs
 import numpy as np
 import pytest
 from runtime_command import Runtime
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from examples.litert import invoke, load
 from tac_opt import TacError, calibrate
@@ -51,6 +51,10 @@ def add_loop(model, graph, x, trips, step):
     return results[1]
 
 
+def hash_of(*buffers):
+    return xxh3_64_hexdigest(b"".join(xxh3_64_intdigest(b).to_bytes(8, "little") for b in buffers))
+
+
 def test_the_file(tmp_path):
     model = Model()
     graph = model.main
@@ -62,10 +66,10 @@ def test_the_file(tmp_path):
     np.savez(tmp_path / "d.npz", x=np.array([[1, 2], [3, 8], [99, 99]], np.uint8), y=[0])
     Runtime(tmp_path)("calibrate", "m.tflite", "d.npz", "-o", "c.json", "--samples=2")
     ops = [
-        {"op": "neg", "constants_crc32": zlib.crc32(-bias), "outputs": [{"name": "bias"}]},
+        {"op": "neg", "constants_xxh3": hash_of(-bias), "outputs": [{"name": "bias"}]},
         {
             "op": "fully_connected",
-            "constants_crc32": zlib.crc32(weights.tobytes()[:256]),
+            "constants_xxh3": hash_of(weights),
             "outputs": [{"name": "out", "min": 3, "max": 50}],
         },
     ]
@@ -75,7 +79,7 @@ def test_the_file(tmp_path):
         "model": "m.tflite",
         "method": "minmax",
         "samples": 2,
-        "subgraphs": [{"calls": 2, "inputs": inputs, "ops": ops}],
+        "subgraphs": [{"calls": 2, "constants_xxh3": hash_of(), "inputs": inputs, "ops": ops}],
     }
 
 
@@ -203,7 +207,8 @@ def test_values_that_are_not_finite(calibrated, method):
     [main] = calibrated(negation([3]), [[-np.inf, np.nan, 2]], method=method)
     assert bounds(main["inputs"][0]) == (-3.4e38, 2)
     assert bounds(result(main, 0)) == (-2, 3.4e38)
-    assert calibrated(negation([1]), [[np.nan]], method=method)[0]["inputs"] == [{"name": "in"}]
+    [main] = calibrated(graphs.chain("sqrt", side=1), [-np.ones(8)], method=method)
+    assert result(main, 0) == {"name": "sqrt0"}
 
 
 def test_percentiles_ignore_a_huge_outlier(calibrated):
@@ -258,7 +263,8 @@ def test_failures(tmp_path, arguments, message):
     np.savez(tmp_path / "labels.npz", y=[1])
     np.save(tmp_path / "wide.npy", np.ones((3, 5)))
     np.save(tmp_path / "none.npy", np.ones((0, 2)))
-    assert message in Runtime(tmp_path).fails("calibrate", "-o", "c.json", *arguments.split())
+    output = [] if " -o " in arguments else ["-o", "c.json"]
+    assert message in Runtime(tmp_path).fails("calibrate", *output, *arguments.split())
 
 
 def test_an_error_of_the_callers_iterable_is_not_blamed_on_the_output(tmp_path):

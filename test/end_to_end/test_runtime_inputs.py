@@ -247,7 +247,8 @@ def test_damaged_samples_are_read_or_refused(model, tmp_path, content):
 
 
 def test_hidden_files_in_a_folder_are_not_samples(model, tmp_path):
-    (tmp_path / "A.NPY").write_bytes(npy((1, 8)))
+    with (tmp_path / "A.NPY").open("wb") as stream:
+        np.save(stream, np.ones((1, 8)))
     (tmp_path / "._A.npy").write_bytes(b"Finder's")
     assert calibrate(model, tmp_path)["samples"] == 1
 

@@ -96,6 +96,12 @@ def test_a_pin_may_need_ops_quantized(runtime, tmp_path):
     assert min(point.quantized_ops for point in result.frontier) >= 1
 
 
+def test_a_flag_does_not_rule_out_the_plan_without_rewrites(runtime, tmp_path):
+    arguments = tmp_path / "m.tflite", tmp_path / "d.npz", tmp_path / "system.json"
+    result = tune(*arguments, min_snr_db=300, flags=["--rewrites=on"])
+    assert [flag for flag in result.flags if "rewrites" in flag] == ["--rewrites=off"]
+
+
 def test_top1_floor(runtime, tmp_path):
     source, samples = load(tmp_path / "m.tflite"), np.load(tmp_path / "d.npz")["x"]
     labels = [invoke(source, [sample[None]])[0].argmax() for sample in samples]
@@ -141,7 +147,7 @@ def test_an_op_is_quantized_while_that_saves_more_than_its_price(
 )
 def test_bad_arguments(runtime, tmp_path, arguments, message):
     np.save(tmp_path / "wrong.npy", np.ones((4, 3)))
-    flags = ["--config=system.json", "-o", "o.tflite"]
+    flags = ["-o", "o.tflite", *["--config=system.json"] * ("--config=pixel5" not in arguments)]
     assert message in runtime.fails("tune", *flags, "m.tflite", *arguments)
 
 

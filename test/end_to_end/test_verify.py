@@ -196,3 +196,37 @@ def test_run_tac(tmp_path, capsys):
     assert verify(source, output).min_snr_db == math.inf
     with pytest.raises(ValueError, match="targets"):
         run_tac(source, [], output)
+
+
+def test_a_fault_that_only_a_late_sample_shows_has_an_impact(tmp_path):
+    def clamp(limit):
+        model = Model()
+        graph = model.main
+        x = graph.op("minimum", graph.input([1]), graph.constant([limit]), name="clamp")
+        graph.returns(graph.op("neg", x))
+        return model
+
+    data = np.ones((20, 1))
+    data[11] = 10
+    cause = compare(tmp_path, clamp(100), clamp(5), data).layers[0]
+    assert (cause.name, cause.impact_snr_db) == ("clamp", pytest.approx(10 * math.log10(103 / 25)))
+
+
+def test_an_op_of_the_source_that_magnifies_a_small_error_is_named(tmp_path):
+    """The sums lie on the edge between two steps, so the least error rounds them the other way."""
+
+    def shifted(shift):
+        model = Model()
+        graph = model.main
+        x = graph.op("add", graph.input([2]), graph.constant([shift]), name="shift")
+        x = graph.op("quantize", x, dtype="int8", quantization=affine(1), name="steps")
+        graph.returns(graph.op("dequantize", x))
+        return model
+
+    shifted(0.4999).save(tmp_path / "a.tflite")
+    shifted(0.5001).save(tmp_path / "b.tflite")
+    np.save(tmp_path / "d.npy", np.ones((2, 2)))
+    report = Runtime(tmp_path)("verify", "a.tflite", "b.tflite", "d.npy").stdout
+    assert "        0.0       77.5       77.5  add 'shift'" in report
+    assert "quantize 'steps' adds no error of its own" in report
+    assert "its operands have 77.5 dB, and its result 0.0 dB" in report

@@ -1,7 +1,7 @@
 #include "transforms/quantize/Calibration.h"
+#include "transforms/quantize/ConstantsHash.h"
 
 #include "dialect/Bodies.h"
-#include "dialect/Constants.h"
 #include "dialect/Interfaces.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
@@ -10,9 +10,6 @@
 #include "support/Limits.h"
 #include "support/MappedFile.h"
 #include "support/Text.h"
-
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/CRC.h"
 
 #include <cfloat>
 
@@ -26,18 +23,28 @@ void refuse(const Json &place, const Twine &difference) {
   place.fail("it was made for another model (" + difference + "); calibrate this one");
 }
 
-/// The starts of its constants tell a retrained model apart, and are quick to read.
-uint32_t checksumOf(tfl::Operator op) {
-  constexpr size_t kBytesRead = 256;
-  llvm::BumpPtrAllocator storage;
-  llvm::StringSaver scratch(storage);
-  uint32_t sum = 0;
-  for (Value operand : op->getOperands())
-    if (ElementsAttr data = tfl::dataOf(operand))
-      if (StringRef bytes = tfl::fileBytes(data, scratch).value_or(""); !bytes.empty())
-        sum = llvm::crc32(sum, llvm::arrayRefFromStringRef(bytes.take_front(kBytesRead)));
-  return sum;
-}
+/// Hashes the module's constants on first use, which a file that has only checksums never makes.
+class ConstantsCheck {
+public:
+  explicit ConstantsCheck(ArrayRef<func::FuncOp> functions) : functions(functions) {}
+
+  /// `entry` describes `op`, which is an operator or a function.
+  bool matches(Operation *op, const Json &entry) {
+    Json recorded = entry["constants_xxh3"];
+    if (Json checksum = entry["constants_crc32"]; checksum && !recorded)
+      return checksum.integer(0, UINT32_MAX) == checksumOfPrefixes(op);
+    uint64_t hash = 0;
+    if (StringRef(recorded.string()).getAsInteger(16, hash))
+      recorded.fail("must be a 64-bit number in hexadecimal digits");
+    if (!hashes)
+      hashes = hashConstants(functions);
+    return hash == hashes->lookup(op);
+  }
+
+private:
+  ArrayRef<func::FuncOp> functions;
+  std::optional<ConstantsHashes> hashes;
+};
 
 float toFloat(double number) {
   return static_cast<float>(std::clamp<double>(number, -FLT_MAX, FLT_MAX));
@@ -73,13 +80,14 @@ void attachTensors(ValueRange tensors, const Json &list) {
   }
 }
 
-void attachOp(tfl::Operator op, const Json &entry) {
-  entry.expectKeys({"op", "constants_crc32", "outputs", "trips", "sensitivity", "keep_float"});
+void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants) {
+  entry.expectKeys(
+      {"op", "constants_xxh3", "constants_crc32", "outputs", "trips", "sensitivity", "keep_float"});
   // Builtins that are newer than either schema have no common name.
   if (tfl::builtinSpelling(entry["op"].string()) != op.getBuiltinName() &&
       !op.getBuiltinName().starts_with("builtin_"))
     return refuse(entry["op"], "this one has a " + printable(op.getBuiltinName()) + " there");
-  if (entry["constants_crc32"].integer(0, UINT32_MAX) != checksumOf(op))
+  if (!constants.matches(op, entry))
     return refuse(entry, "the constants of " + quote(tfl::opName(op)) + " differ");
   attachTensors(op->getResults(), entry["outputs"]);
   if (Json share = entry["sensitivity"])
@@ -91,8 +99,8 @@ void attachOp(tfl::Operator op, const Json &entry) {
                                             std::clamp(trips.nonNegative(), 1.0, 1e15))));
 }
 
-void attachSubgraph(func::FuncOp function, const Json &entry) {
-  entry.expectKeys({"calls", "inputs", "ops"});
+void attachSubgraph(func::FuncOp function, const Json &entry, ConstantsCheck &constants) {
+  entry.expectKeys({"calls", "constants_xxh3", "inputs", "ops"});
   entry["calls"].integer(0);
   auto inputs = llvm::filter_to_vector(function.getArguments(), [&](BlockArgument argument) {
     return !function.getArgAttr(argument.getArgNumber(), tfl::kSignatureOnly);
@@ -103,7 +111,9 @@ void attachSubgraph(func::FuncOp function, const Json &entry) {
   if (entries.size() != ops.size())
     return refuse(entry["ops"], "this one has " + counted(ops.size(), "op") + " there");
   for (auto [op, own] : llvm::zip_equal(ops, entries))
-    attachOp(op, own);
+    attachOp(op, own, constants);
+  if (entry["constants_xxh3"] && !constants.matches(function, entry))
+    refuse(entry, "the constants that " + quote(function.getName()) + " returns differ");
 }
 
 } // namespace
@@ -127,8 +137,9 @@ llvm::Error attachCalibration(ModuleOp module, const Json &json) {
   std::vector<Json> entries = json["subgraphs"].elements();
   if (size_t count = subgraphs->inFileOrder().size(); count != entries.size())
     refuse(json["subgraphs"], "this one has " + counted(count, "subgraph"));
+  ConstantsCheck constants(subgraphs->inFileOrder());
   for (auto [function, entry] : llvm::zip(subgraphs->inFileOrder(), entries))
-    attachSubgraph(function, entry);
+    attachSubgraph(function, entry, constants);
   return json.takeError();
 }
 

@@ -9,6 +9,7 @@ from tac_opt.commands.device_flags import add_device_flags, devices_of
 from tac_opt.commands.tables import duration, print_table
 from tac_opt.errors import printable
 from tac_opt.files import staged
+from tac_opt.indirect_inputs import files_of_schedule
 from tac_opt.trace import trace_of
 
 
@@ -24,7 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     devices = devices_of(options)
-    inputs = options.folder, options.data, *(own.delegate for own in devices.values())
+    inputs = [options.folder, options.data, *files_of_schedule(options.folder)]
+    inputs += [file for backend in devices.values() for file in backend.files]
     with (
         staged(options.trace, *inputs) as write_trace,
         staged(options.json, options.trace, *inputs) as write_json,

@@ -2,15 +2,12 @@
 
 import argparse
 
-from tac_opt.samples import DEFAULT_RESET_EVERY
-
 
 def add_sample_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--samples", type=int, metavar="N", help="use the first N samples")
     parser.add_argument(
         "--reset-every",
         type=int,
-        default=DEFAULT_RESET_EVERY,
         metavar="N",
-        help="reset the model's state every N samples, or with 0 never (default %(default)s)",
+        help="reset the model's state every N samples, or with 0 never (default: both 0 and 1)",
     )

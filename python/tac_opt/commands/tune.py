@@ -12,7 +12,7 @@ from tac_opt.files import staged
 from tac_opt.litert import KERNELS
 from tac_opt.ranges import METHODS
 from tac_opt.snr import spell_infinities
-from tac_opt.tuning.tune import SCHEMES, Tuning, files_in_flags, tune
+from tac_opt.tuning.tune import SCHEMES, Tuning, inputs_of, overlays_in, tune
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", metavar="FILE", help="also write the frontier here")
     add("--quantize", choices=SCHEMES, default="int8", help="(default %(default)s)")
     add("--method", choices=METHODS, default="minmax", help="for ranges (default %(default)s)")
-    add("--kernels", choices=KERNELS, default="optimized", help="to judge on (%(default)s)")
+    add("--kernels", choices=KERNELS, help="judge only on these (default: optimized and xnnpack)")
     add(
         "--calibration-samples",
         type=int,
@@ -47,9 +47,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    others = [options.model, options.data, options.config, options.labels]
+    others = inputs_of(options.model, options.data, options.config, options.labels, options.flag)
     others += [options.output, options.report, options.save_calibration]
-    others += [options.emit_devices, *files_in_flags(options.flag)]
+    others += [options.emit_devices, *overlays_in(options.flag)]
     others += [options.emit_devices and f"{options.emit_devices}/schedule.json"]
     with staged(options.json, *others) as write:
         result = tune(

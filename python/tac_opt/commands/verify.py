@@ -9,11 +9,16 @@ from tac_opt.commands.sample_flags import add_sample_flags
 from tac_opt.commands.tables import decibels
 from tac_opt.errors import TacError, printable
 from tac_opt.files import staged
+from tac_opt.indirect_inputs import files_in_flags, files_of_schedule
 from tac_opt.layers import DEFAULT_REPLAYS, Layer
 from tac_opt.litert import KERNELS
+from tac_opt.streams import FRESH, STREAM
 from tac_opt.verification import Output, Verification, verify
 
 _NAME_WIDTH = 60
+_STATES = {STREAM: ", in a stream", FRESH: ", from fresh state", None: ""}
+# An exact op is named if its result's SNR is this far under its operands'.
+_AMPLIFYING_DB = 20
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="measure the impact of the N largest own errors (default %(default)s)",
     )
-    add("--kernels", choices=KERNELS, default="optimized", help="for outputs (default %(default)s)")
+    add("--kernels", choices=KERNELS, help="run only these (default: optimized and xnnpack)")
     add("--seed", type=int, default=0, help="of the random inputs (default %(default)s)")
     add_sample_flags(parser)
 
@@ -58,7 +63,8 @@ def run(options: argparse.Namespace) -> None:
         options.compiled, options.data = None, options.compiled
     label = options.compiled or ", ".join(options.decompose)
     inputs = options.source, options.compiled, options.data
-    with staged(options.json, *inputs, *options.decompose) as write:
+    others = [*files_in_flags(options.decompose), *files_of_schedule(options.compiled)]
+    with staged(options.json, *inputs, *others) as write:
         result = verify(
             *inputs,
             decompose=options.decompose,
@@ -82,7 +88,7 @@ def run(options: argparse.Namespace) -> None:
         remedy = "mend the function for the ops that rank first" if options.decompose else remedy
         raise TacError(
             f"{label}: output '{_output_name(worst)}' has an SNR of "
-            f"{worst.snr_db:.1f} dB, under --min-snr={options.min_snr:g}; "
+            f"{worst.snr_db:.1f} dB, under --min-snr={options.min_snr:g} ({_run_name(worst)}); "
             f"{remedy}"
         )
 
@@ -91,14 +97,19 @@ def _report(result: Verification, top: int) -> Iterator[str]:
     yield ""
     yield "   SNR (dB)  Output"
     for output in result.outputs:
-        yield f"{_decibels(output.snr_db)}  {_output_name(output)}"
+        run = "" if output.snr_db == math.inf else f" ({_run_name(output)})"
+        yield f"{_decibels(output.snr_db)}  {_output_name(output)}{run}"
     for signature in result.not_run:
         yield f"    no data  {signature or 'subgraph 0'}"
+    for kernels, reason in result.skipped_kernels.items():
+        yield ""
+        yield f"The {kernels} kernels were left out, since they cannot run the source: {reason}"
     lossy = [layer for layer in result.layers if layer.own_snr_db not in (None, math.inf)]
     if lossy:
         yield ""
         yield "     Impact        Own Cumulative  Layer, worst cause first"
         yield from map(_layer_row, lossy[:top])
+        yield from _amplifier(result.layers)
     if result.layers:
         unjudged = sum(layer.own_snr_db is None for layer in result.layers)
         exact = len(result.layers) - len(lossy) - unjudged
@@ -106,12 +117,39 @@ def _report(result: Verification, top: int) -> Iterator[str]:
         yield f"Layers: {len(lossy)} add error, {exact} add none, {unjudged} could not be matched."
 
 
+def _amplifier(layers: list[Layer]) -> Iterator[str]:
+    """Names the op, if any, that adds no error of its own and most magnifies what it is given."""
+    drops = {
+        layer: layer.operand_snr_db - layer.cumulative_snr_db
+        for layer in layers
+        if layer.own_snr_db == math.inf
+        and layer.operand_snr_db is not None
+        and layer.cumulative_snr_db is not None
+        and math.isfinite(layer.operand_snr_db)
+    }
+    if drops and drops[layer := max(drops, key=drops.__getitem__)] >= _AMPLIFYING_DB:
+        yield ""
+        yield (
+            f"{_layer_name(layer)} adds no error of its own, but magnifies that of earlier layers: "
+            f"its operands have {decibels(layer.operand_snr_db)} dB, and its result "
+            f"{decibels(layer.cumulative_snr_db)} dB."
+        )
+
+
 def _layer_row(layer: Layer) -> str:
     figures = map(_decibels, (layer.impact_snr_db, layer.own_snr_db, layer.cumulative_snr_db))
+    return f"{''.join(figures)}  {_layer_name(layer)}"
+
+
+def _layer_name(layer: Layer) -> str:
     # Converters join the names of fused ops, and the end tells them apart.
     name = layer.name if len(layer.name) <= _NAME_WIDTH else "..." + layer.name[-_NAME_WIDTH:]
     place = f" in subgraph {layer.subgraph}" if layer.subgraph else ""
-    return f"{''.join(figures)}  {layer.op} '{name}'{place}"
+    return f"{layer.op} '{name}'{place}"
+
+
+def _run_name(output: Output) -> str:
+    return f"{output.kernels} kernels{_STATES[output.state]}"
 
 
 def _output_name(output: Output) -> str:

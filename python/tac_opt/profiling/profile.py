@@ -54,7 +54,9 @@ def profile(
         raise TacError("--data gives a model its input; add the model")
     if passes is not None and passes < 1:
         raise TacError(f"--passes is {passes}; give 1 or more")
-    staging = staged(output, *models, data, *(own.delegate for own in devices.values()))
+    staging = staged(
+        output, *models, data, *(file for own in devices.values() for file in own.files)
+    )
     with staging as write, tempfile.TemporaryDirectory() as scratch:
         bar = tqdm(models, unit="model", leave=False, disable=None if progress else True)
         subjects = [dissect(model, data, Path(scratch)) for model in bar]

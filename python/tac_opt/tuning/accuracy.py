@@ -14,11 +14,15 @@ from tac_opt.model import Entry, Model
 from tac_opt.program import Interpreters, flat_program
 from tac_opt.samples import Sample
 from tac_opt.snr import Snr
+from tac_opt.streams import Feed
+
+#: By the index of each scored sample: the value of each entry's output at each position.
+_Outputs = dict[int, dict[tuple[Entry, int], Array]]
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    #: Of each output.
+    #: Of each output, in its worst run.
     snrs_db: list[float]
     #: In percent, if there are labels.
     top1: float | None
@@ -33,46 +37,83 @@ class Accuracy:
         return sum(10 ** (-max(snr, -100) / 10) for snr in self.snrs_db)
 
 
-class Judge:
+class Evaluator:
+    """Runs each model on every kernel set that runs the source, and with every feed."""
+
     def __init__(
         self,
         source: Model,
-        samples: Sequence[tuple[bool, Sample]],
-        kernels: str,
+        samples: Sequence[Sample],
+        first_scored: int,
+        feeds: Sequence[Feed],
+        kernel_sets: Sequence[str],
         labels: Array | None = None,
     ) -> None:
-        """Each sample comes with whether to reset the model's state before it."""
-        self._samples, self._kernels, self._labels = samples, kernels, labels
-        self._expected = self._outputs_of(source)
-        self.source_top1 = self._top1(self._expected)
+        """The samples before `first_scored` only build up the state of a stream."""
+        self._source, self._samples, self._first_scored = source, samples, first_scored
+        self._labels = labels
+        self._expected: dict[tuple[str, Feed], _Outputs] = {}
+        errors = []
+        for kernels in kernel_sets:
+            try:
+                self._expected |= {
+                    (kernels, feed): self._run(source, kernels, feed) for feed in feeds
+                }
+            except TacError as error:
+                errors.append(error)
+        if not self._expected:
+            raise errors[0]
+        #: Those that run the source.
+        self.kernel_sets = list(dict.fromkeys(kernels for kernels, _ in self._expected))
+        # The labels hold for the way that the model is meant to be fed, in which it scores best.
+        top1s = {
+            run: _top1(outputs, labels)
+            for run, outputs in self._expected.items()
+            if outputs and labels is not None
+        }
+        self.source_top1 = max(top1s.values(), default=None)
+        best = {feed for (_, feed), top1 in top1s.items() if top1 == self.source_top1}
+        self._source_top1s = {run: top1 for run, top1 in top1s.items() if run[1] in best}
 
     def score(self, compiled: Path) -> Accuracy:
-        outputs = self._outputs_of(Model(compiled, is_own=True))
-        ratios: dict[tuple[Entry, int], Snr] = defaultdict(Snr)
-        for expected, actual in zip(self._expected, outputs, strict=True):
-            for output, value in expected.items():
-                ratios[output].add(value, actual[output])
-        return Accuracy([ratio.decibels for ratio in ratios.values()], self._top1(outputs))
+        model = Model(compiled, is_own=True)
+        worst: dict[tuple[Entry, int], float] = {}
+        drops = []
+        for run, expected in self._expected.items():
+            actual = self._run(model, *run)
+            ratios: dict[tuple[Entry, int], Snr] = defaultdict(Snr)
+            for index, values in expected.items():
+                for output, value in values.items():
+                    ratios[output].add(value, actual[index][output])
+            for output, ratio in ratios.items():
+                worst[output] = min(worst.get(output, math.inf), ratio.decibels)
+            if self._labels is not None and run in self._source_top1s:
+                drops.append(self._source_top1s[run] - _top1(actual, self._labels))
+        top1 = None if self.source_top1 is None else self.source_top1 - max(drops)
+        return Accuracy(list(worst.values()), top1)
 
-    def _outputs_of(self, model: Model) -> list[dict[tuple[Entry, int], Array]]:
-        routes, interpreters = flat_program(model).routes, Interpreters(self._kernels)
-        outputs: list[dict[tuple[Entry, int], Array]] = []
-        for is_fresh, sample in self._samples:
-            if is_fresh and model.has_state:
+    def _run(self, model: Model, kernels: str, feed: Feed) -> _Outputs:
+        routes, interpreters = flat_program(model).routes, Interpreters(kernels)
+        frames = list(feed.frames(self._samples))
+        start = self._first_scored
+        while self._source.has_state and not frames[start][0]:
+            start -= 1
+        outputs: _Outputs = defaultdict(dict)
+        for index, (is_fresh, sample) in enumerate(frames[start:], start):
+            if is_fresh and self._source.has_state:
                 interpreters.reset()
-            outputs.append({})
             for entry, inputs in sample.items():
                 values = routes[entry.signature].run(entry, inputs, interpreters.call)
-                outputs[-1] |= {(entry, position): value for position, value in enumerate(values)}
+                if index >= self._first_scored:
+                    outputs[index] |= {(entry, place): value for place, value in enumerate(values)}
         return outputs
 
-    def _top1(self, outputs: list[dict[tuple[Entry, int], Array]]) -> float | None:
-        if self._labels is None:
-            return None
-        scores = [next(iter(sample.values())).ravel() for sample in outputs]
-        if (classes := len(scores[0])) <= self._labels.max():
-            raise TacError(
-                f"a label is {self._labels.max()}, but the model's first output has {classes} "
-                "scores; count classes from 0"
-            )
-        return float(np.mean([own.argmax() for own in scores] == self._labels) * 100)
+
+def _top1(outputs: _Outputs, labels: Array) -> float:
+    scores = [next(iter(values.values())).ravel() for values in outputs.values()]
+    if (classes := len(scores[0])) <= labels.max():
+        raise TacError(
+            f"a label is {labels.max()}, but the model's first output has {classes} "
+            "scores; count classes from 0"
+        )
+    return float(np.mean([own.argmax() for own in scores] == labels[list(outputs)]) * 100)

@@ -1,14 +1,46 @@
 """Reads the class of each sample."""
 
+import os
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tac_opt.arrays import read_arrays
 from tac_opt.errors import TacError
+from tac_opt.files import PathLike
 from tac_opt.litert import Array
+from tac_opt.samples import Data, sample_files
 
 _NAMES = ("y", "labels", "label")
+
+
+def labels_for(data: Data, labels: PathLike | ArrayLike | None, count: int, is_cut: bool) -> Array:
+    """One for each of `count` samples. With `is_cut`, those are only the first of the data's."""
+    if labels is None and not (isinstance(data, str | os.PathLike) and str(data).endswith(".npz")):
+        raise TacError("--max-top1-drop needs labels; pass --labels=FILE.npy")
+    given = data if labels is None else labels
+    if isinstance(given, str | os.PathLike):
+        place, classes = str(given), read_labels(Path(given))
+    else:
+        place, classes = "labels", classes_of(np.asarray(given), "labels")
+    if len(classes) < count or (len(classes) > count and not is_cut):
+        raise TacError(f"{place}: it has {len(classes)} labels for {count} samples; give one each")
+    if isinstance(data, str | os.PathLike):
+        _check_order(Path(data), place)
+    return classes[:count]
+
+
+def _check_order(data: Path, place: str) -> None:
+    """Whoever listed the labels may have sorted the files' names as numbers, or as text."""
+    for earlier, later in pairwise(sample_files(data)):
+        if earlier.name > later.name:
+            raise TacError(
+                f"{data}: the pairing with {place} is ambiguous, since {earlier.name} comes before "
+                f"{later.name} in natural order and after it in alphabetical order; pad the "
+                "numbers with zeros, or put the samples and their labels in one .npz"
+            )
 
 
 def read_labels(path: Path) -> Array:

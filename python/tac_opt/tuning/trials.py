@@ -71,7 +71,10 @@ class Workshop:
 
     def flags_of(self, recipe: Recipe) -> list[str]:
         has_scheme = recipe.fixed_flags is None and self.scheme != "int8"
-        return [*self.flags, *recipe.flags, *[f"--quantize={self.scheme}"] * has_scheme]
+        # tac-opt refuses a flag with two values, and the recipe's own holds.
+        fixed = {flag_name(flag) for flag in recipe.flags}
+        others = [flag for flag in self.flags if flag_name(flag) not in fixed]
+        return [*others, *recipe.flags, *[f"--quantize={self.scheme}"] * has_scheme]
 
     def build(self, recipe: Recipe, *outputs: str) -> None:
         self._compile(recipe.kept, *self.flags_of(recipe), *outputs)
@@ -95,3 +98,7 @@ class Workshop:
         calibration = self.scratch / "calibration.json"
         write_scratch(calibration, self.calibration_text(kept).encode())
         compile_model(self.model.path, f"--calibration={calibration}", *flags)
+
+
+def flag_name(flag: str) -> str:
+    return flag.lstrip("-").partition("=")[0]

@@ -5,24 +5,27 @@ import os
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from tac_opt.calibration import calibration_of
 from tac_opt.errors import TacError
 from tac_opt.files import PathLike, check_output, staged
-from tac_opt.litert import KERNELS, Array
+from tac_opt.indirect_inputs import files_in_flags, files_of_config
+from tac_opt.litert import kernel_sets
 from tac_opt.model import Model
 from tac_opt.ranges import METHODS
-from tac_opt.samples import DEFAULT_RESET_EVERY, Data, Sample, Samples, read_samples
-from tac_opt.tuning.accuracy import Accuracy, Judge
-from tac_opt.tuning.labels import classes_of, read_labels
+from tac_opt.sample_checks import informative
+from tac_opt.samples import Data, Sample, Samples, read_samples
+from tac_opt.streams import feeds_for
+from tac_opt.tuning.accuracy import Accuracy, Evaluator
+from tac_opt.tuning.labels import labels_for
 from tac_opt.tuning.search import explore
-from tac_opt.tuning.trials import Position, Recipe, Trial, Workshop
+from tac_opt.tuning.trials import Position, Recipe, Trial, Workshop, flag_name
 
 SCHEMES = ("int8", "uint8", "int16x8")
 _MOST_CALIBRATION_SAMPLES = 200
@@ -75,33 +78,38 @@ def tune(
     method: str = "minmax",
     samples: int | None = None,
     calibration_samples: int | None = None,
-    reset_every: int = DEFAULT_RESET_EVERY,
-    kernels: str = "optimized",
+    reset_every: int | None = None,
+    kernels: str | None = None,
     flags: Sequence[str] = (),
     progress: bool = False,
 ) -> Tuning:
     """`max_top1_drop` is in points. `flags` go to tac-opt, and may hold pins, say."""
-    _check(min_snr_db, max_top1_drop, scheme, method, kernels)
-    if own := [flag for flag in flags if flag.lstrip("-").partition("=")[0] in _OWN_FLAGS]:
+    _check(min_snr_db, max_top1_drop, scheme, method)
+    wanted = kernel_sets(kernels)
+    if own := [flag for flag in flags if flag_name(flag) in _OWN_FLAGS]:
         raise TacError(f"--flag={own[0]}: tune sets that itself; leave it out")
     if emit_devices and os.path.lexists(emit_devices) and not os.path.isdir(emit_devices):
         raise TacError(f"{emit_devices}: this is a file; name a folder")
-    schedule = emit_devices and Path(emit_devices, "schedule.json")
-    others = [model, data, config, labels, emit_devices, schedule, *files_in_flags(flags)]
-    # tac-opt writes the model and the report, but a bad path should fail before the search.
-    for path in filter(None, (output, report)):
+    inputs = inputs_of(model, data, config, labels, flags)
+    # tac-opt writes these, but it knows only some of the inputs, and a bad path should fail early.
+    for file in _device_files(emit_devices):
+        check_output(file, *inputs)
+    others = [*inputs, emit_devices, emit_devices and Path(emit_devices, "schedule.json")]
+    for path in filter(None, (output, report, *overlays_in(flags))):
         check_output(path, *others)
         others.append(path)
     with staged(calibration_output, *others) as write, tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         source = Model(model)
-        fed = list(read_samples(source, data, samples).items)
-        known, held_out = _split(fed, calibration_samples, reset_every)
+        feeds = feeds_for(source, reset_every)
+        known, held_out = _split(read_samples(source, data, samples), calibration_samples)
+        fed = known + held_out
         classes = None
         if labels is not None or max_top1_drop is not None:
-            classes = _labels(labels, data, len(fed), samples is not None)[len(known) :]
-        calibration = calibration_of(source, _with_bar(known, "sample", progress), method)
-        judge = Judge(source, held_out, kernels, classes)
+            classes = labels_for(data, labels, len(fed), is_cut=samples is not None)
+        passes = (feed.frames(_with_bar(known, "sample", progress)) for feed in feeds)
+        calibration = calibration_of(source, *passes, method=method)
+        evaluator = Evaluator(source, fed, len(known), feeds, wanted, classes)
         workshop = Workshop(source, calibration, scheme, [f"--config={config}", *flags], scratch)
         # That form has rules of its own, which change the plan.
         form = [f"--emit-devices={scratch / 'devices'}"] if emit_devices else []
@@ -109,12 +117,15 @@ def tune(
         named = {"-o": output, "--report": report}
         drafts = [f"{flag}={scratch / ('x' + Path(p).suffix)}" for flag, p in named.items() if p]
         workshop.build(Recipe(), *form, *drafts)
-        probe = Judge(source, known[:_SENSITIVITY_SAMPLES], kernels)
+        # A stream is probed at its end, where its state has run on longest.
+        first = max(len(known) - _SENSITIVITY_SAMPLES, 0) if source.has_variables else 0
+        probed = known[: first + _SENSITIVITY_SAMPLES]
+        probe = Evaluator(source, probed, first, feeds, evaluator.kernel_sets[:1])
         workshop.sensitivities = _sensitivities(workshop, probe, progress)
-        points = _measure_plans(workshop, judge, form, progress)
+        points = _measure_plans(workshop, evaluator, form, progress)
 
         def meets_floor(point: Point) -> bool:
-            drop = (judge.source_top1 or 0) - (point.top1 or 0)
+            drop = (evaluator.source_top1 or 0) - (point.top1 or 0)
             is_clean = min_snr_db is None or point.snr_db >= min_snr_db
             return is_clean and (max_top1_drop is None or drop <= max_top1_drop + 1e-9)
 
@@ -137,49 +148,58 @@ def tune(
         len(points),
         len(known),
         len(held_out),
-        judge.source_top1,
+        evaluator.source_top1,
         workshop.flags_of(recipe),
     )
 
 
-def files_in_flags(flags: Sequence[str]) -> list[str]:
-    return [value for flag in flags if os.path.isfile(value := flag.partition("=")[2])]
+def inputs_of(
+    model: PathLike, data: Data, config: PathLike, labels: object, flags: Sequence[str]
+) -> list[object]:
+    """All that tuning reads."""
+    read = [file for file in files_in_flags(flags) if file not in overlays_in(flags)]
+    return [model, data, labels, *files_of_config(config), *read]
 
 
-def _check(snr: float | None, drop: float | None, scheme: str, method: str, kernels: str) -> None:
+def overlays_in(flags: Sequence[str]) -> list[str]:
+    """--overlay is the one output of tac-opt that `flags` may name."""
+    return [
+        flag.partition("=")[2] or following
+        for flag, following in pairwise([*flags, ""])
+        if flag.startswith("-") and flag_name(flag) == "overlay"
+    ]
+
+
+def _device_files(folder: PathLike | None) -> list[Path]:
+    """Those that --emit-devices may replace."""
+    return [*Path(folder).glob("*.tflite"), *Path(folder).glob("schedule.json")] if folder else []
+
+
+def _check(snr: float | None, drop: float | None, scheme: str, method: str) -> None:
     if snr is None and drop is None:
         raise TacError("there is no floor; give --min-snr=DB, or --max-top1-drop=POINTS")
     if math.isnan(snr or 0) or not 0 <= (drop or 0) <= 100:
         raise TacError("the floor is out of range; give decibels, or a drop of 0 to 100 points")
-    for name, choices in {scheme: SCHEMES, method: METHODS, kernels: KERNELS}.items():
+    for name, choices in {scheme: SCHEMES, method: METHODS}.items():
         if name not in choices:
             raise TacError(f"there is no '{name}'; choose from {', '.join(choices)}")
 
 
-def _split(
-    fed: list[Sample], count: int | None, reset_every: int
-) -> tuple[list[tuple[bool, Sample]], list[tuple[bool, Sample]]]:
+def _split(samples: Samples, count: int | None) -> tuple[list[Sample], list[Sample]]:
+    """Those that calibrate, and those that confirm."""
+    fed = list(informative(samples, samples.label))
     count = min(len(fed) // 2, _MOST_CALIBRATION_SAMPLES) if count is None else count
     if not 0 < count < len(fed):
         raise TacError(
             f"{count} of {len(fed)} samples would calibrate, and the rest confirm; each part needs "
             "at least one, so give more samples or change --calibration-samples"
         )
-    known, held_out = (Samples(part, len(part)) for part in (fed[:count], fed[count:]))
-    return list(known.paced(reset_every, False)), list(held_out.paced(reset_every, False))
-
-
-def _labels(labels: PathLike | ArrayLike | None, data: Data, count: int, is_cut: bool) -> Array:
-    if labels is None and not (isinstance(data, str | os.PathLike) and str(data).endswith(".npz")):
-        raise TacError("--max-top1-drop needs labels; pass --labels=FILE.npy")
-    given = data if labels is None else labels
-    if isinstance(given, str | os.PathLike):
-        place, classes = str(given), read_labels(Path(given))
-    else:
-        place, classes = "labels", classes_of(np.asarray(given), "labels")
-    if len(classes) < count or (len(classes) > count and not is_cut):
-        raise TacError(f"{place}: it has {len(classes)} labels for {count} samples; give one each")
-    return classes[:count]
+    return (
+        list(
+            informative(fed[:count], f"{samples.label}: the first {count} samples, which calibrate")
+        ),
+        list(informative(fed[count:], f"{samples.label}: the samples after the first {count}")),
+    )
 
 
 def _with_bar(items: Sequence[T], unit: str, progress: bool) -> Iterable[T]:
@@ -187,7 +207,9 @@ def _with_bar(items: Sequence[T], unit: str, progress: bool) -> Iterable[T]:
     return bar
 
 
-def _sensitivities(workshop: Workshop, judge: Judge, progress: bool) -> dict[Position, float]:
+def _sensitivities(
+    workshop: Workshop, evaluator: Evaluator, progress: bool
+) -> dict[Position, float]:
     """The noise at the outputs when each op is the only one quantized."""
     graphs = workshop.model.graphs
     ops = {(graph.index, index): op for graph in graphs for index, op in enumerate(graph.ops)}
@@ -200,14 +222,14 @@ def _sensitivities(workshop: Workshop, judge: Judge, progress: bool) -> dict[Pos
     shares = {}
     for position in _with_bar(on_floats, "op", progress):
         try:
-            shares[position] = judge.score(workshop.quantize(ops.keys() - {position})).noise
+            shares[position] = evaluator.score(workshop.quantize(ops.keys() - {position})).noise
         except TacError:
             shares[position] = _UNUSABLE
     return shares
 
 
 def _measure_plans(
-    workshop: Workshop, judge: Judge, form: list[str], progress: bool
+    workshop: Workshop, evaluator: Evaluator, form: list[str], progress: bool
 ) -> dict[Point, Recipe]:
     points: dict[Point, Recipe] = {}
     measured: set[str] = set()
@@ -220,10 +242,10 @@ def _measure_plans(
         if trial.digest not in measured:
             measured.add(trial.digest)
             try:
-                accuracy = judge.score(workshop.output)
+                accuracy = evaluator.score(workshop.output)
             except TacError:
                 # Noise can stop a model, as with an index out of range.
-                accuracy = Accuracy([-math.inf], None if judge.source_top1 is None else 0)
+                accuracy = Accuracy([-math.inf], None if evaluator.source_top1 is None else 0)
             point = Point(trial.predicted_us, accuracy.snr_db, accuracy.top1, trial.quantized_ops)
             points.setdefault(point, recipe)
         bar.update()
