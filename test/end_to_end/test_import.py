@@ -114,3 +114,53 @@ def test_malformed(tmp_path, content, message):
         imported(tmp_path, content)
     assert message in str(error.value)
     assert {path.name for path in tmp_path.iterdir()} == {"m.tflite", "p.txt"}
+
+
+def aligned(rows):
+    """The table of the profiler of LiteRT's CompiledModel, which names no tensor or subgraph."""
+    headings = "[start] [first] [avg ms] [%] [cdf%] [mem KB] [times called]"
+    lines = [f"{'[node type]':>60} {headings}   [Name]"]
+    lines += [f"{k:>60} 0.000 9.900 {ms:10.3f} 5.000% 5.000% 0.000 5   {n}" for k, ms, n in rows]
+    return TITLE.format("Run Order") + "\n".join(lines) + "\n\nNumber of nodes executed: 2\n"
+
+
+def test_the_profiler_of_compiled_models(tmp_path):
+    rows = [("NEG", 0.012, "[Builtin]:0"), ("ABS", 1.5, "[Builtin]:1")]
+    rows += [("TfLiteXNNPackDelegate", 1, "[Builtin]:2")]
+    rows += [("Delegate/Fully Connected (NC, F32) GEMM", 0.488, "[Delegate]:0")]
+    warnings = []
+    assert imported(tmp_path, aligned(rows), warn=warnings.append) == {"neg": 12, "abs": 1500}
+    assert "2 rows, with 50% of the time, are left out" in warnings[0]
+    with pytest.raises(TacError, match="line 3: op 0 is neg, not RELU"):
+        imported(tmp_path, aligned([("RELU", 1, "[Builtin]:0")]))
+
+
+def test_rows_that_name_no_subgraph_are_found_by_kind_and_position(tmp_path):
+    rows = [("NEG", 1, 0), ("WHILE", 9, 1), ("LESS", 2, 0), ("SQUARE", 3, 1), ("ABS", 4, 2)]
+    content = aligned([(kind, ms, f"[Builtin]:{index}") for kind, ms, index in rows])
+    times = imported(tmp_path, content, loop())
+    assert times == {"neg": 1000, "less": 2000, "square": 3000, "abs": 4000}
+
+
+def test_a_row_that_fits_two_different_ops_is_left_out(tmp_path):
+    model, warnings = chain("neg", "abs"), []
+    other = model.subgraph("other")
+    other.returns(other.op("neg", other.input([3])), signature="other")
+    content = aligned([("NEG", 1, "[Builtin]:0"), ("ABS", 3, "[Builtin]:1")])
+    assert imported(tmp_path, content, model, warn=warnings.append) == {"abs": 3000}
+    assert "25% of the time, are left out; a row that names no subgraph" in warnings[0]
+
+
+def test_rows_of_other_subgraphs_bear_the_names_of_subgraph_0(tmp_path):
+    def body(kind):
+        title = "Subgraph (index: 2, name: body) profile:\n"
+        return benchmark(title + table([(kind, 3, "[Unknown]:1")], False))
+
+    assert imported(tmp_path, body("SQUARE"), loop()) == {"square": 3000}
+    with pytest.raises(TacError, match="op 1 is square, not ABS"):
+        imported(tmp_path, body("ABS"), loop())
+
+
+def test_a_log_whose_tabs_became_spaces(tmp_path):
+    content = benchmark(table(ROWS, False)).expandtabs()
+    assert imported(tmp_path, content) == {"neg": 12, "abs": 1500}

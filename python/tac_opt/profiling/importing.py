@@ -12,6 +12,7 @@ from typing import Any
 from tac_opt.errors import TacError, hint, one_line, quoted
 from tac_opt.executables import execute
 from tac_opt.files import PathLike, staged
+from tac_opt.indirect_inputs import files_of_config
 from tac_opt.model import OP_NAMES, Model, Op, op_kind
 from tac_opt.profiling.fitting import cost_model_of
 from tac_opt.profiling.forms import Form, forms_of, forms_on_sample
@@ -21,6 +22,11 @@ from tac_opt.samples import Data, first_sample
 from tac_opt.stepper import CONTROL_OPS
 
 Position = tuple[int, int]
+
+_DELEGATE_REMEDY = "a delegate's nodes cannot be traced to ops, so profile with --use_xnnpack=false"
+_SUBGRAPH_REMEDY = (
+    "a row that names no subgraph fits different ops in several, so profile with benchmark_model"
+)
 
 
 def import_profiles(
@@ -41,10 +47,13 @@ def import_profiles(
         raise TacError("there is nothing to import; give a model and its profile")
     if not device or not device.isprintable():
         raise TacError("a device's name must not be empty or hold control characters; rename it")
-    with staged(output, *inputs, data, extends) as write:
+    models = [Model(model) for model, _ in pairs]
+    weights = [file for model in models for file in model.external_files]
+    configs = [] if extends is None else files_of_config(extends)
+    with staged(output, *inputs, *weights, *configs, data) as write:
         samples = defaultdict(list)
-        for model, file in pairs:
-            for form, us in _times(Model(model), Path(file), data, warn):
+        for model, (_, file) in zip(models, pairs, strict=True):
+            for form, us in _times(model, Path(file), data, warn):
                 samples[form].append(us)
         costs = cost_model_of({form: statistics.fmean(times) for form, times in samples.items()})
         costs = {"profile": {"imported": [Path(file).name for _, file in pairs]}} | costs
@@ -86,21 +95,43 @@ def _times(
     for graph in model.graphs:
         for index, op in enumerate(graph.ops):
             by_name[_name_of(model, graph.index, op)].append((graph.index, index))
-    times, foreign = [], []
+    times, foreign, ambiguous = [], [], []
     for record in records:
-        if (position := _locate(model, by_name, record)) is None:
-            foreign.append(record)
+        found = {forms.get(position) for position in _candidates(model, by_name, record)}
         # The time of a loop or a branch includes its body's, whose ops have rows of their own.
-        elif position in forms and forms[position].kind not in CONTROL_OPS:
-            times.append((forms[position], record.us))
-    remedy = "a delegate's nodes cannot be traced to ops, so profile with --use_xnnpack=false"
+        timed = [form for form in found if form and form.kind not in CONTROL_OPS]
+        if not found:
+            foreign.append(record)
+        elif timed and len(found) > 1:
+            ambiguous.append(record)
+        elif timed:
+            times.append((timed[0], record.us))
+    left_out = {_DELEGATE_REMEDY: foreign, _SUBGRAPH_REMEDY: ambiguous}
+    left_out = {remedy: rows for remedy, rows in left_out.items() if rows}
     if not times:
-        remedy = remedy if foreign else "loops, branches and constants have no time of their own"
+        remedy = next(iter(left_out), "loops, branches and constants have no time of their own")
         raise TacError(f"{file}: no row gives the time of an op of {model.label}; {remedy}")
-    if foreign:
-        share = sum(row.us for row in foreign) / (sum(row.us for row in records) or 1)
-        warn(f"{file}: {len(foreign)} rows, with {share:.0%} of the time, are left out; {remedy}")
+    for remedy, rows in left_out.items():
+        share = sum(row.us for row in rows) / (sum(row.us for row in records) or 1)
+        warn(f"{file}: {len(rows)} rows, with {share:.0%} of the time, are left out; {remedy}")
     return times
+
+
+def _candidates(model: Model, by_name: dict[str, list[Position]], record: Record) -> list[Position]:
+    """The ops that the row may be for. There are none for a node that the runtime added."""
+    if record.is_in_any_subgraph and (index := record.index) is not None:
+        kind = _kind_of(record)
+        kind = kind if kind in OP_NAMES.values() or "delegate" in kind else "custom"
+        graphs = [graph for graph in model.graphs if index < len(graph.ops)]
+        found = [(graph.index, index) for graph in graphs if graph.ops[index].kind == kind]
+        if found or "delegate" in kind:
+            return found
+    position = _locate(model, by_name, record)
+    return [position] if position else []
+
+
+def _kind_of(record: Record) -> str:
+    return op_kind((record.kind or "").partition("/")[0])
 
 
 def _name_of(model: Model, subgraph: int, op: Op) -> str:
@@ -124,7 +155,7 @@ def _locate(model: Model, by_name: dict[str, list[Position]], record: Record) ->
     else:
         subgraph, index = record.subgraph or 0, record.index
     ops = model.graphs[subgraph].ops if subgraph < len(model.graphs) else []
-    kind = op_kind((record.kind or "").partition("/")[0])
+    kind = _kind_of(record)
     if index >= len(ops):
         if "delegate" in kind:
             return None

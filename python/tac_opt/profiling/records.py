@@ -1,4 +1,4 @@
-"""Reads the times of ops from a profile of LiteRT's benchmark_model, or from a plain CSV file."""
+"""Reads the times of ops from LiteRT's profiler or its benchmark_model, or from a CSV file."""
 
 import csv
 import io
@@ -16,6 +16,8 @@ _REGULAR_RUNS = "Operator-wise Profiling Info for Regular Benchmark Runs"
 _MICROSECONDS = {"us": 1.0, "µs": 1.0, "μs": 1.0, "ms": 1e3, "ns": 1e-3, "s": 1e6}
 _COLUMNS = ("name", "index", "subgraph", "op")
 _SEPARATORS = ",;\t|"
+_BRACKETED = re.compile(r"\[[^\[\]]*\]")
+_FIGURE = re.compile(r"-?[0-9][0-9.,]*%?")
 _MOST_TITLE_ROWS = 20
 _MOST_COLUMNS = 1000
 # Other columns are allowed, so only a heading this like a missing one is taken for a slip.
@@ -38,6 +40,8 @@ class Record:
     kind: str | None = None
     #: The runtime timed it, but it is no op of the model: a delegate's node, say.
     is_foreign: bool = False
+    #: The file lists the ops of all subgraphs in one table, so `index` may be in any of them.
+    is_in_any_subgraph: bool = False
 
 
 def read_records(path: Path) -> list[Record]:
@@ -56,8 +60,13 @@ def _benchmark_records(path: Path, lines: list[str]) -> Iterator[Record]:
     times = read_times([(place, row["avg ms"]) for _, (place, row) in rows], ",")
     for (subgraph, (place, row)), ms in zip(rows, times, strict=True):
         # An op is called by the names of its outputs, and its position.
-        if op := re.fullmatch(r"\[(.*)\]:([0-9]{1,9})", row["name"]):
-            yield Record(place, ms * 1e3, subgraph, int(op[2]), op[1], row["node type"])
+        op, kind = re.fullmatch(r"\[(.*)\]:([0-9]{1,9})", row["name"]), row["node type"]
+        # The profiler of LiteRT's CompiledModel has one of these two words in place of the names.
+        if op and op[1] == "Builtin":
+            yield Record(place, ms * 1e3, None, int(op[2]), None, kind, is_in_any_subgraph=True)
+        elif op and not (op[1] == "Delegate" and kind.startswith("Delegate/")):
+            # benchmark_model looks every name up in subgraph 0, so the others' are wrong.
+            yield Record(place, ms * 1e3, subgraph, int(op[2]), None if subgraph else op[1], kind)
         elif re.fullmatch(r".*[:/]-?[0-9]{1,9}", row["name"]):
             yield Record(place, ms * 1e3, subgraph, None, is_foreign=True)
         else:
@@ -70,7 +79,7 @@ def _benchmark_rows(path: Path, lines: list[str]) -> Iterator[tuple[int, _Row]]:
     if not starts and any("Benchmark Initialization" in line for line in lines):
         raise TacError(f"{path}: it ends before the regular runs; give the whole profile")
     start = max(starts, default=0)
-    subgraph, is_in_table = 0, False
+    subgraph, is_in_table, is_aligned = 0, False, False
     header: list[str] = []
     separator = ","
     for number, line in enumerate(lines[start:], start + 1):
@@ -85,11 +94,13 @@ def _benchmark_rows(path: Path, lines: list[str]) -> Iterator[tuple[int, _Row]]:
             is_in_table = False
         elif is_in_table and not header:
             separator = max(_SEPARATORS, key=line.count)
-            header = [heading(cell) for cell in _benchmark_cells(place, line, separator)]
+            is_aligned = separator not in line
+            cells = _BRACKETED.findall(line) if is_aligned else _cells(place, line, separator)
+            header = [heading(cell) for cell in cells]
             if not {"node type", "avg ms", "name"} <= set(header):
                 raise TacError(f"{place}: it lacks node type, avg_ms or name; give the file as is")
         elif is_in_table:
-            cells = _benchmark_cells(place, line, separator)
+            cells = _aligned_cells(line, header) if is_aligned else _cells(place, line, separator)
             if len(cells) < len(header):
                 raise TacError(f"{place}: this row is cut short; give the whole profile")
             # The name comes last, and may hold the separator.
@@ -99,7 +110,16 @@ def _benchmark_rows(path: Path, lines: list[str]) -> Iterator[tuple[int, _Row]]:
         raise TacError(f"{path}: it ends inside a table; give the whole profile")
 
 
-def _benchmark_cells(place: str, line: str, separator: str) -> list[str]:
+def _aligned_cells(line: str, header: list[str]) -> list[str]:
+    """Columns that only spaces part: the type, numbers, and the name. Both ends may hold spaces."""
+    words, count = line.split(), len(header) - 2
+    for start in range(1, len(words) - count):
+        if all(map(_FIGURE.fullmatch, figures := words[start : start + count])):
+            return [" ".join(words[:start]), *figures, " ".join(words[start + count :])]
+    return []
+
+
+def _cells(place: str, line: str, separator: str) -> list[str]:
     """The log has tabs, the CSV mode commas, and a spreadsheet may have saved that again."""
     try:
         return next(csv.reader([line.strip().rstrip(separator)], delimiter=separator))
