@@ -164,3 +164,27 @@ def test_a_crash_of_the_runtime_gets_a_message(runtime, tmp_path):
     assert process.returncode == 1
     assert "LiteRT crashed (Segmentation fault)" in message
     assert (tmp_path / "old.json").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("calibrate m.tflite data -o a.json -o b.json", "-o is given twice, as a.json and b.json"),
+        ("calibrate m.tflite data -o a.json --samples=1 --sam 2", "--samples is given twice"),
+        ("verify m.tflite out --seed=0 --seed=1", "--seed is given twice, as 0 and 1"),
+        ("verify m.tflite out --kernels=xnnpack --kernels=reference", "--kernels is given twice"),
+        ("run out --runs=1 --runs=2", "--runs is given twice"),
+        ("profile -o a.json --passes=1 --passes=2", "--passes is given twice"),
+        (
+            "tune m.tflite data --config=pixel4 --config=coral --min-snr=1",
+            "--config is given twice",
+        ),
+    ],
+)
+def test_a_flag_with_two_values(runtime, arguments, message):
+    assert message in runtime.fails(*arguments.split())
+
+
+def test_a_flag_may_repeat_its_value(runtime):
+    flags = ["--min-snr=5", "--min-snr=5.0", "--samples=3", "--samples", "3"]
+    assert "on 3 random samples" in runtime("verify", "m.tflite", "out", *flags).stdout

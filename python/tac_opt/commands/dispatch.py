@@ -7,7 +7,7 @@ import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from tac_opt import __version__
 from tac_opt.commands import calibrate, profile, run, tune, verify
@@ -16,7 +16,27 @@ from tac_opt.errors import TacError, fail, one_line
 _COMMANDS = {"calibrate": calibrate, "verify": verify, "profile": profile, "run": run, "tune": tune}
 
 
+class _StoreOnce(argparse.Action):
+    """Stores a flag's value, and refuses a second one that differs."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        first = vars(namespace).setdefault("given_values", {}).setdefault(self.dest, values)
+        if first is not values and first != values:
+            raise TacError(f"{option_string} is given twice, as {first} and {values}; keep one")
+        setattr(namespace, self.dest, values)
+
+
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.register("action", None, _StoreOnce)
+
     def error(self, message: str) -> NoReturn:
         raise TacError(f"{message}; see {self.prog} --help")
 
