@@ -16,7 +16,7 @@
 namespace tac::plugin {
 
 /// Raised whenever a plugin that is already built would no longer work. Its source still compiles.
-inline constexpr uint32_t kVersion = 1;
+inline constexpr uint32_t kVersion = 2;
 
 /// Why the device refuses an op that its target's rules accept, or none if it runs it.
 using Predicate = std::function<std::optional<std::string>(tfl::Operator)>;

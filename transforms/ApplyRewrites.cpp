@@ -21,6 +21,10 @@ public:
   }
 
   void runOnOperation() override {
+    FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(getOperation());
+    if (failed(subgraphs))
+      return signalPassFailure();
+    RewriteContext context{tfl::Resizing(*subgraphs)};
     RewriteCatalog catalog(getContext());
     for (const std::string &name : names) {
       llvm::Expected<RewriteCatalog::List> rewrites = catalog.resolve(name);
@@ -29,7 +33,7 @@ public:
         return signalPassFailure();
       }
       for (const Rewrite *rewrite : *rewrites)
-        rewrite->applyEverywhere(getOperation());
+        rewrite->applyEverywhere(getOperation(), context);
     }
   }
 };

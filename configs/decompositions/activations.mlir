@@ -1,4 +1,4 @@
-// Float activations in plainer arithmetic. Each is right to within f32 rounding.
+// Float activations in plainer arithmetic. Each is right to within rounding, in f32 and f16.
 
 // The highest power's coefficient comes first.
 decomp.func @polynomial<T>(%x: tensor<T>, %coefficients: attr) -> tensor<T> {
@@ -17,19 +17,25 @@ decomp.func @polynomial<T>(%x: tensor<T>, %coefficients: attr) -> tensor<T> {
 }
 
 // x * logistic(x * p(x^2)). For the approximate form this is its tanh formula. For the exact one, p
-// is a minimax fit to the logit of the normal distribution, which leaves an error under 1e-7.
+// is a minimax fit to the logit of the normal distribution, which leaves an error under 1e-7. That p
+// is written in x^2 / 16, because its coefficients in x^2 are too small for f16. The leading
+// coefficient is positive, so an overflow gives an infinite logit of the right sign.
 decomp.func @gelu_to_logistic<T: [f32]>(%x: tensor<T>, %approximate: i1 = false) -> tensor<T>
     attributes {builtin = "gelu"} {
-  %coefficients = scf.if %approximate -> !decomp.attr {
+  %slope = scf.if %approximate -> !decomp.tensor {
     %two = decomp.constant [7.135481627e-2, 1.595769122]
-    scf.yield %two : !decomp.attr
+    %square = decomp.op "mul"(%x, %x)
+    %line = decomp.call @polynomial(%square, %two : attr)
+    scf.yield %line : !decomp.tensor
   } else {
-    %seven = decomp.constant [3.618784494e-9, -2.672962846e-7, 7.946266611e-6, -1.105561637e-4,
-                              -6.590867231e-5, 7.266782183e-2, 1.595768985]
-    scf.yield %seven : !decomp.attr
+    %seven = decomp.constant [0.06071312911, -0.2802804689, 0.5207665286, -0.4528380465,
+                              -0.01687262011, 1.162685149, 1.595768985]
+    %quarter = decomp.tensor 0.25 like %x
+    %scaled = decomp.op "mul"(%x, %quarter)
+    %square = decomp.op "mul"(%scaled, %scaled)
+    %curve = decomp.call @polynomial(%square, %seven : attr)
+    scf.yield %curve : !decomp.tensor
   }
-  %square = decomp.op "mul"(%x, %x)
-  %slope = decomp.call @polynomial(%square, %coefficients : attr)
   %logit = decomp.op "mul"(%x, %slope)
   %gate = decomp.op "logistic"(%logit)
   %y = decomp.op "mul"(%x, %gate)
@@ -49,7 +55,14 @@ decomp.func @hard_swish_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
 decomp.func @leaky_relu_to_maximum<T: [f32]>(%x: tensor<T>, %alpha: f32) -> tensor<T>
     attributes {builtin = "leaky_relu"} {
   %slope = decomp.tensor %alpha : f32 like %x
-  %scaled = decomp.op "mul"(%x, %slope)
+  // Zero times an infinity is not a number.
+  %is_flat = decomp.equal %alpha : f32, 0
+  %scaled = scf.if %is_flat -> !decomp.tensor {
+    scf.yield %slope : !decomp.tensor
+  } else {
+    %product = decomp.op "mul"(%x, %slope)
+    scf.yield %product : !decomp.tensor
+  }
   %one = arith.constant 1.0 : f32
   %is_steep = arith.cmpf ogt, %alpha, %one : f32
   %y = scf.if %is_steep -> !decomp.tensor {
@@ -62,12 +75,14 @@ decomp.func @leaky_relu_to_maximum<T: [f32]>(%x: tensor<T>, %alpha: f32) -> tens
   decomp.return %y
 }
 
+// relu(x) - alpha * relu(-x). The shorter x - relu(x) is not a number where x is infinite.
 decomp.func @prelu_to_relu<T: [f32]>(%x: tensor<T>, %alpha: tensor<T>) -> tensor<T>
     attributes {builtin = "prelu"} {
   %positive = decomp.op "relu"(%x)
-  %negative = decomp.op "sub"(%x, %positive)
+  %minus_one = decomp.tensor -1 like %x
+  %negative = decomp.op "mul"(%x, %minus_one) {fused_activation_function = "RELU"}
   %leak = decomp.op "mul"(%negative, %alpha)
-  %y = decomp.op "add"(%positive, %leak)
+  %y = decomp.op "sub"(%positive, %leak)
   decomp.return %y
 }
 
@@ -76,6 +91,13 @@ decomp.func @log_softmax_to_sum<T: [f32]>(%x: tensor<T>) -> tensor<T>
     attributes {builtin = "log_softmax", when = "input.rank >= 1"} {
   %one = arith.constant 1 : i64
   %shape = decomp.shape %x
+  %is_half = decomp.computes_in_f16
+  scf.if %is_half {
+    %length = decomp.get_element %shape, -1 -> i64
+    %longest = arith.constant 65504 : i64
+    %is_short = arith.cmpi ule, %length, %longest : i64
+    decomp.require %is_short, "a row so short that its sum fits f16"
+  }
   %rank = decomp.length %shape
   %last = arith.subi %rank, %one : i64
   %axes = decomp.tensor %last : i64 {shape = [1]}

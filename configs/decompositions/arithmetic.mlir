@@ -20,6 +20,12 @@ decomp.func @add_n_to_add<T: [f32, i32]>(%terms: list<T>) -> tensor<T>
     attributes {builtin = "add_n", when = "not any(x.quantized for x in tensors)"} {
   %one = arith.constant 1 : i64
   %count = decomp.length %terms : list
+  %is_half = decomp.computes_in_f16
+  scf.if %is_half {
+    %two = arith.constant 2 : i64
+    %is_pair = arith.cmpi sle, %count, %two : i64
+    decomp.require %is_pair, "no partial sum, which could overflow or cancel in f16"
+  }
   %first = decomp.get_element %terms : list, 0 -> tensor
   %y = scf.for %i = %one to %count step %one iter_args(%sum = %first) -> !decomp.tensor : i64 {
     %term = decomp.get_element %terms : list, %i : i64 -> tensor

@@ -18,6 +18,10 @@ Attribute asValueOf(Type type, Attribute attribute) {
     return dyn_cast<TensorRefAttr>(attribute);
   if (!type.isIntOrFloat())
     return attribute;
+  if (auto resizable = dyn_cast<ResizableAttr>(attribute)) {
+    Attribute stored = asValueOf(type, resizable.getStored());
+    return stored ? ResizableAttr::get(type.getContext(), stored) : nullptr;
+  }
   if (auto integer = dyn_cast<IntegerAttr>(attribute); integer && integer.getType() == type)
     return attribute;
   std::optional<double> number = tfl::Datum::ofOption(attribute).number();
@@ -103,7 +107,7 @@ OpFoldResult BuildListOp::fold(FoldAdaptor adaptor) {
 
 /// A number counts as a list of one, so that one scale and many can be read alike.
 static ArrayAttr asList(Attribute value) {
-  if (isa_and_present<IntegerAttr, FloatAttr>(value))
+  if (isa_and_present<IntegerAttr, FloatAttr, ResizableAttr>(value))
     return ArrayAttr::get(value.getContext(), value);
   return dyn_cast_if_present<ArrayAttr>(value);
 }

@@ -270,7 +270,7 @@ static LogicalResult verifyWhatItStandsFor(FuncOp function) {
   if (!name)
     return function.emitOpError() << "stands for the unknown builtin " << quote(builtin) << "; "
                                   << suggest(builtin, tfl::builtinNames(*function.getContext()));
-  if (!name->hasInterface<MemoryEffectOpInterface>())
+  if (!name->hasInterface<ConditionallySpeculatable>())
     return function.emitOpError() << "cannot stand for every " << builtin
                                   << ", which has state or a body";
   return verifyAttributeNames(function, llvm::to_vector_of<StringRef>(name->getAttributeNames()),

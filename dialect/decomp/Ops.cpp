@@ -22,7 +22,7 @@ namespace tac::decomp {
 
 void DecompDialect::initialize() {
   addTypes<AnyTensorType, TensorListType, AnyAttrType>();
-  addAttributes<TensorRefAttr>();
+  addAttributes<ResizableAttr, TensorRefAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "dialect/decomp/Ops.cpp.inc"
@@ -78,7 +78,7 @@ LogicalResult BuiltinOp::verify() {
   if (!name)
     return emitOpError() << "names the unknown builtin " << quote(getBuiltin()) << "; "
                          << suggest(getBuiltin(), tfl::builtinNames(*getContext()));
-  if (!name->hasInterface<MemoryEffectOpInterface>())
+  if (!name->hasInterface<ConditionallySpeculatable>())
     return emitOpError() << "cannot add a " << getBuiltin() << ", which has state or a body";
   if (getNumResults() != 1 && llvm::any_of(getResultTypes(), llvm::IsaPred<TensorListType>))
     return emitOpError("gives either tensors, or one list");

@@ -28,6 +28,13 @@ def Decomp_List : Decomp_Type<"TensorList", "list", "list of tensors">;
 def Decomp_Attr : Decomp_Type<"AnyAttr", "attr", "number, text, element type, or list of those">;
 def Decomp_Known : AnyTypeOf<[Decomp_Attr, I1, I64, F32, F64]>;
 
+def Decomp_Resizable : AttrDef<Decomp_Dialect, "Resizable"> {
+  let mnemonic = "resizable";
+  let summary = "A value that follows from a size which changes if an input is resized";
+  let parameters = (ins "::mlir::Attribute":$stored);
+  let assemblyFormat = "`<` $stored `>`";
+}
+
 def Decomp_TensorRef : AttrDef<Decomp_Dialect, "TensorRef"> {
   let mnemonic = "ref";
   let summary = "A tensor, while a function is expanded. An absent one has the type none";
@@ -99,6 +106,12 @@ def Decomp_RequireOp : Decomp_Op<"require", "Leaves the op as it is unless the c
   let assemblyFormat = "$condition `,` $need attr-dict";
 }
 
+def Decomp_ComputesInHalfOp : Decomp_Op<"computes_in_f16",
+    "Whether the new ops are for a device that computes floats in f16", [Pure]> {
+  let results = (outs I1:$output);
+  let assemblyFormat = "attr-dict";
+}
+
 //===----------------------------------------------------------------------===//
 // Tensors
 //===----------------------------------------------------------------------===//
@@ -137,11 +150,16 @@ def Decomp_ResultOp : Decomp_Op<"result", "A result of the op replaced, to be as
 let arguments = (ins Decomp_Tensor:$tensor), assemblyFormat = "$tensor attr-dict" in {
   let results = (outs Decomp_Attr:$output) in {
     def Decomp_ShapeOp : Decomp_FoldedOp<"shape", "A tensor's sizes, with -1 for an open one">;
+    def Decomp_StoredShapeOp : Decomp_Op<"stored_shape",
+        "The sizes that the file stores, whether or not they can change", [Pure]>;
     def Decomp_ElementTypeOp : Decomp_FoldedOp<"element_type", "With any scales and zero points">;
     def Decomp_ValuesOp : Decomp_Op<"values", "A constant's stored numbers, flattened", [Pure]>;
   }
-  let results = (outs I1:$output) in
+  let results = (outs I1:$output) in {
     def Decomp_IsPresentOp : Decomp_FoldedOp<"is_present", "Whether an optional tensor is there">;
+    def Decomp_HasFixedShapeOp : Decomp_Op<"has_fixed_shape",
+        "Whether no size of a tensor changes when an input is resized", [Pure]>;
+  }
   let results = (outs Decomp_Tensor:$output) in
     def Decomp_RawDataOp : Decomp_Op<"raw_data", "A quantized tensor's stored integers, as i32">;
   let results = (outs Decomp_Attr:$scale, Decomp_Attr:$zero_point, I64:$axis) in

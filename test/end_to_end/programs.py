@@ -67,8 +67,10 @@ class Program:
         self.lines.append(f'%t{len(self.lines)} = "tfl.no_value"() {{value}} : () -> none')
         return f"%t{len(self.lines) - 1}", "none"
 
-    def text(self, outputs):
-        arguments = ", ".join(f"{name}: {kind}" for name, kind in self.inputs)
+    def text(self, outputs, fixed=False):
+        """`fixed` marks the inputs as --input-shape does, and leaves their types as they are."""
+        mark = " {tac.fixed_shape}" if fixed else ""
+        arguments = ", ".join(f"{name}: {kind}{mark}" for name, kind in self.inputs)
         types = ", ".join(kind for _, kind in outputs)
         body = "\n".join([*self.lines, f"return {', '.join(n for n, _ in outputs)} : {types}"])
         return f"func.func @main({arguments}) -> ({types}) {{\n{body}\n}}\n"

@@ -17,10 +17,10 @@ def p():
 @pytest.fixture
 def check(tac_opt, tmp_path, p):
     def compare(name, result, tolerance=2e-6):
-        (tmp_path / "in.mlir").write_text(p.text([result]))
+        (tmp_path / "in.mlir").write_text(p.text([result], fixed=True))
         before, after = tmp_path / "before.tflite", tmp_path / "after.tflite"
         tac_opt("in.mlir", "-o", before)
-        tac_opt(before, f"--decompose={name}", "-o", after)
+        tac_opt("in.mlir", f"--decompose={name}", "-o", after)
         assert op_kinds(before)[-1] not in op_kinds(after)
         for kernels in KERNELS:
             [old], [new] = outputs_of(before, kernels), outputs_of(after, kernels)
@@ -130,13 +130,14 @@ def test_fully_connected_in_integers(p, check, activation, scales, has_bias, sha
 def test_mediapipe_transpose_convolution(tac_opt, tmp_path, padding, sides):
     rng, model = np.random.default_rng(0), Model()
     graph = model.main
-    x, y = graph.input([1, 5, 4, 6]), graph.tensor([1, *sides, 2])
+    x, y = graph.input([1, 5, 4, 6], name="x"), graph.tensor([1, *sides, 2])
     constants = [graph.constant(rng.normal(size=shape)) for shape in [(2, 3, 4, 6), (2,)]]
     op = graph.operator("Convolution2DTransposeBias", [x, *constants], [y])
     op.customOptions = np.array([padding, 3, 2], np.int32).view(np.uint8)
     graph.returns(y)
     before, after = model.save(tmp_path / "m.tflite"), tmp_path / "after.tflite"
-    tac_opt(before, "--decompose=transpose_bias_to_transpose_conv", "-o", after)
+    flags = "--decompose=transpose_bias_to_transpose_conv", "--input-shape=x=1x5x4x6"
+    tac_opt(before, *flags, "-o", after)
     assert op_kinds(after) == ["transpose_conv"]
     # Only XNNPACK has a kernel for the custom op.
     [expected] = outputs_of(before, "xnnpack")

@@ -1,4 +1,4 @@
-"""Each rewrite, by running the op and its replacement on the runtime."""
+"""Each rewrite, by running the op and its replacement on the runtime, at fixed sizes."""
 
 import itertools
 import random
@@ -27,9 +27,9 @@ def p():
 @pytest.fixture
 def convert(tac_opt, tmp_path, p):
     def both_forms(rewrite, outputs):
-        (tmp_path / "in.mlir").write_text(p.text(outputs))
+        (tmp_path / "in.mlir").write_text(p.text(outputs, fixed=True))
         tac_opt("in.mlir", "-o", "before.tflite")
-        tac_opt("before.tflite", f"-tac-apply-rewrites=names={rewrite}", "-o", "after.tflite")
+        tac_opt("in.mlir", f"-tac-apply-rewrites=names={rewrite}", "-o", "after.tflite")
         return tmp_path / "before.tflite", tmp_path / "after.tflite"
 
     return both_forms
@@ -154,10 +154,16 @@ def test_split_v(p, check, element):
     check("split_to_slices", parts, "slice slice slice")
 
 
-@each("case", [(0, [[1, 2], [None, 2]]), (1, [[None, 1], [None, 1]])])
-def test_split_with_an_open_size_stays_as_slices_would_be_sized_late(p, check_unchanged, case):
-    operands = [p.input([None, 2]), p.constant([1, -1]), p.constant(case[0])]
-    check_unchanged("split_to_slices", p.ops("split_v", operands, case[1], F32, num_splits=2))
+def test_split_along_a_dynamic_dimension_stays(p, check_unchanged):
+    operands = [p.input([None, 2]), p.constant([1, -1]), p.constant(0)]
+    parts = p.ops("split_v", operands, [[1, 2], [None, 2]], F32, num_splits=2)
+    check_unchanged("split_to_slices", parts)
+
+
+def test_split_beside_a_dynamic_dimension_gives_strided_slices(p, check):
+    operands = [p.input([None, 2]), p.constant([1, -1]), p.constant(1)]
+    parts = p.ops("split_v", operands, [[None, 1]] * 2, F32, num_splits=2)
+    check("split_to_slices", parts, "strided_slice strided_slice")
 
 
 def test_split_into_another_scale_stays(p, check_unchanged):

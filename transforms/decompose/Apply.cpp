@@ -88,6 +88,7 @@ llvm::Error force(ModuleOp module, ArrayRef<const Rewrite *> rewrites, StringRef
     if (failed(subgraphs))
       return makeError("the functions do not form a model");
     llvm::DenseSet<Value> unsized = tfl::runTimeSizesOf(*subgraphs).all;
+    RewriteContext context{tfl::Resizing(*subgraphs)};
     size_t left = 0;
     std::string obstacle;
     bool applies = restateAll(module, *rewrite, [&](ArrayRef<tfl::Operator> ops) {
@@ -96,7 +97,7 @@ llvm::Error force(ModuleOp module, ArrayRef<const Rewrite *> rewrites, StringRef
       auto isUnsized = [&](Value result) { return unsized.contains(result); };
       std::unique_ptr<Restatement> restated;
       if (llvm::none_of(op->getResults(), isUnsized) && llvm::none_of(op->getOperands(), isUnsized))
-        restated = rewrite->restate(ops, &reason);
+        restated = rewrite->restate(ops, context, &reason);
       if (!restated && left++ == 0)
         obstacle = llvm::formatv("the {0} {1}: {2}", printable(tfl::displayKind(op)),
                                  quote(tfl::opName(op)), reason);

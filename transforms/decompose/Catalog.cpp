@@ -39,7 +39,8 @@ static void skim(const std::string &file, StringRef text, MLIRContext &context,
          .build = build,
          .changesResults = header.contains("changes_results"),
          .isFor = [code](tfl::Operator op) { return code.empty() || tfl::displayKind(op) == code; },
-         .changesKinds = true});
+         .changesKinds = true,
+         .sizeTracking = SizeTracking::Inferred});
   }
 }
 

@@ -24,6 +24,8 @@ static constexpr int64_t kMostElements = 1 << 26;
 std::string describe(Attribute value) {
   if (auto ref = dyn_cast<decomp::TensorRefAttr>(value))
     return formatv("{0}", ref.getTensorType());
+  if (auto resizable = dyn_cast<decomp::ResizableAttr>(value))
+    return describe(resizable.getStored());
   if (auto list = dyn_cast<ArrayAttr>(value))
     return "[" + llvm::join(llvm::map_range(list, describe), ", ") + "]";
   return isa<IntegerAttr, FloatAttr>(value) ? tfl::Datum::ofOption(value).text()
@@ -343,7 +345,7 @@ LogicalResult Emitter::replaceResults(ArrayRef<Attribute> refs) {
                           result.getType(), value.getType()));
     // A result needs a tensor of its own, which an op writes.
     if (!taken.insert(value).second || tfl::isConstant(value))
-      value = out.reshape(value, shapeOf(value));
+      value = out.reshape(value, out.shapeOf(value));
     out.replace(result, value);
   }
   return success();

@@ -1,9 +1,11 @@
 #include "transforms/decompose/Expander.h"
 
 #include "dialect/Constants.h"
+#include "dialect/TensorFacts.h"
 #include "dialect/ops/Sources.h"
 #include "transforms/decompose/Arguments.h"
 #include "transforms/decompose/Integers.h"
+#include "transforms/decompose/ResizableValues.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -57,7 +59,7 @@ private:
 
 class Expander {
 public:
-  explicit Expander(Emitter &emitter) : emitter(emitter) {}
+  explicit Expander(Emitter &emitter) : emitter(emitter), resizable(emitter) {}
 
   /// Types that do not fit the outermost function only mean that it is not for this op.
   FailureOr<Attributes> call(decomp::FuncOp function, ArrayRef<Attribute> arguments,
@@ -74,6 +76,10 @@ public:
          llvm::zip_equal(function.getResultVariables().getAsValueRange<StringAttr>(), *results))
       if (std::string fault = variables.bind(variable, result); !fault.empty())
         return emitter.fail(fault);
+    if (isOutermost)
+      for (Attribute result : flattened(*results))
+        if (failed(resizable.refuse(emitter.tensorOf(result))))
+          return failure();
     return results;
   }
 
@@ -124,8 +130,9 @@ private:
     return TypeSwitch<Operation *, FailureOr<Attributes>>(op)
         .Case<decomp::CallOp, decomp::RequireOp, decomp::BuiltinOp, decomp::TensorOp,
               decomp::ResultOp, decomp::ValuesOp, decomp::RawDataOp, decomp::FromRawOp,
-              decomp::RescaleOp, scf::IfOp, scf::ForOp, tfl::Operator>(
-            [&](auto own) { return visit(own); })
+              decomp::RescaleOp, decomp::CastOp, decomp::ShapeOp, decomp::StoredShapeOp,
+              decomp::HasFixedShapeOp, decomp::ComputesInHalfOp, scf::IfOp, scf::ForOp,
+              tfl::Operator>([&](auto own) { return visit(own); })
         .Case<tfl::ConstOp, tfl::QConstOp>([&](auto constant) {
           return tensorResult(emitter.out.constant(constant.getValue(),
                                                    getElementTypeOrSelf(constant.getOutput())));
@@ -138,9 +145,21 @@ private:
     // A fold may first only simplify the op in place.
     constexpr int kAttempts = 3;
     constexpr size_t kMostItems = 1 << 24;
+    // A fold that saw a marked value would not know it for a number. A list only holds its items.
+    bool isOnList = isa<decomp::BuildListOp, decomp::LengthOp, decomp::GetElementOp>(op);
+    bool isResizable = false;
+    auto operands = [&] {
+      Attributes values = valuesOf(op->getOperands());
+      for (auto [position, value] : llvm::enumerate(values))
+        if (!isOnList || (position > 0 && isa<decomp::GetElementOp>(op))) {
+          isResizable |= ResizableValues::isIn(value);
+          value = ResizableValues::stored(value);
+        }
+      return values;
+    };
     SmallVector<OpFoldResult> folded;
     for (int attempt = 0; attempt < kAttempts && folded.empty(); ++attempt)
-      if (op->getNumRegions() != 0 || failed(op->fold(valuesOf(op->getOperands()), folded)))
+      if (op->getNumRegions() != 0 || failed(op->fold(operands(), folded)))
         break;
     auto results = llvm::map_to_vector<2>(folded, [&](OpFoldResult result) {
       return isa<Value>(result) ? known.lookup(cast<Value>(result)) : cast<Attribute>(result);
@@ -149,6 +168,11 @@ private:
       return emitter.fail(
           formatv("{0} does not fold at compile time, given {1}", op->getName().getStringRef(),
                   describe(ArrayAttr::get(op->getContext(), valuesOf(op->getOperands())))));
+    if (isResizable &&
+        llvm::any_of(op->getResultTypes(), [](Type type) { return !type.isIntOrIndexOrFloat(); }))
+      return emitter.decline(kReliesOnSize);
+    if (isResizable)
+      results = llvm::map_to_vector<2>(results, ResizableValues::mark);
     auto list = dyn_cast<ArrayAttr>(results.front());
     itemsMade += list && isa<decomp::BuildListOp>(op) ? list.size() : 0;
     if (itemsMade > kMostItems)
@@ -169,6 +193,8 @@ private:
   }
 
   FailureOr<int64_t> integerOf(Value value) {
+    if (ResizableValues::isIn(known.lookup(value)))
+      return emitter.decline(kReliesOnSize);
     auto integer = dyn_cast<IntegerAttr>(known.lookup(value));
     if (!integer || integer.getValue().getSignificantBits() > 48)
       return emitter.fail(describe(known.lookup(value)) + " is not a count or a truth value");
@@ -204,7 +230,7 @@ private:
     return carried;
   }
 
-  FailureOr<Attributes> emit(StringRef builtin, ValueRange values, const NamedAttrList &options) {
+  FailureOr<Attributes> emit(StringRef builtin, ValueRange values, NamedAttrList options) {
     SmallVector<Value> operands;
     for (Attribute ref : flattened(valuesOf(values)))
       if (!operands.emplace_back(emitter.data(ref)))
@@ -212,6 +238,8 @@ private:
     // An op costs far more than a fold.
     constexpr int64_t kStepsPerOp = 10;
     stepsLeft -= kStepsPerOp;
+    if (failed(resizable.prepare(builtin, operands, options)))
+      return failure();
     FailureOr<ValueRange> results = emitter.builtin(builtin, operands, options);
     if (failed(results))
       return failure();
@@ -263,8 +291,53 @@ private:
       return emitter.fail("a constant needs a value, and at most one of 'like' and a type");
     Type element = like ? getElementTypeOrSelf(like) : Type();
     element = stated ? cast<TypeAttr>(stated).getValue() : element;
-    return tensorResult(emitter.constant(givenOf(op), element, options.get("shape"),
-                                         /*picksScale=*/static_cast<bool>(like)));
+    if (ResizableValues::isIn(options.get("shape")))
+      return emitter.decline(kReliesOnSize);
+    Value constant =
+        emitter.constant(ResizableValues::stored(givenOf(op)), element, options.get("shape"),
+                         /*picksScale=*/static_cast<bool>(like));
+    resizable.noteConstant(constant, givenOf(op));
+    return tensorResult(constant);
+  }
+
+  FailureOr<Attributes> visit(decomp::ShapeOp op) {
+    FailureOr<Attributes> sizes = fold(op);
+    if (failed(sizes))
+      return failure();
+    return Attributes{resizable.markSizes(emitter.tensorOf(known.lookup(op.getTensor())),
+                                          cast<ArrayAttr>(sizes->front()))};
+  }
+
+  /// What follows a cast to static sizes may rely on them.
+  FailureOr<Attributes> visit(decomp::CastOp op) {
+    FailureOr<Attributes> results = fold(op);
+    auto wanted = dyn_cast<RankedTensorType>(op.getType());
+    if (failed(results) || !wanted)
+      return results;
+    for (auto [stated, size] :
+         llvm::zip(wanted.getShape(), emitter.out.shapeOf(emitter.tensorOf(results->front()))))
+      if (size.canChange() && !ShapedType::isDynamic(stated))
+        return emitter.decline(kReliesOnSize);
+    return results;
+  }
+
+  FailureOr<Attributes> visit(decomp::StoredShapeOp op) {
+    Value tensor = emitter.tensorOf(known.lookup(op.getTensor()));
+    if (!tensor)
+      return failure();
+    return Attributes{Builder(op).getI64ArrayAttr(tfl::storedShape(tensor))};
+  }
+
+  FailureOr<Attributes> visit(decomp::HasFixedShapeOp op) {
+    Value tensor = emitter.tensorOf(known.lookup(op.getTensor()));
+    if (!tensor)
+      return failure();
+    return Attributes{
+        BoolAttr::get(op.getContext(), !emitter.out.context().resizing.canChange(tensor))};
+  }
+
+  FailureOr<Attributes> visit(decomp::ComputesInHalfOp op) {
+    return Attributes{BoolAttr::get(op.getContext(), emitter.out.context().computesInHalf)};
   }
 
   FailureOr<Attributes> visit(decomp::ResultOp op) {
@@ -276,6 +349,8 @@ private:
   FailureOr<Attributes> visit(decomp::ValuesOp op) {
     constexpr size_t kMostValues = 1 << 16;
     Value tensor = emitter.tensorOf(known.lookup(op.getTensor()));
+    if (failed(resizable.refuse(tensor)))
+      return failure();
     auto numbers = tensor ? tfl::storedNumbers(tensor, kMostValues) : std::nullopt;
     if (!numbers)
       return emitter.decline("it needs a dense constant of up to 65,536 numbers");
@@ -285,7 +360,10 @@ private:
     return Attributes{builder.getI64ArrayAttr(llvm::to_vector_of<int64_t>(*numbers))};
   }
 
-  Value dataOf(Value value) { return emitter.data(known.lookup(value)); }
+  Value dataOf(Value value) {
+    Value tensor = emitter.data(known.lookup(value));
+    return succeeded(resizable.refuse(tensor)) ? tensor : nullptr;
+  }
 
   FailureOr<Attributes> visit(decomp::RawDataOp op) {
     Value tensor = dataOf(op.getTensor());
@@ -299,11 +377,14 @@ private:
   }
 
   FailureOr<Attributes> visit(decomp::RescaleOp op) {
+    if (ResizableValues::isIn(givenOf(op)))
+      return emitter.decline(kReliesOnSize);
     Value integers = dataOf(op.getInput());
     return tensorResult(integers ? rescale(emitter, integers, givenOf(op)) : nullptr);
   }
 
   Emitter &emitter;
+  ResizableValues resizable;
   llvm::DenseMap<Value, Attribute> known;
   int64_t stepsLeft = 1'000'000;
   size_t itemsMade = 0;

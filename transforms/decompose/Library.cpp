@@ -6,6 +6,7 @@
 #include "support/Text.h"
 #include "targets/OpScope.h"
 #include "transforms/decompose/Expander.h"
+#include "transforms/rewrites/Checks.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
@@ -15,6 +16,8 @@ using namespace mlir;
 namespace tac::decompose {
 
 namespace {
+
+constexpr StringLiteral kWordsAboutSizes[] = {"shape", "signature", "elements", "bytes", "macs"};
 
 std::string at(Location location, const Twine &message) {
   auto line = location->findInstanceOf<FileLineColLoc>();
@@ -79,14 +82,21 @@ llvm::Expected<Rewrite> rewriteOf(decomp::FuncOp function, std::shared_ptr<void>
           !fault.empty())
         return llvm::createStringError(at(function.getLoc(), "in 'when': " + fault));
   }
+  bool readsSizes = llvm::any_of(kWordsAboutSizes, [&](StringRef word) {
+    return function.getWhen().value_or("").contains(word);
+  });
   Rewrite rewrite{function.getSymName().str(), {builtinOf(function)}};
   rewrite.changesResults = function.getChangesResults();
   rewrite.changesKinds = true;
+  rewrite.sizeTracking = SizeTracking::Inferred;
   rewrite.isFor = [function](tfl::Operator op) { return isNamedBy(function, op); };
   rewrite.build = [=, owner = std::move(owner)](tfl::Operator op, Restatement &out) {
     decomp::FuncOp own = function;
     if (condition && !condition->evaluate({op}).isTrue())
       return out.decline(at(own.getLoc(), "its 'when' is false: " + condition->explain({op})));
+    if (readsSizes && !holdsAtOtherSizes(op, out.context().resizing,
+                                         [&] { return condition->evaluate({op}).isTrue(); }))
+      return out.decline(at(own.getLoc(), "in 'when': " + kReliesOnSize));
     Emitter emitter(op, out);
     if (succeeded(expand(own, emitter)))
       return success();

@@ -37,14 +37,14 @@ static quant::UniformQuantizedType rescaled(quant::UniformQuantizedType type, do
 static int64_t middleOf(quant::UniformQuantizedType type) { return type.isSigned() ? 0 : 128; }
 
 LogicalResult alignRanks(tfl::Operator op, Restatement &out) {
-  Shape lhs = shapeOf(op->getOperand(0));
-  Shape rhs = shapeOf(op->getOperand(1));
+  Shape lhs = out.shapeOf(op->getOperand(0));
+  Shape rhs = out.shapeOf(op->getOperand(1));
   if (lhs.size() == rhs.size())
     return failure();
   Value result = op->getResult(0);
   SmallVector<Value, 2> operands = {out.inShape(op->getOperand(0), paddedTo(rhs.size(), lhs)),
                                     out.inShape(op->getOperand(1), paddedTo(lhs.size(), rhs))};
-  out.replace(result, out.addLike(op, operands, shapeOf(result), getElementTypeOrSelf(result)));
+  out.replace(result, out.addLike(op, operands, out.shapeOf(result), getElementTypeOrSelf(result)));
   return success();
 }
 
@@ -58,7 +58,7 @@ static Value negated(Value tensor, Restatement &out) {
                              rescaled(quantized, 1.0 / kSteps, middle));
   Type element =
       rescaled(quantized, quantized.getScale(), (2 * middle) - 1 - quantized.getZeroPoint());
-  return out.add("mul", {tensor, minusOne}, out.option(kActivation, "NONE"), shapeOf(tensor),
+  return out.add("mul", {tensor, minusOne}, out.option(kActivation, "NONE"), out.shapeOf(tensor),
                  element);
 }
 
@@ -68,7 +68,7 @@ LogicalResult subToAdd(tfl::Operator op, Restatement &out) {
   Value result = op->getResult(0);
   out.replace(result, out.add("add", {op->getOperand(0), negated(op->getOperand(1), out)},
                               NamedAttribute(kActivation, op->getAttr(kActivation)),
-                              shapeOf(result), getElementTypeOrSelf(result)));
+                              out.shapeOf(result), getElementTypeOrSelf(result)));
   return success();
 }
 
@@ -84,8 +84,9 @@ LogicalResult squaredDifferenceToMul(tfl::Operator op, Restatement &out) {
   Type signedElement =
       rescaled(element, std::sqrt(steps * element.getScale()) / INT8_MAX, middleOf(element));
   NamedAttribute plain = out.option(kActivation, "NONE");
-  Value difference = out.add("sub", op->getOperands(), plain, shapeOf(result), signedElement);
-  out.replace(result, out.add("mul", {difference, difference}, plain, shapeOf(result), element));
+  Value difference = out.add("sub", op->getOperands(), plain, out.shapeOf(result), signedElement);
+  out.replace(result,
+              out.add("mul", {difference, difference}, plain, out.shapeOf(result), element));
   return success();
 }
 

@@ -24,7 +24,7 @@ LogicalResult collapseReshape(tfl::Operator op, Restatement &out) {
   Value result = op->getResult(0);
   if (!llvm::all_of(op->getOperands().drop_front(), tfl::isConstant))
     return failure();
-  Shape shape = shapeOf(result);
+  Shape shape = out.shapeOf(result);
   if (isHigh(result) && out.isInterior(result) && out.oldOps().size() > 1)
     shape = {{}, {}, productOf(ArrayRef(shape).drop_back()), shape.back()};
   out.replace(result, out.reshape(op->getOperand(0), shape));
@@ -76,7 +76,7 @@ Size sizeOf(ArrayRef<Run> runs) {
 LogicalResult collapseTranspose(tfl::Operator op, Restatement &out) {
   Value tensor = op->getOperand(0);
   auto permutation = tfl::constantIntegers(op->getOperand(1));
-  auto found = permutation ? runsOf(shapeOf(tensor), *permutation) : std::nullopt;
+  auto found = permutation ? runsOf(out.shapeOf(tensor), *permutation) : std::nullopt;
   if (!found)
     return failure();
   SmallVector<Run, 6> runs = *found;

@@ -36,13 +36,13 @@ static Type biasElementOf(tfl::Operator op, Builder builder) {
 }
 
 static Value zeroBias(tfl::Operator op, Restatement &out) {
-  Shape filter = shapeOf(op->getOperand(1));
+  Shape filter = out.shapeOf(op->getOperand(1));
   Type element = biasElementOf(op, out.attributes());
   if (!element || filter.empty())
     return nullptr;
   Size channels =
       op.getFacts().work == tfl::Work::ChannelsLastFilter ? filter.back() : filter.front();
-  return channels.isOpen ? nullptr : out.splat(0, channels.stored, element);
+  return channels.canChange() ? nullptr : out.splat(0, channels.stored, element);
 }
 
 LogicalResult addZeroBias(tfl::Operator op, Restatement &out) {
@@ -53,8 +53,8 @@ LogicalResult addZeroBias(tfl::Operator op, Restatement &out) {
   if (!bias)
     return failure();
   Value result = op->getResult(0);
-  out.replace(result, out.addLike(op, {op->getOperand(0), op->getOperand(1), bias}, shapeOf(result),
-                                  getElementTypeOrSelf(result)));
+  out.replace(result, out.addLike(op, {op->getOperand(0), op->getOperand(1), bias},
+                                  out.shapeOf(result), getElementTypeOrSelf(result)));
   return success();
 }
 
@@ -75,14 +75,20 @@ LogicalResult fullyConnectedToConv(tfl::Operator op, Restatement &out) {
   Value input = op->getOperand(0);
   Value filter = op->getOperand(1);
   Value result = op->getResult(0);
-  Shape weights = shapeOf(filter);
+  Shape weights = out.shapeOf(filter);
   if (op->getAttrOfType<StringAttr>("weights_format") != "DEFAULT" || op->hasAttr("quant_spec") ||
-      weights.size() != 2 || productOf(weights).isOpen || !convolutionTakes(input, filter, result))
+      weights.size() != 2 || productOf(weights).canChange() ||
+      !convolutionTakes(input, filter, result))
     return failure();
   // The op flattens its input into rows as long as those of its weights.
-  Size rows = productOf(shapeOf(input));
+  Size rows = productOf(out.shapeOf(input));
   rows.stored /= weights[1].stored;
-  Value pixels = out.inShape(input, {{}, {}, rows, weights[1]});
+  // An image needs no reshape, and so may have any number of sizes that can change.
+  Shape image = out.shapeOf(input);
+  if (image.size() != 4 || out.shapeOf(result).size() != 4 || image.back() != weights[1])
+    image = {{}, {}, rows, weights[1]};
+  Value pixels = out.inShape(input, image);
+  image.back() = weights[0];
   Value kernel = out.inShape(filter, {weights[0], {}, {}, weights[1]});
   Value bias = biasOf(op) ? out.inShape(biasOf(op), {weights[0]}) : zeroBias(op, out);
   if (!bias)
@@ -93,8 +99,8 @@ LogicalResult fullyConnectedToConv(tfl::Operator op, Restatement &out) {
   for (StringRef key : {"fused_activation_function", "quantized_bias_type"})
     if (Attribute value = op->getAttr(key))
       options.emplace_back(key, value);
-  out.replace(result, out.add("conv_2d", {pixels, kernel, bias}, options,
-                              {{}, {}, rows, weights[0]}, getElementTypeOrSelf(result)));
+  out.replace(result, out.add("conv_2d", {pixels, kernel, bias}, options, image,
+                              getElementTypeOrSelf(result)));
   return success();
 }
 

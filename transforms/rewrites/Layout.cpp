@@ -33,7 +33,7 @@ static std::optional<SmallVector<int64_t>> keptAxes(tfl::Operator op, const Shap
   }
   auto listed = op->getAttrOfType<ArrayAttr>("squeeze_dims");
   if (!listed || listed.empty()) {
-    if (productOf(input).isOpen)
+    if (productOf(input).canChange())
       return std::nullopt;
     llvm::erase_if(axes, [&](int64_t axis) { return input[axis].stored == 1; });
     return axes;
@@ -48,18 +48,14 @@ static std::optional<SmallVector<int64_t>> keptAxes(tfl::Operator op, const Shap
 }
 
 LogicalResult toReshape(tfl::Operator op, Restatement &out) {
-  Shape input = shapeOf(op->getOperand(0));
+  Shape input = out.shapeOf(op->getOperand(0));
   std::optional<SmallVector<int64_t>> axes = keptAxes(op, input);
   if (!axes || !isMovable(op->getOperand(0)))
     return failure();
   Shape shape;
-  // Old models leave no size open, and applications change their batch all the same.
-  std::optional<size_t> batch;
-  for (int64_t axis : *axes) {
-    batch = axis == 0 ? shape.size() : batch;
+  for (int64_t axis : *axes)
     shape.push_back(axis < 0 ? Size() : input[axis]);
-  }
-  out.replace(op->getResult(0), out.reshape(op->getOperand(0), shape, batch));
+  out.replace(op->getResult(0), out.reshape(op->getOperand(0), shape));
   return success();
 }
 
@@ -77,7 +73,7 @@ static std::pair<Shape, size_t> viewAlong(ArrayRef<Size> shape, size_t axis, siz
 static LogicalResult join(tfl::Operator op, Restatement &out, size_t leastRank) {
   Value result = op->getResult(0);
   Type element = getElementTypeOrSelf(result);
-  size_t rank = shapeOf(result).size();
+  size_t rank = out.shapeOf(result).size();
   bool packs = op.getBuiltinName() == "pack";
   std::optional<size_t> axis = axisIn(rank, op->getAttrOfType<IntegerAttr>("axis").getInt());
   if (!axis || !isMovable(result) || op->getNumOperands() == 0)
@@ -87,7 +83,7 @@ static LogicalResult join(tfl::Operator op, Restatement &out, size_t leastRank) 
   std::pair<Shape, size_t> whole;
   Size length{0};
   for (Value operand : op->getOperands()) {
-    Shape shape = shapeOf(operand);
+    Shape shape = out.shapeOf(operand);
     if (shape.size() + packs != rank || (packs && getElementTypeOrSelf(operand) != element))
       return failure();
     // Joining on the axis that follows a pack's new one gives the elements in the same order.
@@ -95,7 +91,8 @@ static LogicalResult join(tfl::Operator op, Restatement &out, size_t leastRank) 
       shape.emplace_back();
     whole = viewAlong(shape, *axis, leastRank);
     parts.push_back(out.inShape(operand, whole.first));
-    length = {length.stored + shape[*axis].stored, length.isOpen || shape[*axis].isOpen};
+    length = {length.stored + shape[*axis].stored, length.isOpen || shape[*axis].isOpen,
+              packs ? shape[*axis].symbol : out.shapeOf(result)[*axis].symbol};
   }
   auto &[shape, along] = whole;
   shape[along] = length;
@@ -111,7 +108,7 @@ static LogicalResult join(tfl::Operator op, Restatement &out, size_t leastRank) 
 LogicalResult toConcatenation(tfl::Operator op, Restatement &out) { return join(op, out, 0); }
 
 LogicalResult toRank4(tfl::Operator op, Restatement &out) {
-  if (shapeOf(op->getResult(0)).size() >= kCommonRank)
+  if (out.shapeOf(op->getResult(0)).size() >= kCommonRank)
     return failure();
   return op.getBuiltinName() == "slice" ? toSlicesOfRank(kCommonRank, op, out)
                                         : join(op, out, kCommonRank);
@@ -120,13 +117,13 @@ LogicalResult toRank4(tfl::Operator op, Restatement &out) {
 LogicalResult unpackToSplit(tfl::Operator op, Restatement &out) {
   Value input = op->getOperand(0);
   std::optional<size_t> axis =
-      axisIn(shapeOf(input).size(), op->getAttrOfType<IntegerAttr>("axis").getInt());
+      axisIn(out.shapeOf(input).size(), op->getAttrOfType<IntegerAttr>("axis").getInt());
   int64_t count = op->getNumResults();
   // The split kernel has no form for truth values.
   if (!axis || !isMovable(input) || getElementTypeOrSelf(input).isInteger(1) ||
-      shapeOf(input)[*axis] != Size{count})
+      out.shapeOf(input)[*axis] != Size{count})
     return failure();
-  auto [shape, along] = viewAlong(shapeOf(input), *axis, 0);
+  auto [shape, along] = viewAlong(out.shapeOf(input), *axis, 0);
   Value whole = out.inShape(input, shape);
   shape[along] = {};
   Operation *split = out.addWithResults(
@@ -148,7 +145,7 @@ LogicalResult padV2ToPad(tfl::Operator op, Restatement &out) {
     if (!stored || stored->front() != zero || std::signbit(stored->front()) != std::signbit(zero))
       return failure();
   }
-  out.replace(result, out.add("pad", op->getOperands().take_front(2), {}, shapeOf(result),
+  out.replace(result, out.add("pad", op->getOperands().take_front(2), {}, out.shapeOf(result),
                               getElementTypeOrSelf(result)));
   return success();
 }

@@ -34,10 +34,13 @@ static bool keepsScale(tfl::Operator mean) {
 }
 
 LogicalResult meanToAveragePool(tfl::Operator op, Restatement &out) {
-  Shape shape = shapeOf(op->getOperand(0));
-  if (shape.size() != 4 || axesOf(op) != std::set<size_t>{1, 2} || (shape[1] * shape[2]).isOpen ||
-      !keepsScale(op))
+  Shape shape = out.shapeOf(op->getOperand(0));
+  if (shape.size() != 4 || axesOf(op) != std::set<size_t>{1, 2} || !keepsScale(op))
     return failure();
+  if (shape[1].canChange() || shape[2].canChange())
+    return out.decline(kReliesOnSize.str());
+  if (out.context().computesInHalf && !tfl::isQuantized(op->getOperand(0)))
+    return out.decline("a pool's sum may overflow in f16");
   Value result = op->getResult(0);
   out.replace(result,
               out.add("average_pool_2d", op->getOperand(0),
@@ -50,7 +53,7 @@ LogicalResult meanToAveragePool(tfl::Operator op, Restatement &out) {
 }
 
 static Value meanOver(ArrayRef<int64_t> axes, Value tensor, Type element, Restatement &out) {
-  Shape shape = shapeOf(tensor);
+  Shape shape = out.shapeOf(tensor);
   for (int64_t axis : axes)
     shape[axis] = {};
   return out.add("mean", {tensor, out.integers(axes)},
@@ -60,17 +63,19 @@ static Value meanOver(ArrayRef<int64_t> axes, Value tensor, Type element, Restat
 LogicalResult meanInTwoSteps(tfl::Operator op, Restatement &out) {
   Value input = op->getOperand(0);
   Value result = op->getResult(0);
-  Shape shape = shapeOf(input);
+  Shape shape = out.shapeOf(input);
   auto axes = llvm::filter_to_vector(axesOf(op), [&](size_t a) { return shape[a] != Size(); });
   if (axes.size() > 1) {
     Value partial =
         meanOver(static_cast<int64_t>(axes.back()), input, getElementTypeOrSelf(input), out);
-    out.replace(result, out.addLike(op, {partial, op->getOperand(1)}, shapeOf(result),
+    out.replace(result, out.addLike(op, {partial, op->getOperand(1)}, out.shapeOf(result),
                                     getElementTypeOrSelf(result)));
     return success();
   }
-  if (axes.empty() || shape[axes.front()].isOpen)
+  if (axes.empty())
     return failure();
+  if (shape[axes.front()].canChange())
+    return out.decline(kReliesOnSize.str());
   // One long axis is folded into two that are as even as its factors allow.
   size_t axis = axes.front();
   int64_t length = shape[axis].stored;
@@ -83,7 +88,7 @@ LogicalResult meanInTwoSteps(tfl::Operator op, Restatement &out) {
                                      {factor},
                                      {length / factor},
                                      productOf(ArrayRef(shape).drop_front(axis + 1))});
-  if (shapeOf(folded).size() != 4)
+  if (out.shapeOf(folded).size() != 4)
     return failure();
   Value partial = meanOver(2, folded, getElementTypeOrSelf(input), out);
   out.replace(result, meanOver({1, 2}, partial, getElementTypeOrSelf(result), out));
@@ -94,11 +99,11 @@ LogicalResult meanThenQuantize(tfl::Operator op, Restatement &out) {
   if (axesOf(op).empty() || keepsScale(op) || !tfl::isQuantized(op->getOperand(0)))
     return failure();
   Value result = op->getResult(0);
-  Value mean =
-      out.addLike(op, op->getOperands(), shapeOf(result), getElementTypeOrSelf(op->getOperand(0)));
+  Value mean = out.addLike(op, op->getOperands(), out.shapeOf(result),
+                           getElementTypeOrSelf(op->getOperand(0)));
   out.replace(result,
               out.add("quantize", mean, NamedAttribute("qtype", TypeAttr::get(result.getType())),
-                      shapeOf(result), getElementTypeOrSelf(result)));
+                      out.shapeOf(result), getElementTypeOrSelf(result)));
   return success();
 }
 

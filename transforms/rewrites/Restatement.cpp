@@ -8,6 +8,7 @@
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
 #include "dialect/ops/Sources.h"
+#include "transforms/rewrites/Checks.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -15,13 +16,38 @@ using namespace mlir;
 
 namespace tac {
 
+static constexpr StringLiteral kMisfit = "the stored shapes of its tensors allow no such form";
+
+static tfl::SizeSymbols symbolsOf(const Shape &shape) {
+  return llvm::map_to_vector<6>(shape, [](Size size) { return size.symbol; });
+}
+
+static bool haveSameCount(const Shape &a, const Shape &b) {
+  return productOf(a).stored == productOf(b).stored && productOf(a).isOpen == productOf(b).isOpen;
+}
+
 static SmallVector<int64_t, 6> storedSizes(const Shape &shape) {
   return llvm::map_to_vector<6>(shape, [](Size size) { return size.stored; });
 }
 
-Restatement::Restatement(ArrayRef<tfl::Operator> oldOps, StringRef name)
-    : old(oldOps), name(name), builder(old.front().getContext()) {
+Restatement::Restatement(ArrayRef<tfl::Operator> oldOps, StringRef name, RewriteContext context,
+                         SizeTracking tracking)
+    : old(oldOps), name(name), outer(std::move(context)),
+      inner{outer.resizing.nested(), outer.computesInHalf}, tracking(tracking),
+      builder(old.front().getContext()) {
   builder.setInsertionPointToEnd(&block);
+}
+
+Shape Restatement::shapeOf(Value tensor) const {
+  Shape shape = tac::shapeOf(tensor);
+  for (auto [size, symbol] : llvm::zip(shape, inner.resizing.symbolsOf(tensor)))
+    size.symbol = symbol;
+  return shape;
+}
+
+void Restatement::spoilIf(bool condition, StringRef reason) {
+  if (condition && fault.empty())
+    fault = reason;
 }
 
 NamedAttribute Restatement::option(StringRef key, int64_t value) {
@@ -51,6 +77,7 @@ void Restatement::setShape(Value tensor, const Shape &shape, Type element) {
     if (auto named = dyn_cast<NameLoc>(nextLocation()))
       facts.name = named.getName();
   tfl::setFacts(tensor, facts);
+  inner.resizing.set(tensor, symbolsOf(shape));
 }
 
 Operation *Restatement::addWithResults(StringRef builtin, ValueRange operands,
@@ -60,6 +87,8 @@ Operation *Restatement::addWithResults(StringRef builtin, ValueRange operands,
                                  elements, options);
   for (auto [result, shape, element] : llvm::zip_equal(op->getResults(), shapes, elements))
     setShape(result, shape, element);
+  if (auto added = dyn_cast<tfl::Operator>(op); added && tracking != SizeTracking::Stated)
+    inner.resizing.infer(added);
   return op;
 }
 
@@ -71,6 +100,13 @@ Value Restatement::addLike(tfl::Operator op, ValueRange operands, const Shape &s
 }
 
 Value Restatement::constant(ElementsAttr values, Type element) {
+  // The rewrites that state their sizes add no floats but the model's own, and zeros.
+  spoilIf(inner.computesInHalf && tracking != SizeTracking::Stated && !fitsHalf(values),
+          "a new constant would overflow or underflow in f16");
+  return addConstant(values, element);
+}
+
+Value Restatement::addConstant(ElementsAttr values, Type element) {
   ShapedType type = values.getShapedType().clone(element);
   if (element == values.getElementType())
     return tfl::ConstOp::create(builder, nextLocation(), type, values);
@@ -117,16 +153,19 @@ Value Restatement::constantInShape(Value constant, const Shape &shape) {
     return nullptr;
   ShapedType type = facts.data.getShapedType().clone(storedSizes(shape));
   if (auto dense = dyn_cast<DenseElementsAttr>(facts.data))
-    return this->constant(dense.reshape(type), element);
+    return addConstant(dense.reshape(type), element);
   if (auto resource = dyn_cast<DenseResourceElementsAttr>(facts.data))
-    return this->constant(DenseResourceElementsAttr::get(type, resource.getRawHandle()), element);
+    return addConstant(DenseResourceElementsAttr::get(type, resource.getRawHandle()), element);
   return nullptr;
 }
 
 Value Restatement::shapeOperand(Value tensor, const Shape &shape, std::optional<size_t> anySize) {
-  auto sizes = llvm::map_to_vector(shape, [](Size s) { return s.isOpen ? -1 : s.stored; });
-  isSpoiled |= llvm::count(sizes, -1) > 1 || productOf(shape) != productOf(shapeOf(tensor)) ||
-               tfl::granularityOf(tensor) > tfl::Granularity::PerTensor;
+  auto sizes = llvm::map_to_vector(shape, [](Size s) { return s.canChange() ? -1 : s.stored; });
+  spoilIf(llvm::count_if(shape, std::mem_fn(&Size::isOpen)) > 1 ||
+              !haveSameCount(shape, shapeOf(tensor)) ||
+              tfl::granularityOf(tensor) > tfl::Granularity::PerTensor,
+          kMisfit);
+  spoilIf(llvm::count(sizes, -1) > 1, kReliesOnSize);
   if (anySize && !llvm::is_contained(sizes, -1))
     sizes[*anySize] = -1;
   return integers(sizes);
@@ -146,15 +185,16 @@ bool Restatement::isNewReshape(Value tensor) {
 Value Restatement::inShape(Value tensor, const Shape &shape) {
   bool hasOneReader = tensor.hasOneUse();
   tensor = replacements.lookupOrDefault(tensor);
-  if (!hasUsableShape(tensor) || productOf(shape) != productOf(shapeOf(tensor))) {
-    isSpoiled = true;
+  if (!hasUsableShape(tensor) || !haveSameCount(shape, shapeOf(tensor))) {
+    spoilIf(true, kMisfit);
     return tensor;
   }
-  if (shapeOf(tensor) == shape)
+  if (shapeOf(tensor) == shape ||
+      (tracking != SizeTracking::Stated && tac::shapeOf(tensor) == shape))
     return tensor;
   if (tfl::isConstant(tensor)) {
     Value reshaped = constantInShape(tensor, shape);
-    isSpoiled |= !reshaped;
+    spoilIf(!reshaped, kMisfit);
     return reshaped ? reshaped : tensor;
   }
   // An earlier op's reshape, which only its end reads so far, may as well give this shape.
@@ -177,20 +217,25 @@ bool Restatement::isInterior(Value oldResult) const {
 }
 
 void Restatement::replace(Value oldResult, Value value) {
-  isSpoiled |= productOf(shapeOf(oldResult)).stored != productOf(shapeOf(value)).stored;
+  spoilIf(productOf(shapeOf(oldResult)).stored != productOf(shapeOf(value)).stored, kMisfit);
   if (old.size() > 1 && isInterior(oldResult)) {
-    isSpoiled |= oldResult.getType() !=
-                 cast<TensorType>(oldResult.getType()).clone(getElementTypeOrSelf(value));
+    spoilIf(getElementTypeOrSelf(oldResult) != getElementTypeOrSelf(value), kMisfit);
     return replacements.map(oldResult, value);
   }
   // A result's type may leave more sizes open than its operands' do, or fewer.
   Shape shape = shapeOf(oldResult);
-  bool areBothOpen = productOf(shape).isOpen && productOf(shapeOf(value)).isOpen;
-  if (areBothOpen ? shape != shapeOf(value) : storedSizes(shape) != storedSizes(shapeOf(value))) {
-    if (!productOf(shapeOf(value)).isOpen)
+  Shape given = shapeOf(value);
+  bool areBothOpen = productOf(shape).isOpen && productOf(given).isOpen;
+  bool fits = areBothOpen ? tac::shapeOf(oldResult) == tac::shapeOf(value)
+                          : storedSizes(shape) == storedSizes(given);
+  if (!fits || (tracking == SizeTracking::Stated && symbolsOf(shape) != symbolsOf(given))) {
+    if (!productOf(given).isOpen)
       llvm::for_each(shape, [](Size &size) { size.isOpen = false; });
     value = reshape(value, shape);
+  } else if (tracking != SizeTracking::Stated) {
+    spoilIf(!changesAlike(oldResult, value, inner.resizing), kReliesOnSize);
   }
+  inner.resizing.set(value, symbolsOf(shape));
   value.setType(oldResult.getType());
   tfl::copyIdentity(oldResult, value);
   replacements.map(oldResult, value);
@@ -200,14 +245,18 @@ LogicalResult Restatement::finishOp() {
   SmallVector<Value> values;
   for (Value result : old[ends.size()]->getResults())
     values.push_back(replacements.lookupOrNull(result));
-  if (isSpoiled || llvm::is_contained(values, nullptr))
-    return decline("the stored shapes of its tensors allow no such form");
+  spoilIf(llvm::is_contained(values, nullptr), kMisfit);
+  if (!fault.empty())
+    return decline(fault);
   ends.push_back(
       UnrealizedConversionCastOp::create(builder, builder.getUnknownLoc(), TypeRange(), values));
   // Delegates, and buffers that an application supplies, cannot serve a tensor that is sized late.
   size_t position = ends.size() - 1;
   if (!tfl::isSizedLate(old[position]) && llvm::any_of(newOps(position), tfl::isSizedLate))
     return decline("LiteRT would size a slice or topk_v2 of an open tensor only as it runs");
+  for (tfl::Operator added : newOps(position))
+    if (tracking != SizeTracking::Stated && fixesSizes(added, old[position], inner.resizing))
+      return decline(kReliesOnSize.str());
   return success();
 }
 
@@ -231,7 +280,7 @@ void Restatement::tidy() {
            });
   };
   for (size_t position = 0; position < ends.size(); ++position) {
-    llvm::DenseMap<std::pair<Value, Type>, Value> reshaped;
+    llvm::DenseMap<std::tuple<Value, Type, Attribute>, Value> reshaped;
     for (tfl::Operator op : newOps(position)) {
       Value result = op->getResult(0);
       if (!isNewReshape(result))
@@ -240,7 +289,11 @@ void Restatement::tidy() {
         op->setOperand(0, input.getDefiningOp()->getOperand(0));
       if (!isScratch(result))
         continue;
-      auto [first, isFirst] = reshaped.try_emplace({op->getOperand(0), result.getType()}, result);
+      Attribute sizes = op->getNumOperands() > 1 ? tfl::dataOf(op->getOperand(1)) : nullptr;
+      if (!sizes)
+        continue;
+      auto [first, isFirst] =
+          reshaped.try_emplace({op->getOperand(0), result.getType(), sizes}, result);
       if (!isFirst)
         result.replaceAllUsesWith(first->second);
     }
@@ -271,6 +324,9 @@ void Restatement::commit(function_ref<void(Value, Value)> onReplaced) {
       op->setDiscardableAttr(tfl::kVersion, builder.getI32IntegerAttr(tfl::versionOf(op)));
       tfl::requireRuntimeFor(op, module);
     }
+  for (tfl::Operator op : block.getOps<tfl::Operator>())
+    for (Value result : op->getResults())
+      outer.resizing.set(result, inner.resizing.symbolsOf(result));
   SmallVector<Value> suspects;
   for (auto [op, end] : llvm::zip_equal(old, ends)) {
     op->getBlock()->getOperations().splice(op->getIterator(), block.getOperations(), block.begin(),
@@ -279,6 +335,7 @@ void Restatement::commit(function_ref<void(Value, Value)> onReplaced) {
       if (onReplaced)
         onReplaced(result, value);
       result.replaceAllUsesWith(value);
+      outer.resizing.forget(result);
     }
     end->erase();
     llvm::append_range(suspects, op->getOperands());

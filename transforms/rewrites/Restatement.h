@@ -11,15 +11,44 @@ namespace tac {
 /// The highest rank that most accelerators take.
 inline constexpr size_t kCommonRank = 4;
 
+/// What new ops must be right for.
+struct RewriteContext {
+  /// They must give the old ops' results at every size that this allows.
+  tfl::Resizing resizing;
+  /// Whether their device computes floats in f16.
+  bool computesInHalf = false;
+};
+
+/// How a rewrite is kept from relying on a size that can change.
+enum class SizeTracking : uint8_t {
+  /// It is run again at other sizes, and is used only if it builds the same ops each time.
+  Probed,
+  /// It writes no such size into an op, but the shapes that it states have no symbols.
+  Inferred,
+  /// It takes every shape from `Restatement::shapeOf`, and heeds `Size::canChange`.
+  Stated,
+};
+
+/// Why a rewrite declines where only resizing is in its way.
+inline constexpr llvm::StringLiteral kReliesOnSize =
+    "it would rely on a size that changes if an input is resized; fix the inputs' sizes with "
+    "--input-shape";
+
 /// New ops that stand for old ones. They are built apart from the module, where they can be judged
 /// and priced, and change nothing unless they are committed.
 ///
 /// A step that is impossible spoils the whole instead of failing, so a rewrite need not check each.
 class Restatement {
 public:
-  Restatement(llvm::ArrayRef<tfl::Operator> oldOps, llvm::StringRef name);
+  Restatement(llvm::ArrayRef<tfl::Operator> oldOps, llvm::StringRef name,
+              RewriteContext context = {}, SizeTracking tracking = SizeTracking::Stated);
   Restatement(const Restatement &) = delete;
   Restatement &operator=(const Restatement &) = delete;
+
+  /// It also knows the new tensors, and so serves to restate the new ops in turn.
+  const RewriteContext &context() const { return inner; }
+  /// Of an old or new tensor, with the sizes marked that can change when an input is resized.
+  Shape shapeOf(mlir::Value tensor) const;
 
   mlir::Builder &attributes() { return builder; }
   mlir::NamedAttribute option(llvm::StringRef key, int64_t value);
@@ -46,7 +75,8 @@ public:
 
   /// The elements of an old or new tensor in that shape. Constants need no op for it.
   mlir::Value inShape(mlir::Value tensor, const Shape &shape);
-  /// Always an op. `anySize` is an axis that is to fit any input, even though it is not open.
+  /// Always an op. At most one size may be able to change. If none can, `anySize` is an axis that
+  /// is to fit any input all the same.
   mlir::Value reshape(mlir::Value tensor, const Shape &shape,
                       std::optional<size_t> anySize = std::nullopt);
 
@@ -68,6 +98,10 @@ public:
   llvm::ArrayRef<tfl::Operator> oldOps() const { return old; }
   /// Those that stand for the old op at that position, with the ops that expand new constants.
   llvm::SmallVector<tfl::Operator> newOps(size_t position);
+  /// The replacements of the results of the old op at that position.
+  mlir::ValueRange newResults(size_t position) { return ends[position]->getOperands(); }
+  /// Holds the new ops and their constants until they are committed.
+  mlir::Block &newBlock() { return block; }
 
   /// Notes on each new op where it came from, for the plan.
   void recordOrigin();
@@ -76,12 +110,14 @@ public:
   void commit(llvm::function_ref<void(mlir::Value, mlir::Value)> onReplaced = nullptr);
 
   // For ops that are added to a model, and replace nothing.
-  bool isSound() const { return !isSpoiled; }
+  bool isSound() const { return fault.empty(); }
   tfl::Operator lastOp() { return llvm::cast<tfl::Operator>(block.back()); }
   /// Returns the last of them.
   mlir::Operation *insertAfter(mlir::Operation *op);
 
 private:
+  void spoilIf(bool condition, llvm::StringRef reason);
+  mlir::Value addConstant(mlir::ElementsAttr values, mlir::Type element);
   mlir::Location nextLocation();
   void setShape(mlir::Value tensor, const Shape &shape, mlir::Type element);
   mlir::Value constantInShape(mlir::Value constant, const Shape &shape);
@@ -92,6 +128,10 @@ private:
 
   llvm::SmallVector<tfl::Operator, 1> old;
   std::string name, obstacle;
+  /// Why the first impossible step was so.
+  std::string fault;
+  RewriteContext outer, inner;
+  SizeTracking tracking;
   mlir::Block block;
   mlir::OpBuilder builder;
   /// After each old op's new ops comes one that reads the replacements of its results, so that
@@ -99,7 +139,6 @@ private:
   llvm::SmallVector<mlir::Operation *, 1> ends;
   mlir::IRMapping replacements;
   int tensorCount = 0;
-  bool isSpoiled = false;
 };
 
 } // namespace tac

@@ -5,6 +5,7 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
 #include "transforms/rewrites/BuiltIns.h"
+#include "transforms/rewrites/Checks.h"
 
 using namespace mlir;
 
@@ -31,6 +32,7 @@ SmallVector<tfl::Operator> Rewrite::opsWith(tfl::Operator op) const {
 }
 
 std::unique_ptr<Restatement> Rewrite::restate(ArrayRef<tfl::Operator> ops,
+                                              const RewriteContext &context,
                                               std::string *whyNot) const {
   auto refuse = [&](StringRef reason) {
     if (whyNot)
@@ -44,10 +46,28 @@ std::unique_ptr<Restatement> Rewrite::restate(ArrayRef<tfl::Operator> ops,
   };
   if (ops.empty() || !llvm::all_of(ops, mayRestate))
     return refuse("it has state or a control edge, or a tensor that is empty or of unknown rank");
-  auto out = std::make_unique<Restatement>(ops, name);
+  // Each rewrite counts axes by the stored rank.
+  auto canChangeRank = [&](Value tensor) { return context.resizing.canChangeRank(tensor); };
   for (tfl::Operator op : ops)
-    if (failed(build(op, *out)) || failed(out->finishOp()))
-      return refuse(out->whyDeclined());
+    if (llvm::any_of(op->getOperands(), canChangeRank) ||
+        llvm::any_of(op->getResults(), canChangeRank))
+      return refuse(kReliesOnSize);
+
+  auto buildInto = [&](Restatement &out) {
+    return llvm::all_of(ops, [&](tfl::Operator op) {
+      return succeeded(build(op, out)) && succeeded(out.finishOp());
+    });
+  };
+  auto out = std::make_unique<Restatement>(ops, name, context, sizeTracking);
+  if (!buildInto(*out))
+    return refuse(out->whyDeclined());
+  auto buildsTheSame = [&] {
+    Restatement probe(ops, name, context, sizeTracking);
+    return buildInto(probe) && areSameButForShapes(out->newBlock(), probe.newBlock());
+  };
+  if (sizeTracking == SizeTracking::Probed &&
+      !holdsAtOtherSizes(ops, context.resizing, buildsTheSame))
+    return refuse(kReliesOnSize);
   return out;
 }
 
@@ -64,17 +84,17 @@ SmallVector<SmallVector<tfl::Operator>, 0> Rewrite::sitesIn(Operation *root) con
   return work;
 }
 
-bool Rewrite::applyEverywhere(Operation *root) const {
+bool Rewrite::applyEverywhere(Operation *root, const RewriteContext &context) const {
   bool isChanged = false;
   for (ArrayRef<tfl::Operator> ops : sitesIn(root))
-    if (std::unique_ptr<Restatement> restated = restate(ops)) {
+    if (std::unique_ptr<Restatement> restated = restate(ops, context)) {
       restated->commit();
       isChanged = true;
     }
   return isChanged;
 }
 
-ArrayRef<Rewrite> builtInRewrites() {
+static std::vector<Rewrite> makeBuiltInRewrites() {
   using namespace rewrites;
   auto onFloats = [](auto build) {
     return [build](tfl::Operator op, Restatement &out) {
@@ -89,7 +109,7 @@ ArrayRef<Rewrite> builtInRewrites() {
                    },
                    /*changesResults=*/true};
   };
-  static const std::vector<Rewrite> all = {
+  std::vector<Rewrite> all = {
       {"squeeze_to_reshape", {"squeeze"}, toReshape},
       {"expand_dims_to_reshape", {"expand_dims"}, toReshape},
       {"pack_to_concatenation", {"pack"}, toConcatenation},
@@ -119,6 +139,13 @@ ArrayRef<Rewrite> builtInRewrites() {
        .changesResults = true,
        .changesTypes = true},
   };
+  for (Rewrite &rewrite : all)
+    rewrite.sizeTracking = SizeTracking::Stated;
+  return all;
+}
+
+ArrayRef<Rewrite> builtInRewrites() {
+  static const std::vector<Rewrite> all = makeBuiltInRewrites();
   return all;
 }
 

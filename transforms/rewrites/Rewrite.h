@@ -26,13 +26,21 @@ struct Rewrite {
   /// Set if it gives ops of other kinds, whose rules may take a type that the old op's refuses.
   bool changesKinds = false;
 
+  SizeTracking sizeTracking = SizeTracking::Probed;
+
   /// Null if the rewrite does not apply to `ops`, which are one op or its group.
   std::unique_ptr<Restatement> restate(llvm::ArrayRef<tfl::Operator> ops,
+                                       const RewriteContext &context,
                                        std::string *whyNot = nullptr) const;
+  /// For fixed sizes and f32 arithmetic, or for a rewrite that relies on neither.
+  std::unique_ptr<Restatement> restate(llvm::ArrayRef<tfl::Operator> ops,
+                                       std::string *whyNot = nullptr) const {
+    return restate(ops, RewriteContext(), whyNot);
+  }
   /// Each op under `root` that it is for, or each group.
   llvm::SmallVector<llvm::SmallVector<tfl::Operator>, 0> sitesIn(mlir::Operation *root) const;
   /// Rewrites each op under `root` that it applies to, once. True if there was any.
-  bool applyEverywhere(mlir::Operation *root) const;
+  bool applyEverywhere(mlir::Operation *root, const RewriteContext &context = {}) const;
   /// What `restate` takes for this op. Empty if the rewrite is not for it.
   llvm::SmallVector<tfl::Operator> opsWith(tfl::Operator op) const;
 };

@@ -1,26 +1,32 @@
 // Shapes as rewrites reckon with them.
 #pragma once
 
-#include "mlir/IR/Value.h"
+#include "dialect/Resizing.h"
 
 namespace tac {
 
 struct Size {
   /// As the file stores it.
   int64_t stored = 1;
-  /// Whether an application may change it.
+  /// Whether the type states it as dynamic.
   bool isOpen = false;
+  /// How it changes when an input is resized. `Restatement::shapeOf` fills this in.
+  tfl::SizeSymbol symbol = tfl::kFixedSize;
 
+  /// If so, `stored` must not be written into an option or a constant.
+  bool canChange() const { return isOpen || symbol != tfl::kFixedSize; }
   bool operator==(const Size &) const = default;
 };
 using Shape = llvm::SmallVector<Size, 6>;
 
-inline Size operator*(Size a, Size b) { return {a.stored * b.stored, a.isOpen || b.isOpen}; }
+inline Size operator*(Size a, Size b) {
+  return {a.stored * b.stored, a.isOpen || b.isOpen, a.symbol * b.symbol};
+}
 Size productOf(llvm::ArrayRef<Size> sizes);
 
 /// Whether the tensor has a rank, and from 1 to 2^31 - 1 elements. The others are not rewritten.
 bool hasUsableShape(mlir::Value tensor);
-/// The tensor must have a usable shape.
+/// The tensor must have a usable shape. Its static sizes count as fixed.
 Shape shapeOf(mlir::Value tensor);
 /// With sizes of 1 in front.
 Shape paddedTo(size_t rank, llvm::ArrayRef<Size> shape);

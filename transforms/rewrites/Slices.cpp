@@ -22,15 +22,25 @@ struct Span {
 using Box = SmallVector<Span, 6>;
 using Boxes = std::optional<SmallVector<Box, 1>>;
 
-Box wholeBox(Value tensor) {
-  return llvm::map_to_vector<6>(shapeOf(tensor), [](Size size) { return Span{size}; });
+Box wholeBox(Value tensor, Restatement &out) {
+  return llvm::map_to_vector<6>(out.shapeOf(tensor), [](Size size) { return Span{size}; });
+}
+
+Boxes relyOnSize(Restatement &out) {
+  (void)out.decline(kReliesOnSize.str());
+  return std::nullopt;
 }
 
 /// Consecutive parts of one axis. A length of -1 stands for the rest.
-Boxes partsOf(Value input, std::optional<size_t> axis, ArrayRef<int64_t> lengths) {
-  Box box = wholeBox(input);
-  if (!axis || box[*axis].whole.isOpen)
+Boxes partsOf(Value input, std::optional<size_t> axis, ArrayRef<int64_t> lengths,
+              Restatement &out) {
+  Box box = wholeBox(input, out);
+  if (!axis)
     return std::nullopt;
+  if (lengths.size() == 1)
+    return {{box}};
+  if (box[*axis].whole.canChange())
+    return relyOnSize(out);
   Span &span = box[*axis];
   int64_t rest = span.whole.stored - llvm::sum_of(lengths) - 1;
   SmallVector<Box, 1> boxes;
@@ -42,22 +52,25 @@ Boxes partsOf(Value input, std::optional<size_t> axis, ArrayRef<int64_t> lengths
   return span.begin == span.whole.stored ? Boxes(boxes) : std::nullopt;
 }
 
-Boxes ofSlice(tfl::Operator op) {
-  Box box = wholeBox(op->getOperand(0));
+Boxes ofSlice(tfl::Operator op, Restatement &out) {
+  Box box = wholeBox(op->getOperand(0), out);
   auto begins = tfl::constantIntegers(op->getOperand(1));
   auto sizes = tfl::constantIntegers(op->getOperand(2));
-  if (!begins || !sizes || begins->size() != box.size() || sizes->size() != box.size())
+  Shape result = out.shapeOf(op->getResult(0));
+  if (!begins || !sizes ||
+      !llvm::all_equal({box.size(), begins->size(), sizes->size(), result.size()}))
     return std::nullopt;
-  for (auto [span, begin, size] : llvm::zip_equal(box, *begins, *sizes)) {
+  for (auto [span, begin, size, given] : llvm::zip_equal(box, *begins, *sizes, result)) {
     span.begin = begin;
-    span.taken = size == -1 ? Size{span.whole.stored - begin, span.whole.isOpen} : Size{size};
+    span.taken =
+        size == -1 ? Size{span.whole.stored - begin, span.whole.isOpen, given.symbol} : Size{size};
   }
   return {{box}};
 }
 
-Boxes ofStridedSlice(tfl::Operator op) {
+Boxes ofStridedSlice(tfl::Operator op, Restatement &out) {
   auto mask = [&](StringRef name) { return op->getAttrOfType<IntegerAttr>(name).getInt(); };
-  Box box = wholeBox(op->getOperand(0));
+  Box box = wholeBox(op->getOperand(0), out);
   auto begins = tfl::constantIntegers(op->getOperand(1));
   auto ends = tfl::constantIntegers(op->getOperand(2));
   auto strides = tfl::constantIntegers(op->getOperand(3));
@@ -76,8 +89,11 @@ Boxes ofStridedSlice(tfl::Operator op) {
     if (isFromStart && isSet("end_mask") && !isSet("shrink_axis_mask"))
       continue;
     // Clamping and counting from the end would depend on the size that the axis is given.
-    if (span.whole.isOpen)
-      return std::nullopt;
+    bool takesOne = isSet("shrink_axis_mask")
+                        ? isFromStart || (*begins)[axis] == within((*begins)[axis])
+                        : isFromStart && (*ends)[axis] == 1;
+    if (span.whole.canChange() && !takesOne)
+      return relyOnSize(out);
     span.begin = isFromStart ? 0 : within((*begins)[axis]);
     int64_t end = isSet("end_mask") ? length : within((*ends)[axis]);
     span.taken = {isSet("shrink_axis_mask") ? 1 : end - span.begin};
@@ -85,16 +101,17 @@ Boxes ofStridedSlice(tfl::Operator op) {
   return {{box}};
 }
 
-Boxes boxesOf(tfl::Operator op, Value input) {
+Boxes boxesOf(tfl::Operator op, Value input, Restatement &out) {
   StringRef kind = op.getBuiltinName();
   if (kind == "slice")
-    return ofSlice(op);
+    return ofSlice(op, out);
   if (kind == "strided_slice")
-    return ofStridedSlice(op);
-  Shape shape = shapeOf(input);
+    return ofStridedSlice(op, out);
+  Shape shape = out.shapeOf(input);
   if (kind == "split_v") {
     auto lengths = tfl::constantIntegers(op->getOperand(1));
-    return lengths ? partsOf(input, axisIn(shape.size(), op->getOperand(2)), *lengths) : Boxes();
+    return lengths ? partsOf(input, axisIn(shape.size(), op->getOperand(2)), *lengths, out)
+                   : Boxes();
   }
   std::optional<size_t> axis =
       kind == "split" ? axisIn(shape.size(), op->getOperand(0))
@@ -102,7 +119,7 @@ Boxes boxesOf(tfl::Operator op, Value input) {
   int64_t count = op->getNumResults();
   if (!axis || count == 0)
     return std::nullopt;
-  return partsOf(input, axis, SmallVector<int64_t>(count, shape[*axis].stored / count));
+  return partsOf(input, axis, SmallVector<int64_t>(count, shape[*axis].stored / count), out);
 }
 
 /// An axis that is taken whole joins the one before it, and so does any axis after one of size 1.
@@ -112,7 +129,7 @@ Box merged(const Box &box) {
     Span &last = result.back();
     if (last.isWhole() && last.whole == Size())
       last = span;
-    else if (span.isWhole() && (last.isWhole() || !span.whole.isOpen))
+    else if (span.isWhole() && (last.isWhole() || !span.whole.canChange()))
       last = {last.whole * span.whole, last.begin * span.whole.stored, last.taken * span.whole};
     else
       result.push_back(span);
@@ -129,7 +146,8 @@ Value beginsOf(const Box &box, Restatement &out) {
 }
 
 Value addSlice(Value whole, const Box &box, Restatement &out) {
-  auto sizes = llvm::map_to_vector(takenBy(box), [](Size s) { return s.isOpen ? -1 : s.stored; });
+  auto sizes =
+      llvm::map_to_vector(takenBy(box), [](Size s) { return s.canChange() ? -1 : s.stored; });
   return out.add("slice", {whole, beginsOf(box, out), out.integers(sizes)}, {}, takenBy(box),
                  getElementTypeOrSelf(whole));
 }
@@ -139,7 +157,7 @@ Value addStridedSlice(Value whole, const Box &box, Restatement &out) {
   int64_t openEnds = 0;
   for (auto [axis, span] : llvm::enumerate(box)) {
     ends.push_back(span.begin + span.taken.stored);
-    openEnds |= static_cast<int64_t>(span.taken.isOpen) << axis;
+    openEnds |= static_cast<int64_t>(span.taken.canChange()) << axis;
   }
   SmallVector<NamedAttribute> masks = {out.option("end_mask", openEnds)};
   for (StringRef key : {"begin_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"})
@@ -150,11 +168,21 @@ Value addStridedSlice(Value whole, const Box &box, Restatement &out) {
                  masks, takenBy(box), getElementTypeOrSelf(whole));
 }
 
+/// LiteRT's `slice` does not resize a result of static type, and sizes any other result only as it
+/// runs if the input is dynamic. A `strided_slice` has neither fault.
+bool needsStridedSlice(tfl::Operator op, Value input, const Box &box) {
+  bool isInputOpen = productOf(shapeOf(input)).isOpen;
+  if (op.getBuiltinName() == "slice" &&
+      (isInputOpen || !productOf(shapeOf(op->getResult(0))).isOpen))
+    return false;
+  return isInputOpen || llvm::any_of(takenBy(box), std::mem_fn(&Size::canChange));
+}
+
 } // namespace
 
 LogicalResult toSlicesOfRank(size_t leastRank, tfl::Operator op, Restatement &out) {
   Value input = op->getOperand(op.getBuiltinName() == "split" ? 1 : 0);
-  Boxes boxes = boxesOf(op, input);
+  Boxes boxes = boxesOf(op, input, out);
   if (!boxes || boxes->size() != op->getNumResults() || !isMovable(input))
     return failure();
   for (auto [result, box] : llvm::zip_equal(op->getResults(), *boxes)) {
@@ -173,9 +201,10 @@ LogicalResult toSlicesOfRank(size_t leastRank, tfl::Operator op, Restatement &ou
       return failure();
     Value whole =
         out.inShape(input, llvm::map_to_vector<6>(box, [](const Span &s) { return s.whole; }));
-    // A slice of an open tensor is sized late, which only a slice may be replaced by.
-    bool isStrided =
-        isCollapsed && productOf(shapeOf(input)).isOpen && op.getBuiltinName() != "slice";
+    bool isStrided = needsStridedSlice(op, input, box);
+    if (isStrided && op.getBuiltinName() == "strided_slice" && !isCollapsed &&
+        box.size() == out.shapeOf(result).size())
+      return out.decline(kReliesOnSize.str());
     out.replace(result, isStrided ? addStridedSlice(whole, box, out) : addSlice(whole, box, out));
   }
   return success();

@@ -62,7 +62,7 @@ static LogicalResult toFloat(tfl::Operator op, Restatement &out, bool expandsWei
       operand = floatConstant(operand, out);
     else
       operand = isConvertible(operand, /*isResult=*/false)
-                    ? convert("dequantize", operand, shapeOf(operand), real, out)
+                    ? convert("dequantize", operand, out.shapeOf(operand), real, out)
                     : nullptr;
     if (!operand)
       return failure();
@@ -73,7 +73,7 @@ static LogicalResult toFloat(tfl::Operator op, Restatement &out, bool expandsWei
   for (Value result : op->getResults()) {
     if (tfl::isQuantized(result) && !isConvertible(result, /*isResult=*/true))
       return failure();
-    shapes.push_back(shapeOf(result));
+    shapes.push_back(out.shapeOf(result));
     elements.push_back(tfl::isQuantized(result) ? real : getElementTypeOrSelf(result));
   }
   NamedAttrList options;
@@ -89,17 +89,36 @@ static LogicalResult toFloat(tfl::Operator op, Restatement &out, bool expandsWei
       tfl::rename(value, out.attributes().getStringAttr(name + tfl::kFloatSuffix));
   for (auto [result, value] : llvm::zip_equal(op->getResults(), computed->getResults()))
     out.replace(result, !tfl::isQuantized(result) ? Value(value)
-                                                  : convert("quantize", value, shapeOf(result),
+                                                  : convert("quantize", value, out.shapeOf(result),
                                                             getElementTypeOrSelf(result), out));
   return success();
 }
 
-LogicalResult toFloat(tfl::Operator op, Restatement &out) { return toFloat(op, out, false); }
+/// Whether f16 holds the tensor's whole range, and tells each of its steps from the next.
+static bool fitsHalfPrecision(const tfl::OperatorTensor &tensor) {
+  std::optional<tfl::Element> element = tfl::elementOf(tensor.value.getType());
+  tfl::Affine affine = tfl::affineOf(tensor.value.getType());
+  if (!element || affine.scales.empty() || tensor.role == tfl::Role::Bias)
+    return true;
+  // f16 has 11 significant bits, and its least step is 2^-24.
+  constexpr double kLeastScale = 0x1p-22;
+  double scale = *llvm::max_element(affine.scales);
+  return tfl::bitWidth(*element) <= 8 && scale >= kLeastScale &&
+         scale * UINT8_MAX <= tfl::kLargestHalf;
+}
+
+LogicalResult toFloat(tfl::Operator op, Restatement &out) {
+  bool fits = true;
+  if (out.context().computesInHalf)
+    tfl::forEachTensor(op, [&](const tfl::OperatorTensor &t) { fits &= fitsHalfPrecision(t); });
+  return fits ? toFloat(op, out, false) : out.decline("f16 cannot hold its values");
+}
 
 const Rewrite &withFloatWeights() {
-  static const Rewrite rewrite{.name = "float", .build = [](tfl::Operator op, Restatement &out) {
-                                 return toFloat(op, out, true);
-                               }};
+  static const Rewrite rewrite{
+      .name = "float",
+      .build = [](tfl::Operator op, Restatement &out) { return toFloat(op, out, true); },
+      .sizeTracking = SizeTracking::Stated};
   return rewrite;
 }
 
