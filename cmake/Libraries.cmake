@@ -26,9 +26,13 @@ function(tac_tablegen list_var source output)
   cmake_path(GET path PARENT_PATH parent)
   file(MAKE_DIRECTORY ${parent})
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
+  set(tool ${MLIR_TBLGEN})
+  if(-gen-searchable-tables IN_LIST ARGN)
+    set(tool ${LLVM_TBLGEN})
+  endif()
   add_custom_command(
     OUTPUT ${path}
-    COMMAND ${MLIR_TBLGEN} ${ARGN} -I${PROJECT_SOURCE_DIR} ${includes} --write-if-changed
+    COMMAND ${tool} ${ARGN} -I${PROJECT_SOURCE_DIR} ${includes} --write-if-changed
             ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${path} -d ${path}.d
     DEPENDS ${source}
     DEPFILE ${path}.d)

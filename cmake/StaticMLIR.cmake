@@ -17,3 +17,4 @@ foreach(library IN LISTS MLIR_EXPORTED_TARGETS)
 endforeach()
 
 find_program(MLIR_TBLGEN mlir-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_program(LLVM_TBLGEN llvm-tblgen HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)

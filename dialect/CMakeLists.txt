@@ -8,6 +8,8 @@ tac_tablegen(generated Attributes.td Attributes.h.inc -gen-attrdef-decls)
 tac_tablegen(generated Attributes.td Attributes.cpp.inc -gen-attrdef-defs)
 tac_tablegen(generated Types.td Types.h.inc -gen-typedef-decls)
 tac_tablegen(generated Types.td Types.cpp.inc -gen-typedef-defs)
+tac_tablegen(generated KernelLimits.td KernelLimits.inc -gen-searchable-tables
+             -I${LLVM_INCLUDE_DIR})
 
 tac_tablegen(generated compat/TensorFlowTypes.td compat/Types.h.inc -gen-typedef-decls)
 tac_tablegen(generated compat/TensorFlowTypes.td compat/Types.cpp.inc -gen-typedef-defs)

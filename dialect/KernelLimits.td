@@ -1,0 +1,189 @@
+// For each builtin: the sizes, scales and weights past which one of its quantized kernels aborts or
+// computes wrong values. Each limit was read from the kernel's source, and holds for any input.
+//
+// A dynamic dimension counts as null in these expressions, and so is past any limit on its size.
+
+include "llvm/TableGen/SearchableTable.td"
+
+// The kernel sets.
+defvar Xnnpack = ["XNNPACK"];
+defvar Builtin = ["built-in"];
+defvar Reference = ["reference"];
+defvar Interpreter = !listconcat(Builtin, Reference);
+defvar Everywhere = !listconcat(Xnnpack, Interpreter);
+
+// `precisionList` names the precisions that have the limit, as `tfl::precisionOf` spells them.
+// `measureName` is a case of tfl::Measure, which says what the expression gives.
+class Limit<list<string> builtinList, list<string> kernelSets, string precisionList,
+            string measureName, string boundExpression, string faultText> {
+  string builtins = !interleave(builtinList, " ");
+  string kernels = !if(!eq(!size(kernelSets), 2), !interleave(kernelSets, " and "),
+                       !interleave(kernelSets, ", "));
+  string precisions = precisionList;
+  string measure = "Measure::" # measureName;
+  string expression = boundExpression;
+  string fault = faultText;
+}
+
+def KernelLimits : GenericTable {
+  let FilterClass = "Limit";
+  let CppTypeName = "KernelLimit";
+  let Fields = ["builtins", "kernels", "precisions", "measure", "expression", "fault"];
+  string TypeOf_measure = "code";
+}
+
+//===----------------------------------------------------------------------===//
+// Convolutions and matrix products
+//===----------------------------------------------------------------------===//
+
+defvar Filters = ["conv_2d", "depthwise_conv_2d", "fully_connected", "transpose_conv"];
+defvar Layers = Filters # ["batch_matmul"];
+defvar Recurrent = ["lstm", "unidirectional_sequence_lstm", "svdf", "rnn",
+                    "unidirectional_sequence_rnn"];
+
+def LayerSum : Limit<!listconcat(Layers, Recurrent), Everywhere, "i8 u8 hybrid", "Accumulator",
+    "2 ** 31 - 1",
+    "a sum of products can overflow 32 bits">;
+def LayerGain : Limit<Layers, Xnnpack, "i8 u8", "Gain", "255",
+    "the result's scale is too fine for the operands'">;
+// The interpreter shifts the sum left before it multiplies, if the gain is 1 or more.
+def LayerGainOfLongSums : Limit<Layers, Interpreter, "i8 u8", "Gain",
+    "max(1, 2 ** 13 * result.elements / op.macs)",
+    "a long sum can overflow as it is rescaled">;
+def ProductGain16 : Limit<Layers # ["mul"], Interpreter, "i16", "Gain", "1",
+    "a product of 16-bit values can overflow as it is rescaled">;
+// Float kernels differ on these too, so the op is best left as it is.
+def Activation : Limit<Filters # ["add", "sub", "mul", "average_pool_2d", "max_pool_2d"],
+    Interpreter, "i8 u8 i16 hybrid", "Condition",
+    "fused_activation_function not in ['TANH', 'SIGN_BIT']",
+    "only an activation that clamps can be fused">;
+
+// On x86, the sum of a row of weights is kept in eight lanes of 16 bits.
+def HybridRowSum : Limit<Recurrent # ["conv_2d", "fully_connected", "batch_matmul"], Interpreter,
+    "hybrid", "LaneSum", "2 ** 15 - 512",
+    "the sum of a long row of weights wraps">;
+// Any leading axis may carry the batch, which an application can raise above 1.
+def HybridLeadingAxes : Limit<["batch_matmul"], Interpreter, "hybrid", "Condition",
+    "lhs.rank <= 3 and rhs.rank <= 3",
+    "the scales of rows are misread if two leading sizes exceed 1">;
+def HybridGroups : Limit<["conv_2d"], Interpreter, "hybrid", "Condition",
+    "filter.per_axis or input.shape[3] == filter.shape[3]",
+    "a grouped convolution needs a scale for each channel">;
+def HybridDepthwise : Limit<["depthwise_conv_2d"], Interpreter, "hybrid", "Condition",
+    "filter.per_axis or filter.shape[3] == 1",
+    "the weights need a scale for each channel">;
+def HybridBias : Limit<Filters, Xnnpack, "hybrid", "Condition",
+    "not bias.producer",
+    "the model does not load if an op computes or expands the bias">;
+
+//===----------------------------------------------------------------------===//
+// Elementwise ops
+//===----------------------------------------------------------------------===//
+
+// The vector loops narrow a result to 16 bits, add the zero point, and only then clamp it.
+def AddGain : Limit<["add", "sub"], Builtin, "i8 u8", "Gain", "63",
+    "a sum far outside the result's range wraps">;
+def MulGain : Limit<["mul"], Builtin, "i8 u8", "Gain", "0.499",
+    "a product far outside the result's range wraps">;
+def HardSwishGain : Limit<["hard_swish"], Interpreter, "i8 u8", "Gain", "127",
+    "the model does not load if the result's scale is far finer than the input's">;
+
+defvar Rescaling = ["abs", "leaky_relu", "prelu", "relu", "relu6", "relu_0_to_1", "relu_n1_to_1"];
+def Rescale8 : Limit<Rescaling, Interpreter, "i8 u8", "Gain", "2 ** 14",
+    "a value can overflow as it is rescaled">;
+def Rescale16 : Limit<Rescaling # ["add", "sub"], Interpreter, "i16", "Gain", "2 ** 11",
+    "a value can overflow as it is rescaled">;
+
+def SquaredDifferenceScales : Limit<["squared_difference"], Interpreter, "i8", "Condition",
+    "max(lhs.scale, rhs.scale) ** 2 < 4096 * result.scale",
+    "it aborts unless the result's scale is coarse beside the square of an input's">;
+
+// The 16-bit kernels interpolate in a table that has an entry every 128 steps.
+def SingularTable : Limit<["log", "rsqrt"], Interpreter, "i16", "StepsAboveZero", "512",
+    "its table is too coarse near zero">;
+def ExpTable : Limit<["exp"], Interpreter, "i16", "Condition", "128 * input.scale <= 0.2",
+    "its table is too coarse for so wide a range">;
+def SigmoidScale : Limit<["logistic", "tanh"], Interpreter, "i16", "Condition",
+    "2 ** -28 < input.scale < 2",
+    "the input overflows as it is rescaled">;
+
+def ComparisonScales : Limit<["equal", "not_equal", "less", "less_equal", "greater",
+                              "greater_equal"], Interpreter, "i8 u8", "Condition",
+    "2 ** -8 <= max(lhs.scale, rhs.scale) < 1",
+    "it aborts on a scale of 1 or more, and resolves no less than 1/256">;
+def EqualityScales : Limit<["equal", "not_equal"], Interpreter, "i8 u8", "Condition",
+    "[lhs.scale, lhs.zero_point] == [rhs.scale, rhs.zero_point]",
+    "equal values differ once they are rounded to two scales">;
+
+//===----------------------------------------------------------------------===//
+// Reductions, pools and normalizations
+//===----------------------------------------------------------------------===//
+
+defvar IsReduced = "(i in axes.values or i - input.rank in axes.values)";
+defvar Terms = !strconcat("product(input.shape[i] for i in range(input.rank) if ", IsReduced, ")");
+defvar MostTerms = " <= (2 ** 16 if input.type == 'i16' else 2 ** 23)";
+
+def ReductionSum : Limit<["mean", "sum"], Everywhere, "i8 u8 i16", "Condition",
+    !strconcat("axes.constant and ", Terms, MostTerms),
+    "so long a sum can overflow 32 bits">;
+def ReductionGain16 : Limit<["mean", "sum"], Interpreter, "i16", "Gain",
+    "max(1, 2 ** 14 * result.elements / input.elements)",
+    "a long sum can overflow as it is rescaled">;
+def ReductionGain : Limit<["mean", "sum"], Interpreter, "i8 u8", "Gain",
+    "max(1, 2 ** 21 * result.elements / input.elements)",
+    "a long sum can overflow as it is rescaled">;
+// On x86 without VNNI, values that lie side by side are added in lanes of 16 bits.
+def ReductionRun : Limit<["mean", "sum"], Xnnpack, "i8", "Condition",
+    !strconcat("product(input.shape[k] for k in range(input.rank) if all(input.shape[i] == 1 or ",
+               IsReduced, " for i in range(input.rank)[k:])) <= 2048"),
+    "a sum of more than 2,048 neighbouring values wraps">;
+def PoolSum : Limit<["average_pool_2d"], Interpreter, "i8 u8 i16", "Condition",
+    !strconcat("filter_height * filter_width", MostTerms),
+    "so long a sum can overflow 32 bits">;
+def L2NormSum : Limit<["l2_normalization"], Interpreter, "i8 u8", "Condition",
+    "input.shape[-1] <= 2 ** 15",
+    "so long a sum of squares can overflow 32 bits">;
+
+def SoftmaxScale : Limit<["softmax"], Reference, "i8 u8", "Condition",
+    "beta * input.scale > 2 ** -25",
+    "it aborts on so fine an input scale">;
+def SoftmaxRow : Limit<["softmax"], Reference, "i8 u8", "Condition", "input.shape[-1] < 512",
+    "it aborts on a flat row of 512 or more values">;
+// Its table ends at exp(-10), so each class that should weigh nothing takes about 1/30,000.
+def SoftmaxRow16 : Limit<["softmax"], Interpreter, "i16", "Condition", "input.shape[-1] <= 256",
+    "a row of more than 256 values loses weight to its least likely ones">;
+def SoftmaxScale16 : Limit<["softmax"], Interpreter, "i16", "Condition",
+    "0 < beta * input.scale < 2",
+    "the input overflows as it is rescaled">;
+def LogSoftmaxScale : Limit<["log_softmax"], Reference, "i8 u8", "Condition",
+    "input.scale > 2 ** -25",
+    "it aborts on so fine an input scale">;
+def LogSoftmaxRow : Limit<["log_softmax"], Reference, "i8 u8", "Condition",
+    "input.shape[-1] < 4096",
+    "the sum over a flat row of 4,096 or more values wraps">;
+
+//===----------------------------------------------------------------------===//
+// Resizing and joining
+//===----------------------------------------------------------------------===//
+
+// `condition` holds along both height and width. In it, s[0] / s[1] is the step between positions.
+class ForBothRatios<string condition> {
+  string text = "all(" # condition # " for s in [[input.shape[i] - (align_corners == true), " #
+                "result.shape[i] - (align_corners == true)] for i in [1, 2]])";
+}
+
+// The ratio is rounded to 10 bits, and its error adds up along the axis.
+def BilinearDrift : Limit<["resize_bilinear"], Interpreter, "i8 i16", "Condition",
+    ForBothRatios<"s[1] == 0 or "
+                  "abs(floor(1024 * s[0] / s[1] + 0.5) * s[1] - 1024 * s[0]) <= 8">.text,
+    "positions drift by more than 1/128 of a pixel">;
+// The ratio is rounded up to 16 bits, where the float kernel rounds it to f32.
+def NearestDrift : Limit<["resize_nearest_neighbor"], Builtin, "i8 u8", "Condition",
+    "align_corners or half_pixel_centers or " #
+    ForBothRatios<"s[0] < 2 ** 15 and all(floor(f32(n * f32(s[0] / s[1]))) == "
+                  "n * (s[0] * 65536 // s[1] + 1) // 65536 for n in range(s[1]))">.text,
+    "positions drift onto the next pixel">;
+
+def JoinActivation : Limit<["concatenation"], Interpreter, "i8 u8 i16", "Condition",
+    "fused_activation_function == 'NONE'",
+    "no activation can be fused">;
