@@ -1,4 +1,5 @@
 // For each builtin that has a quantized kernel: what that kernel demands of scales and types.
+// KernelLimits.td has the sizes and scales past which a kernel goes wrong.
 
 #ifndef TAC_DIALECT_QUANTIZATION_TD
 #define TAC_DIALECT_QUANTIZATION_TD
@@ -11,12 +12,13 @@ class TFL_Spec<string ruleName, string activationTypes = "i8 u8 i16"> {
   string weightsAlone = "Never";
   string fixedRange = "0, 0";
   string usefulInput = "-HUGE_VAL, HUGE_VAL";
-  string needs = "";
+  string wholeNumbers = "Loses";
   bit isAbsolute = 0;
 
   string text = "{::tac::tfl::ScaleRule::" # rule # ", \"" # types # "\", " # weightAxis #
                 ", ::tac::tfl::WeightsAlone::" # weightsAlone # ", {" # fixedRange # "}, {" #
-                usefulInput # "}, \"" # needs # "\", " # !if(isAbsolute, "true", "false") # "}";
+                usefulInput # "}, ::tac::tfl::WholeNumbers::" # wholeNumbers # ", " #
+                !if(isAbsolute, "true", "false") # "}";
 }
 def TFL_NoSpec : TFL_Spec<"None", "">;
 
@@ -38,21 +40,24 @@ let weightsAlone = "Dequantized", weightAxis = 0 in {
   defm Spec_ : TFL_Specs<["transpose_conv"], "Product">;
   defm Spec_ : TFL_Specs<["embedding_lookup"], "None", "">;
 }
-defm Spec_ : TFL_Specs<["mul"], "Product">;
 
-defm Spec_ : TFL_Specs<["add", "sub", "leaky_relu"], "Linear">;
-defm Spec_ : TFL_Specs<["prelu"], "Linear", "i8 u8">;
-defm Spec_ : TFL_Specs<["abs"], "Linear", "i8 i16">;
-// Their kernels add up in 32 bits.
-defvar TFL_MostTerms = " <= (2 ** 16 if input.type == 'i16' else 2 ** 23)";
-let needs = !strconcat("input.elements / max(result.elements, 1)", TFL_MostTerms) in {
-  defm Spec_ : TFL_Specs<["mean"], "Linear">;
-  defm Spec_ : TFL_Specs<["sum"], "Linear", "i8 i16">;
+let wholeNumbers = "Makes" in
+  defm Spec_ : TFL_Specs<["ceil", "floor", "floor_div", "round", "sign"], "None", "">;
+let wholeNumbers = "Keeps" in {
+  defm Spec_ : TFL_Specs<["add_n", "cast", "cumsum", "floor_mod", "neg", "one_hot", "range",
+                          "scatter_nd"], "None", "">;
+  defm Spec_ : TFL_Specs<["mul"], "Product">;
+  defm Spec_ : TFL_Specs<["add", "sub"], "Linear">;
+  defm Spec_ : TFL_Specs<["abs", "sum"], "Linear", "i8 i16">;
+  let usefulInput = "0, HUGE_VAL" in
+    defm Spec_ : TFL_Specs<["relu"], "Linear">;
+  defm Spec_ : TFL_Specs<["max_pool_2d", "maximum", "minimum", "reduce_max", "reduce_min",
+                          "resize_nearest_neighbor"], "Same">;
+  defm Spec_ : TFL_Specs<["topk_v2"], "Same", "i8 u8">;
 }
-let needs = !strconcat("filter_height * filter_width", TFL_MostTerms) in
-  defm Spec_ : TFL_Specs<["average_pool_2d"], "Same">;
-let usefulInput = "0, HUGE_VAL" in
-  defm Spec_ : TFL_Specs<["relu"], "Linear">;
+
+defm Spec_ : TFL_Specs<["leaky_relu", "mean"], "Linear">;
+defm Spec_ : TFL_Specs<["prelu"], "Linear", "i8 u8">;
 let usefulInput = "0, 6" in
   defm Spec_ : TFL_Specs<["relu6"], "Linear">;
 let usefulInput = "0, 1" in
@@ -61,9 +66,7 @@ let usefulInput = "-1, 1" in
   defm Spec_ : TFL_Specs<["relu_n1_to_1"], "Linear", "i8 u8">;
 let usefulInput = "-3, HUGE_VAL" in
   defm Spec_ : TFL_Specs<["hard_swish"], "Linear", "i8 u8">;
-// Its kernel aborts unless the result's scale is coarse beside the square of an input's.
-let needs = "max(lhs.scale, rhs.scale) ** 2 < 4096 * result.scale" in
-  defm Spec_ : TFL_Specs<["squared_difference"], "Free", "i8">;
+defm Spec_ : TFL_Specs<["squared_difference"], "Free", "i8">;
 defm Spec_ : TFL_Specs<["gelu"], "Free", "i8 u8">;
 let isAbsolute = 1 in
   defm Spec_ : TFL_Specs<["exp"], "Free", "i8 i16">;
@@ -76,24 +79,18 @@ let fixedRange = "-1, 1", usefulInput = "-4, 4" in
   defm Spec_ : TFL_Specs<["tanh"], "Fixed">;
 let fixedRange = "-1, 1" in
   defm Spec_ : TFL_Specs<["l2_normalization"], "Fixed", "i8 u8">;
-// Their kernels abort on an input scale that is too fine for their fixed-point numbers.
 let isAbsolute = 1 in {
-  let fixedRange = "0, 1", needs = "input.type == 'i16' or beta * input.scale > 2 ** -25" in
+  let fixedRange = "0, 1" in
     defm Spec_ : TFL_Specs<["softmax"], "Fixed">;
-  let fixedRange = "-15.9375, 0.0625", needs = "input.scale > 2 ** -25" in
+  let fixedRange = "-15.9375, 0.0625" in
     defm Spec_ : TFL_Specs<["log_softmax"], "Fixed", "i8 u8">;
 }
 
-defm Spec_ : TFL_Specs<["max_pool_2d", "maximum", "minimum", "reduce_max", "reduce_min",
-                        "resize_bilinear", "resize_nearest_neighbor"], "Same">;
-defm Spec_ : TFL_Specs<["topk_v2"], "Same", "i8 u8">;
+defm Spec_ : TFL_Specs<["average_pool_2d", "resize_bilinear"], "Same">;
 defm Spec_ : TFL_Specs<["reshape", "squeeze", "expand_dims", "transpose", "broadcast_to", "slice",
                         "strided_slice", "split", "split_v", "unpack", "gather_nd", "select",
                         "select_v2", "pack", "pad", "padv2", "mirror_pad", "reverse_v2",
-                        "space_to_batch_nd", "batch_to_space_nd"], "Moves">;
-// Its integer kernels take no activation.
-let needs = "fused_activation_function == 'NONE'" in
-  defm Spec_ : TFL_Specs<["concatenation"], "Moves">;
+                        "space_to_batch_nd", "batch_to_space_nd", "concatenation"], "Moves">;
 let weightsAlone = "Dequantized" in
   defm Spec_ : TFL_Specs<["gather"], "Moves">;
 defm Spec_ : TFL_Specs<["tile", "space_to_depth", "depth_to_space"], "Moves", "i8 u8">;
@@ -102,9 +99,7 @@ defm Spec_ : TFL_Specs<["dynamic_update_slice"], "Moves", "i8">;
 
 defm Spec_ : TFL_Specs<["shape", "rank"], "Reads">;
 defm Spec_ : TFL_Specs<["arg_max", "arg_min"], "Reads", "i8 u8">;
-// Their kernels abort on a scale of 1 or more, and resolve no less than 1/256.
-let needs = "max(lhs.scale, rhs.scale) < 1 and max(lhs.scale, rhs.scale) >= 2 ** -8" in
-  defm Spec_ : TFL_Specs<["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"],
-                         "Reads", "i8 u8">;
+defm Spec_ : TFL_Specs<["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"],
+                       "Reads", "i8 u8">;
 
 #endif

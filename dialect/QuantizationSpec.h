@@ -32,6 +32,15 @@ enum class ScaleRule : uint8_t {
 /// Whether 8-bit weights can serve an op on floats.
 enum class WeightsAlone : uint8_t { Never, Dequantized, Direct };
 
+/// Whether the op's float results are whole numbers, such as class ids, which rounding would spoil.
+enum class WholeNumbers : uint8_t {
+  /// They are not, unless the op only moves elements.
+  Loses,
+  /// They are, if all its data are.
+  Keeps,
+  Makes,
+};
+
 struct QuantizationSpec {
   ScaleRule rule;
   /// The types of data that there are kernels for, with spaces between.
@@ -42,8 +51,7 @@ struct QuantizationSpec {
   std::array<double, 2> fixedRange;
   /// Inputs outside it give what its ends give, to 8 bits.
   std::array<double, 2> usefulInput;
-  /// An expression that the quantized op must meet, or empty.
-  llvm::StringLiteral needs;
+  WholeNumbers wholeNumbers;
   /// Whether the result depends on differences of inputs, however large the inputs are.
   bool isAbsolute;
 

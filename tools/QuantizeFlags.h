@@ -34,8 +34,11 @@ struct QuantizeFlags {
   cl::opt<double> noisePrice{
       "noise-price", cl::value_desc("US"), cl::cat(category),
       cl::desc("Under auto, charge this times each quantized op's sensitivity")};
+  cl::opt<std::string> minSnr{
+      "min-snr", cl::value_desc("DB|off"), cl::cat(category),
+      cl::desc("Refuse to round 8-bit weights again if that is expected to leave less")};
   Choice<Scheme> interface{
-      "io-type", cl::cat(category), cl::desc("Make float inputs and outputs integers"),
+      "io-type", cl::cat(category), cl::desc("The type of float and quantized inputs and outputs"),
       cl::values(clEnumValN(Scheme::Int8, "int8", ""), clEnumValN(Scheme::Uint8, "uint8", ""),
                  clEnumValN(Scheme::Int16x8, "int16", ""))};
   cl::list<std::string> keptNames{"keep-float", cl::value_desc("REGEX"), cl::cat(category),
@@ -75,6 +78,13 @@ struct QuantizeFlags {
                             .noisePriceUs = noisePrice};
     if (!std::isfinite(noisePrice) || noisePrice < 0)
       return makeError("--noise-price must be 0 or more microseconds");
+    if (minSnr.getNumOccurrences() > 0) {
+      double &floor = options.quantization.minSnrDb.emplace(-INFINITY);
+      if (minSnr != "off" && (llvm::StringRef(minSnr).getAsDouble(floor) || !std::isfinite(floor)))
+        return makeError("--min-snr={0}: give a number of decibels, or off", printable(minSnr));
+      if (!options.quantizes && !options.choosesPrecision)
+        return makeError("--min-snr needs --quantize or --precision=auto");
+    }
     if (interface.getNumOccurrences() > 0)
       options.quantization.interface = quantize::storageOf(interface);
     for (const std::string &name : keptNames) {

@@ -130,7 +130,7 @@ def test_block_lists(tac_opt):
 def test_ranges_must_be_there_and_for_this_model(tac_opt, tmp_path):
     assert "tac-runtime calibrate" in tac_opt.fails("in.tflite", "--quantize=int8")
     ranges = json.loads((tmp_path / "ranges.json").read_text())
-    ranges["subgraphs"][0]["ops"][0]["constants_crc32"] ^= 1
+    ranges["subgraphs"][0]["ops"][0]["constants_xxh3"] = "0"
     (tmp_path / "ranges.json").write_text(json.dumps(ranges))
     assert "another model" in tac_opt.fails("in.tflite", *INT8)
 

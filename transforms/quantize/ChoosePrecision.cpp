@@ -9,6 +9,7 @@
 #include "transforms/quantize/Fuse.h"
 #include "transforms/quantize/PrecisionProblem.h"
 #include "transforms/quantize/Quantize.h"
+#include "transforms/quantize/SecondRounding.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -40,7 +41,7 @@ public:
             dequantizeModel(copy, [](tfl::Operator) { return true; });
             return success();
           }},
-         {"all " + kSchemeNames[static_cast<size_t>(options.scheme)].str(),
+         {"all " + nameOf(options.scheme).str(),
           [&](ModuleOp copy) { return quantizeModel(copy, options, store); }}}};
     const Candidate *best = candidates.data();
     double least = INFINITY;
@@ -105,6 +106,8 @@ private:
             priceOfNoise(op, options) == 0 ? "no faster quantized" : "not worth its noise";
       ++change;
     });
+    if (failed(checkSecondRounding(target, forms, options, store)))
+      return failure();
     if (!forms.empty())
       reportFloatOps(target, scales, forms.size());
     if (failed(fuse(target, forms, scales, options)))

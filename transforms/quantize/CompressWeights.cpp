@@ -1,13 +1,16 @@
 // The schemes that need no ranges: only constants change.
-#include "transforms/quantize/Form.h"
+#include "transforms/quantize/Copies.h"
 #include "transforms/quantize/Quantize.h"
+#include "transforms/quantize/SecondRounding.h"
 
 #include "dialect/Constants.h"
+#include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
 #include "support/Text.h"
 
 #include <cfloat>
+#include <map>
 
 using namespace mlir;
 
@@ -15,72 +18,128 @@ namespace tac::quantize {
 
 namespace {
 
+/// The float tensors that the model itself rounds to integers, for integer ops to compute on.
+SmallVector<Value> tensorsEnteringIntegerOps(ModuleOp module) {
+  SmallVector<Value> tensors;
+  module.walk([&](tfl::Operator op) {
+    if (op.getBuiltinName() == "quantize" && isFloat32(op->getOperand(0)) &&
+        llvm::any_of(op->getUsers(), [](Operation *user) {
+          return isa<tfl::Operator>(user) && !user->hasTrait<tfl::trait::Converts>();
+        }))
+      tensors.push_back(op->getOperand(0));
+  });
+  return tensors;
+}
+
 class Compressor {
 public:
   Compressor(ModuleOp module, const Options &options, quantization::WeightStore &store)
-      : module(module), options(options), store(store) {}
+      : module(module), options(options), store(store), wholeNumbers(module, store) {
+    // The least change to their results flips some of those roundings, and each flip causes more,
+    // until the output is off by all the noise of the integer ops. That is far more than f16's.
+    if (options.scheme == Scheme::Fp16)
+      beforeIntegers = opsUpstreamOf(tensorsEnteringIntegerOps(module), module);
+  }
 
-  void run() {
-    SmallVector<tfl::Operator> ops;
+  LogicalResult run() {
+    Forms forms;
+    size_t spared = 0;
     module.walk([&](tfl::Operator op) {
-      if (computesOnFloats(op) && !isKept(op, options))
-        ops.push_back(op);
+      if (!computesOnFloats(op) || isKept(op, options))
+        return;
+      Form form = options.scheme == Scheme::Fp16 ? halved(op) : withIntegerWeights(op);
+      if (llvm::none_of(form.operands, [](const Form::Operand &own) { return own.element; }))
+        return;
+      if (beforeIntegers.contains(op))
+        ++spared;
+      else
+        forms.insert({op, std::move(form)});
     });
-    for (tfl::Operator op : ops)
-      options.scheme == Scheme::Fp16 ? halve(op) : quantize(op);
+    if (failed(checkSecondRounding(module, forms, options, store)))
+      return failure();
+    for (const auto &[op, form] : forms)
+      apply(cast<tfl::Operator>(op), form);
     tfl::eraseUnreadConstants(replaced);
     for (func::FuncOp function : module.getOps<func::FuncOp>())
       finishConversions(function);
-    emitRemark(UnknownLoc::get(module.getContext()))
-        << "converted " << counted(constants.size(), "constant");
+    report(spared);
+    return success();
   }
 
 private:
-  void replace(OpOperand &use, Type element, bool isDequantized) {
-    ElementsAttr values = store.convert(use.get(), element, /*isNarrow=*/true);
-    OpBuilder builder(use.getOwner());
-    auto &[stored, expanded] = constants[{values, element, use.getOwner()->getBlock()}];
-    if (!stored)
-      stored = createConstant(builder, values, element, use.get());
-    if (!expanded && isDequantized)
-      expanded = createConversion(builder, stored, builder.getF32Type());
-    replaced.push_back(use.get());
-    use.set(isDequantized ? expanded : stored);
+  void report(size_t spared) const {
+    InFlightDiagnostic note = emitRemark(UnknownLoc::get(ModuleOp(module).getContext()))
+                              << "converted " << counted(constants.size(), "constant");
+    if (spared != 0)
+      note << "; those of " << counted(spared, "op")
+           << " stay f32, since integer ops would magnify the change";
+    for (const auto &[limit, count] : expandedByLimit)
+      note << "; the weights of " << counted(count, "op") << " are expanded on loading (" << limit
+           << ")";
   }
 
-  /// XNNPACK takes a hybrid op and then fails, if another op computes its bias.
-  void expandBias(tfl::Operator op) {
-    for (OpOperand &use : op->getOpOperands())
-      if (op.getFacts().operandRole(use.getOperandNumber()) == tfl::Role::Bias &&
-          isFloat32(use.get()) && store.floats(use.get()) &&
-          !tfl::isSource(use.get().getDefiningOp()))
-        replace(use, Float32Type::get(op.getContext()), /*isDequantized=*/false);
+  void apply(tfl::Operator op, const Form &form) {
+    OpBuilder builder(op);
+    bool isDirect = direct.contains(op);
+    for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), form.operands)) {
+      if (!own.element)
+        continue;
+      auto &[stored, expanded] = constants[{own.values, own.element, op->getBlock()}];
+      if (!stored)
+        stored = createConstant(builder, own.values, own.element, use.get());
+      if (!expanded && !isDirect)
+        expanded = createConversion(builder, stored, builder.getF32Type());
+      replaced.push_back(use.get());
+      use.set(isDirect ? stored : expanded);
+    }
+    for (NamedAttribute option : form.options)
+      op->setAttr(option.getName(), option.getValue());
+    if (isDirect)
+      tfl::updateVersion(op, module);
   }
 
-  bool isFinite(Value constant) {
-    return store.ranges(constant, std::nullopt).front().magnitude() <= FLT_MAX;
+  static Form unchanged(tfl::Operator op) {
+    Form form;
+    form.operands.resize(op->getNumOperands());
+    form.results.resize(op->getNumResults());
+    return form;
+  }
+
+  void convert(Form &form, OpOperand &use, Type element) {
+    form.operands[use.getOperandNumber()] = {element,
+                                             store.convert(use.get(), element, /*isNarrow=*/true)};
+  }
+
+  double magnitudeOf(Value constant) {
+    return store.ranges(constant, std::nullopt).front().magnitude();
   }
 
   bool fitsHalf(Value constant) {
     constexpr double kLeastNormalHalf = 0x1p-14;
-    double magnitude = store.ranges(constant, std::nullopt).front().magnitude();
-    return magnitude == 0 || (magnitude >= kLeastNormalHalf && magnitude <= tfl::kLargestHalf);
+    constexpr double kLargestExactWhole = 2048;
+    double magnitude = magnitudeOf(constant);
+    double most = wholeNumbers.mustBeExact(constant) ? kLargestExactWhole : tfl::kLargestHalf;
+    return magnitude == 0 || (magnitude >= kLeastNormalHalf && magnitude <= most);
   }
 
-  /// Those that are stored small already, or that f16 cannot hold, stay as they are.
-  void halve(tfl::Operator op) {
+  /// Constants that are stored small already, or that f16 cannot hold, stay as they are. So do those
+  /// of a hybrid op, whose kernels take no bias from another op.
+  Form halved(tfl::Operator op) {
+    Form form = unchanged(op);
     for (OpOperand &use : op->getOpOperands())
-      if (Value operand = use.get(); isFloat32(operand) && store.floats(operand) &&
-                                     tfl::isSource(operand.getDefiningOp()) &&
-                                     !tfl::describeTensor(operand).sparsity &&
-                                     tfl::elementCount(operand) > 0 && fitsHalf(operand))
-        replace(use, Float16Type::get(op.getContext()), /*isDequantized=*/true);
+      if (Value operand = use.get();
+          isFloat32(operand) && store.floats(operand) && tfl::isSource(operand.getDefiningOp()) &&
+          !tfl::describeTensor(operand).sparsity && tfl::elementCount(operand) > 0 &&
+          fitsHalf(operand) && !tfl::isHybrid(op))
+        convert(form, use, Float16Type::get(op.getContext()));
+    return form;
   }
 
-  void quantize(tfl::Operator op) {
-    const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
-    if (spec.weightsAlone == tfl::WeightsAlone::Never || op->hasAttr("quant_spec"))
-      return;
+  /// Empty unless all of them are worth quantizing.
+  SmallVector<OpOperand *> weightsOf(tfl::Operator op) {
+    if (op.getQuantizationSpec().weightsAlone == tfl::WeightsAlone::Never ||
+        op->hasAttr("quant_spec"))
+      return {};
     bool hasWeights = llvm::is_contained(op.getFacts().operandRoles, tfl::Role::Weights);
     SmallVector<OpOperand *> uses;
     for (OpOperand &use : op->getOpOperands())
@@ -92,38 +151,70 @@ private:
     auto isWorthIt = [&](OpOperand *use) {
       const quantization::FloatConstant *values =
           isFloat32(use->get()) ? store.floats(use->get()) : nullptr;
-      return values && isFinite(use->get()) &&
+      return values && magnitudeOf(use->get()) <= FLT_MAX &&
+             !wholeNumbers.mustBeExact(use->get()) &&
              (std::cmp_greater_equal(values->count, options.leastElements) ||
               (uses.size() > 1 && values->shape.size() == 1));
     };
-    if (!llvm::all_of(uses, isWorthIt))
-      return;
+    return llvm::all_of(uses, isWorthIt) ? uses : SmallVector<OpOperand *>();
+  }
 
-    bool isDirect =
-        options.scheme == Scheme::Dynamic && spec.weightsAlone == tfl::WeightsAlone::Direct;
-    for (OpOperand *use : uses) {
-      // The hybrid depthwise kernel has no form for one scale.
-      bool hasAxis = (options.isPerAxis || (isDirect && spec.weightAxis > 0)) &&
-                     std::cmp_less(spec.weightAxis, store.floats(use->get())->shape.size()) &&
-                     spec.weightAxis >= 0;
-      replace(*use,
-              weightTypeOf(use->get(),
-                           hasAxis ? std::optional<size_t>(spec.weightAxis) : std::nullopt, {},
-                           options.usesFloatScales, store),
-              !isDirect);
+  Form roundWeights(tfl::Operator op, ArrayRef<OpOperand *> weights, bool isPerAxis) {
+    Form form = unchanged(op);
+    int axis = op.getQuantizationSpec().weightAxis;
+    for (OpOperand *use : weights) {
+      bool hasAxis =
+          isPerAxis && axis >= 0 && std::cmp_less(axis, store.floats(use->get())->shape.size());
+      convert(form, *use,
+             weightTypeOf(use->get(), hasAxis ? std::optional<size_t>(axis) : std::nullopt, {},
+                          options.usesFloatScales, store));
     }
-    if (!isDirect)
-      return;
-    expandBias(op);
+    return form;
+  }
+
+  /// The kernel reads the integers itself. Its bias must be a plain constant.
+  Form hybrid(tfl::Operator op, ArrayRef<OpOperand *> weights, bool isPerAxis) {
+    Form form = roundWeights(op, weights, isPerAxis);
+    for (OpOperand &use : op->getOpOperands())
+      if (op.getFacts().operandRole(use.getOperandNumber()) == tfl::Role::Bias &&
+          isFloat32(use.get()) && store.floats(use.get()) &&
+          !tfl::isSource(use.get().getDefiningOp()))
+        convert(form, use, Float32Type::get(op.getContext()));
     constexpr StringLiteral kAsymmetric = "asymmetric_quantize_inputs";
     if (llvm::is_contained(op->getName().getAttributeNames(), kAsymmetric))
-      op->setAttr(kAsymmetric, BoolAttr::get(op.getContext(), true));
-    tfl::updateVersion(op, module);
+      form.options.emplace_back(kAsymmetric, BoolAttr::get(op.getContext(), true));
+    return form;
+  }
+
+  /// An op that is past a limit of its hybrid kernel gets a scale for each channel, if that helps.
+  /// Otherwise it computes in float, on weights that are expanded as the model loads.
+  Form withIntegerWeights(tfl::Operator op) {
+    SmallVector<OpOperand *> weights = weightsOf(op);
+    if (!weights.empty() && options.scheme == Scheme::Dynamic &&
+        op.getQuantizationSpec().weightsAlone == tfl::WeightsAlone::Direct) {
+      Form form = hybrid(op, weights, options.isPerAxis);
+      std::string limit = form.whyNotRunnable(op);
+      if (!limit.empty() && !options.isPerAxis) {
+        form = hybrid(op, weights, /*isPerAxis=*/true);
+        limit = form.whyNotRunnable(op);
+      }
+      if (limit.empty()) {
+        direct.insert(op);
+        return form;
+      }
+      ++expandedByLimit[limit];
+    }
+    return roundWeights(op, weights, options.isPerAxis);
   }
 
   ModuleOp module;
   const Options &options;
   quantization::WeightStore &store;
+  WholeNumbers wholeNumbers;
+  llvm::DenseSet<Operation *> beforeIntegers;
+  /// The ops that become hybrid. Any other reads its new constants through a `dequantize`.
+  llvm::DenseSet<Operation *> direct;
+  std::map<std::string, size_t> expandedByLimit;
   /// Each new constant, and its `dequantize` if it has one.
   llvm::DenseMap<std::tuple<Attribute, Type, Block *>, std::pair<Value, Value>> constants;
   SmallVector<Value> replaced;
@@ -131,8 +222,9 @@ private:
 
 } // namespace
 
-void compressWeights(ModuleOp module, const Options &options, quantization::WeightStore &store) {
-  Compressor(module, options, store).run();
+LogicalResult compressWeights(ModuleOp module, const Options &options,
+                              quantization::WeightStore &store) {
+  return Compressor(module, options, store).run();
 }
 
 } // namespace tac::quantize

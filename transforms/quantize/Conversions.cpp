@@ -59,6 +59,8 @@ Value createConversion(OpBuilder &builder, Value tensor, Type element) {
 
 Value createConstant(OpBuilder &builder, ElementsAttr values, Type element, Value like) {
   ShapedType type = values.getShapedType().clone(element);
+  if (isOurs(like.getDefiningOp()))
+    like = like.getDefiningOp()->getOperand(0);
   Location location = locationFor(like, element, /*hasSuffix=*/false);
   if (element == values.getElementType())
     return tfl::ConstOp::create(builder, location, type, values);

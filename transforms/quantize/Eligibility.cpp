@@ -79,11 +79,10 @@ bool computesOnFloats(tfl::Operator op) {
 std::string whyNoKernel(tfl::Operator op, const Options &options) {
   if (isKept(op, options))
     return "asked to keep";
-  quantization::Storage storage = storageOf(options.scheme);
-  std::string type = (storage.isSigned ? "i" : "u") + std::to_string(storage.bits);
+  std::string type = precisionOf(options.scheme);
   const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
   if (ruleOf(op, options) == spec.rule && !llvm::is_contained(llvm::split(spec.types, ' '), type))
-    return "no " + kSchemeNames[static_cast<size_t>(options.scheme)].str() + " kernel";
+    return "no " + nameOf(options.scheme).str() + " kernel";
   return "";
 }
 

@@ -1,9 +1,10 @@
 #include "transforms/quantize/Form.h"
 
 #include "dialect/Constants.h"
+#include "dialect/KernelLimits.h"
 #include "dialect/ModelFacts.h"
+#include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
-#include "dialect/expression/Expression.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -23,21 +24,35 @@ static SmallVector<Parameters, 1> channelsOf(Type element) {
   return channels;
 }
 
+/// The type in which a constant that is stored in 8 bits with one scale keeps every value. Null if
+/// it is stored otherwise.
+static Type exactTypeOf(Value constant, Storage storage) {
+  auto own = quantization::parametersOf(tfl::constantSource(constant)->getResult(0).getType());
+  if (!own || own->second.bits != 8 || storage.bits != 8)
+    return nullptr;
+  return quantization::typeOf(quantization::recast(own->first, own->second, storage), storage,
+                              constant.getContext());
+}
+
 Type weightTypeOf(Value weights, std::optional<size_t> axis, Storage storage, bool usesFloatScales,
                   quantization::WeightStore &store) {
-  // Weights that training has quantized keep their grid.
+  // Weights that are quantized already keep their grid, where the kernel takes it.
   Value source = tfl::constantSource(weights)->getResult(0);
   Type own = getElementTypeOrSelf(source);
   auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(own);
-  bool fitsAxis =
-      perAxis ? axis == perAxis.getQuantizedDimension() : isa<quant::UniformQuantizedType>(own);
-  if (fitsAxis && storage.isSigned && tfl::elementOf(own) == tfl::Element::I8 &&
-      !tfl::firstNonZeroZeroPoint(source))
+  if (perAxis && axis == perAxis.getQuantizedDimension() && storage.isSigned &&
+      tfl::elementOf(own) == tfl::Element::I8 && !tfl::firstNonZeroZeroPoint(source))
     return own;
+  Type exact = exactTypeOf(weights, storage);
+  Parameters grid = exact ? channelsOf(exact).front() : Parameters{0, 0};
+  if (exact && (!storage.isSigned || grid.zeroPoint == 0))
+    return exact;
   auto choose =
       storage.isSigned ? quantization::symmetricParameters : quantization::affineParameters;
   auto channels = llvm::map_to_vector(store.ranges(weights, axis), [&](quantization::Range range) {
-    return choose(range, storage.narrowed(), usesFloatScales);
+    Parameters fresh = choose(range, storage.narrowed(), usesFloatScales);
+    // A channel that fits the old grid without its zero point loses nothing by keeping that scale.
+    return fresh.scale <= grid.scale * (1 + 1e-6) ? Parameters{grid.scale, 0} : fresh;
   });
   return quantization::typeOf(channels, static_cast<int>(axis.value_or(0)), storage,
                               weights.getContext());
@@ -172,6 +187,8 @@ Form Form::of(tfl::Operator op, const Scales &scales, const Options &options, bo
     } else if (tensor.role != tfl::Role::Weights || spec.weightAxis < 0) {
       auto choose = tensor.role == tfl::Role::Weights ? quantization::symmetricParameters
                                                       : quantization::activationParameters;
+      if (!element && tensor.role != tfl::Role::Weights)
+        element = exactTypeOf(tensor.value, storage);
       if (!element)
         element = quantization::typeOf(choose(store.ranges(tensor.value, std::nullopt).front(),
                                               storage, options.usesFloatScales),
@@ -209,14 +226,14 @@ tfl::Operator Form::probe(tfl::Operator op, Block &block) const {
   return cast<tfl::Operator>(copy);
 }
 
-bool Form::isRunnable(tfl::Operator op) const {
+std::string Form::whyNotRunnable(tfl::Operator op) const {
+  Block scratch;
+  tfl::Operator quantized = probe(op, scratch);
   for (auto [value, operand] : llvm::zip_equal(op->getOpOperands(), operands))
     if (op.getFacts().operandRole(value.getOperandNumber()) == tfl::Role::Bias &&
-        isa<TensorType>(value.get().getType()) && !operand.element)
-      return false;
-  StringRef needs = op.getQuantizationSpec().needs;
-  Block scratch;
-  return needs.empty() || tfl::Expression::ofOds(needs).evaluate({probe(op, scratch)}).isTrue();
+        isa<TensorType>(value.get().getType()) && !operand.element && !tfl::isHybrid(quantized))
+      return "its bias has no value for each channel";
+  return tfl::exceededKernelLimit(quantized);
 }
 
 } // namespace tac::quantize

@@ -13,8 +13,8 @@ struct Form {
 
   /// A copy of the op in this form, at the end of a block that is apart from the module.
   tfl::Operator probe(tfl::Operator op, mlir::Block &block) const;
-  /// Whether the kernel can take these scales.
-  bool isRunnable(tfl::Operator op) const;
+  /// Empty if every kernel computes the op rightly in this form.
+  std::string whyNotRunnable(tfl::Operator op) const;
 
   struct Operand {
     /// Null if the operand stays as it is.

@@ -86,7 +86,7 @@ public:
     return success();
   }
 
-  /// The types of the inputs and outputs, taken while the tensors are still float.
+  /// The types of the inputs and outputs, taken before any op changes. Null where one stays.
   FailureOr<SmallVector<Type>> interfaceOf(func::FuncOp entry, quantization::Storage storage) {
     for (OpOperand &output : entry.front().getTerminator()->getOpOperands())
       outputNames[&output] = tfl::describeTensor(output.get()).name;
@@ -94,31 +94,31 @@ public:
     SmallVector<Value> tensors(entry.getArguments());
     llvm::append_range(tensors, entry.front().getTerminator()->getOperands());
     for (Value tensor : tensors) {
-      Type known = isFloat32(tensor) ? scales.types.lookup(tensor) : nullptr;
-      auto own = known ? quantization::parametersOf(known) : std::nullopt;
-      if (!own && isFloat32(tensor))
-        return emitError(entry.getLoc()) << "the input or output " << quote(tfl::tensorName(tensor))
-                                         << " has no usable range, so it cannot be an integer; "
-                                         << "leave out --io-type";
-      types.push_back(
-          own ? quantization::typeOf(quantization::recast(own->first, own->second, storage),
-                                     storage, entry.getContext())
-              : nullptr);
+      FailureOr<Type> type = interfaceTypeOf(tensor, storage);
+      if (failed(type))
+        return failure();
+      types.push_back(*type);
     }
     return types;
   }
 
+  /// Each change goes by way of floats, and `foldConversions` then takes out what it can.
   void changeInterface(func::FuncOp entry, ArrayRef<Type> types) {
-    for (auto [input, element] : llvm::zip(entry.getArguments(), types))
+    for (auto [input, element] : llvm::zip(entry.getArguments(), types)) {
+      if (element && !isFloat32(input))
+        Converter::retype(input, Float32Type::get(entry.getContext()));
       if (element)
         Converter::retype(input, element);
+    }
     Operation *end = entry.front().getTerminator();
     OpBuilder builder(end);
     for (auto [use, element] :
          llvm::zip(end->getOpOperands(), types.drop_front(entry.getNumArguments()))) {
       if (!element)
         continue;
-      Value output = createConversion(builder, use.get(), element);
+      Value real = isFloat32(use.get()) ? use.get()
+                                        : createConversion(builder, use.get(), builder.getF32Type());
+      Value output = createConversion(builder, real, element);
       tfl::rename(output, outputNames.lookup(&use));
       use.set(output);
     }
@@ -138,6 +138,33 @@ public:
   }
 
 private:
+  FailureOr<Type> interfaceTypeOf(Value tensor, quantization::Storage storage) const {
+    auto refuse = [&](StringRef reason) {
+      return emitError(UnknownLoc::get(tensor.getContext()))
+             << "the input or output " << quote(tfl::tensorName(tensor)) << " " << reason
+             << "; leave out --io-type";
+    };
+    if (scales.wholeNumbers.mustBeExact(tensor)) {
+      std::optional<quantization::Range> range = recordedRange(tensor);
+      bool hasNoSign = range && range->min >= 0 && storage.bits == 8;
+      quantization::Parameters exact{1, hasNoSign || !storage.isSigned ? storage.least() : 0};
+      quantization::Range held = quantization::representedRange(exact, storage);
+      if (!range || !scales.wholeNumbers.isAllWhole(tensor) || held.joined(*range) != held)
+        return refuse("holds whole numbers, such as ids, which that type would round");
+      return quantization::typeOf(exact, storage, tensor.getContext());
+    }
+    Type known = isFloat32(tensor) ? scales.types.lookup(tensor) : tensor.getType();
+    auto own = known ? quantization::parametersOf(known) : std::nullopt;
+    if (!own && isFloat32(tensor))
+      return refuse("has no usable range, so it cannot be an integer");
+    if (!own || (!isFloat32(tensor) && own->second == storage))
+      return Type();
+    if (own->second.bits != 8 && own->second.bits != 16)
+      return refuse("has integers that no kernel converts");
+    return quantization::typeOf(quantization::recast(own->first, own->second, storage), storage,
+                                tensor.getContext());
+  }
+
   /// Its scale stands for its range now. Without that, like ops share their attributes.
   static void retypeAlone(Value result, Type element) {
     result.setType(cast<TensorType>(result.getType()).clone(element));
@@ -176,10 +203,9 @@ Forms formsOfAll(ModuleOp module, Scales &scales, const Options &options,
     if (!scales.mayQuantize(op))
       return;
     Form form = Form::of(op, scales, options, options.isPerAxis, store);
-    if (form.isRunnable(op))
+    scales.reasons[op] = form.whyNotRunnable(op);
+    if (scales.mayQuantize(op))
       forms.insert({op, std::move(form)});
-    else
-      scales.reasons[op] = "its kernel cannot take these scales";
   });
   dropIdleOps(forms, scales, options);
   return forms;

@@ -19,6 +19,13 @@ inline quantization::Storage storageOf(Scheme scheme) {
   return {scheme == Scheme::Int16x8 ? 16U : 8U, scheme != Scheme::Uint8};
 }
 
+/// As `tfl::precisionOf` spells that of an op under such a scheme.
+inline std::string precisionOf(Scheme scheme) {
+  return (storageOf(scheme).isSigned ? "i" : "u") + std::to_string(storageOf(scheme).bits);
+}
+
+inline llvm::StringRef nameOf(Scheme scheme) { return kSchemeNames[static_cast<size_t>(scheme)]; }
+
 enum class NumericVerify : uint8_t {
   Off,
   /// Each quantized op is compared with its float form on the same inputs.
@@ -29,7 +36,7 @@ enum class NumericVerify : uint8_t {
 
 struct Options {
   Scheme scheme = Scheme::Int8;
-  /// The integers that the model's float inputs and outputs become, if any.
+  /// The integers that the model's float or quantized inputs and outputs become, if any.
   std::optional<quantization::Storage> interface;
   /// Ops that stay float, by name and by type. Each entry must match an op.
   std::vector<Pattern> keptNames;
@@ -44,6 +51,9 @@ struct Options {
   NumericVerify numericVerify = NumericVerify::Off;
   /// When precision is a choice: what a quantized op is charged for each unit of its sensitivity.
   double noisePriceUs = 0;
+  /// The least SNR, in decibels, that rounding weights a second time may be expected to leave. None
+  /// is the default, which depends on the model. Minus infinity allows any damage.
+  std::optional<double> minSnrDb;
 };
 
 } // namespace tac::quantize

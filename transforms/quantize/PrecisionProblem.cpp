@@ -2,7 +2,7 @@
 
 #include "dialect/TensorFacts.h"
 #include "transforms/placement/Offers.h"
-#include "transforms/quantize/Form.h"
+#include "transforms/quantize/SecondRounding.h"
 #include "transforms/rewrites/BuiltIns.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -72,7 +72,8 @@ private:
       bool isPerAxis = options.isPerAxis && change == Change::Quantize;
       Form form = Form::of(op, scales, options, isPerAxis, store);
       Block scratch;
-      if (form.isRunnable(op))
+      if (form.whyNotRunnable(op).empty() &&
+          !ruinsAlone(secondRoundingNoise(op, form, store), options))
         offer(form.probe(op, scratch), change);
       if (!isPerAxis || op.getQuantizationSpec().weightAxis < 0)
         return;

@@ -6,6 +6,8 @@
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
 #include "transforms/quantize/Fuse.h"
+#include "transforms/quantize/SchemeCheck.h"
+#include "transforms/quantize/SecondRounding.h"
 #include "transforms/rewrites/BuiltIns.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -65,30 +67,35 @@ void absorbTrainingOps(ModuleOp module, quantization::WeightStore &store) {
 }
 
 /// Each is left between conversions, so its results keep their rounding.
-static void dequantizeOps(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen) {
+static void dequantizeOps(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen,
+                          const Rewrite &rewrite) {
   SmallVector<tfl::Operator> chosen;
   module.walk([&](tfl::Operator op) {
     if (!tfl::expandsConstant(op) && isChosen(op))
       chosen.push_back(op);
   });
   for (tfl::Operator op : chosen)
-    if (std::unique_ptr<Restatement> restated = rewrites::withFloatWeights().restate(op))
+    if (std::unique_ptr<Restatement> restated = rewrite.restate(op))
       restated->commit();
 }
 
 void dequantizeModel(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen) {
-  dequantizeOps(module, isChosen);
+  dequantizeOps(module, isChosen, rewrites::withFloatWeights());
   llvm::for_each(module.getOps<func::FuncOp>(), dropRoundTrips);
 }
 
 /// Ops in 8 bits of the other sign become float between conversions, whose scales then carry over.
+/// Their constants stay as they are stored, so that their grids are known too.
 static void releaseOtherSign(ModuleOp module, const Options &options) {
   if (options.scheme == Scheme::Int16x8)
     return;
   StringRef other = options.scheme == Scheme::Int8 ? "u8" : "i8";
-  dequantizeOps(module, [&](tfl::Operator op) {
-    return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
-  });
+  dequantizeOps(
+      module,
+      [&](tfl::Operator op) {
+        return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
+      },
+      {.name = "float", .build = rewrites::toFloat});
 }
 
 static void reportUnreached(ModuleOp module) {
@@ -137,16 +144,14 @@ void reportFloatOps(ModuleOp module, const Scales &scales, size_t quantized) {
 
 LogicalResult quantizeModel(ModuleOp module, const Options &options,
                             quantization::WeightStore &store, Scales::Given given) {
-  if (failed(checkLists(module, options)))
+  if (failed(checkLists(module, options)) || failed(checkSchemeApplies(module, options)))
     return failure();
   if (tfl::hasMetadata(module, tfl::kArenaPlanEntry))
     return emitError(UnknownLoc::get(module.getContext()),
                      "its offline memory plan has no room for other tensors; quantize the model "
                      "before that plan is made");
-  if (!needsRanges(options.scheme)) {
-    compressWeights(module, options, store);
-    return success();
-  }
+  if (!needsRanges(options.scheme))
+    return compressWeights(module, options, store);
   absorbTrainingOps(module, store);
   releaseOtherSign(module, options);
   reportUnreached(module);
@@ -156,10 +161,12 @@ LogicalResult quantizeModel(ModuleOp module, const Options &options,
     return emitError(UnknownLoc::get(module.getContext()),
                      "no range is known for any float tensor; run tac-runtime calibrate MODEL "
                      "DATA.npz -o FILE, and pass --calibration=FILE");
+  if (failed(checkSecondRounding(module, forms, options, store)))
+    return failure();
   reportFloatOps(module, scales, forms.size());
   if (options.interface && tfl::hasMetadata(module, "TFLITE_METADATA"))
     emitWarning(UnknownLoc::get(module.getContext()),
-                "its TFLITE_METADATA is kept, and still describes float inputs and outputs");
+                "its TFLITE_METADATA is kept, and still describes the former inputs and outputs");
   return fuse(module, forms, scales, options);
 }
 

@@ -11,8 +11,8 @@ mlir::LogicalResult quantizeModel(mlir::ModuleOp module, const Options &options,
                                   Scales::Given given = Scales::Given());
 
 /// For the schemes that leave data in float.
-void compressWeights(mlir::ModuleOp module, const Options &options,
-                     quantization::WeightStore &store);
+mlir::LogicalResult compressWeights(mlir::ModuleOp module, const Options &options,
+                                    quantization::WeightStore &store);
 
 /// Restates what training leaves: `fake_quant` as a pair of conversions, and a `quantize` of a
 /// constant as a constant.

@@ -1,6 +1,7 @@
 #include "transforms/quantize/Scales.h"
 
 #include "dialect/Constants.h"
+#include "dialect/KernelLimits.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
@@ -35,6 +36,8 @@ std::string describe(Range range) {
   return llvm::formatv("[{0}, {1}]", llvm::format("%.4g", range.min),
                        llvm::format("%.4g", range.max));
 }
+
+bool isAllButZero(Range range) { return range.magnitude() < 1e-6; }
 
 /// Ops are screened in order, ranges flow backwards to where they spare a requantization, and types
 /// then flow forwards.
@@ -75,7 +78,23 @@ private:
       return std::nullopt;
     if (store.floats(tensor))
       return store.ranges(tensor, std::nullopt).front();
-    return recordedRange(tensor);
+    std::optional<Range> recorded = recordedRange(tensor);
+    return recorded ? recorded : rangeOfSelectedConstants(tensor);
+  }
+
+  /// The runtime may compute such a tensor once, as it loads, so calibration need not have seen it.
+  std::optional<Range> rangeOfSelectedConstants(Value tensor) {
+    auto op = tensor.getDefiningOp<tfl::Operator>();
+    if (!op || !op.getQuantizationSpec().keepsScale())
+      return std::nullopt;
+    Range all;
+    for (const tfl::OperatorTensor &input : floatTensorsOf(op)) {
+      if (!input.isResult && !store.floats(input.value))
+        return std::nullopt;
+      if (!input.isResult)
+        all = all.joined(store.ranges(input.value, std::nullopt).front());
+    }
+    return all;
   }
 
   /// The scales of training, or of a part that is quantized already, are kept.
@@ -148,6 +167,8 @@ private:
     }
     if (std::string reason = whyIneligible(op, options); !reason.empty())
       return reason;
+    if (scales.wholeNumbers.mustStayFloat(op))
+      return "it carries whole numbers, such as ids";
     auto tensors = floatTensorsOf(op);
     bool keepsScale = op.getQuantizationSpec().keepsScale();
     for (const tfl::OperatorTensor &tensor : tensors) {
@@ -190,7 +211,11 @@ private:
           ranges[input.value] = own->joined(*result);
       } else if (own && (storage.bits == 8 || spec.rule != ScaleRule::Fixed)) {
         auto [low, high] = spec.usefulInput;
-        ranges[input.value] = {std::clamp(own->min, low, high), std::clamp(own->max, low, high)};
+        Range useful{std::clamp(own->min, low, high), std::clamp(own->max, low, high)};
+        // The quantize kernel converts to 32 bits before it clamps.
+        constexpr double kMostNarrowing = 1 << 14;
+        if (own->magnitude() <= kMostNarrowing * useful.magnitude() || useful.magnitude() == 0)
+          ranges[input.value] = useful;
       }
     }
   }
@@ -203,7 +228,7 @@ private:
     if (std::optional<Range> range = rangeOf(tensor); range && !type && !isTooWide(tensor)) {
       Parameters parameters =
           quantization::activationParameters(*range, storage, options.usesFloatScales);
-      if (recordedRange(tensor).value_or(*range).magnitude() < 1e-6 && !tfl::isConstant(tensor) &&
+      if (isAllButZero(recordedRange(tensor).value_or(*range)) && !tfl::isConstant(tensor) &&
           tensor.getDefiningOp())
         warn(tensor, "it was all but zero in every sample, so its scale is a guess");
       type = typeFor({std::max(parameters.scale, leastScale), parameters.zeroPoint}, tensor);
@@ -231,18 +256,36 @@ private:
     if (pins.contains(result) || rangeOf(result))
       return typeOf(result);
     Range all;
-    for (Value input : inputs) {
-      auto own = quantization::parametersOf(typeOf(input));
-      all = own ? all.joined(quantization::representedRange(own->first, own->second)) : all;
-    }
+    Range constants;
+    for (Value input : inputs)
+      if (tfl::isConstant(input))
+        constants = constants.joined(rangeOf(input).value_or(Range()));
+      else if (auto own = quantization::parametersOf(typeOf(input)))
+        all = all.joined(quantization::representedRange(own->first, own->second));
+    // A constant outside the others' range, such as a mask, may or may not reach the result.
+    if (all.joined(constants) != all)
+      return nullptr;
     return typeFor(quantization::activationParameters(all, storage), result);
+  }
+
+  /// Gives the result a scale no finer than its kernel's gain allows. `operands` is the scale that
+  /// the kernel rescales from. Returns why that cannot be done, or nothing.
+  std::string assignFreeScale(tfl::Operator op, Value result, double operands) {
+    // Scales are rounded to f32 later.
+    constexpr double kMargin = 1.001;
+    constexpr double kMostCoarsening = 4;
+    std::optional<tfl::KernelBound> gain = tfl::kernelBound(op, precision, tfl::Measure::Gain);
+    double least = gain ? kMargin * operands / gain->value : 0;
+    if (std::optional<Range> range = rangeOf(result);
+        gain && range && !pins.contains(result) && !isAllButZero(*range) &&
+        least > kMostCoarsening * quantization::activationParameters(*range, storage).scale)
+      return gain->limit->describe();
+    return typeOf(result, least) ? "" : kNoRange.str();
   }
 
   /// Returns why the op cannot be quantized after all, or nothing.
   std::string assign(tfl::Operator op) {
     ScaleRule rule = ruleOf(op, options);
-    // Kernels rescale by a factor of less than 256. Sums of 16-bit products leave no room for any.
-    double mostGain = storage.bits == 16 && rule == ScaleRule::Product ? 1 : 128;
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
     SmallVector<Value, 2> inputs;
     SmallVector<Value, 2> results;
@@ -260,13 +303,16 @@ private:
       coarsest = std::max(coarsest, *scale);
       product *= *scale;
     }
-    if (std::optional<Range> own = rangeOf(inputs.front());
-        rule == ScaleRule::Singular && own && own->min < 2 * coarsest)
-      return "its input comes too near zero";
+    if (std::optional<Range> own = rangeOf(inputs.front()); rule == ScaleRule::Singular && own) {
+      auto steps = tfl::kernelBound(op, precision, tfl::Measure::StepsAboveZero);
+      if (own->min < (steps ? steps->value : 2) * coarsest)
+        return steps ? steps->limit->describe() : "its input comes too near zero";
+    }
 
-    double least = rule == ScaleRule::Linear ? coarsest : rule == ScaleRule::Product ? product : 0;
     Type shared =
         spec.keepsScale() && !results.empty() ? sharedType(inputs, results.front()) : nullptr;
+    if (spec.keepsScale() && !results.empty() && !shared)
+      return kNoRange.str();
     for (Value result : results)
       if (shared)
         scales.types[result] = shared;
@@ -274,13 +320,16 @@ private:
         scales.types[result] = typeFor(
             quantization::fixedParameters({spec.fixedRange[0], spec.fixedRange[1]}, storage),
             result);
-      else if (!typeOf(result, least / mostGain))
-        return kNoRange.str();
+      else if (std::string reason =
+                   assignFreeScale(op, result, rule == ScaleRule::Product ? product : coarsest);
+               !reason.empty())
+        return reason;
     return "";
   }
 
   const Options &options;
   quantization::Storage storage;
+  std::string precision = precisionOf(options.scheme);
   quantization::WeightStore &store;
   /// Where they are not as recorded.
   llvm::DenseMap<Value, Range> ranges;
@@ -297,6 +346,7 @@ private:
 Scales Scales::propagate(ModuleOp module, const Options &options, quantization::WeightStore &store,
                          Given given) {
   Scales scales;
+  scales.wholeNumbers = {module, store};
   Propagator propagator(module, options, store, given, scales);
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     propagator.run(function);

@@ -3,6 +3,7 @@
 
 #include "quantization/WeightStore.h"
 #include "transforms/quantize/Eligibility.h"
+#include "transforms/quantize/WholeNumbers.h"
 
 namespace tac::quantize {
 
@@ -22,6 +23,7 @@ struct Scales {
   llvm::DenseMap<mlir::Value, mlir::Type> types;
   /// For each op that computes on floats: why it must stay so; empty if it need not.
   llvm::DenseMap<mlir::Operation *, std::string> reasons;
+  WholeNumbers wholeNumbers;
 
   bool mayQuantize(mlir::Operation *op) const {
     auto reason = reasons.find(op);

@@ -1,0 +1,145 @@
+// With uncorrelated inputs, a channel's signal is in proportion to the sum of its squared weights,
+// and its noise to that of their errors. No channel can carry more of either than the result's range
+// holds, so a few channels with large weights do not hide the loss of the others. The layers' ratios
+// of noise to signal add up. docs/quantization.md compares the estimate with measurements.
+#include "transforms/quantize/SecondRounding.h"
+
+#include "dialect/Constants.h"
+#include "dialect/ElementTypes.h"
+#include "dialect/TensorFacts.h"
+#include "support/Text.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+
+namespace tac::quantize {
+
+namespace {
+
+/// Below this an 8-bit image model is ruined. Attention and layer normalization need more.
+constexpr double kRuinedDb = 10;
+constexpr double kRuinedTransformerDb = 20;
+
+double decibelsOf(double noise) { return -10 * std::log10(noise); }
+
+/// Sums of squares, by output channel.
+struct Powers {
+  std::vector<double> signal, noise;
+};
+
+Powers powersOf(const quantization::FloatConstant &weights, size_t axis, Type element) {
+  quantization::Layout layout = quantization::Layout::of(weights.shape, axis);
+  tfl::Affine grid = tfl::affineOf(element);
+  quantization::Storage storage{8, tfl::elementOf(element) == tfl::Element::I8, /*isNarrow=*/true};
+  Powers powers{std::vector<double>(layout.channels), std::vector<double>(layout.channels)};
+  for (size_t index = 0; index < weights.count; ++index) {
+    size_t channel = index / layout.inner % layout.channels;
+    size_t own = channel % grid.scales.size();
+    quantization::Parameters parameters{grid.scales[own], grid.zeroPoints[own]};
+    double value = weights.at(index);
+    int64_t stored = quantization::quantizeValue(weights.at(index), parameters, storage);
+    double error = (parameters.scale * static_cast<double>(stored - parameters.zeroPoint)) - value;
+    powers.signal[channel] += value * value;
+    powers.noise[channel] += error * error;
+  }
+  return powers;
+}
+
+/// The most power that one channel can show, in the units of `Powers`.
+double ceilingOf(tfl::Operator op, const Form &form, std::vector<double> signal) {
+  // Fitted to the public 8-bit models.
+  constexpr double kShareOfRange = 0.4;
+  size_t position = llvm::find(op.getFacts().operandRoles, tfl::Role::Data) -
+                    op.getFacts().operandRoles.begin();
+  if (form.results.front() && position < form.operands.size() && form.operands[position].element) {
+    double ratio = tfl::affineOf(form.results.front()).scales.front() /
+                   tfl::affineOf(form.operands[position].element).scales.front();
+    return kShareOfRange * ratio * ratio;
+  }
+  // Float data has no range, so a typical channel sets the measure.
+  auto median = signal.begin() + (std::ssize(signal) / 2);
+  std::ranges::nth_element(signal, median);
+  return *median;
+}
+
+bool hasAttentionOrLayerNorm(ModuleOp module) {
+  return module
+      .walk([](tfl::Operator op) {
+        bool isAttention =
+            op.getFacts().work == tfl::Work::MatrixProduct && !tfl::isConstant(op->getOperand(1));
+        return WalkResult(failure(isAttention || op.getBuiltinName() == "rsqrt"));
+      })
+      .wasInterrupted();
+}
+
+} // namespace
+
+double secondRoundingNoise(tfl::Operator op, const Form &form, quantization::WeightStore &store) {
+  double total = 0;
+  for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), form.operands)) {
+    if (op.getFacts().operandRole(use.getOperandNumber()) != tfl::Role::Weights || !own.values ||
+        tfl::affineOf(own.element).scales.empty())
+      continue;
+    Value source = tfl::constantSource(use.get())->getResult(0);
+    const quantization::FloatConstant &weights = *store.floats(use.get());
+    if (!tfl::isQuantized(source) || getElementTypeOrSelf(source) == own.element ||
+        weights.shape.empty() || weights.count == 0)
+      continue;
+    size_t axis = std::min<size_t>(op.getQuantizationSpec().weightAxis, weights.shape.size() - 1);
+    Powers powers = powersOf(weights, axis, own.element);
+    double ceiling = ceilingOf(op, form, powers.signal);
+    auto sum = [&](ArrayRef<double> channels) {
+      return llvm::sum_of(llvm::map_range(channels, [&](double x) { return std::min(x, ceiling); }));
+    };
+    if (sum(powers.signal) > 0)
+      total += sum(powers.noise) / sum(powers.signal);
+  }
+  return total;
+}
+
+bool ruinsAlone(double noise, const Options &options) {
+  return decibelsOf(noise) < options.minSnrDb.value_or(kRuinedDb);
+}
+
+LogicalResult checkSecondRounding(ModuleOp module, const Forms &forms, const Options &options,
+                                  quantization::WeightStore &store) {
+  constexpr size_t kMostNamed = 3;
+  if (options.minSnrDb == -INFINITY)
+    return success();
+  SmallVector<std::pair<double, Operation *>, 0> layers;
+  for (const auto &[op, form] : forms)
+    if (double noise = secondRoundingNoise(cast<tfl::Operator>(op), form, store); noise > 0)
+      layers.emplace_back(noise, op);
+  Location nowhere = UnknownLoc::get(module.getContext());
+  if (layers.empty()) {
+    if (options.minSnrDb)
+      emitWarning(nowhere, "--min-snr judges only weights that are rounded a second time, and this "
+                           "run has none; measure the accuracy with tac-runtime verify");
+    return success();
+  }
+  double expected = decibelsOf(llvm::sum_of(llvm::make_first_range(layers)));
+  double floor =
+      options.minSnrDb.value_or(hasAttentionOrLayerNorm(module) ? kRuinedTransformerDb : kRuinedDb);
+  if (expected >= floor)
+    return success();
+
+  auto named = MutableArrayRef(layers).take_front(kMostNamed);
+  std::partial_sort(layers.begin(), named.end(), layers.end(),
+                    [](const auto &a, const auto &b) { return a.first > b.first; });
+  auto worst = llvm::map_to_vector(named, [](const auto &layer) {
+    return llvm::formatv("{0} ({1:f0} dB)", quote(tfl::opName(layer.second)), decibelsOf(layer.first))
+        .str();
+  });
+  return emitError(
+      nowhere,
+      llvm::formatv("--quantize={0} would round its 8-bit weights again, for an expected SNR of "
+                    "{1:f0} dB, under the floor of {2:f0}; the worst {3} {4}. Keep {5} with "
+                    "--keep-float, quantize the float model instead, or insist with --min-snr=off",
+                    nameOf(options.scheme), expected, floor,
+                    worst.size() == 1 ? "layer is" : "layers are", llvm::join(worst, ", "),
+                    worst.size() == 1 ? "it as it is" : "such layers as they are"));
+}
+
+} // namespace tac::quantize

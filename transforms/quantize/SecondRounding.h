@@ -1,0 +1,20 @@
+// Estimates the damage of rounding weights that were 8-bit integers already onto another grid, as
+// between int8 and uint8.
+#pragma once
+
+#include "transforms/quantize/Fuse.h"
+
+namespace tac::quantize {
+
+/// The power of the noise that the op's new weights add to its result, over that of the result.
+/// Zero unless the form rounds its weights a second time.
+double secondRoundingNoise(tfl::Operator op, const Form &form, quantization::WeightStore &store);
+
+/// Whether so much noise from one layer is past the floor on its own.
+bool ruinsAlone(double noise, const Options &options);
+
+/// Reports the layers that the forms would damage most, if all together would ruin the model.
+mlir::LogicalResult checkSecondRounding(mlir::ModuleOp module, const Forms &forms,
+                                        const Options &options, quantization::WeightStore &store);
+
+} // namespace tac::quantize
