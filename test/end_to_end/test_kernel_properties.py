@@ -1,0 +1,159 @@
+"""Random models, under each scheme and system, compute what their source does on every kernel set.
+
+TAC_PROPERTY_SEED is the first seed, and TAC_PROPERTY_SECONDS makes the test run on for that long.
+"""
+
+import itertools
+import multiprocessing
+import os
+import random
+import time
+import traceback
+
+import numpy as np
+import pytest
+from error_budget import ErrorBudget, read_model
+from random_models import random_model
+
+import tac_opt as runtime
+from tac_opt.litert import KERNELS, load
+
+STATIC = ["int8", "int8", "uint8", "int16x8"]
+SCHEMES = [*STATIC, *STATIC, "dynamic", "dynamic", "weight-only", "fp16", "auto", "float"]
+SYSTEMS = ["pixel4", "gpu-phone", "coral", "ethos-u-mcu", "tac-legacy"]
+SECOND_SCHEMES = {"int8": "uint8", "uint8": "int8", "dynamic": "fp16", "weight-only": "dynamic"}
+# Refusals that name their remedy are right too.
+REFUSALS = ["--min-snr=off", "leave out --io-type", "does not apply", "no range is known for any"]
+
+
+def commands_for(seed):
+    """The flags of one run of tac-opt, or of two in a row."""
+    rng = random.Random(seed)
+    scheme = rng.choice(SCHEMES)
+    first = {"auto": ["--precision=auto"], "float": []}.get(scheme, [f"--quantize={scheme}"])
+    if scheme != "float":
+        first += ["--calibration=ranges.json", "--min-weight-elements=1"]
+        first += ["--per-tensor"] * (rng.random() < 0.25)
+    if scheme in STATIC and rng.random() < 0.2:
+        first += [f"--io-type={rng.choice(['int8', 'uint8', 'int16'])}"]
+    commands = [first]
+    if scheme in SECOND_SCHEMES and rng.random() < 0.2:
+        commands += [[f"--quantize={SECOND_SCHEMES[scheme]}", "--min-weight-elements=1"]]
+    if scheme in ("auto", "float") or rng.random() < 0.4:
+        commands[-1] += [f"--config={rng.choice(SYSTEMS)}"]
+        commands[-1] += ["--composites"] * (rng.random() < 0.2)
+    return commands
+
+
+def outputs_of(path, kernels, samples, batch=1):
+    """Real values, one row for each sample, from calls with that many samples each."""
+    model = load(kernels, model_path=str(path))
+    (detail,) = model.get_input_details()
+    if batch != 1:
+        model.resize_tensor_input(detail["index"], [batch, *detail["shape"][1:]])
+    model.allocate_tensors()
+    scale, zero_point = detail["quantization"]
+    if scale:
+        ends = np.iinfo(detail["dtype"])
+        samples = np.clip(np.round(samples / scale) + zero_point, ends.min, ends.max)
+
+    def real(output):
+        scale, zero_point = output["quantization"]
+        return (model.get_tensor(output["index"]).astype(float) - zero_point) * (scale or 1)
+
+    rows = []
+    for values in samples.reshape(-1, batch, *samples.shape[2:]):
+        model.set_tensor(detail["index"], values.astype(detail["dtype"]))
+        model.invoke()
+        rows.append([real(output) for output in model.get_output_details()])
+    return [np.concatenate(column)[:, None] for column in zip(*rows, strict=True)]
+
+
+def interface_of(path):
+    model = read_model(path)
+    graph, (signature,) = model.subgraphs[0], model.signatureDefs
+    ends = [graph.tensors[index] for index in [*graph.inputs, *graph.outputs]]
+    named = [(end.name, graph.tensors[end.tensorIndex].name) for end in signature.inputs + signature.outputs]
+    return [(end.name, list(end.shape)) for end in ends], signature.signatureKey, named
+
+
+def judge(tac_opt, seed, report):
+    """Returns how many runs it compared. It reports each stage, since a kernel may abort."""
+    model, samples = random_model(seed)
+    source = model.save(tac_opt.folder / "0.tflite")
+    try:
+        expected = outputs_of(source, "optimized", samples)
+    except RuntimeError:
+        return 0
+    if not all((np.abs(output) < 1e15).all() for output in expected) or not samples.any():
+        return 0
+    runtime.calibrate(source, list(samples), tac_opt.folder / "ranges.json", progress=False)
+
+    commands, written = commands_for(seed), []
+    for step, flags in enumerate(commands):
+        report(f"tac-opt {' '.join(flags)}")
+        written.append(tac_opt.folder / f"{step + 1}.tflite")
+        result = tac_opt.attempt(f"{step}.tflite", *flags, "-o", written[-1])
+        if result.returncode == 1 and any(refusal in result.stderr for refusal in REFUSALS):
+            return 0
+        assert result.returncode == 0, result.stderr
+    assert interface_of(written[-1]) == interface_of(source)
+
+    budget = ErrorBudget(model, samples, written, any("--quantize=dynamic" in flags for flags in commands))
+    compared = 0
+    for kernels, batch in itertools.product(KERNELS, (1, 2)):
+        report(f"{commands} on {kernels} at batch {batch}")
+        # The promise is about sizes and kernels on which the source itself is right.
+        try:
+            outputs_of(source, "optimized", samples, batch)
+            own = outputs_of(source, kernels, samples, batch)
+        except RuntimeError:
+            continue
+        if [a.shape for a in own] != [a.shape for a in expected] or budget.excess(own):
+            continue
+        got = outputs_of(written[-1], kernels, samples, batch)
+        assert [a.shape for a in got] == [a.shape for a in expected]
+        excess = budget.excess(got)
+        assert not excess, excess
+        compared += 1
+    return compared
+
+
+def judge_in_child(tac_opt, seed):
+    """Returns how many runs were compared, and the fault if there is one."""
+    ours, theirs = multiprocessing.Pipe(duplex=False)
+
+    def run():
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+        try:
+            with np.errstate(all="ignore"):
+                theirs.send(judge(tac_opt, seed, lambda stage: theirs.send([stage])))
+        except Exception as error:
+            theirs.send("".join(traceback.format_exception(error, limit=-1)))
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    theirs.close()
+    stage, outcome = "the source", "the runtime crashed"
+    try:
+        while isinstance(message := ours.recv(), list):
+            (stage,) = message
+        outcome = message
+    except EOFError:
+        pass
+    child.join()
+    return (outcome, "") if isinstance(outcome, int) else (0, f"seed {seed}, {stage}: {outcome}")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_written_models_compute_what_their_sources_do(tac_opt):
+    first = int(os.environ.get("TAC_PROPERTY_SEED", "0"))
+    end = time.monotonic() + float(os.environ.get("TAC_PROPERTY_SECONDS", "0"))
+    counts, faults = [], []
+    while len(counts) < 150 or time.monotonic() < end:
+        compared, fault = judge_in_child(tac_opt, first + len(counts))
+        counts.append(compared)
+        faults += [fault] * bool(fault)
+    print(f"{len(counts)} models from seed {first}: {np.count_nonzero(counts)} judged in {sum(counts)} runs")
+    assert not faults, "\n".join(faults)
+    assert np.count_nonzero(counts) > 0.7 * len(counts)
