@@ -47,7 +47,7 @@ CASES = [
     *case("depthwise_conv_2d", ALL + WEIGHTS, [X, w(1, 3, 3, 8), w(8)], **DEPTHWISE),
     *case("transpose_conv", ALL + STORED, [[*X], w(8, 3, 3, 8), X, w(8)], **WINDOW),
     *case("fully_connected", ALL + WEIGHTS, [X, w(6, 8), w(6)], [(16, 6)], **DENSE),
-    *case("batch_matmul", SIGNED + WEIGHTS, [X, w(8, 8)]),
+    *case("batch_matmul", SIGNED + WEIGHTS, [X[1:], w(8, 8)], [X[1:]]),
     *case("batch_matmul", SIGNED, [X, (1, 4, 8, 8)], name="inputs"),
     *case("add sub mul", ALL, [X, X], **NONE),
     *case("add sub mul", ALL, [w(8), X], name="constant", **RELU6),
@@ -100,7 +100,8 @@ CASES = [
     *case("shape", ALL, [X], [(4,)]),
     *case("rank", ALL, [X], [()]),
     *case("arg_max arg_min", BYTES, [X, 3], [X[:3]]),
-    *case(COMPARISONS, BYTES, [X, X]),
+    *case("less less_equal greater greater_equal", BYTES, [X, X]),
+    *case("equal not_equal", BYTES, [X, "same"]),
 ]
 
 # Past the limits of a kernel's arithmetic. The op may stay float, but must run and be close.
@@ -108,7 +109,7 @@ LARGE, SMALL = (1, 300, 300, 1), (-1e-3, 1e-3)
 GLOBAL = {**POOL, "padding": "VALID", "filter_height": 300, "filter_width": 300}
 AWKWARD = [
     *case("conv_2d", ALL, [X, w(8, 3, 3, 8), w(8) - 50], name="dead", **CONV | RELU6),
-    *case("add mul", ALL, [X, X], name="dead", span=(0, 0), **RELU6),
+    *case("add mul", ALL, [X, X], name="dead", span=(-1e-9, 0), **RELU6),
     *case("relu6", ALL, name="tiny", span=(-1e-5, 1e-5)),
     *case("mean sum", ALL, [LARGE, [1, 2]], [(1, 1)], "large", (1, 2), keep_dims=False),
     *case("average_pool_2d", ALL, [LARGE], [(1, 1, 1, 1)], "large", (1, 2), **GLOBAL),
@@ -132,13 +133,18 @@ def build(kind, operands, results, options):
     def operand(value):
         if isinstance(value, tuple):
             return doubled(p.input(value), value)
+        if isinstance(value, str) and value == "same":
+            return p.op("reverse_v2", [made[0], p.constant([1])], X)
         if isinstance(value, str):
             return p.input(X, BOOL) if value == "mask" else p.input([4], I32)
         return p.constant(value, F32 if np.asarray(value).dtype.kind == "f" else I32)
 
     element = I32 if kind in ("shape", "rank", "arg_max", "arg_min") else F32
     element = BOOL if kind in COMPARISONS.split() else element
-    outputs = p.ops(kind, [*map(operand, operands)], results, element, **options)
+    made = []
+    for value in operands:
+        made.append(operand(value))
+    outputs = p.ops(kind, made, results, element, **options)
     if kind == "topk_v2":
         p.lines[-1] = p.lines[-1].replace("f32>) loc", "i32>) loc")
         outputs, results = outputs[:1], results[:1]
@@ -222,6 +228,6 @@ def test_awkward_op(tac_opt, tmp_path, kind, schemes, operands, results, span, o
 
 def test_every_op_of_the_table_has_a_case():
     table = (Path(runtime.__file__).parents[2] / "dialect/Quantization.td").read_text()
-    listed = set(re.findall(r'"(\w+)"', "".join(re.findall(r"TFL_Specs<\[(.*?)]", table, re.S))))
+    listed = set(re.findall(r'"(\w+)"', "".join(re.findall(r'TFL_Specs<\[([^]]*)],(?!\s*"None")', table))))
     missing = listed - {row.values[0] for row in CASES}
-    assert {kind for kind in missing if not kind.endswith(("lstm", "rnn", "svdf", "div"))} == set()
+    assert missing == {"div"}

@@ -128,9 +128,15 @@ public:
 
   void finish() {
     tfl::eraseUnreadConstants(replaced);
-    for (Operation *conversion : bypassed)
-      if (conversion->use_empty())
-        conversion->erase();
+    // A change of sign before a bypassed conversion may have had no other reader.
+    while (!bypassed.empty()) {
+      Operation *conversion = bypassed.pop_back_val();
+      if (!conversion->use_empty())
+        continue;
+      if (tfl::Operator earlier = producerOf(conversion->getOperand(0), "quantize"))
+        bypassed.insert(earlier);
+      conversion->erase();
+    }
     for (func::FuncOp function : module.getOps<func::FuncOp>()) {
       foldConversions(function);
       finishConversions(function);

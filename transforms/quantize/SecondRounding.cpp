@@ -11,6 +11,7 @@
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Format.h"
 
 using namespace mlir;
 
@@ -129,15 +130,15 @@ LogicalResult checkSecondRounding(ModuleOp module, const Forms &forms, const Opt
   std::partial_sort(layers.begin(), named.end(), layers.end(),
                     [](const auto &a, const auto &b) { return a.first > b.first; });
   auto worst = llvm::map_to_vector(named, [](const auto &layer) {
-    return llvm::formatv("{0} ({1:f0} dB)", quote(tfl::opName(layer.second)), decibelsOf(layer.first))
+    return llvm::formatv("{0} ({1} dB)", quote(tfl::opName(layer.second)), std::lround(decibelsOf(layer.first)))
         .str();
   });
   return emitError(
       nowhere,
       llvm::formatv("--quantize={0} would round its 8-bit weights again, for an expected SNR of "
-                    "{1:f0} dB, under the floor of {2:f0}; the worst {3} {4}. Keep {5} with "
+                    "{1} dB, under the floor of {2}; the worst {3} {4}. Keep {5} with "
                     "--keep-float, quantize the float model instead, or insist with --min-snr=off",
-                    nameOf(options.scheme), expected, floor,
+                    nameOf(options.scheme), std::lround(std::floor(expected)), llvm::format("%g", floor),
                     worst.size() == 1 ? "layer is" : "layers are", llvm::join(worst, ", "),
                     worst.size() == 1 ? "it as it is" : "such layers as they are"));
 }
