@@ -39,9 +39,10 @@ StringAttr commonestInferenceType(ArrayRef<Operation *> ops) {
 
 class ClusterMover {
 public:
-  ClusterMover(const Cluster &ops, func::FuncOp function, Copier &copier)
-      : ops(ops), function(function), copier(copier), body(*function.addEntryBlock()),
-        builder(OpBuilder::atBlockEnd(&body)) {}
+  ClusterMover(const Cluster &ops, func::FuncOp function, Copier &copier,
+               Outliner::Variables variables)
+      : ops(ops), function(function), copier(copier), variables(variables),
+        body(*function.addEntryBlock()), builder(OpBuilder::atBlockEnd(&body)) {}
 
   func::CallOp move() {
     OpBuilder outer(ops.back()->getNextNode());
@@ -87,9 +88,8 @@ private:
     if (producer && producer->getNumOperands() == 0 &&
         (isa<tfl::HandleOp>(producer) || isa<NoneType>(outer.getType())))
       return inner = copier.copy(builder, producer)->getResult(0);
-    // A variable must live where it is updated.
-    if (producer && tfl::isSource(producer) && tfl::isVariable(outer) &&
-        llvm::all_of(outer.getUsers(), [&](Operation *user) {
+    if (variables == Outliner::Variables::MoveToCallee && producer && tfl::isSource(producer) &&
+        tfl::isVariable(outer) && llvm::all_of(outer.getUsers(), [&](Operation *user) {
           return isInside(user->getBlock()) || isa<func::ReturnOp>(user);
         })) {
       producer->moveBefore(firstUser);
@@ -102,6 +102,7 @@ private:
   const Cluster &ops;
   func::FuncOp function;
   Copier &copier;
+  Outliner::Variables variables;
   Block &body;
   OpBuilder builder;
   llvm::DenseMap<Value, Value> inside;
@@ -111,9 +112,10 @@ private:
 
 } // namespace
 
-Outliner::Outliner(ModuleOp module)
+Outliner::Outliner(ModuleOp module, Variables variables)
     : symbols(module), copier(module),
-      count(llvm::count_if(module.getOps<func::FuncOp>(), tfl::isPartition)) {}
+      count(llvm::count_if(module.getOps<func::FuncOp>(), tfl::isPartition)), variables(variables) {
+}
 
 func::FuncOp Outliner::declare(const Cluster &cluster) {
   Builder builder(cluster.front()->getContext());
@@ -139,7 +141,7 @@ SmallVector<func::CallOp> Outliner::outline(ArrayRef<Cluster> clusters) {
   SmallVector<func::CallOp> calls(clusters.size());
   // Going backwards, an operand still has the op that made it, and so its name and facts.
   for (size_t index : llvm::reverse(llvm::seq(clusters.size())))
-    calls[index] = ClusterMover(clusters[index], functions[index], copier).move();
+    calls[index] = ClusterMover(clusters[index], functions[index], copier, variables).move();
   for (Operation &op : llvm::make_early_inc_range(*block))
     if (tfl::isSource(&op) && op.use_empty() && isa<NoneType>(op.getResult(0).getType()))
       op.erase();

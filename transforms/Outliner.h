@@ -17,7 +17,10 @@ llvm::SmallVector<Cluster, 0> runsOf(mlir::Block &block);
 /// Functions are named as in Google's TAC, `func_N_DEVICE_TYPE`, with N counting across the module.
 class Outliner {
 public:
-  explicit Outliner(mlir::ModuleOp module);
+  /// Where a variable tensor lives if only one cluster uses it.
+  enum class Variables : uint8_t { MoveToCallee, StayInCaller };
+
+  explicit Outliner(mlir::ModuleOp module, Variables variables = Variables::MoveToCallee);
 
   /// The clusters are of one block, in the order of their last ops. Each one's call takes the place
   /// of that op. Handles and absent operands are repeated, and constants are passed as arguments.
@@ -33,6 +36,7 @@ private:
   mlir::SymbolTable symbols;
   Copier copier;
   size_t count;
+  Variables variables;
 };
 
 } // namespace tac

@@ -1,57 +1,32 @@
 """--composites, and targets that name composites."""
 
+import functools
+
 import numpy as np
 import pytest
+import wrapping
 from flatbuffers import flexbuffers
 from graphs import chain, counter, loop
-from programs import F32, I8, I32, Program, outputs_of, quantized
+from programs import F32, I8, I32, Program, quantized
 from systems import device, system
+from wrapping import kinds
 
-from benchmarks.common import BUILTIN_NAMES, op_kinds
-from tac_opt.litert import KERNELS, schema
+from benchmarks.common import op_kinds
 
 NONE = {"fused_activation_function": "NONE"}
 
 
 @pytest.fixture
-def wrap(tac_opt, tmp_path):
-    """Returns the model with composites, once it has computed what its source does; and the log."""
-
-    def run(source, config, *flags):
-        if isinstance(source, str):
-            (tmp_path / "in.mlir").write_text(source)
-            tac_opt("in.mlir", "-o", "in.tflite")
-        else:
-            source.save(tmp_path / "in.tflite")
-        log = tac_opt(
-            "in.tflite", tac_opt.config(config), "--composites", "-o", "out.tflite", *flags
-        )
-        for kernels in KERNELS:
-            pairs = [outputs_of(tmp_path / name, kernels) for name in ("in.tflite", "out.tflite")]
-            for old, new in zip(*pairs, strict=True):
-                np.testing.assert_allclose(new, old, rtol=1e-6)
-        return schema.ModelT.InitFromPackedBuf((tmp_path / "out.tflite").read_bytes()), log.stderr
-
-    return run
-
-
-def kinds(model, subgraph):
-    codes = [BUILTIN_NAMES[code.builtinCode] for code in model.operatorCodes]
-    return [codes[op.opcodeIndex] for op in model.subgraphs[subgraph].operators]
-
-
-def names(model, subgraph=0):
-    options = [op.builtinOptions2 for op in model.subgraphs[subgraph].operators]
-    return [composite.name.decode() for composite in options if composite]
+def wrap(tac_opt):
+    return functools.partial(wrapping.wrap, tac_opt)
 
 
 def test_each_accelerator_partition_becomes_one(wrap, tmp_path):
     source = chain("conv_2d", "neg", "conv_2d", "abs")
     source.metadata("min_runtime_version", b"1.5.0")
     model, _ = wrap(source, system(device("NPU", ["conv_2d", "abs"])), "--emit-devices=devices")
-    assert kinds(model, 0) == ["stablehlo_composite", "neg", "stablehlo_composite"]
+    assert kinds(model, 0) == ["tac.NPU", "neg", "tac.NPU"]
     assert [kinds(model, 1), kinds(model, 2)] == [["conv_2d"], ["conv_2d", "abs"]]
-    assert names(model) == ["tac.NPU", "tac.NPU"]
     main = model.subgraphs[0]
     assert [len(op.inputs) for op in main.operators] == [1, 1, 1]
     assert main.tensors[main.outputs[0]].name == b"abs3"
@@ -61,10 +36,10 @@ def test_each_accelerator_partition_becomes_one(wrap, tmp_path):
 
 
 def test_devices_name_their_composites_which_never_nest(wrap, tac_opt, tmp_path):
-    config = system(device("NPU", ["abs"], composite="odml.npu_call"))
-    config["devices"][0]["composite"] = "odml.cpu_call"
+    config = system(device("NPU", ["abs"], composite="acme.npu"))
+    config["devices"][0]["composite"] = "acme.cpu"
     model, _ = wrap(chain("neg", "abs"), config)
-    assert names(model) == ["odml.cpu_call", "odml.npu_call"]
+    assert kinds(model, 0) == ["acme.cpu", "acme.npu"]
     del config["devices"][0]["composite"]
     log = tac_opt("out.tflite", tac_opt.config(config), "--composites", "-o", "again.tflite").stderr
     assert "may not nest" in log
@@ -75,14 +50,14 @@ def test_output_that_is_read_inside_leaves_through_a_copy(wrap):
     p = Program()
     x = p.op("abs", [p.input([None, 3])], [None, 3])
     text = p.text([x, x, p.op("sqrt", [x], [None, 3])])
-    model, _ = wrap(text, system(device("NPU", ["abs", "sqrt", "reshape"])))
-    assert kinds(model, 1) == ["abs", "sqrt", "reshape"]
+    model, _ = wrap(text, system(device("NPU", ["abs", "sqrt", "transpose"])), shapes=[[[3, 3]]])
+    assert kinds(model, 1) == ["abs", "sqrt", "transpose"]
     body = model.subgraphs[1]
     assert not set(body.outputs) & {i for op in body.operators for i in op.inputs}
     assert len(set(body.outputs)) == len(body.outputs) == 2
 
-    config = system(device("NPU", ["abs", "sqrt", "reshape"]))
-    assert kinds(wrap(text, config, "--forbid-op=reshape=NPU")[0], 0) == ["abs", "sqrt"]
+    config = system(device("NPU", ["abs", "sqrt", "transpose"]))
+    assert kinds(wrap(text, config, "--forbid-op=transpose=NPU")[0], 0) == ["abs", "sqrt"]
 
     model, log = wrap(text, system(device("NPU", ["abs", "sqrt"])))
     assert kinds(model, 0) == ["abs", "sqrt"]
@@ -111,7 +86,7 @@ def test_computed_shapes_stay_flat(wrap):
     p = Program()
     x = p.input([None, 2])
     y = p.op("fill", [p.op("shape", [x], [2], I32), p.constant(2, F32)], [None, None])
-    model, log = wrap(p.text([y]), system(device("NPU", ["shape", "fill"])))
+    model, log = wrap(p.text([y]), system(device("NPU", ["shape", "fill"])), shapes=[[[3, 2]]])
     assert kinds(model, 0) == ["shape", "fill"]
     assert "shapes that are computed at run time" in log
 

@@ -36,15 +36,39 @@ StringRef hazardOf(tfl::Operator op, const Judge &judge, const tfl::Subgraphs &s
   if (tfl::controlId(op) || !tfl::controlPredecessors(op).empty())
     return "an op with control edges, which cannot cross subgraphs";
   // Delegates keep state and control flow in order, but not composites.
-  if (!isMemoryEffectFree(op) && !isa<tfl::CustomOp, tfl::CompositeOp, tfl::GenericOp>(op))
+  if (isOrderedByState(op))
     return "state or control flow, whose order a delegate would not keep";
   if (judge.hasRunTimeSizes(op) || computesShapes(op) || tfl::isSizedLate(op))
     return "shapes that are computed at run time";
+  if (readsBlockwiseConstant(op))
+    return "weights that are quantized in blocks, whose scales are lost if a composite is inlined";
   for (func::FuncOp body : subgraphs.bodiesOf(op))
     for (tfl::Operator inner : body.getOps<tfl::Operator>())
       if (StringRef hazard = hazardOf(inner, judge, subgraphs); !hazard.empty())
         return hazard;
   return "";
+}
+
+static bool isBlockwiseConstant(Value tensor) {
+  return tfl::isConstant(tensor) && !isa<NoneType>(tensor.getType()) &&
+         tfl::granularityOf(tfl::constantSource(tensor)->getResult(0)) ==
+             tfl::Granularity::Blockwise;
+}
+
+bool readsBlockwiseConstant(Operation *op) {
+  return llvm::any_of(op->getOperands(), isBlockwiseConstant);
+}
+
+bool isOrderedByState(Operation *op) {
+  return !isMemoryEffectFree(op) && !isa<tfl::CustomOp, tfl::CompositeOp, tfl::GenericOp>(op);
+}
+
+bool isInspectedByKernel(func::FuncOp function, const tfl::Subgraphs &subgraphs) {
+  return llvm::any_of(subgraphs.callersOf(function), [](Operation *caller) {
+    auto generic = dyn_cast<tfl::GenericOp>(caller);
+    return generic && generic.getKind() != "stablehlo_case" &&
+           generic.getKind() != "stablehlo_while";
+  });
 }
 
 } // namespace tac

@@ -1,17 +1,13 @@
 // docs/outputs.md lists the faults of the runtime that this steers around.
-#include "transforms/Outliner.h"
 #include "transforms/Passes.h"
+#include "transforms/composites/CompositeBuilder.h"
 #include "transforms/composites/Hazards.h"
-#include "transforms/composites/Mending.h"
+#include "transforms/composites/LegalizeBody.h"
+#include "transforms/composites/VendorCalls.h"
 
+#include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
-#include "dialect/TensorFacts.h"
-#include "dialect/Versions.h"
-#include "dialect/ops/ControlFlow.h"
 #include "support/Text.h"
-
-#include "flatbuffers/flexbuffers.h"
-#include "llvm/ADT/StringExtras.h"
 
 #include <map>
 
@@ -24,54 +20,38 @@ namespace tac {
 
 namespace {
 
-class Wrapper {
+bool hasInputAndOutput(const Cluster &run) {
+  llvm::DenseSet<Operation *> members(llvm::from_range, run);
+  bool hasInput = false;
+  bool hasOutput = false;
+  for (Operation *op : run) {
+    hasInput |= llvm::any_of(op->getOperands(), [&](Value operand) {
+      return !tfl::isConstant(operand) && !members.contains(operand.getDefiningOp());
+    });
+    hasOutput |= llvm::any_of(op->getUsers(), [&](Operation *u) { return !members.contains(u); });
+  }
+  return hasInput && hasOutput;
+}
+
+/// Wraps the partitions that are safe in a composite, and leaves the others flat.
+class PartitionWrapper {
 public:
-  Wrapper(ModuleOp module, const PlacementSettings &settings, const tfl::Subgraphs &subgraphs)
-      : module(module), system(settings.system), subgraphs(subgraphs), judge(settings, &subgraphs),
-        outliner(module) {}
+  PartitionWrapper(ModuleOp module, const PlacementSettings &settings,
+                   const tfl::Subgraphs &subgraphs)
+      : module(module), system(settings.system), subgraphs(subgraphs), judge(settings, &subgraphs) {
+  }
 
   /// Every partition is judged before any is moved, while the analyses still hold.
-  void outline() {
-    SmallVector<SmallVector<std::pair<Cluster, int>, 0>, 0> chosen;
+  void run() {
+    SmallVector<SmallVector<CompositePlan, 0>, 0> plans;
     for (func::FuncOp function : subgraphs.inFileOrder())
       if (!tfl::deviceOf(function) || tfl::deviceOf(function) == system.devices[system.host].name)
-        chosen.push_back(choose(function));
-    for (const auto &runs : chosen) {
-      auto mended = llvm::map_to_vector<0>(
-          runs, [&](const auto &run) { return mend(run.first, run.second, judge); });
-      for (auto [call, run] : llvm::zip_equal(outliner.outline(mended), runs))
-        calls.emplace_back(call, run.second);
-    }
+        plans.push_back(choose(function));
+    buildComposites(module, plans, judge);
     for (const auto &[key, count] : staying)
       emitRemark(UnknownLoc::get(module.getContext()))
           << counted(count, "partition") << " on " << system.devices[key.first].name
           << (count == 1 ? " stays flat, as it holds " : " stay flat, as they hold ") << key.second;
-  }
-
-  void convertCalls() {
-    // The runtime crashes without attributes, and a reader expects a map.
-    flexbuffers::Builder empty;
-    empty.Map([] {});
-    empty.Finish();
-    auto none = tfl::ConstBytesAttr::get(module.getContext(), llvm::toStringRef(empty.GetBuffer()));
-    for (auto [call, device] : calls) {
-      func::FuncOp body = outliner.calleeOf(call);
-      body->removeAttr(tfl::kInterfaceName);
-      body.walk([](Operation *op) { op->removeDiscardableAttr(tfl::kDebugIndex); });
-      OpBuilder builder(call);
-      auto composite = tfl::CompositeOp::create(
-          builder, call.getLoc(), call.getResultTypes(), call.getOperands(),
-          builder.getStringAttr(nameFor(device)), call.getCalleeAttr(), none,
-          builder.getStringAttr("FLEXBUFFERS"), /*version=*/nullptr);
-      for (StringRef name : {tfl::kDevice, tfl::kInferenceType})
-        composite->setDiscardableAttr(name, call->getDiscardableAttr(name));
-      for (auto [inner, outer] :
-           llvm::zip_equal(body.front().getTerminator()->getOperands(), composite.getResults()))
-        tfl::copyIdentity(inner, outer);
-      call.replaceAllUsesWith(composite);
-      call.erase();
-      tfl::requireRuntimeFor(composite, module);
-    }
   }
 
 private:
@@ -97,20 +77,25 @@ private:
   }
 
   StringRef whyFlat(const Cluster &run, int device) const {
+    auto function = run.front()->getParentOfType<func::FuncOp>();
     if (hasArenaPlan)
       return "tensors whose addresses the model's memory plan fixes";
+    if (isInspectedByKernel(function, subgraphs))
+      return "the body of a StableHLO op, whose kernel would not recognize a composite";
     std::string name = nameFor(device);
-    if (isInside(run.front()->getParentOfType<func::FuncOp>(), name) ||
+    if (isInside(function, name) ||
         llvm::any_of(run, [&](Operation *op) { return contains(op, name); }))
       return "ops in a composite of the same name, and those may not nest";
     for (Operation *op : run)
       if (StringRef hazard = hazardOf(cast<tfl::Operator>(op), judge, subgraphs); !hazard.empty())
         return hazard;
-    return whyNotMendable(run, device, judge);
+    if (std::optional<Obstacle> obstacle = whyNotLegalizable(run, device, judge))
+      return obstacle->reason;
+    return hasInputAndOutput(run) ? "" : "no input or no output, and a delegate needs both";
   }
 
-  SmallVector<std::pair<Cluster, int>, 0> choose(func::FuncOp function) {
-    SmallVector<std::pair<Cluster, int>, 0> chosen;
+  SmallVector<CompositePlan, 0> choose(func::FuncOp function) {
+    SmallVector<CompositePlan, 0> chosen;
     SmallVector<StringRef> names = system.deviceNames();
     for (Cluster &run : runsOf(function.front())) {
       auto device = static_cast<int>(llvm::find(names, tfl::deviceOf(run.front())) - names.begin());
@@ -120,7 +105,7 @@ private:
       if (StringRef reason = whyFlat(run, device); !reason.empty())
         ++staying[{device, reason}];
       else
-        chosen.emplace_back(std::move(run), device);
+        chosen.push_back({std::move(run), device, nameFor(device)});
     }
     return chosen;
   }
@@ -129,9 +114,7 @@ private:
   const System &system;
   const tfl::Subgraphs &subgraphs;
   Judge judge;
-  Outliner outliner;
   bool hasArenaPlan = tfl::hasMetadata(module, tfl::kArenaPlanEntry);
-  SmallVector<std::pair<func::CallOp, int>> calls;
   /// How many partitions, by their device and the reason.
   std::map<std::pair<int, StringRef>, size_t> staying;
 };
@@ -142,26 +125,23 @@ public:
       : settings(std::move(settings)) {}
 
   void runOnOperation() override {
-    ModuleOp module = getOperation();
-    if (!settings) {
-      emitError(module.getLoc(), "tac-wrap-composites needs a system; pass --config");
-      return signalPassFailure();
-    }
-    FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
-    if (failed(subgraphs))
-      return signalPassFailure();
-    Wrapper wrapper(module, *settings, *subgraphs);
-    wrapper.outline();
-    // A kernel in a body takes no argument for a constant.
-    OpPassManager folding(ModuleOp::getOperationName());
-    folding.addPass(createFoldConstants({.foldAllConstants = true}));
-    folding.addPass(createRemoveDeadArguments());
-    if (failed(runPipeline(folding, module)))
-      return signalPassFailure();
-    wrapper.convertCalls();
+    if (failed(wrap(getOperation())))
+      signalPassFailure();
   }
 
 private:
+  LogicalResult wrap(ModuleOp module) const {
+    if (!settings)
+      return emitError(module.getLoc(), "tac-wrap-composites needs a system; pass --config");
+    if (usesVendorCalls(settings->system))
+      return wrapInVendorCalls(module, *settings);
+    FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
+    if (failed(subgraphs))
+      return failure();
+    PartitionWrapper(module, *settings, *subgraphs).run();
+    return success();
+  }
+
   std::shared_ptr<const PlacementSettings> settings;
 };
 
