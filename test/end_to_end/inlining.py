@@ -43,7 +43,7 @@ class InlinedModel:
         call("SetOptionsHardwareAccelerators", options, CPU)
         self.settings = {b"runtime_options_string": b"enable_profiling = false\n"}
         if not xnnpack:
-            self.settings[b"xnnpack"] = b'kernel_mode = "builtin"\n'
+            self.settings[b"cpu_options"] = b'kernel_mode = "builtin"\n'
         for name, text in self.settings.items():
             call("AddOpaqueOptions", options, get("CreateOpaqueOptions", name, text, KEEP))
         self.model = get("CreateCompiledModel", self.environment, model, options)
@@ -55,7 +55,14 @@ class InlinedModel:
         for index, values in enumerate(inputs):
             shape = (ctypes.c_int * values.ndim)(*values.shape)
             if values.ndim:
-                call("CompiledModelResizeInputTensorNonStrict", self.model, 0, index, shape, len(shape))
+                call(
+                    "CompiledModelResizeInputTensorNonStrict",
+                    self.model,
+                    0,
+                    index,
+                    shape,
+                    len(shape),
+                )
             sources.append(self.buffer("Input", index, values))
         results = [self.buffer("Output", i, np.zeros_like(x)) for i, x in enumerate(like)]
         lists = [(Handle * len(buffers))(*buffers) for buffers in (sources, results)]
@@ -67,7 +74,9 @@ class InlinedModel:
         kind = get("GetRankedTensorType", tensor, kind=TensorType)
         kind.rank, kind.sizes[: values.ndim] = values.ndim, values.shape
         size = values.nbytes + 64  # XNNPACK reads past the end.
-        buffer = get("CreateManagedTensorBuffer", self.environment, HOST_MEMORY, ctypes.byref(kind), size)
+        buffer = get(
+            "CreateManagedTensorBuffer", self.environment, HOST_MEMORY, ctypes.byref(kind), size
+        )
         ctypes.memmove(self.lock(buffer, WRITE), values.tobytes(), values.nbytes)
         call("UnlockTensorBuffer", buffer)
         return buffer

@@ -66,6 +66,7 @@ def test_output_that_is_computed_from_constants_leaves_through_a_copy(tac_opt):
     """The `reshape` kernel writes it as it is prepared, before the composite supplies memory."""
     p = Program()
     table = p.op("reshape", [p.constant(np.arange(6), F32), p.constant([2, 3])], [2, 3])
-    text = p.text([table, p.op("neg", [p.input([1, 3])], [1, 3])])
-    model, _ = wrap(tac_opt, text, system(device("NPU", None)), shapes=[[[2, 3]]])
+    text = p.text([p.op("minimum", [table, p.op("neg", [p.input([1, 3])], [1, 3])], [2, 3])])
+    config = system(device("NPU", ["reshape", "neg", "transpose"]))
+    model, _ = wrap(tac_opt, text, config, shapes=[[[2, 3]]])
     assert kinds(model, 1)[-1] == "transpose"

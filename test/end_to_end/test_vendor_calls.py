@@ -1,4 +1,4 @@
-"""Under a config that names `odml.npu_call`, no builtin op is left for a vendor's plugin to take."""
+"""Under a config that names `odml.npu_call`, no builtin op is left to a vendor's plugin."""
 
 import numpy as np
 import pytest
@@ -8,6 +8,7 @@ from programs import BOOL, F32, I32, I64, Program
 from systems import device, system
 from wrapping import bodies, kinds, read
 
+from tac_opt.litert import KERNELS
 from tac_opt.model_builder import Model, affine, table
 
 NPU, CPU = "odml.npu_call", "odml.cpu_call"
@@ -27,7 +28,9 @@ def assert_binds(model):
         name: [
             op.builtinOptions2.decompositionSubgraphIndex
             for index in indices
-            for op, kind in zip(model.subgraphs[index].operators or [], kinds(model, index), strict=True)
+            for op, kind in zip(
+                model.subgraphs[index].operators or [], kinds(model, index), strict=True
+            )
             if kind == name
         ]
         for name in (NPU, CPU)
@@ -153,7 +156,7 @@ def test_partition_is_split_where_the_npu_cannot_copy(wrap):
     assert "1 more call to the NPU" in log
 
 
-def test_expanded_constants_and_unused_ops_are_wrapped(wrap):
+def test_expanded_constants_and_unused_ops_are_wrapped(tac_opt, tmp_path):
     source = Model()
     graph = source.main
     x = graph.input([2])
@@ -161,10 +164,19 @@ def test_expanded_constants_and_unused_ops_are_wrapped(wrap):
     shared, _ = (graph.op("dequantize", constant) for constant in stored)
     graph.op("square", x)
     graph.returns(graph.op("maximum", x, shared), shared)
-    model, _ = wrap(source, npu(["maximum", "dequantize"]))
+    config = tac_opt.config(npu(["maximum", "dequantize"]))
+    tac_opt(source.save(tmp_path / "in.tflite"), config, "--composites", "-o", "out.tflite")
+    model = read(tmp_path / "out.tflite")
+    assert_binds(model)
+    # The source is no reference here: XNNPACK leaves its expanded constant unwritten.
+    for kernels in KERNELS:
+        for outputs in wrapping.run(tmp_path / "out.tflite", kernels, [[np.float32([0, 3])]] * 2):
+            np.testing.assert_array_equal(outputs, [[0.5, 3], [0.5, 1]])
     assert ["dequantize", "maximum"] in contents(model)
-    assert "square" in sum(contents(model), [])
-    names = [model.subgraphs[0].tensors[index].name.decode() for index in model.subgraphs[0].outputs]
+    assert any("square" in body for body in contents(model))
+    names = [
+        model.subgraphs[0].tensors[index].name.decode() for index in model.subgraphs[0].outputs
+    ]
     assert names == [graph.root.tensors[index].name for index in graph.root.outputs]
 
 
@@ -203,7 +215,9 @@ def random_numbers(seed):
     source = Model()
     graph = source.main
     options = table("RandomOptions", seed=seed)
-    noise = graph.op("random_uniform", graph.constant([4], "int32"), options=options, shape=[4], name="noise")
+    noise = graph.op(
+        "random_uniform", graph.constant([4], "int32"), options=options, shape=[4], name="noise"
+    )
     graph.returns(graph.op("maximum", noise, graph.input([4])))
     return source
 
@@ -237,6 +251,8 @@ def test_blockwise_weights_are_refused(tac_opt, tmp_path):
     source = blockwise_layer().save(tmp_path / "in.tflite")
     flags = ["--composites", "-o", "out.tflite"]
     message = tac_opt.fails(source, tac_opt.config(npu(["fully_connected"])), *flags)
-    assert "this fully_connected cannot be wrapped, as its weights are quantized in blocks" in message
+    assert (
+        "this fully_connected cannot be wrapped, as its weights are quantized in blocks" in message
+    )
     log = tac_opt(source, tac_opt.config(system(device("X", ["fully_connected"]))), *flags).stderr
     assert "stays flat, as it holds weights that are quantized in blocks" in log

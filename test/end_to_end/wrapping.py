@@ -39,8 +39,8 @@ def stream(path, shapes=None):
     rng = np.random.default_rng(0)
 
     def draw(detail, shape):
-        values = rng.uniform(-3, 3, shape)
-        return np.asarray(values > 0 if detail["dtype"] == bool else values).astype(detail["dtype"])
+        values, dtype = rng.uniform(-3, 3, shape), np.dtype(detail["dtype"])
+        return np.asarray(values > 0 if dtype.kind == "b" else values).astype(dtype)
 
     return [[draw(*pair) for pair in zip(details, shapes, strict=True)] for _ in range(CALLS)]
 

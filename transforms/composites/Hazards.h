@@ -9,7 +9,8 @@ namespace tac {
 /// cannot. It completes "it holds ...".
 llvm::StringRef hazardOf(tfl::Operator op, const Judge &judge, const tfl::Subgraphs &subgraphs);
 
-/// Such a constant loses its scales when LiteRT inlines a body, and the kernels refuse it as an input.
+/// Such a constant loses its scales when LiteRT inlines a body, and the kernels refuse it as an
+/// input.
 bool readsBlockwiseConstant(mlir::Operation *op);
 
 /// Whether the op has state or is control flow, so that delegates keep it in its order.
