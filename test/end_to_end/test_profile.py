@@ -133,7 +133,8 @@ def test_bursts_of_noise_are_trimmed(monkeypatch):
 def test_bad_arguments(runtime, tmp_path, flags, message):
     chain("neg").save(tmp_path / "m.tflite")
     np.save(tmp_path / "d.npy", np.ones((2, 3)))
-    assert message in runtime.fails("profile", "-o", "host.json", *flags)
+    output = [] if "-o" in flags else ["-o", "host.json"]
+    assert message in runtime.fails("profile", *output, *flags)
 
 
 def test_interrupt_keeps_the_earlier_file(runtime, tmp_path):
