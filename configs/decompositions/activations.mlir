@@ -54,23 +54,25 @@ decomp.func @hard_swish_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
 
 decomp.func @leaky_relu_to_maximum<T: [f32]>(%x: tensor<T>, %alpha: f32) -> tensor<T>
     attributes {builtin = "leaky_relu"} {
-  %slope = decomp.tensor %alpha : f32 like %x
-  // Zero times an infinity is not a number.
   %is_flat = decomp.equal %alpha : f32, 0
-  %scaled = scf.if %is_flat -> !decomp.tensor {
-    scf.yield %slope : !decomp.tensor
+  %y = scf.if %is_flat -> !decomp.tensor {
+    // The general form would multiply an infinity by zero.
+    %unit = decomp.tensor 1 like %x
+    %positive = decomp.op "mul"(%x, %unit) {fused_activation_function = "RELU"}
+    scf.yield %positive : !decomp.tensor
   } else {
-    %product = decomp.op "mul"(%x, %slope)
-    scf.yield %product : !decomp.tensor
-  }
-  %one = arith.constant 1.0 : f32
-  %is_steep = arith.cmpf ogt, %alpha, %one : f32
-  %y = scf.if %is_steep -> !decomp.tensor {
-    %least = decomp.op "minimum"(%x, %scaled)
-    scf.yield %least : !decomp.tensor
-  } else {
-    %most = decomp.op "maximum"(%x, %scaled)
-    scf.yield %most : !decomp.tensor
+    %slope = decomp.tensor %alpha : f32 like %x
+    %scaled = decomp.op "mul"(%x, %slope)
+    %one = arith.constant 1.0 : f32
+    %is_steep = arith.cmpf ogt, %alpha, %one : f32
+    %chosen = scf.if %is_steep -> !decomp.tensor {
+      %least = decomp.op "minimum"(%x, %scaled)
+      scf.yield %least : !decomp.tensor
+    } else {
+      %most = decomp.op "maximum"(%x, %scaled)
+      scf.yield %most : !decomp.tensor
+    }
+    scf.yield %chosen : !decomp.tensor
   }
   decomp.return %y
 }
@@ -91,12 +93,13 @@ decomp.func @log_softmax_to_sum<T: [f32]>(%x: tensor<T>) -> tensor<T>
     attributes {builtin = "log_softmax", when = "input.rank >= 1"} {
   %one = arith.constant 1 : i64
   %shape = decomp.shape %x
+  // An exponential in f16 may stop at 2^-15 instead of 0, and that adds up over a masked row.
   %is_half = decomp.computes_in_f16
   scf.if %is_half {
     %length = decomp.get_element %shape, -1 -> i64
-    %longest = arith.constant 65504 : i64
+    %longest = arith.constant 64 : i64
     %is_short = arith.cmpi ule, %length, %longest : i64
-    decomp.require %is_short, "a row so short that its sum fits f16"
+    decomp.require %is_short, "a row of at most 64 values in f16"
   }
   %rank = decomp.length %shape
   %last = arith.subi %rank, %one : i64

@@ -22,7 +22,8 @@ def custom(inputs, results, options=b"", dtype="float32", **fields):
     outputs = [
         graph.tensor(shape, dtype, name=f"y{i}", **fields) for i, shape in enumerate(results)
     ]
-    op = graph.operator("Op", [graph.input(shape, dtype, **fields) for shape in inputs], outputs)
+    operands = [graph.input(shape, dtype, name=f"x{i}", **fields) for i, shape in enumerate(inputs)]
+    op = graph.operator("Op", operands, outputs)
     op.customOptions = np.frombuffer(bytes(options), np.uint8)
     graph.returns(*outputs)
     return model
@@ -36,9 +37,10 @@ def function(body, parameters="%x: tensor", results="tensor", attributes='custom
 
 @pytest.fixture
 def expand(tac_opt, tmp_path):
-    def run(model, text, *inputs):
+    def run(model, text, *inputs, flags=()):
         (tmp_path / "lib.mlir").write_text(text)
-        tac_opt(model.save(tmp_path / "m.tflite"), "--decompose=lib.mlir", "-o", "out.tflite")
+        source = model.save(tmp_path / "m.tflite")
+        tac_opt(source, "--decompose=lib.mlir", *flags, "-o", "out.tflite")
         return invoke(load(tmp_path / "out.tflite"), list(inputs))
 
     return run
@@ -73,7 +75,8 @@ def test_shapes_are_inferred(expand, op, constants, options, expected):
     lines = [f"%c{i} = decomp.tensor {value}" for i, value in enumerate(constants)]
     operands = "".join(f", %c{i}" for i in range(len(constants)))
     lines += [f'%y = decomp.op "{op}"(%x{operands}) {{{options}}}', "decomp.return %y"]
-    [y] = expand(custom([X.shape], [expected.shape]), function("\n".join(lines)), X)
+    model, flags = custom([X.shape], [expected.shape]), ["--input-shape=x0=1x2x3x4"]
+    [y] = expand(model, function("\n".join(lines)), X, flags=flags)
     np.testing.assert_allclose(y, expected, rtol=1e-6)
 
 

@@ -5,65 +5,21 @@ import random
 import numpy as np
 import pytest
 from programs import F32, I8, Program, quantized
+from resized import (
+    IMAGE,
+    NONE,
+    compare_when_resized,
+    dense,
+    mean,
+    reshape,
+    results_at,
+    rows,
+    strided,
+)
 
 from benchmarks.common import op_kinds
-from tac_opt.litert import KERNELS, load
+from tac_opt.litert import KERNELS
 from tac_opt.model_builder import Model
-
-NONE = {"fused_activation_function": "NONE"}
-IMAGE = [1, 4, 6, 8]
-
-
-def results_at(path, kernels, shape):
-    """Each input gets the shape. None if the runtime refuses that."""
-    rng = np.random.default_rng(0)
-    try:
-        model = load(kernels, model_path=str(path))
-        for detail in model.get_input_details():
-            model.resize_tensor_input(detail["index"], shape)
-        model.allocate_tensors()
-        for detail in model.get_input_details():
-            values = rng.uniform(-3, 3, shape) * (1 if detail["dtype"] == np.float32 else 40)
-            model.set_tensor(detail["index"], values.astype(detail["dtype"]))
-        model.invoke()
-        return [model.get_tensor(detail["index"]) for detail in model.get_output_details()]
-    except (RuntimeError, ValueError):
-        return None
-
-
-def other_shapes(shape):
-    """Each size alone is changed, and then each pair so that the element count stays."""
-    shapes = [shape]
-    for axis, size in enumerate(shape):
-        shapes += [[*shape[:axis], n, *shape[axis + 1 :]] for n in {1, 2 * size, 3 * size} - {size}]
-        for other in (a for a, n in enumerate(shape) if a != axis and n % 2 == 0):
-            traded = list(shape)
-            traded[axis], traded[other] = 2 * size, shape[other] // 2
-            shapes.append(traded)
-    return shapes
-
-
-def compare_when_resized(before, after, shape, steps=0):
-    """Returns the shapes at which the source runs."""
-    runs = []
-    for other in other_shapes(shape):
-        expected = results_at(before, "reference", other)
-        if expected is None:
-            continue
-        runs.append(other)
-        for kernels in KERNELS:
-            if steps or kernels == "xnnpack":
-                expected = results_at(before, kernels, other)
-            if expected is None:
-                continue
-            got = results_at(after, kernels, other)
-            if got is None:
-                assert other[1:] != shape[1:], f"it does not run at {other} on {kernels}"
-                continue
-            for old, new in zip(expected, got, strict=True):
-                assert old.shape == new.shape, (other, kernels)
-                np.testing.assert_allclose(new.astype(float), old, rtol=1e-4, atol=steps + 1e-4)
-    return runs
 
 
 @pytest.fixture
@@ -88,31 +44,6 @@ def check(tac_opt, tmp_path, p):
         assert len(compare_when_resized(before, after, shape, steps)) > 1
 
     return run
-
-
-def reshape(p, x, sizes, shape, element=F32):
-    return p.op("reshape", [x, p.constant(sizes)], shape, element)
-
-
-def rows(p, shape=IMAGE):
-    """A tensor of which only the first size can change."""
-    return reshape(p, p.input(shape), [-1, *shape[1:]], shape)
-
-
-def strided(p, x, start, stop, shape, begin=0, end=0, shrink=0):
-    masks = {"begin_mask": begin, "end_mask": end, "shrink_axis_mask": shrink}
-    operands = [x, p.constant(start), p.constant(stop), p.constant([1] * len(start))]
-    return p.op("strided_slice", operands, shape, ellipsis_mask=0, new_axis_mask=0, **masks)
-
-
-def dense(p, x, shape, data=F32, weights=F32):
-    values = np.random.default_rng(1).uniform(-1, 1, (4, 8)) * (1 if weights == F32 else 100)
-    options = {"keep_num_dims": len(shape) != 2, "weights_format": "DEFAULT", **NONE}
-    return p.op("fully_connected", [x, p.constant(values, weights)], shape, data, **options)
-
-
-def mean(p, x, axes, shape, element=F32, keeps=False):
-    return p.op("mean", [x, p.constant(axes)], shape, element, keep_dims=keeps)
 
 
 @pytest.mark.parametrize(
@@ -337,7 +268,9 @@ SIZE = "%shape = decomp.shape %x\n%n = decomp.get_element %shape, AXIS -> i64\n"
 SUM = '%sum = decomp.op "sum"(%x, %axes) {keep_dims = true}\n'
 DIVIDE = '%count = decomp.tensor %n : i64 like %x\n%y = decomp.op "div"(%sum, %count)'
 BY_EIGHT = "%n = arith.constant 8 : i64\n" + SUM + DIVIDE
-RESHAPE = SIZE + SUM + DIVIDE.replace("%y", "%mean") + '\nSIZES\n%y = decomp.op "reshape"(%mean, %c)'
+RESHAPE = (
+    SIZE + SUM + DIVIDE.replace("%y", "%mean") + '\nSIZES\n%y = decomp.op "reshape"(%mean, %c)'
+)
 OF_RESULT = "%r = decomp.result 0\n%sizes = decomp.shape %r\n%c = decomp.tensor %sizes"
 IS_ONE = '%one = decomp.equal %n : i64, 1\ndecomp.require %one, "one row"\n'
 
@@ -349,7 +282,7 @@ IS_ONE = '%one = decomp.equal %n : i64, 1\ndecomp.require %one, "one row"\n'
         ("input", SIZE.replace("AXIS", "1") + SUM + DIVIDE, "true", False),
         ("rows", RESHAPE.replace("AXIS", "1").replace("SIZES", OF_RESULT), "true", True),
         ("rows", RESHAPE.replace("AXIS", "1").replace("SIZES", "%c = decomp.tensor [1, 1]"), "true", False),  # noqa: E501
-        ("rows", (SIZE.replace("AXIS", "0") + IS_ONE).replace("%n", "%b") + BY_EIGHT, "true", False),
+        ("rows", (SIZE.replace("AXIS", "0") + IS_ONE).replace("%n", "%b") + BY_EIGHT, "true", False),  # noqa: E501
         ("rows", BY_EIGHT, "input.shape[1] == 8", True),
         ("input", BY_EIGHT, "input.shape[1] == 8", False),
         ("rows", BY_EIGHT, "input.elements == 8", False),
@@ -368,7 +301,9 @@ def test_a_file_that_reads_sizes(p, check, tmp_path, source, body, when, applies
 def test_rewrites_of_new_ops_know_which_sizes_can_change(tac_opt, tmp_path, p):
     """The device takes a concatenation only at rank 4, so the pack is rewritten twice."""
     x = rows(p, [1, 4])
-    (tmp_path / "in.mlir").write_text(p.text([p.op("pack", [x, x], [1, 2, 4], axis=1, values_count=2)]))
+    (tmp_path / "in.mlir").write_text(
+        p.text([p.op("pack", [x, x], [1, 2, 4], axis=1, values_count=2)])
+    )
     tac_opt("in.mlir", "-o", "before.tflite")
     npu = {"ops": {"reshape": {}, "concatenation": {"min_rank": 4}}}
     devices = [
@@ -378,4 +313,6 @@ def test_rewrites_of_new_ops_know_which_sizes_can_change(tac_opt, tmp_path, p):
     links = [{"between": ["CPU", "NPU"], "latency_us": 1}]
     tac_opt.plan("before.tflite", {"version": 1, "host": "CPU", "devices": devices, "links": links})
     assert "pack" not in op_kinds(tmp_path / "placed.tflite")
-    assert [2, 4] in compare_when_resized(tmp_path / "before.tflite", tmp_path / "placed.tflite", [1, 4])
+    assert [2, 4] in compare_when_resized(
+        tmp_path / "before.tflite", tmp_path / "placed.tflite", [1, 4]
+    )

@@ -128,12 +128,23 @@ bool fixesSizes(tfl::Operator added, tfl::Operator old, const tfl::Resizing &res
     return false;
   if (kind == "transpose_conv" || kind == "conv_3d_transpose")
     return tfl::isConstant(added->getOperand(0));
-  // LiteRT does not resize the result of a `slice` if its type is static.
-  if (kind == "slice" && changes(added->getResult(0)))
+  // LiteRT does not resize the result of a `slice` or a `topk_v2` if its type is static.
+  if (added->hasTrait<tfl::trait::SizedLateWhenOpen>() && changes(added->getResult(0)))
     return cast<TensorType>(added->getResult(0).getType()).hasStaticShape();
   bool mayFix = kind == "reshape" || ((kind == "slice" || kind == "broadcast_to") &&
                                       llvm::any_of(old->getResults(), changes));
   return mayFix && llvm::none_of(added->getResults(), changes);
+}
+
+std::string newKernelFault(tfl::Operator added, tfl::Operator old) {
+  constexpr int64_t kHighestRank = 6;
+  bool takesAnyRank = added->getName() == old->getName() || added.getBuiltinName() == "reshape" ||
+                      added->hasTrait<tfl::trait::Converts>();
+  auto isTooHigh = [&](Value tensor) { return tfl::rankOf(tensor) > kHighestRank; };
+  if (!takesAnyRank && (llvm::any_of(added->getOperands(), isTooHigh) ||
+                        llvm::any_of(added->getResults(), isTooHigh)))
+    return "not every kernel takes a rank above 6";
+  return "";
 }
 
 bool fitsHalf(ElementsAttr values) {

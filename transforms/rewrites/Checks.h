@@ -1,4 +1,4 @@
-// Checks on rewrites that come from plugins and files, which need not know about resizing or f16.
+// Checks on the ops that a rewrite builds. Plugins and files need not know about resizing or f16.
 #pragma once
 
 #include "dialect/Resizing.h"
@@ -18,6 +18,9 @@ bool changesAlike(mlir::Value oldResult, mlir::Value replacement, const tfl::Res
 
 /// Whether a constant shape ties the new op to one size of an input that the old op lets change.
 bool fixesSizes(tfl::Operator added, tfl::Operator old, const tfl::Resizing &resizing);
+
+/// Why a kernel would fail on the new op, though it runs the old one. Empty if none would.
+std::string newKernelFault(tfl::Operator added, tfl::Operator old);
 
 /// False for floats that f16 turns into infinities, or that are all too small for its precision.
 bool fitsHalf(mlir::ElementsAttr values);

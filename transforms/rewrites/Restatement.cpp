@@ -254,9 +254,12 @@ LogicalResult Restatement::finishOp() {
   size_t position = ends.size() - 1;
   if (!tfl::isSizedLate(old[position]) && llvm::any_of(newOps(position), tfl::isSizedLate))
     return decline("LiteRT would size a slice or topk_v2 of an open tensor only as it runs");
-  for (tfl::Operator added : newOps(position))
+  for (tfl::Operator added : newOps(position)) {
+    if (std::string reason = newKernelFault(added, old[position]); !reason.empty())
+      return decline(("for a new " + added.getBuiltinName() + ", " + reason).str());
     if (tracking != SizeTracking::Stated && fixesSizes(added, old[position], inner.resizing))
       return decline(kReliesOnSize.str());
+  }
   return success();
 }
 
