@@ -1,6 +1,7 @@
 #include "transforms/rewrites/Checks.h"
 
 #include "dialect/Constants.h"
+#include "dialect/KernelLimits.h"
 #include "dialect/SizeRules.h"
 #include "dialect/TensorFacts.h"
 
@@ -144,7 +145,8 @@ std::string newKernelFault(tfl::Operator added, tfl::Operator old) {
   if (!takesAnyRank && (llvm::any_of(added->getOperands(), isTooHigh) ||
                         llvm::any_of(added->getResults(), isTooHigh)))
     return "not every kernel takes a rank above 6";
-  return "";
+  std::string limit = tfl::exceededKernelLimit(added);
+  return !limit.empty() && limit != tfl::exceededKernelLimit(old) ? limit : "";
 }
 
 bool fitsHalf(ElementsAttr values) {
