@@ -47,6 +47,21 @@ def test_reshape_is_no_copy_of_a_tensor_that_can_be_resized(tac_opt):
     model, log = wrap(tac_opt, text, config, shapes=resized([1, 2, 4]))
     assert kinds(model, 0) == [kind, kind]
     assert "1 partition on NPU stays flat, as it holds an output that is also read inside" in log
+    assert "add --input-shape" in log
+
+    names = [tensor.name.decode() for tensor in model.subgraphs[0].tensors[:2]]
+    model, _ = wrap(tac_opt, text, config, *(f"--input-shape={name}=1x2x4" for name in names))
+    assert kinds(model, 1) == [kind, kind, "reshape"]
+
+
+def test_reshape_copies_a_tensor_whose_other_sizes_the_weights_fix(tac_opt):
+    p = Program()
+    weights = p.constant(np.arange(12).reshape(4, 3), F32)
+    y = p.op("fully_connected", [p.input([1, 3]), weights, p.absent()], [1, 4], **FC)
+    config = system(device("NPU", ["fully_connected", "neg", "reshape"]))
+    text = p.text([y, p.op("neg", [y], [1, 4])])
+    model, _ = wrap(tac_opt, text, config, shapes=[[[5, 3]], [[1, 6]]])
+    assert kinds(model, 1) == ["fully_connected", "neg", "reshape"]
 
 
 def test_computed_weights_get_no_bias_of_a_fixed_length(tac_opt):

@@ -35,6 +35,7 @@ def assert_binds(model):
         ]
         for name in (NPU, CPU)
     }
+    assert all(subgraph.operators for subgraph in model.subgraphs)
     assert calls[NPU] == sorted(set(calls[NPU]))
     # Removing the bodies must renumber no subgraph that control flow refers to.
     assert min(calls[NPU] + calls[CPU]) > max(set(indices) - hidden)
@@ -115,6 +116,13 @@ def test_loop_bodies_are_wrapped(wrap):
     assert contents(model) == [["neg", "while", "tac.unused"], ["abs"]]
     assert kinds(model, 1) == [CPU]
     assert sorted(set(kinds(model, 2))) == [CPU, NPU]
+
+
+def test_empty_subgraph_gets_an_op(wrap):
+    source = chain("abs")
+    source.subgraph("empty")
+    model, _ = wrap(source, npu(["abs"]))
+    assert kinds(model, 1) == [CPU]
 
 
 def test_host_runs_a_loop_that_was_planned_for_the_npu(wrap):

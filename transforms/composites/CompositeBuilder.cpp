@@ -1,7 +1,5 @@
 #include "transforms/composites/CompositeBuilder.h"
 
-#include "transforms/composites/LegalizeBody.h"
-
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
@@ -63,12 +61,12 @@ static BuiltComposite convertCall(func::CallOp call, func::FuncOp body, StringRe
 
 SmallVector<BuiltComposite> buildComposites(ModuleOp module,
                                             ArrayRef<SmallVector<CompositePlan, 0>> plans,
-                                            const Judge &judge) {
+                                            const ModuleAnalyses &analyses) {
   Outliner outliner(module, Outliner::Variables::StayInCaller);
   SmallVector<BuiltComposite> built;
   for (ArrayRef<CompositePlan> ofFunction : plans) {
     auto clusters = llvm::map_to_vector<0>(ofFunction, [&](const CompositePlan &plan) {
-      return legalizeBody(plan.ops, plan.device, judge);
+      return legalizeBody(plan.ops, plan.device, analyses);
     });
     for (auto [call, plan] : llvm::zip_equal(outliner.outline(clusters), ofFunction))
       built.push_back(convertCall(call, outliner.calleeOf(call), plan.name));

@@ -1,8 +1,7 @@
 // Turns partitions into STABLEHLO_COMPOSITE ops.
 #pragma once
 
-#include "transforms/Outliner.h"
-#include "transforms/placement/Judge.h"
+#include "transforms/composites/LegalizeBody.h"
 
 #include "dialect/ops/ControlFlow.h"
 
@@ -24,7 +23,7 @@ struct BuiltComposite {
 /// are appended to the module in the order given, with their constants inside.
 llvm::SmallVector<BuiltComposite>
 buildComposites(mlir::ModuleOp module, llvm::ArrayRef<llvm::SmallVector<CompositePlan, 0>> plans,
-                const Judge &judge);
+                const ModuleAnalyses &analyses);
 
 /// A composite that runs `body`. The kernel needs an input, so with no `inputs` it gets a constant
 /// that the body ignores.

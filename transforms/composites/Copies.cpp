@@ -24,13 +24,17 @@ Value integers(OpBuilder &builder, ArrayRef<int32_t> values) {
   return tfl::ConstOp::create(builder, builder.getUnknownLoc(), elements.getType(), elements);
 }
 
+Operation *reshape(OpBuilder &builder, Value x, ArrayRef<int32_t> shape) {
+  if (!tfl::rankOf(x) || hasElement(x, {Resource, Variant}))
+    return nullptr;
+  return tfl::ReshapeOp::create(builder, x.getLoc(), x.getType(), x, integers(builder, shape),
+                                nullptr);
+}
+
 /// x -> reshape(x, []) or reshape(x, [-1]). At a higher rank the shape would fix a size.
 Operation *byReshape(OpBuilder &builder, Value x) {
-  std::optional<int64_t> rank = tfl::rankOf(x);
-  if (!rank || *rank > 1 || hasElement(x, {Resource, Variant}))
-    return nullptr;
-  return tfl::ReshapeOp::create(builder, x.getLoc(), x.getType(), x,
-                                integers(builder, SmallVector<int32_t>(*rank, -1)), nullptr);
+  int64_t rank = tfl::rankOf(x).value_or(0);
+  return rank > 1 ? nullptr : reshape(builder, x, SmallVector<int32_t>(rank, -1));
 }
 
 /// x -> transpose(x, [0, 1, ...])
@@ -62,6 +66,16 @@ Operation *byMaximum(OpBuilder &builder, Value x) {
   return tfl::MaximumOp::create(builder, x.getLoc(), x.getType(), x, x);
 }
 
+Operation *keepIfAccepted(Operation *copy, function_ref<bool(tfl::Operator)> accepts) {
+  if (!copy)
+    return nullptr;
+  tfl::copyIdentity(copy->getOperand(0), copy->getResult(0));
+  if (accepts(cast<tfl::Operator>(copy)))
+    return copy;
+  eraseCopy(copy);
+  return nullptr;
+}
+
 } // namespace
 
 bool mayRunWhenPrepared(Operation *op) {
@@ -71,16 +85,23 @@ bool mayRunWhenPrepared(Operation *op) {
 
 Operation *buildCopy(OpBuilder &builder, Value tensor, bool isKnownEarly,
                      function_ref<bool(tfl::Operator)> accepts) {
-  for (auto build : {byReshape, byTranspose, byConcatenation, byMaximum}) {
-    Operation *copy = build(builder, tensor);
-    if (!copy)
-      continue;
-    tfl::copyIdentity(tensor, copy->getResult(0));
-    if (!(isKnownEarly && mayRunWhenPrepared(copy)) && accepts(cast<tfl::Operator>(copy)))
+  auto willDo = [&](tfl::Operator copy) {
+    return !(isKnownEarly && mayRunWhenPrepared(copy)) && accepts(copy);
+  };
+  for (auto build : {byReshape, byTranspose, byConcatenation, byMaximum})
+    if (Operation *copy = keepIfAccepted(build(builder, tensor), willDo))
       return copy;
-    eraseCopy(copy);
-  }
   return nullptr;
+}
+
+Operation *buildReshapeCopy(OpBuilder &builder, Value tensor, std::optional<size_t> freeAxis,
+                            function_ref<bool(tfl::Operator)> accepts) {
+  SmallVector<int32_t> shape(ArrayRef<int64_t>(tfl::storedShape(tensor)));
+  if (freeAxis)
+    shape[*freeAxis] = -1;
+  // With no elements, the kernel could not work out the free size.
+  return llvm::is_contained(shape, 0) ? nullptr
+                                      : keepIfAccepted(reshape(builder, tensor, shape), accepts);
 }
 
 void eraseCopy(Operation *copy) {

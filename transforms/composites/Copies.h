@@ -17,6 +17,12 @@ bool mayRunWhenPrepared(mlir::Operation *op);
 mlir::Operation *buildCopy(mlir::OpBuilder &builder, mlir::Value tensor, bool isKnownEarly,
                            llvm::function_ref<bool(tfl::Operator)> accepts);
 
+/// The same by a `reshape` that states each size but the one at `freeAxis`. It is a copy only while
+/// those sizes hold.
+mlir::Operation *buildReshapeCopy(mlir::OpBuilder &builder, mlir::Value tensor,
+                                  std::optional<size_t> freeAxis,
+                                  llvm::function_ref<bool(tfl::Operator)> accepts);
+
 /// Erases a copy that nothing reads, with its constants.
 void eraseCopy(mlir::Operation *copy);
 

@@ -39,8 +39,8 @@ void dropLastOperand(Operation *op) {
 
 class BodyLegalizer {
 public:
-  BodyLegalizer(const Cluster &run, int device, const Judge &judge)
-      : run(run), members(llvm::from_range, run), device(device), judge(judge) {
+  BodyLegalizer(const Cluster &run, int device, const ModuleAnalyses &analyses)
+      : run(run), members(llvm::from_range, run), device(device), analyses(analyses) {
     auto isKnownEarly = [&](Value tensor) {
       return tfl::isConstant(tensor) || computedEarly.contains(tensor.getDefiningOp());
     };
@@ -55,14 +55,9 @@ public:
       if (needsOperandsFilled(op) && !withZeroBias(op) && !canDropLastOperand(op))
         return Obstacle{op, "an absent operand, which the runtime misreads when it inlines a "
                             "composite"};
-      if (llvm::any_of(op->getResults(), [&](Value r) { return needsCopy(r) && !canCopy(r); }))
-        return Obstacle{op,
-                        computedEarly.contains(op)
-                            ? "an output that follows from shapes and constants alone, and "
-                              "that the device cannot copy"
-                            : "an output that is also read inside, and that the device "
-                              "cannot copy at every size",
-                        computedEarly.contains(op)};
+      for (Value result : op->getResults())
+        if (needsCopy(result) && !canCopy(result))
+          return Obstacle{op, whyUncopyable(result), computedEarly.contains(op)};
     }
     return std::nullopt;
   }
@@ -100,7 +95,7 @@ private:
       return false;
     OwningOpRef<Operation *> shorter = op->clone();
     dropLastOperand(*shorter);
-    return !judge.whyNot(cast<tfl::Operator>(*shorter), device);
+    return !analyses.judge.whyNot(cast<tfl::Operator>(*shorter), device);
   }
 
   static Operation *fillOperands(Operation *op) {
@@ -116,19 +111,47 @@ private:
     return filled;
   }
 
-  Operation *copyAfter(Value result, Operation *last) const {
-    OpBuilder builder(last->getNextNode());
-    return buildCopy(builder, result, computedEarly.contains(result.getDefiningOp()),
-                     [&](tfl::Operator copy) {
-                       return !judge.whyNot(copy, device) && !judge.isRuledOut(copy, device);
-                     });
+  auto deviceAccepts() const {
+    return [this](tfl::Operator op) {
+      return !analyses.judge.whyNot(op, device) && !analyses.judge.isRuledOut(op, device);
+    };
   }
 
-  bool canCopy(Value result) const {
-    Operation *copy = copyAfter(result, run.back());
+  Operation *copyAfter(Value result, Operation *last) const {
+    OpBuilder builder(last->getNextNode());
+    bool isKnownEarly = computedEarly.contains(result.getDefiningOp());
+    Operation *copy = buildCopy(builder, result, isKnownEarly, deviceAccepts());
+    if (copy || isKnownEarly || analyses.resizing.canChangeRank(result))
+      return copy;
+    auto freeAxes =
+        llvm::filter_to_vector(llvm::seq(tfl::storedShape(result).size()), [&](size_t axis) {
+          return analyses.resizing.canChange(result, axis);
+        });
+    if (freeAxes.size() > 1)
+      return nullptr;
+    return buildReshapeCopy(builder, result,
+                            freeAxes.empty() ? std::nullopt : std::optional(freeAxes.front()),
+                            deviceAccepts());
+  }
+
+  /// Erases a trial copy. False if there was none.
+  static bool discard(Operation *copy) {
     if (copy)
       eraseCopy(copy);
     return copy != nullptr;
+  }
+
+  bool canCopy(Value result) const { return discard(copyAfter(result, run.back())); }
+
+  StringRef whyUncopyable(Value result) const {
+    if (computedEarly.contains(result.getDefiningOp()))
+      return "an output that follows from shapes and constants alone, and that the device cannot "
+             "copy";
+    OpBuilder builder(run.back()->getNextNode());
+    if (discard(buildReshapeCopy(builder, result, std::nullopt, deviceAccepts())))
+      return "an output that is also read inside, and that the device can copy only at fixed "
+             "sizes; add --input-shape if the inputs are never resized";
+    return "an output that is also read inside, and that the device cannot copy";
   }
 
   Operation *exportCopy(Value result, Operation *last) {
@@ -146,21 +169,23 @@ private:
   /// The ops that LiteRT may run as it prepares the body.
   llvm::DenseSet<Operation *> computedEarly;
   int device;
-  const Judge &judge;
+  const ModuleAnalyses &analyses;
 };
 
 } // namespace
 
-std::optional<Obstacle> whyNotLegalizable(const Cluster &run, int device, const Judge &judge) {
-  return BodyLegalizer(run, device, judge).findObstacle();
+std::optional<Obstacle> whyNotLegalizable(const Cluster &run, int device,
+                                          const ModuleAnalyses &analyses) {
+  return BodyLegalizer(run, device, analyses).findObstacle();
 }
 
-std::optional<size_t> findUncopyableRead(const Cluster &run, int device, const Judge &judge) {
-  return BodyLegalizer(run, device, judge).findUncopyableRead();
+std::optional<size_t> findUncopyableRead(const Cluster &run, int device,
+                                         const ModuleAnalyses &analyses) {
+  return BodyLegalizer(run, device, analyses).findUncopyableRead();
 }
 
-Cluster legalizeBody(const Cluster &run, int device, const Judge &judge) {
-  return BodyLegalizer(run, device, judge).apply();
+Cluster legalizeBody(const Cluster &run, int device, const ModuleAnalyses &analyses) {
+  return BodyLegalizer(run, device, analyses).apply();
 }
 
 void placeLike(Operation *op, Operation *placed) {

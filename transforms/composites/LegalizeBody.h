@@ -8,7 +8,18 @@
 #include "transforms/Outliner.h"
 #include "transforms/placement/Judge.h"
 
+#include "dialect/Resizing.h"
+
 namespace tac {
+
+/// What is known of a module before any of its partitions is changed.
+struct ModuleAnalyses {
+  ModuleAnalyses(const PlacementSettings &settings, const tfl::Subgraphs &subgraphs)
+      : judge(settings, &subgraphs), resizing(subgraphs) {}
+
+  Judge judge;
+  tfl::Resizing resizing;
+};
 
 /// An op that keeps a partition out of a composite.
 struct Obstacle {
@@ -20,13 +31,15 @@ struct Obstacle {
 };
 
 /// None if the partition can be legalized.
-std::optional<Obstacle> whyNotLegalizable(const Cluster &run, int device, const Judge &judge);
+std::optional<Obstacle> whyNotLegalizable(const Cluster &run, int device,
+                                          const ModuleAnalyses &analyses);
 
 /// The position of the first op that reads an output of the partition which the device cannot copy.
-std::optional<size_t> findUncopyableRead(const Cluster &run, int device, const Judge &judge);
+std::optional<size_t> findUncopyableRead(const Cluster &run, int device,
+                                         const ModuleAnalyses &analyses);
 
 /// Returns the partition's ops as they are afterwards. It must be legalizable.
-Cluster legalizeBody(const Cluster &run, int device, const Judge &judge);
+Cluster legalizeBody(const Cluster &run, int device, const ModuleAnalyses &analyses);
 
 /// Gives a new op the device, partition and inference type of another.
 void placeLike(mlir::Operation *op, mlir::Operation *placed);

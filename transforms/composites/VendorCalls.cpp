@@ -29,8 +29,8 @@ bool isSeeded(Operation *op) {
 class CallPlanner {
 public:
   CallPlanner(ModuleOp module, const System &system, const tfl::Subgraphs &subgraphs,
-              const Judge &judge)
-      : module(module), system(system), subgraphs(subgraphs), judge(judge), symbols(module),
+              const ModuleAnalyses &analyses)
+      : module(module), system(system), subgraphs(subgraphs), analyses(analyses), symbols(module),
         deviceNames(system.deviceNames()) {}
 
   /// Each function must be planned after its callers.
@@ -71,7 +71,8 @@ public:
     if (extraNpuCalls > 0)
       emitRemark(nowhere)
           << "the model has " << counted(extraNpuCalls, "more call")
-          << " to the NPU than the plan has partitions, as the device cannot copy every output";
+          << " to the NPU than the plan has partitions, as the device cannot copy every output at "
+             "every size; --input-shape lets it copy with a reshape";
   }
 
 private:
@@ -132,8 +133,8 @@ private:
   /// In a function with state it is always wrapped: a delegate that took it could reorder the calls
   /// around it.
   bool mustStayOutside(tfl::Operator op) const {
-    return isa<tfl::CustomOp>(op) && (!hazardOf(op, judge, subgraphs).empty() ||
-                                      whyNotLegalizable({op}, deviceIndexOf(op), judge));
+    return isa<tfl::CustomOp>(op) && (!hazardOf(op, analyses.judge, subgraphs).empty() ||
+                                      whyNotLegalizable({op}, deviceIndexOf(op), analyses));
   }
 
   bool isOutside(Operation *op) const { return isa<func::ReturnOp>(op) || outside.contains(op); }
@@ -193,9 +194,9 @@ private:
         continue;
       int device = deviceIndexOf(piece.front());
       ArrayRef<Operation *> ops = piece;
-      if (std::optional<size_t> cut = findUncopyableRead(piece, device, judge)) {
+      if (std::optional<size_t> cut = findUncopyableRead(piece, device, analyses)) {
         pending.append({Cluster(ops.drop_front(*cut)), Cluster(ops.take_front(*cut))});
-      } else if (std::optional<Obstacle> obstacle = whyNotLegalizable(piece, device, judge)) {
+      } else if (std::optional<Obstacle> obstacle = whyNotLegalizable(piece, device, analyses)) {
         if (!obstacle->isComputedEarly || device == system.host)
           return refuseToWrap(obstacle->op, "it has " + obstacle->reason);
         moveToHost(obstacle->op);
@@ -216,7 +217,7 @@ private:
   ModuleOp module;
   const System &system;
   const tfl::Subgraphs &subgraphs;
-  const Judge &judge;
+  const ModuleAnalyses &analyses;
   SymbolTable symbols;
   SmallVector<StringRef> deviceNames;
   /// Custom ops that no call holds.
@@ -242,8 +243,10 @@ LogicalResult wrapInVendorCalls(ModuleOp module, const PlacementSettings &settin
   if (failed(subgraphs))
     return failure();
 
-  Judge judge(settings, &*subgraphs);
-  CallPlanner planner(module, system, *subgraphs, judge);
+  if (subgraphs->inFileOrder().size() > 1)
+    fillEmptyFunctions(*subgraphs, system.devices[system.host].name);
+  ModuleAnalyses analyses(settings, *subgraphs);
+  CallPlanner planner(module, system, *subgraphs, analyses);
   llvm::DenseMap<func::FuncOp, SmallVector<CompositePlan, 0>> plans;
   for (func::FuncOp function : subgraphs->callersFirst())
     if (failed(planner.plan(function, plans[function])))
@@ -251,7 +254,7 @@ LogicalResult wrapInVendorCalls(ModuleOp module, const PlacementSettings &settin
   // LiteRT pairs the calls, in the order of the file, with their bodies, in the order of theirs.
   auto inFileOrder = llvm::map_to_vector<0>(
       subgraphs->inFileOrder(), [&](func::FuncOp function) { return std::move(plans[function]); });
-  SmallVector<BuiltComposite> calls = buildComposites(module, inFileOrder, judge);
+  SmallVector<BuiltComposite> calls = buildComposites(module, inFileOrder, analyses);
 
   for (func::FuncOp function : subgraphs->inFileOrder())
     for (auto handle : llvm::to_vector(function.getOps<tfl::HandleOp>()))

@@ -9,6 +9,8 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Layout.h"
+#include "dialect/ops/Sources.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -95,6 +97,23 @@ LogicalResult inlineVendorCalls(ModuleOp module, StringRef host) {
   return success();
 }
 
+/// rank(0), whose result nothing reads.
+static Operation *appendPlaceholder(func::FuncOp function) {
+  OpBuilder builder(function.front().getTerminator());
+  auto type = RankedTensorType::get({}, builder.getI32Type());
+  Value zero =
+      tfl::ConstOp::create(builder, builder.getUnknownLoc(), type, DenseElementsAttr::get(type, 0));
+  return tfl::RankOp::create(builder, builder.getUnknownLoc(), type, zero);
+}
+
+void fillEmptyFunctions(const tfl::Subgraphs &subgraphs, StringRef host) {
+  for (func::FuncOp function : subgraphs.inFileOrder())
+    if (llvm::all_of(function.getOps<tfl::Operator>(), llvm::IsaPred<tfl::HandleOp>) &&
+        !isInspectedByKernel(function, subgraphs))
+      appendPlaceholder(function)->setDiscardableAttr(tfl::kDevice,
+                                                      StringAttr::get(function.getContext(), host));
+}
+
 /// Appends a function that ignores its inputs and does nothing, and builds a composite of it.
 static BuiltComposite buildEmptyComposite(OpBuilder &builder, StringRef purpose, ValueRange inputs,
                                           Operation *placed, SymbolTable &symbols) {
@@ -142,7 +161,9 @@ void keepUnusedResults(BuiltComposite call, SymbolTable &symbols) {
   if (unused.empty())
     return;
   OpBuilder builder(call.body.front().getTerminator());
-  buildEmptyComposite(builder, "unused", unused, call.op, symbols);
+  placeLike(
+      appendPlaceholder(buildEmptyComposite(builder, "unused", unused, call.op, symbols).body),
+      call.op);
 }
 
 } // namespace tac

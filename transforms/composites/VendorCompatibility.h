@@ -16,12 +16,16 @@ void dropPositionalMetadata(mlir::ModuleOp module);
 /// keep their devices. Such calls may not nest, and would overrule the plan.
 mlir::LogicalResult inlineVendorCalls(mlir::ModuleOp module, llvm::StringRef host);
 
+/// Gives each function with no op one that costs nothing. LiteRT crashes as it writes an empty
+/// subgraph beside a compiled program.
+void fillEmptyFunctions(const tfl::Subgraphs &subgraphs, llvm::StringRef host);
+
 /// Moves the op into an ordinary composite at the start of its function. LiteRT takes an op with no
 /// operands and no results for dead, and leaves an ordinary composite in a `cpu_call` alone.
 mlir::LogicalResult protectCallOnce(tfl::CallOnceOp op, mlir::SymbolTable &symbols);
 
-/// Passes the results that nothing reads to an empty composite. Otherwise LiteRT frees them as it
-/// inlines the body, and crashes.
+/// Passes the results that nothing reads to a composite that ignores them. Otherwise LiteRT frees
+/// them as it inlines the body, and crashes.
 void keepUnusedResults(BuiltComposite call, mlir::SymbolTable &symbols);
 
 } // namespace tac

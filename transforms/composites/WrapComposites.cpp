@@ -38,8 +38,8 @@ class PartitionWrapper {
 public:
   PartitionWrapper(ModuleOp module, const PlacementSettings &settings,
                    const tfl::Subgraphs &subgraphs)
-      : module(module), system(settings.system), subgraphs(subgraphs), judge(settings, &subgraphs) {
-  }
+      : module(module), system(settings.system), subgraphs(subgraphs),
+        analyses(settings, subgraphs) {}
 
   /// Every partition is judged before any is moved, while the analyses still hold.
   void run() {
@@ -47,7 +47,7 @@ public:
     for (func::FuncOp function : subgraphs.inFileOrder())
       if (!tfl::deviceOf(function) || tfl::deviceOf(function) == system.devices[system.host].name)
         plans.push_back(choose(function));
-    buildComposites(module, plans, judge);
+    buildComposites(module, plans, analyses);
     for (const auto &[key, count] : staying)
       emitRemark(UnknownLoc::get(module.getContext()))
           << counted(count, "partition") << " on " << system.devices[key.first].name
@@ -87,9 +87,10 @@ private:
         llvm::any_of(run, [&](Operation *op) { return contains(op, name); }))
       return "ops in a composite of the same name, and those may not nest";
     for (Operation *op : run)
-      if (StringRef hazard = hazardOf(cast<tfl::Operator>(op), judge, subgraphs); !hazard.empty())
+      if (StringRef hazard = hazardOf(cast<tfl::Operator>(op), analyses.judge, subgraphs);
+          !hazard.empty())
         return hazard;
-    if (std::optional<Obstacle> obstacle = whyNotLegalizable(run, device, judge))
+    if (std::optional<Obstacle> obstacle = whyNotLegalizable(run, device, analyses))
       return obstacle->reason;
     return hasInputAndOutput(run) ? "" : "no input or no output, and a delegate needs both";
   }
@@ -113,7 +114,7 @@ private:
   ModuleOp module;
   const System &system;
   const tfl::Subgraphs &subgraphs;
-  Judge judge;
+  ModuleAnalyses analyses;
   bool hasArenaPlan = tfl::hasMetadata(module, tfl::kArenaPlanEntry);
   /// How many partitions, by their device and the reason.
   std::map<std::pair<int, StringRef>, size_t> staying;
