@@ -1,6 +1,7 @@
 """Any output form of tac-opt, as calls of models that stand for the source's entries."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from tac_opt.backend import Backend, Call
 from tac_opt.errors import TacError
 from tac_opt.litert import Array, load, read_tensor, runtime_errors
-from tac_opt.model import Entry, Model
+from tac_opt.model import Entry, Model, Tensor
 from tac_opt.route import Route, Step
 from tac_opt.schedule import read_schedule
 
@@ -33,18 +34,29 @@ class Program:
         counts = len(entry.graph.inputs), len(entry.graph.outputs)
         if (len(route.inputs), len(route.outputs)) != counts:
             raise TacError(f"{self.label}: the {name} has other inputs or outputs; {remedy}")
-        patterns = {
-            wire: entry.graph.tensors[index].pattern
-            for wire, index in zip(route.inputs, entry.graph.inputs, strict=True)
-        }
-        for step in route.steps:
-            for wire, index in zip(step.inputs, step.entry.graph.inputs, strict=True):
-                tensor = step.entry.graph.tensors[index]
-                if patterns.get(wire, tensor.pattern) != tensor.pattern:
-                    raise TacError(
-                        f"{self.label}: input '{tensor.name}' has another shape; {remedy}"
-                    )
+        for index, tensor in _input_counterparts(entry, route):
+            if entry.graph.tensors[index].pattern != tensor.pattern:
+                raise TacError(f"{self.label}: input '{tensor.name}' has another shape; {remedy}")
         return route
+
+    def fix_input_shapes_of(self, source: Model) -> None:
+        """Gives the source's inputs the sizes that `--input-shape` fixed in this program."""
+        for entry in source.entries:
+            route = self.routes.get(entry.signature)
+            for index, fixed in _input_counterparts(entry, route) if route else ():
+                own = entry.graph.tensors[index]
+                has_rank = own.shape or own.table.hasRank
+                if -1 not in fixed.pattern and (len(own.shape) == len(fixed.shape) or not has_rank):
+                    entry.graph.tensors[index] = replace(own, shape=fixed.shape, pattern=fixed.pattern)
+
+
+def _input_counterparts(entry: Entry, route: Route) -> Iterator[tuple[int, Tensor]]:
+    """Each input of the source's entry, with each tensor that takes it in a step."""
+    indices = dict(zip(route.inputs, entry.graph.inputs, strict=False))
+    for step in route.steps:
+        for wire, index in zip(step.inputs, step.entry.graph.inputs, strict=True):
+            if wire in indices:
+                yield indices[wire], step.entry.graph.tensors[index]
 
 
 def open_schedule(folder: Path) -> Program:

@@ -70,6 +70,7 @@ def verify(
     data: Data | None = None,
     *,
     decompose: Sequence[PathLike] = (),
+    input_shapes: Sequence[str] = (),
     samples: int | None = None,
     seed: int = 0,
     reset_every: int | None = None,
@@ -81,9 +82,12 @@ def verify(
     """Runs both on `data`, or else on seeded random inputs, and reports each output's worst run.
 
     In place of `compiled`, `decompose` gives rewrites, or files of them, to force on the source.
+    `input_shapes`, such as "x=1x96x96x3", then fix the sizes that those may rely on.
     """
     if (compiled is None) != bool(decompose):
         raise TacError("give either the compiled model, or --decompose")
+    if input_shapes and not decompose:
+        raise TacError("--input-shape goes with --decompose; a compiled model has its own shapes")
     wanted = kernel_sets(kernels)
     if replays < 0:
         raise TacError(f"--replays is {replays}; give 0 or more")
@@ -91,12 +95,15 @@ def verify(
         model = _open_model(Path(source), Path(scratch, "source.tflite"))
         if compiled is None:
             compiled = Path(scratch, "decomposed.tflite")
-            compile_model(source, *(f"--decompose={name}" for name in decompose), f"-o={compiled}")
+            flags = [f"--decompose={name}" for name in decompose]
+            flags += [f"--input-shape={shape}" for shape in input_shapes]
+            compile_model(source, *flags, f"-o={compiled}")
             program = flat_program(Model(compiled, f"{source}, once decomposed", is_own=True))
         elif os.path.isdir(compiled):
             program = open_schedule(Path(compiled))
         else:
             program = flat_program(_open_model(Path(compiled), Path(scratch, "compiled.tflite")))
+        program.fix_input_shapes_of(model)
         if data is None:
             usual = _RANDOM_STREAM_SAMPLES if model.has_variables else _RANDOM_SAMPLES
             fed = random_samples(model, usual if samples is None else samples, seed)

@@ -230,3 +230,28 @@ def test_an_op_of_the_source_that_magnifies_a_small_error_is_named(tmp_path):
     assert "        0.0       77.5       77.5  add 'shift'" in report
     assert "quantize 'steps' adds no error of its own" in report
     assert "its operands have 77.5 dB, and its result 0.0 dB" in report
+
+
+@pytest.mark.parametrize("form", ["out.tflite", "devices"])
+@pytest.mark.parametrize("batch", [1, -1])
+def test_the_source_runs_at_the_sizes_that_were_fixed(tac_opt, tmp_path, batch, form):
+    model, sizes = Model(), {"shapeSignature": [batch, 2]}
+    model.main.returns(model.main.op("neg", model.main.input([1, 2], name="x", **sizes), **sizes))
+    source = model.save(tmp_path / "source.tflite")
+    tac_opt(source, tac_opt.config(SYSTEM), "--input-shape=x=3x2", *FORMS[form])
+    assert verify(source, tmp_path / form).min_snr_db == math.inf
+    assert verify(source, tmp_path / form, np.ones((4, 3, 2))).samples == 4
+    with pytest.raises(TacError, match=r"input 'x' takes \[3, 2\]"):
+        verify(source, tmp_path / form, np.ones((4, 1, 2)))
+
+
+def test_a_decomposition_at_fixed_sizes(tmp_path):
+    model, sizes = Model(), {"shapeSignature": [-1, 2]}
+    x = model.main.input([1, 2], name="x", **sizes)
+    model.main.returns(model.main.op("hard_swish", x, **sizes))
+    model.save(tmp_path / "m.tflite")
+    np.save(tmp_path / "d.npy", np.ones((4, 3, 2)))
+    command = ["verify", "m.tflite", "d.npy", "--decompose=HARDSWISH", "--min-snr=100"]
+    runtime = Runtime(tmp_path)
+    assert "on 4 samples" in runtime(*command, "--input-shape=x=3x2").stdout
+    assert "input 'x' takes [5, 2]" in runtime.fails(*command, "--input-shape=x=5x2")

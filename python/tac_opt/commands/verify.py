@@ -38,6 +38,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME|FILE",
         help="in place of COMPILED: the source with this rewrite, or a file's, forced",
     )
+    add(
+        "--input-shape",
+        action="append",
+        default=[],
+        metavar="NAME=1x224x224x3",
+        help="with --decompose: fix an input's sizes, as tac-opt does",
+    )
     add("--min-snr", type=float, metavar="DB", help="fail if an output's SNR is under this")
     add("--json", metavar="FILE", help="also write every output and layer here")
     add("--top", type=int, default=10, metavar="N", help="print N layers (default %(default)s)")
@@ -68,6 +75,7 @@ def run(options: argparse.Namespace) -> None:
         result = verify(
             *inputs,
             decompose=options.decompose,
+            input_shapes=options.input_shape,
             samples=options.samples,
             seed=options.seed,
             reset_every=options.reset_every,
