@@ -1,6 +1,7 @@
 // Infers the shapes that follow from fixed input shapes, by abstract interpretation (Cousot and
-// Cousot, POPL 1977). Each function is interpreted once per call, and a loop's body until its
-// shapes stop changing. A tensor keeps the sizes that hold in every such run.
+// Cousot, POPL 1977). Each function is interpreted once per call. A loop whose trip count is
+// unknown is interpreted until its shapes stop changing. A tensor keeps the sizes that hold in
+// every such run.
 #include "transforms/shapes/Propagation.h"
 
 #include "dialect/Constants.h"
@@ -11,7 +12,9 @@
 #include "dialect/ops/State.h"
 #include "support/Text.h"
 #include "transforms/shapes/OpInference.h"
+#include "transforms/shapes/Retyping.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
@@ -43,12 +46,14 @@ TensorInfo withoutRule(Value tensor, Effect effect) {
 
 /// Combines an inferred shape with what the model states, and notes where the two differ.
 TensorInfo reconcile(Value tensor, TensorInfo inferred) {
-  if (inferred.effect == Effect::None)
-    return withoutRule(tensor, Effect::None);
   TensorInfo trusted = withoutRule(tensor, inferred.effect);
   auto type = dyn_cast<RankedTensorType>(tensor.getType());
   if (!inferred.shape || !type)
     return inferred.shape ? inferred : trusted;
+  if (inferred.effect == Effect::None)
+    return inferred.isStatic() && succeeded(verifyCompatibleShape(*inferred.shape, type.getShape()))
+               ? inferred
+               : trusted;
   Shape stored = tfl::storedShape(tensor);
   if (stored.size() != inferred.shape->size() || std::ssize(stored) != type.getRank()) {
     inferred.effect = Effect::Retyped;
@@ -63,6 +68,11 @@ TensorInfo reconcile(Value tensor, TensorInfo inferred) {
   return inferred;
 }
 
+bool hasDynamicDimension(Type type) {
+  auto ranked = dyn_cast<RankedTensorType>(type);
+  return ranked && !ranked.hasStaticShape();
+}
+
 std::string resourceKey(Value handle) {
   auto op = handle.getDefiningOp<tfl::HandleOp>();
   return op ? op.getResourceKey() : "";
@@ -73,6 +83,7 @@ public:
   explicit Interpreter(const tfl::Subgraphs &subgraphs) : subgraphs(subgraphs) {}
 
   FailureOr<Infos> run(func::FuncOp function, ArrayRef<TensorInfo> arguments) {
+    opsInterpreted += function.front().getOperations().size();
     llvm::DenseMap<Value, TensorInfo> known;
     auto operandsOf = [&](Operation &op) {
       return llvm::map_to_vector<3>(op.getOperands(), [&](Value v) { return known.lookup(v); });
@@ -118,9 +129,7 @@ private:
     Effect effect = std::max(effectOf(operands), effectOf(*inferred));
     inferred->resize(op->getNumResults());
     for (auto [result, info] : llvm::zip_equal(op->getResults(), *inferred)) {
-      // A body's results carry their own effects, so that a loop's counter stays unaffected.
-      if (bodies.empty() || !isa<tfl::WhileOp>(op))
-        info.effect = effect;
+      info.effect = effect;
       info = reconcile(result, std::move(info));
       if (info.isSmall() && bodies.empty())
         info.values = inferValues(result, info, operands);
@@ -131,14 +140,13 @@ private:
   FailureOr<Infos> applyRule(Operation *operation, const Infos &operands) {
     auto op = dyn_cast<tfl::Operator>(operation);
     Effect effect = effectOf(operands);
-    if (!op || effect == Effect::None)
+    if (!op)
       return Infos();
     ResultShapes inferred = inferResultShapes(op, operands);
     // A model that runs as it is stored is not refused, whatever a rule makes of it.
     bool isAsStored =
-        effect == Effect::SameSizes && llvm::all_of(op->getOperandTypes(), [](Type type) {
-          return !isa<RankedTensorType>(type) || cast<TensorType>(type).hasStaticShape();
-        });
+        effect == Effect::None ||
+        (effect == Effect::SameSizes && !llvm::any_of(op->getOperandTypes(), hasDynamicDimension));
     if (inferred.isInvalid && !isAsStored)
       return reportInvalid(op, operands);
     if (!firstWithoutRule && inferred.shapes.empty() && effect >= Effect::Resized &&
@@ -186,7 +194,13 @@ private:
 
   /// Empty if the results do not follow from the bodies.
   FailureOr<Infos> runBodies(Operation *op, ArrayRef<func::FuncOp> bodies, const Infos &operands) {
-    ArrayRef<TensorInfo> arguments = ArrayRef(operands).drop_front(isa<tf::IfOp>(op) ? 1 : 0);
+    Infos arguments = operands;
+    if (isa<tf::IfOp>(op)) {
+      arguments.erase(arguments.begin());
+      // The condition may be there to keep a branch from values that it cannot take.
+      for (TensorInfo &argument : arguments)
+        argument.values.clear();
+    }
     bool takesOperands = isa<tfl::WhileOp, tf::IfOp, tfl::CompositeOp>(op) &&
                          llvm::all_of(bodies, [&](func::FuncOp body) {
                            return body.getNumArguments() == arguments.size();
@@ -209,6 +223,25 @@ private:
   }
 
   FailureOr<Infos> runLoop(func::FuncOp condition, func::FuncOp body, Infos carried) {
+    // While the condition is known, each trip is interpreted on its own, which keeps all sizes.
+    for (bool hasRun = false; opsInterpreted < kMostOpsUnrolled; hasRun = true) {
+      FailureOr<Infos> test = run(condition, carried);
+      if (failed(test))
+        return failure();
+      std::optional<Shape> goesOn = test->front().integers();
+      if (goesOn == Shape{0} && hasRun)
+        return carried;
+      if (goesOn != Shape{1})
+        break;
+      FailureOr<Infos> next = run(body, carried);
+      if (failed(next))
+        return failure();
+      carried = std::move(*next);
+    }
+    return runLoopToFixedPoint(condition, body, std::move(carried));
+  }
+
+  FailureOr<Infos> runLoopToFixedPoint(func::FuncOp condition, func::FuncOp body, Infos carried) {
     ValueRange yielded = body.front().getTerminator()->getOperands();
     auto varies = [&](size_t position) { return yielded[position] != body.getArgument(position); };
     for (auto [position, info] : llvm::enumerate(carried))
@@ -227,59 +260,12 @@ private:
     return carried;
   }
 
+  /// Bounds the time that long loops take.
+  static constexpr size_t kMostOpsUnrolled = 100'000;
+
   const tfl::Subgraphs &subgraphs;
+  size_t opsInterpreted = 0;
 };
-
-/// Where a size is dynamic, `earlier` supplies it.
-DenseI32ArrayAttr fillIn(const Shape &shape, ArrayRef<int64_t> earlier, MLIRContext *context) {
-  SmallVector<int32_t> sizes;
-  for (auto [axis, size] : llvm::enumerate(shape)) {
-    int64_t fallback = earlier.size() == shape.size() ? earlier[axis] : 1;
-    sizes.push_back(static_cast<int32_t>(ShapedType::isDynamic(size) ? fallback : size));
-  }
-  return DenseI32ArrayAttr::get(context, sizes);
-}
-
-void setShape(Value tensor, const std::optional<Shape> &shape) {
-  auto type = cast<TensorType>(tensor.getType());
-  MLIRContext *context = type.getContext();
-  tfl::TensorFacts facts = tfl::factsOf(tensor);
-  Shape working = tfl::workingShape(tensor);
-  facts.shapeSignature = nullptr;
-  if (!shape) {
-    facts.shape = nullptr;
-    tensor.setType(UnrankedTensorType::get(type.getElementType()));
-    return tfl::setFacts(tensor, facts);
-  }
-  // A dynamic dimension keeps its stored size, which the runtime replaces before it is used.
-  DenseI32ArrayAttr stored = fillIn(*shape, tfl::storedShape(tensor), context);
-  DenseI32ArrayAttr observed = fillIn(*shape, working, context);
-  facts.shape = stored == fillIn(*shape, {}, context) ? nullptr : stored;
-  facts.observedShape = observed == stored ? nullptr : observed;
-  if (facts.channelMeans && !shape->empty() &&
-      facts.channelMeans.size() != observed.asArrayRef().back())
-    facts.channelMeans = nullptr;
-  tensor.setType(RankedTensorType::get(*shape, type.getElementType()));
-  tfl::setFacts(tensor, facts);
-  if (Operation *quantize = tensor.getDefiningOp(); quantize && quantize->hasAttr("qtype"))
-    quantize->setAttr("qtype", TypeAttr::get(tensor.getType()));
-}
-
-/// Makes the types of functions, and of the calls that tie loops to them, agree with their tensors.
-void updateFunctionTypes(ModuleOp module, const tfl::Subgraphs &subgraphs) {
-  for (func::FuncOp function : subgraphs.callersFirst())
-    function.setType(FunctionType::get(module.getContext(), function.front().getArgumentTypes(),
-                                       function.front().getTerminator()->getOperandTypes()));
-  module.walk([&](func::CallOp call) {
-    if (!tfl::isForwardingCall(call))
-      return;
-    FunctionType type = subgraphs.lookup(call.getCalleeAttr().getAttr()).getFunctionType();
-    for (auto [operand, own] : llvm::zip_equal(call.getOperands(), type.getInputs()))
-      operand.setType(own);
-    for (auto [result, own] : llvm::zip_equal(call.getResults(), type.getResults()))
-      result.setType(own);
-  });
-}
 
 LogicalResult runEntries(Interpreter &interpreter, const tfl::Subgraphs &subgraphs,
                          const llvm::DenseMap<Value, Shape> &inputs) {
