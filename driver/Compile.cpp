@@ -1,10 +1,12 @@
 #include "driver/Compile.h"
 
 #include "dialect/ModelFacts.h"
-#include "dialect/ops/Sources.h"
 #include "driver/Bytecode.h"
 #include "driver/DeviceModels.h"
+#include "driver/Exactness.h"
 #include "driver/Explain.h"
+#include "driver/ExternalWeights.h"
+#include "driver/ModuleChecks.h"
 #include "driver/ModuleFiles.h"
 #include "driver/OpList.h"
 #include "driver/OptionChecks.h"
@@ -49,6 +51,9 @@ public:
       calibration = std::async(std::launch::async, quantize::readCalibration, options.calibration);
     protectInputs();
     TAC_ASSIGN(module, readModule(input, *context, options.dropUnknownFields, diagnostics));
+    externalWeights.emplace(*module, options.input, outputs, diagnostics);
+    if (options.dropUnknownFields)
+      noteChange("--drop-unknown-fields may have left out parts of it");
     isNormal = llvm::cantFail(formatOfInput(input)) == ModelFormat::Tflite;
     TAC_TRY(attachCalibration());
     TAC_TRY(setInputShapes());
@@ -77,14 +82,23 @@ public:
   }
 
 private:
-  /// All but the model, which may be placed again in its own file.
   void protectInputs() {
-    for (const std::string &file : llvm::concat<const std::string>(
-             options.forcedRewrites, options.enabledRewrites, options.disabledRewrites))
-      outputs.protect(file);
-    outputs.protect(options.calibration);
+    outputs.protectSource(options.input, input.getBuffer());
+    protectFilesOf(options, outputs);
     if (settings)
       protectFilesOf(settings->system, outputs);
+  }
+
+  /// Keeps the first reason why the output may not compute the same as the source.
+  void noteChange(std::string reason) {
+    if (change.empty())
+      change = std::move(reason);
+  }
+
+  /// Every pass runs through here, so that none can change the results unnoticed.
+  LogicalResult runPipeline(PassManager &manager) {
+    noteChange(whyPassesMayChangeResults(manager));
+    return manager.run(*module);
   }
 
   template <typename... Passes>
@@ -94,7 +108,7 @@ private:
     // These passes trust each other, so one verification at the end serves for all.
     manager.enableVerifier(false);
     return diagnostics.check(
-        success(succeeded(manager.run(*module)) && succeeded(verify(*module))));
+        success(succeeded(runPipeline(manager)) && succeeded(verify(*module))));
   }
 
   llvm::Error runNamedPasses() {
@@ -106,7 +120,7 @@ private:
     if (failed(applyPassManagerCLOptions(manager)))
       return makeError("the pass manager's options are not valid");
     isNormal = false;
-    return diagnostics.check(manager.run(*module));
+    return diagnostics.check(runPipeline(manager));
   }
 
   llvm::Error normalize() {
@@ -130,7 +144,9 @@ private:
     if (options.inputShapes.empty())
       return llvm::Error::success();
     TAC_TRY(normalize());
-    return runPasses(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
+    noteChange("--input-shape has fixed its sizes");
+    TAC_TRY(runPasses(createSetInputShapes({llvm::to_vector(options.inputShapes)})));
+    return diagnostics.check(checkBounds(*module));
   }
 
   llvm::Error forceRewrites() {
@@ -142,6 +158,7 @@ private:
       catalog = alone.catalog;
     }
     TAC_TRY(normalize());
+    noteChange("--decompose may have changed its results");
     for (const std::string &request : options.forcedRewrites) {
       TAC_ASSIGN(RewriteCatalog::List rewrites, catalog->resolve(request));
       if (llvm::Error error = decompose::force(*module, rewrites, "--decompose=" + request))
@@ -158,14 +175,16 @@ private:
                         PassManager::Nesting::Implicit);
     for (const auto &pass : settings->system.passes)
       manager.addPass(pass.call());
+    noteChange("a plugin's pass may have changed its results");
     isNormal = false;
-    return diagnostics.check(manager.run(*module));
+    return diagnostics.check(runPipeline(manager));
   }
 
   llvm::Error changePrecisions() {
     if (!options.quantizes && !options.choosesPrecision)
       return llvm::Error::success();
     TAC_TRY(normalize());
+    noteChange("quantization may have changed its results");
     quantization::WeightStore store(context.get());
     if (options.choosesPrecision)
       TAC_TRY(diagnostics.check(
@@ -214,9 +233,11 @@ private:
     if (isOutlined || compiles || !options.deviceFolder.empty())
       TAC_TRY(runPasses(createOutline(), createFoldConstants({.foldAllConstants = true}),
                         createRemoveDeadArguments()));
-    if (compiles)
+    if (compiles) {
+      noteChange("a device's compiler may have replaced its ops");
       if (llvm::Error error = compilePartitions(*module, settings->system))
         return diagnostics.inFile(std::move(error));
+    }
     if (isOutlined)
       TAC_TRY(writeModel(options.output));
     else if (hasOutput && compiles)
@@ -247,19 +268,21 @@ private:
     if (tfl::hasMetadata(*module, tfl::kArenaPlanEntry))
       diagnostics.warn("its offline memory plan does not fit the models per device, which leave it "
                        "out; the flat model keeps it");
-    warnOfExternalBuffers();
-    outputs.protect(options.input);
+    TAC_TRY(externalWeights->copyInto(options.deviceFolder, *module));
     return emitDeviceModels(*module, settings->system, *plan, options.deviceFolder, outputs,
                             diagnostics);
   }
 
-  void warnOfExternalBuffers() {
-    module->walk([&](tfl::ExternalConstOp constant) {
-      StringAttr group = constant.getExternalBuffer().getGroupName();
-      if (externalGroups.insert(group).second)
-        diagnostics.warn("weights are in " + quote(group) +
-                         ", which is not copied; keep it where the output can find it");
-    });
+  llvm::Error addModelFile(StringRef path, OutputFiles::Writer write) {
+    TAC_TRY(externalWeights->copyBeside(path, *module));
+    if (!outputs.isSource(path))
+      return outputs.add(path, write);
+    if (settings)
+      noteChange(whyRewritesMayChangeResults(*module, *settings));
+    if (!change.empty())
+      return makeError("{0}: this is also the input, and {1}; choose another file", printable(path),
+                       change);
+    return outputs.addOverSource(path, write);
   }
 
   llvm::Error writeModel(StringRef path) {
@@ -268,20 +291,21 @@ private:
       printModule(*module, out);
       return llvm::Error::success();
     }
-    if (format == ModelFormat::Text)
-      return outputs.add(path, [&](raw_ostream &file) { printModule(*module, file); });
+    if (format == ModelFormat::Text) {
+      noteChange(whyTextIsIncomplete());
+      return addModelFile(path, [&](raw_ostream &file) { printModule(*module, file); });
+    }
     if (format == ModelFormat::Bytecode) {
       LogicalResult written = success();
       TAC_TRY(
-          outputs.add(path, [&](raw_ostream &file) { written = writeBytecode(*module, file); }));
+          addModelFile(path, [&](raw_ostream &file) { written = writeBytecode(*module, file); }));
       return diagnostics.check(written);
     }
     TAC_TRY(normalize());
     llvm::Expected<flatbuffer::FileImage> image = flatbuffer::exportModel(*module);
     if (!image)
       return diagnostics.inFile(image.takeError());
-    warnOfExternalBuffers();
-    return outputs.add(path, [&](raw_ostream &file) { image->writeTo(file); });
+    return addModelFile(path, [&](raw_ostream &file) { image->writeTo(file); });
   }
 
   const CompileOptions &options;
@@ -297,8 +321,10 @@ private:
   std::optional<report::Plan> plan;
   std::future<llvm::Expected<Json>> calibration;
   std::string explanation;
-  llvm::DenseSet<StringAttr> externalGroups;
+  /// Why the output may not compute the same as the source. Empty if it does.
+  std::string change;
   OutputFiles outputs;
+  std::optional<ExternalWeights> externalWeights;
 };
 
 } // namespace

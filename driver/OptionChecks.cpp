@@ -3,9 +3,6 @@
 #include "driver/ModuleFiles.h"
 #include "report/Formats.h"
 #include "support/Error.h"
-#include "support/Text.h"
-
-#include "llvm/Support/FileSystem.h"
 
 using llvm::StringRef;
 
@@ -18,17 +15,6 @@ llvm::Error checkOptions(const CompileOptions &options) {
       (options.output == "-" || options.solver.strategy != solver::Strategy::Optimal))
     return makeError(
         "--explain prints why the optimal plan is as it is; leave out --strategy and -o -");
-  for (StringRef report :
-       llvm::concat<const std::string>(options.reports, llvm::ArrayRef(options.overlay)))
-    for (const std::string &input : {options.input, options.config, options.calibration})
-      if (llvm::sys::fs::equivalent(report, input))
-        return makeError("{0}: this is also an input; choose another file", printable(report));
-  if ((options.quantizes || options.choosesPrecision || options.dropUnknownFields ||
-       !options.forcedRewrites.empty()) &&
-      llvm::sys::fs::equivalent(options.output, options.input))
-    return makeError("{0}: this is also the input, and the output would not hold all of it; choose "
-                     "another file",
-                     printable(options.output));
   bool needsPlan = !options.reports.empty() || !options.deviceFolder.empty() ||
                    options.failOnFallback || options.composites || !options.overlay.empty() ||
                    !options.explained.empty();

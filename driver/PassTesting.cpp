@@ -71,6 +71,12 @@ llvm::Error testPasses(const CompileOptions &options, llvm::MemoryBufferRef inpu
   llvm::raw_string_ostream buffer(text);
   TAC_TRY(printChunks(options, input, buffer, log));
   OutputFiles outputs;
+  outputs.protectSource(options.input, input.getBuffer());
+  protectFilesOf(options, outputs);
+  std::unique_ptr<MLIRContext> context = makeContext();
+  TAC_ASSIGN(auto settings, loadSettings(options, *context));
+  if (settings)
+    protectFilesOf(settings->system, outputs);
   TAC_TRY(outputs.add(options.output, [&](raw_ostream &file) { file << text; }));
   return outputs.commit();
 }

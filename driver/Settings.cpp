@@ -84,6 +84,14 @@ llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const Comp
   return settings;
 }
 
+void protectFilesOf(const CompileOptions &options, OutputFiles &outputs) {
+  for (const std::string &file :
+       llvm::concat<const std::string>(options.forcedRewrites, options.enabledRewrites,
+                                       options.disabledRewrites, options.plugins))
+    outputs.protect(file);
+  outputs.protect(options.calibration);
+}
+
 std::vector<std::string> filesOf(const System &system) {
   std::vector<std::string> files(system.origins.begin(), system.origins.end());
   for (const FileReference &file : system.plugins)

@@ -15,6 +15,9 @@ llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &op
 llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const CompileOptions &options,
                                                                       mlir::MLIRContext &context);
 
+/// The files that flags name, other than the model and the config.
+void protectFilesOf(const CompileOptions &options, OutputFiles &outputs);
+
 /// Its configs, and the files that those refer to.
 std::vector<std::string> filesOf(const System &system);
 void protectFilesOf(const System &system, OutputFiles &outputs);

@@ -1,5 +1,6 @@
 #include "driver/Translate.h"
 
+#include "driver/ExternalWeights.h"
 #include "driver/ModuleFiles.h"
 #include "driver/Settings.h"
 #include "flatbuffer/Export.h"
@@ -53,9 +54,12 @@ public:
     settings = std::make_shared<PlacementSettings>(std::move(loaded));
     protectFilesOf(settings->system, outputs);
     // The output may be in other precisions, or be text.
-    outputs.protect(options.input);
+    outputs.protectSource(options.input, input.getBuffer());
     TAC_ASSIGN(module, readModule(input, *context, /*dropUnknownFields=*/false, diagnostics));
+    ExternalWeights weights(*module, options.input, outputs, diagnostics);
     TAC_TRY(place());
+    if (options.output != "-")
+      TAC_TRY(weights.copyBeside(options.output, *module));
     if (options.exportsRuntimeMetadata)
       TAC_TRY(writeMetadata());
 

@@ -21,10 +21,14 @@ using flatbuffers::Offset;
 namespace {
 
 constexpr StringLiteral kBufferLocationEntry = "buffer_location";
+/// It describes the inputs, the outputs and the attached files. A model of partitions has other
+/// inputs and outputs, and so keeps it under a name that no reader takes for the model's own.
+constexpr StringLiteral kInterfaceEntry = "TFLITE_METADATA";
+constexpr StringLiteral kSourceInterfaceEntry = "tac_source_metadata";
 
 /// Entries that are true only of the source's own inputs, outputs and subgraphs.
 bool describesWholeModel(StringRef name) {
-  return name == "TFLITE_METADATA" || name == "debug_metadata" || name == tfl::kArenaPlanEntry ||
+  return name == kInterfaceEntry || name == "debug_metadata" || name == tfl::kArenaPlanEntry ||
          name == kPlacementEntry;
 }
 
@@ -83,6 +87,8 @@ private:
     ControlEdges edges = writeControlEdges(functions);
     std::optional<std::string> placement = isWhole ? writePlacement(functions) : std::nullopt;
     for (const tfl::MetadataEntry &entry : tfl::metadataOf(module)) {
+      if (!isWhole && entry.name == kInterfaceEntry && entry.data)
+        metadata.emplace_back(kSourceInterfaceEntry, tfl::getBytes(entry.data).value_or(""));
       if (!isWhole && describesWholeModel(entry.name))
         continue;
       if (entry.name == kPlacementEntry && placement)
@@ -108,17 +114,17 @@ private:
     auto offsetOf = [](const tfl::Trailer &trailer) {
       return trailer.offset ? trailer.offset.getValue().getLimitedValue() : 0;
     };
-    if (archive.data && isWhole)
+    if (archive.data)
       exporter.file.setArchive({tfl::getBytes(archive.data).value_or(""), offsetOf(archive)});
 
     bool hasCustomOps =
         llvm::any_of(functions, [](func::FuncOp f) { return !f.getOps<tfl::CustomOp>().empty(); });
-    if (!isWhole && !hasCustomOps)
-      return;
     std::string ranges;
     llvm::raw_string_ostream out(ranges);
     for (const auto &trailer : tfl::readRecords<tfl::Trailer>(module->getAttr(tfl::kTrailers))) {
       StringRef bytes = tfl::getBytes(trailer.data).value_or("");
+      if (!isWhole && !hasCustomOps && !mayHoldArchive(bytes))
+        continue;
       if (!trailer.offset) {
         exporter.file.addTrailer(bytes);
         continue;

@@ -24,8 +24,8 @@ struct FileImage {
 /// The whole model. The module must be verified and in normal form, with no outlined partition.
 llvm::Expected<FileImage> exportModel(mlir::ModuleOp module);
 
-/// A model of the functions that `signatures` name, and the bodies that they run. Metadata that
-/// describes the source's interface or layout is left out.
+/// A model of the functions that `signatures` name, and the bodies that they run. It keeps the
+/// attached files. Metadata that describes the source's layout is left out.
 llvm::Expected<FileImage> exportFunctions(mlir::ModuleOp module,
                                           llvm::ArrayRef<tfl::Signature> signatures);
 

@@ -1,6 +1,7 @@
 #include "support/OutputFiles.h"
 
 #include "support/Error.h"
+#include "support/MappedFile.h"
 #include "support/Renames.h"
 #include "support/Text.h"
 
@@ -13,6 +14,7 @@
 
 #include <csignal>
 #include <fcntl.h>
+#include <unistd.h>
 
 using llvm::StringRef;
 
@@ -44,6 +46,21 @@ static std::string resolve(StringRef file) {
   if (fs::real_path(parent.empty() ? "." : parent, resolved))
     return file.str();
   return join(resolved, path::filename(file));
+}
+
+/// None unless it is a regular file. "-" is standard input.
+static std::optional<fs::UniqueID> identityOf(StringRef file) {
+  fs::file_status status;
+  std::error_code code = file == "-" ? fs::status(STDIN_FILENO, status) : fs::status(file, status);
+  return !code && fs::is_regular_file(status) ? std::optional(status.getUniqueID()) : std::nullopt;
+}
+
+static bool holds(StringRef file, StringRef bytes) {
+  uint64_t size = 0;
+  if (!fs::is_regular_file(file) || fs::file_size(file, size) || size != bytes.size())
+    return false;
+  auto mapped = llvm::expectedToOptional(mapFile(file));
+  return mapped && (*mapped)->getBuffer() == bytes;
 }
 
 namespace {
@@ -95,16 +112,55 @@ bool OutputFiles::isStaged(StringRef destination) const {
   return llvm::any_of(staged, [&](const Staged &s) { return s.destination == destination; });
 }
 
+void OutputFiles::protect(StringRef input) {
+  if (std::optional<fs::UniqueID> identity = identityOf(input))
+    inputs.push_back(*identity);
+}
+
+void OutputFiles::protectSource(StringRef file, StringRef bytes) {
+  source = identityOf(file);
+  if (!source)
+    pipedSource = bytes;
+}
+
+bool OutputFiles::isSource(StringRef file) const {
+  return pipedSource ? holds(resolve(file), *pipedSource) : source && identityOf(resolve(file)) == source;
+}
+
 bool OutputFiles::isInput(StringRef file) const {
-  return llvm::any_of(inputs, [&](StringRef input) { return fs::equivalent(file, input); });
+  return llvm::is_contained(inputs, identityOf(resolve(file))) || isSource(file);
 }
 
 llvm::Error OutputFiles::add(StringRef file, Writer write) {
   return stage(file, resolve(file), write);
 }
 
-llvm::Error OutputFiles::stage(StringRef file, std::string destination, Writer write) {
-  if (isInput(file))
+llvm::Error OutputFiles::addOverSource(StringRef file, Writer write) {
+  return stage(file, resolve(file), write, /*replacesSource=*/true);
+}
+
+llvm::Error OutputFiles::addCopy(StringRef original, StringRef file) {
+  if (fs::equivalent(original, file))
+    return llvm::Error::success();
+  TAC_ASSIGN(std::unique_ptr<llvm::MemoryBuffer> bytes, mapFile(original));
+  if (holds(file, bytes->getBuffer())) {
+    protect(file);
+    return llvm::Error::success();
+  }
+  if (fs::exists(file))
+    return makeError("{0}: the output needs a copy of {1} there, but another file is in the way; "
+                     "move it, or choose another folder",
+                     printable(file), printable(original));
+  TAC_TRY(addFolder(path::parent_path(file)));
+  if (llvm::is_contained(copies, resolve(file)))
+    return llvm::Error::success();
+  copies.push_back(resolve(file));
+  return add(file, [&](llvm::raw_ostream &out) { out << bytes->getBuffer(); });
+}
+
+llvm::Error OutputFiles::stage(StringRef file, std::string destination, Writer write,
+                               bool replacesSource) {
+  if (replacesSource ? llvm::is_contained(inputs, identityOf(destination)) : isInput(file))
     return makeError("{0}: this is also an input; choose another file", printable(file));
   if (isStaged(destination))
     return cannotWrite(file, "two outputs have this path");
@@ -127,8 +183,12 @@ llvm::Error OutputFiles::stage(StringRef file, std::string destination, Writer w
 
   FileStream stream(descriptor, replaces);
   write(stream);
+  stream.flush();
+  std::error_code code;
+  if (replacesSource && fsync(descriptor) != 0)
+    code = llvm::errnoAsErrorCode();
   stream.close();
-  std::error_code code = stream.error();
+  code = stream.has_error() ? stream.error() : code;
   stream.clear_error();
   return cannotWrite(file, code);
 }

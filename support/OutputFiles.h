@@ -2,7 +2,9 @@
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
+#include "llvm/Support/FileSystem/UniqueID.h"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,8 +24,18 @@ public:
   ~OutputFiles();
 
   /// Keeps a file that the run reads from being replaced or deleted.
-  void protect(llvm::StringRef input) { inputs.push_back(input.str()); }
+  /// "-" is the file from which standard input is redirected.
+  void protect(llvm::StringRef input);
+  /// Likewise for the model, which only `addOverSource` can replace. A pipe does not say which file
+  /// it carries, so any file that holds these bytes then counts. They must outlive this object.
+  void protectSource(llvm::StringRef path, llvm::StringRef bytes);
+  bool isSource(llvm::StringRef path) const;
+
   llvm::Error add(llvm::StringRef path, Writer write);
+  /// The new file is on the disk before it replaces the source.
+  llvm::Error addOverSource(llvm::StringRef path, Writer write);
+  /// Does nothing if `path` has the same bytes already, and fails if it has others.
+  llvm::Error addCopy(llvm::StringRef original, llvm::StringRef path);
   /// Makes it and its parents, if need be.
   llvm::Error addFolder(llvm::StringRef path);
 
@@ -42,12 +54,16 @@ private:
   };
   bool isStaged(llvm::StringRef destination) const;
   bool isInput(llvm::StringRef path) const;
-  llvm::Error stage(llvm::StringRef path, std::string destination, Writer write);
+  llvm::Error stage(llvm::StringRef path, std::string destination, Writer write,
+                    bool replacesSource = false);
   bool folderHoldsOnlySets() const;
   /// Returns where the earlier folder now is, or nothing if the two cannot change places.
   std::string exchangeFolder(Renames &renames) const;
 
-  std::vector<std::string> inputs;
+  std::vector<llvm::sys::fs::UniqueID> inputs;
+  std::optional<llvm::sys::fs::UniqueID> source;
+  std::optional<llvm::StringRef> pipedSource;
+  std::vector<std::string> copies;
   std::vector<Staged> staged;
   std::vector<std::string> newFolders;
   std::string setFolder;

@@ -16,6 +16,7 @@ std::unique_ptr<mlir::Pass> createAnnotate(std::shared_ptr<const PlacementSettin
 /// `onPlaced` sees the finished placement, after it has been applied.
 std::unique_ptr<mlir::Pass> createPlace(std::shared_ptr<const PlacementSettings> settings,
                                         std::function<void(const Placement &)> onPlaced = {});
+std::unique_ptr<mlir::Pass> createCheckPlan(std::shared_ptr<const PlacementSettings> settings);
 
 std::unique_ptr<mlir::Pass> createWrapComposites(std::shared_ptr<const PlacementSettings> settings);
 

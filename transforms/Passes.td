@@ -56,6 +56,16 @@ def Place : TacPass<"tac-place"> {
   let constructor = "::tac::createPlace({})";
 }
 
+def CheckPlan : TacPass<"tac-check-plan"> {
+  let summary = "Judge and cost a placed module again, and compare with the solver's claim";
+  let description = [{
+    Needs `--config`, and the attributes that `tac-place` sets. It fails if an op is on a device that
+    refuses it, if a constraint or a device's limit is broken, or if `tac.total_us` is not the sum of
+    the ops, moves and launches. `tac-place` ends with the same check.
+  }];
+  let constructor = "::tac::createCheckPlan({})";
+}
+
 def Outline : TacPass<"tac-outline"> {
   let summary = "Move each run of consecutive ops on one device into a function";
   let description = [{

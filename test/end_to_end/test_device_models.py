@@ -2,6 +2,7 @@
 
 import json
 import struct
+import zipfile
 
 import numpy as np
 import pytest
@@ -206,3 +207,47 @@ def test_no_wire_is_called_self(split):
     model = Model()
     model.main.returns(model.main.op("neg", model.main.input([1], name="self")))
     assert split(model, system()) == ["CPU"]
+
+
+def test_attached_files_and_their_description_are_kept(tac_opt, tmp_path):
+    model = chain("neg", "abs")
+    model.metadata("TFLITE_METADATA", b"about the labels")
+    source = model.save(tmp_path / "model.tflite")
+    with zipfile.ZipFile(source, "a") as archive:
+        archive.writestr("labels.txt", "cat\ndog\n")
+    tac_opt.plan(source, system(device("GPU", ["neg"])), "--emit-devices=out")
+    for name in ("CPU", "GPU"):
+        path = tmp_path / f"out/{name}.tflite"
+        with zipfile.ZipFile(path) as archive:
+            assert archive.read("labels.txt") == b"cat\ndog\n"
+        assert [entry.name for entry in unpack(path).metadata] == [b"tac_source_metadata"]
+        assert b"about the labels" in path.read_bytes()
+    x = np.ones([1, 8, 8, 8], np.float32)
+    np.testing.assert_equal(Schedule(tmp_path / "out").run([x]), [x])
+
+
+def test_resized_inputs_pass_through_the_schedule_and_the_outlined_module(tac_opt, tmp_path):
+    model = Model()
+    graph = model.main
+    x = convolve(graph, graph.input([1, 8, 8, 8]))
+    options = table("ShapeOptions", outType=schema.TensorType.INT32)
+    shape = graph.op("shape", x, options=options, shape=[4], dtype="int32")
+    rows = graph.op("reshape", x, graph.constant([-1, 8], "int32"), shape=[64, 8])
+    graph.returns(graph.op("reshape", graph.op("sin", rows), shape, shape=[1, 8, 8, 8]))
+    source = model.save(tmp_path / "model.tflite")
+    config = tac_opt.config(system(device("GPU", ["conv_2d", "sin"])))
+    tac_opt(source, config, "--emit-devices=out", "-o", "outlined.mlir")
+    tac_opt("outlined.mlir", "-o", "flat.tflite")
+    schedule = Schedule(tmp_path / "out")
+    assert len(schedule.entries[0]["steps"]) == 4
+
+    def resized(path, value):
+        interpreter = load(path)
+        interpreter.resize_tensor_input(interpreter.get_input_details()[0]["index"], value.shape)
+        return invoke(interpreter, [value])
+
+    for sizes in ([3, 8, 8, 8], [1, 8, 8, 8], [2, 5, 11, 8]):
+        value = np.random.default_rng(0).random(sizes, np.float32)
+        expected = resized(source, value)
+        np.testing.assert_equal(schedule.run([value]), expected)
+        np.testing.assert_equal(resized(tmp_path / "flat.tflite", value), expected)

@@ -173,14 +173,13 @@ def test_sparse_constants(assert_survives, kind):
     )
 
 
-def test_external_buffers_are_kept_with_a_warning(assert_survives, tac_opt):
+def test_external_buffers_are_kept(assert_survives):
     model = reading(lambda g: [g.tensor([4], externalBuffer=0x80000001)])
     model.root.externalBufferGroups = [table("ExternalBufferGroup", name="weights.bin")]
     model.root.externalBuffers = [
         table("ExternalBuffer", id=0x80000001, offset=64, length=16, packing="unpacked")
     ]
     assert_survives(model)
-    assert "'weights.bin', which is not copied" in tac_opt("source.tflite", "-o", "o.tflite").stderr
 
 
 def test_operators_signatures_and_metadata(assert_survives):

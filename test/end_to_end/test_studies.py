@@ -159,8 +159,21 @@ def test_a_gained_op_keeps_the_devices_types_and_no_other_default(files, tmp_pat
     assert (gain(max_rank=1), gain(types=["i8"])) == (196, 0)
 
 
-def test_nothing_is_concluded_from_no_plan(files):
-    assert study("robustness", "no.tflite", config="npu.json").notes[0].startswith("1 plan failed")
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["compare"],
+        ["what-if"],
+        ["robustness"],
+        ["sweep", "--vary=devices.NPU.cost_model.launch_us", "--values=1,2"],
+    ],
+)
+def test_study_in_which_every_model_fails(files, arguments):
+    assert "no.tflite" in files.fails(*arguments, "no.tflite", "--config=npu.json", "-o", "s.json")
+
+
+def test_study_in_which_some_model_fails(files):
+    assert "1 plan failed" in files("compare", "no.tflite", "models", "--config=npu.json").stdout
 
 
 def test_robustness_is_seeded_and_finds_the_close_call(files, tmp_path):

@@ -1,0 +1,66 @@
+#include "driver/Exactness.h"
+
+#include "dialect/ElementTypes.h"
+#include "dialect/Placement.h"
+#include "support/Text.h"
+#include "transforms/placement/Settings.h"
+
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+
+namespace tac {
+
+std::string whyPassesMayChangeResults(OpPassManager &passes) {
+  // The rewrites that tac-place applies are checked on the module.
+  static constexpr std::array<StringLiteral, 11> kExactPasses = {
+      "canonicalize",       "cse",
+      "tac-annotate",       "tac-check-plan",
+      "tac-fold-constants", "tac-inline-calls",
+      "tac-normalize",      "tac-outline",
+      "tac-place",          "tac-remove-dead-arguments",
+      "tac-wrap-composites"};
+  for (Pass &pass : passes.getPasses())
+    if (StringRef name = pass.getArgument(); !llvm::is_contained(kExactPasses, name))
+      return name.empty() ? "a pass may have changed its results"
+                          : "the pass " + quote(name) + " may have changed its results";
+  return "";
+}
+
+std::string whyRewritesMayChangeResults(ModuleOp module, const PlacementSettings &settings) {
+  auto isBuiltIn = [&](const Rewrite *rewrite) {
+    return llvm::is_contained(settings.catalog->builtIns(), rewrite);
+  };
+  llvm::SetVector<StringRef> applied;
+  bool touchesQuantized = false;
+  module.walk([&](tfl::Operator op) {
+    if (auto origin = tfl::readRecord<tfl::Origin>(op->getDiscardableAttr(tfl::kOrigin));
+        origin.rewrite) {
+      applied.insert(origin.rewrite);
+      touchesQuantized |= llvm::any_of(op->getOperands(), tfl::isQuantized) ||
+                          llvm::any_of(op->getResults(), tfl::isQuantized);
+    }
+  });
+  for (StringRef name : applied) {
+    const Rewrite *rewrite =
+        llvm::expectedToOptional(settings.catalog->find(name)).value_or(nullptr);
+    if (!isBuiltIn(rewrite) || rewrite->changesResults)
+      return "the rewrite " + quote(name) + " may have changed its results";
+  }
+  // A rewrite's new ops may be rewritten in turn, and only the first rewrite is recorded.
+  for (ArrayRef<RewriteChoice> choices : settings.rewrites)
+    for (const RewriteChoice &choice : choices)
+      if (!applied.empty() &&
+          (!isBuiltIn(choice.rewrite) || (choice.rewrite->changesResults && touchesQuantized)))
+        return "the rewrite " + quote(choice.rewrite->name) + " may have changed its results";
+  return "";
+}
+
+std::string whyTextIsIncomplete() {
+  OpPrintingFlags flags;
+  bool elides = flags.getLargeElementsAttrLimit() || flags.getLargeResourceStringLimit() ||
+                flags.shouldSkipRegions() || flags.shouldUseLocalScope();
+  return elides ? "the printing flags leave out parts of it" : "";
+}
+
+} // namespace tac
