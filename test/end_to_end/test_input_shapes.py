@@ -114,11 +114,22 @@ def top_two(graph, x):
         (positions, [4, 6]),
         (blocks, [3, 7, 12, 8]),
         (top_two, [3, 6, 10, 2]),
-        (lambda g, x: g.op("reshape", x, options=table("ReshapeOptions", newShape=[-1, 8])), [180, 8]),
+        (
+            lambda g, x: g.op("reshape", x, options=table("ReshapeOptions", newShape=[-1, 8])),
+            [180, 8],
+        ),
         (lambda g, x: g.op("gather_nd", x, ints(g, [[0, 1]])), [1, 10, 8]),
         (strided([0, 1, -1], [0, 99, 0], [1, 2, -3], beginMask=1, endMask=5), [3, 3, 4, 8]),
-        (strided([0, 0, 2], [0, 0, 3], [1, 1, 1], ellipsisMask=1, newAxisMask=2, shrinkAxisMask=4), [3, 6, 10, 1]),
-        (lambda g, x: g.op("where", g.op("less", x, g.constant(0), dtype="bool"), dtype="int64"), [-1, 4]),
+        (
+            strided(
+                [0, 0, 2], [0, 0, 3], [1, 1, 1], ellipsisMask=1, newAxisMask=2, shrinkAxisMask=4
+            ),
+            [3, 6, 10, 1],
+        ),
+        (
+            lambda g, x: g.op("where", g.op("less", x, g.constant(0), dtype="bool"), dtype="int64"),
+            [-1, 4],
+        ),
     ],
 )
 def test_sizes_that_follow(fixed, build, expected):
@@ -191,7 +202,13 @@ def two_inputs():
     model = Model()
     graph = model.main
     inputs = graph.input([1, 2], name="a=b:0"), graph.input([1, 2], name="")
-    joined = graph.op("concatenation", *inputs, options=table("ConcatenationOptions", axis=1), shape=[1, 4], name="joined")
+    joined = graph.op(
+        "concatenation",
+        *inputs,
+        options=table("ConcatenationOptions", axis=1),
+        shape=[1, 4],
+        name="joined",
+    )
     graph.returns(joined, signature="main")
     return model
 

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from conftest import EXAMPLE
+from conftest import EXAMPLE, ROOT, TAC_OPT
 from graphs import chain
 from systems import device, system
 
@@ -45,7 +45,9 @@ def test_change_that_may_be_lossy(tac_opt, tmp_path, flags, reason):
         assert f"also the input, and {reason}" in tac_opt.fails("model.tflite", *flags, "-o", name)
 
 
-@pytest.mark.parametrize("feed", ["{} - < model.tflite", "{} /dev/stdin < model.tflite", "cat model.tflite | {} -"])
+@pytest.mark.parametrize(
+    "feed", ["{} - < model.tflite", "{} /dev/stdin < model.tflite", "cat model.tflite | {} -"]
+)
 @pytest.mark.parametrize(
     "command",
     [
@@ -56,7 +58,9 @@ def test_change_that_may_be_lossy(tac_opt, tmp_path, flags, reason):
 )
 def test_source_on_standard_input(tac_opt, tmp_path, source, feed, command):
     before = tac_opt.contents()
-    result = subprocess.run(feed.format(command), shell=True, cwd=tmp_path, capture_output=True, text=True, check=False)
+    result = subprocess.run(
+        feed.format(command), shell=True, cwd=tmp_path, capture_output=True, text=True, check=False
+    )
     assert (result.returncode, tac_opt.contents()) == (1, before)
     assert REFUSAL in result.stderr
 
@@ -80,7 +84,9 @@ def subtraction(dtype, **fields):
 
 def test_inexact_rewrite_of_a_config(tac_opt, tmp_path):
     subtraction("int8", quantization=affine(0.1)).save(tmp_path / "model.tflite")
-    config = tac_opt.config(gpu_with(["add", "mul", "quantize"], rewrites={"quantized_sub_to_add": "on"}))
+    config = tac_opt.config(
+        gpu_with(["add", "mul", "quantize"], rewrites={"quantized_sub_to_add": "on"})
+    )
     message = tac_opt.fails("model.tflite", config, "--pin=y=GPU", "-o", "model.tflite")
     assert "the rewrite 'quantized_sub_to_add'" in message
     tac_opt("model.tflite", config, "--pin=y=CPU", "-o", "model.tflite")
@@ -97,14 +103,18 @@ def test_exact_rewrite(tac_opt, tmp_path):
 
 
 @pytest.mark.parametrize("result", ['decomp.op "add"(%x, %y)', "%x"])
-def test_decomposition_of_the_user_s(tac_opt, tmp_path, result):
+def test_custom_decomposition(tac_opt, tmp_path, result):
     subtraction("float32").save(tmp_path / "model.tflite")
     body = "decomp.return %x" if result == "%x" else f"%r = {result}\n decomp.return %r"
     (tmp_path / "own.mlir").write_text(
         "decomp.func @own<T: [f32]>(%x: tensor<T>, %y: tensor<T>) -> tensor<T>\n"
         f'attributes {{builtin = "sub"}} {{\n {body}\n}}'
     )
-    flags = [tac_opt.config(gpu_with(["add", "reshape"])), "--enable-rewrite=own.mlir", "--pin=y=GPU"]
+    flags = [
+        tac_opt.config(gpu_with(["add", "reshape"])),
+        "--enable-rewrite=own.mlir",
+        "--pin=y=GPU",
+    ]
     assert "the rewrite 'own'" in tac_opt.fails("model.tflite", *flags, "-o", "model.tflite")
 
 
@@ -138,3 +148,13 @@ def test_new_file_is_synced_before_it_replaces_the_source(tmp_path, source):
     calls = [line.split("(")[0] for line in log.read_text().splitlines() if "(" in line]
     assert calls[-3:-1] == ["write", "fsync"]
     assert calls[-1].startswith("rename")
+
+
+@pytest.mark.parametrize(
+    ("patch", "reason"), [({"passes": []}, "a device's compiler"), ({}, "a plugin's pass")]
+)
+def test_code_of_a_plugin(tac_opt, patch, reason):
+    vendor = TAC_OPT.parents[1] / "examples/vendor"
+    tac_opt(ROOT / "examples/vendor/model.mlir", "-o", "model.tflite")
+    config = tac_opt.config({"extends": str(vendor / "with-plugin.json")} | patch)
+    assert reason in tac_opt.fails("model.tflite", config, "--allow-plugins", "-o", "model.tflite")

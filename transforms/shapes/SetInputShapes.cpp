@@ -1,6 +1,7 @@
 #include "transforms/Passes.h"
 
 #include "dialect/ModelFacts.h"
+#include "dialect/Resizing.h"
 #include "dialect/TensorFacts.h"
 #include "support/Error.h"
 #include "support/Limits.h"
@@ -20,8 +21,6 @@ namespace tac {
 namespace {
 
 using shapes::Shape;
-
-constexpr llvm::StringLiteral kFixedShape = "tac.fixed_shape";
 
 struct NamedInput {
   StringRef name;
@@ -115,7 +114,7 @@ llvm::Error addRequest(StringRef request, const InputNames &names,
       return makeError("the input is {0}; give {1}", shapes::describe(stated),
                        counted(stated->size(), "size"));
     auto function = cast<func::FuncOp>(argument.getOwner()->getParentOp());
-    if (function.getArgAttr(argument.getArgNumber(), kFixedShape) && stated != shape)
+    if (function.getArgAttr(argument.getArgNumber(), tfl::kFixedShape) && stated != shape)
       return makeError("the input is already fixed at {0}, and ops may rely on that; start from "
                        "the source model",
                        shapes::describe(stated));
@@ -156,7 +155,7 @@ private:
     for (func::FuncOp function : subgraphs->inFileOrder())
       for (BlockArgument argument : function.getArguments())
         if (inputs.contains(argument))
-          function.setArgAttr(argument.getArgNumber(), kFixedShape, builder.getUnitAttr());
+          function.setArgAttr(argument.getArgNumber(), tfl::kFixedShape, builder.getUnitAttr());
     return success();
   }
 
