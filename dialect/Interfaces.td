@@ -4,6 +4,7 @@
 #define TAC_DIALECT_INTERFACES_TD
 
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def TFL_OperatorInterface : OpInterface<"Operator"> {
   let cppNamespace = "::tac::tfl";
@@ -49,6 +50,24 @@ def TFL_SizedLateWhenOpen : TFL_Trait<"SizedLateWhenOpen">;
 def TFL_RunsOnce : TFL_Trait<"RunsOnce">;
 // Runs its bodies once per trip.
 def TFL_Loops : TFL_Trait<"Loops">;
+
+// Any op may read or write a variable tensor, so its effects depend on its operands and results.
+def TFL_VariableEffects : NativeOpTrait<"VariableEffects", [], [{
+  void getEffects(::llvm::SmallVectorImpl<::mlir::MemoryEffects::EffectInstance> &effects) {
+    ::tac::tfl::addVariableEffects(*this, effects);
+  }
+}]> {
+  let cppNamespace = "::tac::tfl::trait";
+}
+// It has no state of its own, and so is pure unless one of its tensors is a variable.
+def TFL_Stateless : TraitList<[AlwaysSpeculatableImplTrait, ConditionallySpeculatable,
+                               MemoryEffectsOpInterface, TFL_VariableEffects]>;
+
+// Effects on state that lasts between calls. They name no value, because two handles may stand for
+// one resource. An op that declares none, such as a custom op or a loop, may have any effect.
+defvar TFL_CreatesState = MemoryEffects<[MemAlloc]>;
+defvar TFL_ReadsState = MemoryEffects<[MemRead]>;
+defvar TFL_UpdatesState = MemoryEffects<[MemRead, MemWrite]>;
 
 class TFL_HasRank<string operand, int rank> : PredOpTrait<
     operand # " has rank " # rank,

@@ -56,10 +56,10 @@ class TFL_EffectfulOp<string mnemonic, string table, dag operands, dag attribute
   }];
 }
 
-// An operator whose results depend on its operands alone.
+// An operator with no state of its own. It is pure, unless one of its tensors is a variable.
 class TFL_Op<string mnemonic, string table, dag operands, dag attributes = (ins),
              list<Trait> traits = []>
-    : TFL_EffectfulOp<mnemonic, table, operands, attributes, traits # [Pure]>;
+    : TFL_EffectfulOp<mnemonic, table, operands, attributes, traits # [TFL_Stateless]>;
 
 class TFL_UnaryOp<string mnemonic, string table = "", dag attributes = (ins),
                   list<Trait> traits = []>

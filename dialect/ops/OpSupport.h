@@ -23,6 +23,15 @@ inline bool attributeEquals(mlir::Operation *op, llvm::StringRef name, unsigned 
   return attribute && attribute.getInt() == count;
 }
 
+namespace trait {
+template <typename Op>
+struct VariableEffects : mlir::OpTrait::TraitBase<Op, VariableEffects> {};
+} // namespace trait
+
+/// A read of each variable tensor among the operands, and a write of each among the results.
+void addVariableEffects(mlir::Operation *op,
+                        llvm::SmallVectorImpl<mlir::MemoryEffects::EffectInstance> &effects);
+
 /// Whether a constant's value fills its result.
 mlir::LogicalResult verifyValue(mlir::Operation *op, mlir::ElementsAttr value);
 

@@ -2,6 +2,9 @@
 
 include "dialect/Operator.td"
 
+class TFL_RecurrentOp<string mnemonic, string table, dag operands, dag attributes>
+    : TFL_EffectfulOp<mnemonic, table, operands, attributes, [TFL_UpdatesState]>;
+
 // The operands of one LSTM cell that come between its input and its state.
 class TFL_LstmCell<string prefix> {
   list<string> gates = ["input", "forget", "cell", "output"];
@@ -27,13 +30,13 @@ defvar TFL_RnnOperands = (ins TFL_Data:$input, TFL_Weights:$input_weights,
     TFL_Weights:$recurrent_weights, TFL_BiasOrNone:$bias, TFL_State:$hidden_state);
 
 let work = "WeightsPerInputRow" in {
-  def TFL_LstmOp : TFL_EffectfulOp<"lstm", "LSTMOptions", TFL_LstmOperands,
+  def TFL_LstmOp : TFL_RecurrentOp<"lstm", "LSTMOptions", TFL_LstmOperands,
       !con(TFL_LstmAttributes, TFL_KernelType)> {
     let description = "The region is empty. TensorFlow's spelling has it.";
     let regions = (region MaxSizedRegion<0>:$internal);
   }
 
-  def TFL_BasicLstmOp : TFL_EffectfulOp<"basic_lstm", "LSTMOptions",
+  def TFL_BasicLstmOp : TFL_RecurrentOp<"basic_lstm", "LSTMOptions",
       (ins TFL_Data:$input, TFL_Data:$previous_activation, TFL_Weights:$weights,
            TFL_BiasOrNone:$bias, TFL_Data:$previous_state),
       !con(TFL_LstmAttributes,
@@ -43,12 +46,12 @@ let work = "WeightsPerInputRow" in {
                         TFL_State:$activation_workspace);
   }
 
-  def TFL_UnidirectionalSequenceLstmOp : TFL_EffectfulOp<"unidirectional_sequence_lstm",
+  def TFL_UnidirectionalSequenceLstmOp : TFL_RecurrentOp<"unidirectional_sequence_lstm",
       "UnidirectionalSequenceLSTMOptions", TFL_LstmOperands,
       !con(TFL_LstmAttributes,
            (ins BoolAttr:$time_major, TFL_OptionalBool:$diagonal_recurrent_tensors))>;
 
-  def TFL_BidirectionalSequenceLstmOp : TFL_EffectfulOp<"bidirectional_sequence_lstm",
+  def TFL_BidirectionalSequenceLstmOp : TFL_RecurrentOp<"bidirectional_sequence_lstm",
       "BidirectionalSequenceLSTMOptions",
       !con((ins TFL_Data:$input), TFL_LstmCell<"fw_">.operands, TFL_LstmCell<"bw_">.operands,
            (ins TFL_State:$fw_activation_state, TFL_State:$fw_cell_state,
@@ -58,14 +61,14 @@ let work = "WeightsPerInputRow" in {
     let results = (outs TFL_Data:$fw_output, TFL_Trailing<"Data">:$bw_output);
   }
 
-  def TFL_RnnOp : TFL_EffectfulOp<"rnn", "RNNOptions", TFL_RnnOperands,
+  def TFL_RnnOp : TFL_RecurrentOp<"rnn", "RNNOptions", TFL_RnnOperands,
       !con(TFL_FusedActivation, TFL_Hybrid)>;
 
-  def TFL_UnidirectionalSequenceRnnOp : TFL_EffectfulOp<"unidirectional_sequence_rnn",
+  def TFL_UnidirectionalSequenceRnnOp : TFL_RecurrentOp<"unidirectional_sequence_rnn",
       "SequenceRNNOptions", TFL_RnnOperands,
       !con(TFL_FusedActivation, TFL_Hybrid, (ins BoolAttr:$time_major))>;
 
-  def TFL_BidirectionalSequenceRnnOp : TFL_EffectfulOp<"bidirectional_sequence_rnn",
+  def TFL_BidirectionalSequenceRnnOp : TFL_RecurrentOp<"bidirectional_sequence_rnn",
       "BidirectionalSequenceRNNOptions",
       !con(TFL_RnnOperands,
            (ins TFL_Weights:$bw_input_weights, TFL_Weights:$bw_recurrent_weights,
@@ -75,7 +78,7 @@ let work = "WeightsPerInputRow" in {
     let results = (outs TFL_Data:$fw_output, TFL_Trailing<"Data">:$bw_output);
   }
 
-  def TFL_SvdfOp : TFL_EffectfulOp<"svdf", "SVDFOptions",
+  def TFL_SvdfOp : TFL_RecurrentOp<"svdf", "SVDFOptions",
       (ins TFL_Data:$input, TFL_Weights:$feature_weights, TFL_Weights:$time_weights,
            TFL_BiasOrNone:$bias, TFL_State:$activation_state),
       !con(TFL_FusedActivation, TFL_Hybrid, (ins I32Attr:$rank))>;

@@ -2,7 +2,7 @@
 
 include "dialect/Operator.td"
 
-class TFL_SourceOp<string mnemonic, list<Trait> traits = [Pure]>
+class TFL_SourceOp<string mnemonic, list<Trait> traits = [TFL_Stateless]>
     : Op<TFL_Dialect, mnemonic, traits # [TFL_Source]> {
   let results = (outs TFL_Data:$output);
 }
@@ -45,7 +45,7 @@ def TFL_EmptyOp : TFL_SourceOp<"pseudo_empty"> {
   let summary = "A tensor with no data and no producer: one of no elements, scratch, or unused";
 }
 
-def TFL_VariableOp : TFL_SourceOp<"pseudo_variable", []> {
+def TFL_VariableOp : TFL_SourceOp<"pseudo_variable", [TFL_CreatesState]> {
   let summary = "A tensor that its users update in place, and that lasts between calls";
 }
 
