@@ -4,34 +4,68 @@
 
 namespace tac::solver {
 
-static int plainChoice(const Node &node, int device) {
-  for (auto [index, choice] : llvm::enumerate(node.choices))
-    if (choice.device == device && choice.precision == 0 && choice.rewrite == 0)
-      return static_cast<int>(index);
-  return kNone;
-}
+namespace {
+
+/// The choices that are open when no op is rewritten.
+class PlainChoices {
+public:
+  explicit PlainChoices(const Problem &problem) : problem(problem), levels(problem.nodes.size()) {
+    for (int node = 0; node < problem.nodeCount(); ++node)
+      if (problem.nodes[node].auxiliaryOf != kNone)
+        levels[node] = problem.nodes[node].choices[on(node, kNone)].level;
+  }
+
+  /// `kNone` if there is none. A node that is not an op ignores the device.
+  int on(int node, int device) const {
+    auto holds = [&](const Condition &condition) {
+      return condition.holds({.device = kNone, .level = levels[condition.node]});
+    };
+    for (auto [index, choice] : llvm::enumerate(problem.nodes[node].choices))
+      if ((choice.device == device || problem.nodes[node].sequence == kNone) &&
+          choice.precision == 0 && choice.rewrite == 0 &&
+          llvm::all_of(problem.conditionsOf(choice), holds))
+        return static_cast<int>(index);
+    return kNone;
+  }
+
+private:
+  const Problem &problem;
+  std::vector<int> levels;
+};
+
+} // namespace
 
 /// Sends tied ops that disagree to the host, until none do.
 static void settleTies(const Problem &problem, std::vector<int> &devices) {
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (const Tie &tie : problem.ties) {
-      int &leader = devices[tie.leader];
-      int &follower = devices[tie.follower];
-      if (leader == follower || (tie.exceptOnHost && leader == problem.host))
-        continue;
-      leader = problem.host;
-      follower = tie.exceptOnHost ? follower : problem.host;
-      changed = true;
-    }
+  if (problem.ties.empty())
+    return;
+  std::vector<llvm::SmallVector<const Tie *, 2>> tiesOf(problem.nodes.size());
+  std::vector<const Tie *> pending;
+  for (const Tie &tie : problem.ties) {
+    tiesOf[tie.leader].push_back(&tie);
+    tiesOf[tie.follower].push_back(&tie);
+    pending.push_back(&tie);
+  }
+  auto sendToHost = [&](int node) {
+    if (std::exchange(devices[node], problem.host) != problem.host)
+      llvm::append_range(pending, tiesOf[node]);
+  };
+  for (size_t next = 0; next < pending.size(); ++next) {
+    auto [leader, follower, exceptOnHost] = *pending[next];
+    if (devices[leader] == devices[follower])
+      continue;
+    sendToHost(leader);
+    if (!exceptOnHost)
+      sendToHost(follower);
   }
 }
 
 static std::optional<Plan> planFor(const Problem &problem, std::vector<int> devices, Order order) {
   settleTies(problem, devices);
   Plan plan{{}, std::move(order)};
-  for (auto [node, device] : llvm::zip_equal(problem.nodes, devices))
-    plan.choices.push_back(node.sequence == kNone ? 0 : plainChoice(node, device));
+  PlainChoices plain(problem);
+  for (int node = 0; node < problem.nodeCount(); ++node)
+    plan.choices.push_back(plain.on(node, devices[node]));
   if (llvm::is_contained(plan.choices, kNone))
     return std::nullopt;
   return plan;
@@ -41,8 +75,12 @@ static std::optional<Plan> planFor(const Problem &problem, std::vector<int> devi
 static std::vector<int> offloadTo(const Problem &problem, int device) {
   std::vector<int> devices;
   devices.reserve(problem.nodes.size());
-  for (const Node &node : problem.nodes)
-    devices.push_back(plainChoice(node, device) == kNone ? problem.host : device);
+  PlainChoices plain(problem);
+  for (int node = 0; node < problem.nodeCount(); ++node) {
+    int choice = plain.on(node, device);
+    bool fits = choice != kNone && problem.nodes[node].choices[choice].device == device;
+    devices.push_back(fits ? device : problem.host);
+  }
   settleTies(problem, devices);
   return devices;
 }

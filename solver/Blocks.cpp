@@ -3,6 +3,8 @@
 #include "solver/Dependencies.h"
 
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/IntEqClasses.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <numeric>
@@ -103,7 +105,16 @@ void bindTogether(Problem &problem, llvm::ArrayRef<llvm::SmallVector<int, 2>> gr
   if (groups.empty())
     return;
   Binder binder(problem, mayMove);
+  // Groups that share an op end up in one block, which is quicker to bind at once.
+  llvm::IntEqClasses classes(problem.nodeCount());
   for (llvm::ArrayRef<int> group : groups)
+    for (int node : group)
+      classes.join(group.front(), node);
+  classes.compress();
+  llvm::MapVector<unsigned, llvm::SmallVector<int, 2>> merged;
+  for (llvm::ArrayRef<int> group : groups)
+    llvm::append_range(merged[classes[group.front()]], group);
+  for (llvm::ArrayRef<int> group : llvm::make_second_range(merged))
     binder.bind(group);
   binder.finish();
 }

@@ -81,13 +81,13 @@ static void scoreSequence(const Problem &problem, llvm::ArrayRef<Choice> chosen,
 static void scoreMoves(const Problem &problem, llvm::ArrayRef<Choice> chosen, Score &score) {
   int index = 0;
   for (const Tensor &tensor : problem.tensors) {
-    auto siteOf = [&](int node) { return problem.site(tensor, chosen[node]); };
     SequenceScore &own = score.sequences[tensor.sequence];
-    llvm::SmallVector<int, 8> reached = {siteOf(tensor.producer)};
+    llvm::SmallVector<int, 8> reached = {problem.site(tensor, chosen[tensor.producer])};
     for (int consumer : tensor.consumers) {
-      if (llvm::is_contained(reached, siteOf(consumer)))
+      int site = problem.destination(tensor, consumer, chosen[consumer]);
+      if (site == kNone || llvm::is_contained(reached, site))
         continue;
-      reached.push_back(siteOf(consumer));
+      reached.push_back(site);
       Cost cost = problem.move(tensor, reached.front(), reached.back());
       own.moves = add(own.moves, cost);
       own.transfers.push_back(
@@ -101,7 +101,8 @@ static void weighDevices(const Problem &problem, llvm::ArrayRef<Choice> chosen, 
   score.weightBytes.resize(problem.devices.size());
   for (int device = 0; device < problem.deviceCount(); ++device) {
     for (const Weight &weight : problem.weights)
-      if (llvm::any_of(weight.users, [&](int n) { return chosen[n].device == device; }))
+      if (llvm::any_of(weight.users,
+                       [&](Use use) { return needsOn(device, use, chosen[use.node]); }))
         score.weightBytes[device] = add(score.weightBytes[device], weight.bytes);
     if (score.weightBytes[device] > problem.devices[device].weightBytes.value_or(kMostCost))
       score.violations.push_back({Violation::TooManyWeights, device});
@@ -128,6 +129,10 @@ Score check(const Problem &problem, const Assignment &choices, const Order &orde
   for (const Joint &joint : problem.joints)
     if (!Joint::holds(chosen[joint.first], chosen[joint.second]))
       score.violations.push_back({Violation::BrokenTie, chosen[joint.first].device});
+  for (const Choice &choice : chosen)
+    for (const Condition &condition : problem.conditionsOf(choice))
+      if (!condition.holds(chosen[condition.node]))
+        score.violations.push_back({Violation::UnmetCondition, choice.device});
 
   score.sequences.resize(problem.sequences.size());
   scoreMoves(problem, chosen, score);

@@ -11,6 +11,7 @@ struct Violation {
     /// The plan is not one for this problem, or its order breaks a dependency.
     Malformed,
     BrokenTie,
+    UnmetCondition,
     RuledOut,
     TooManyPartitions,
     PartitionTooSmall,

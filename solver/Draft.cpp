@@ -7,22 +7,30 @@ namespace tac::solver {
 Draft::Draft(const Problem &problem, const Order &order, Assignment choices)
     : problem(problem), order(order), assignment(std::move(choices)),
       positions(problem.nodes.size()), reads(positions.size()), writes(positions.size()),
-      ties(positions.size()), weights(positions.size()), bodies(positions.size()),
-      partners(positions.size()), readers(problem.tensors.size() * problem.siteCount()),
+      ties(positions.size()), bodies(positions.size()), partners(positions.size()),
+      dependents(positions.size()), weights(positions.size()),
+      readers(problem.tensors.size() * problem.siteCount()),
       holders(problem.weights.size() * problem.devices.size()),
       partitions(problem.sequences.size() * problem.devices.size()),
       heldBytes(problem.devices.size()) {
   for (auto [index, tensor] : llvm::enumerate(problem.tensors)) {
     writes[tensor.producer].push_back(static_cast<int>(index));
     for (int consumer : tensor.consumers)
-      if (consumer != tensor.producer && !llvm::is_contained(reads[consumer], index))
+      if (consumer != tensor.producer &&
+          (reads[consumer].empty() || std::cmp_not_equal(reads[consumer].back(), index)))
         reads[consumer].push_back(static_cast<int>(index));
   }
   for (auto [index, weight] : llvm::enumerate(problem.weights)) {
     typicalWeight +=
         static_cast<double>(weight.bytes) / static_cast<double>(problem.weights.size());
-    for (int user : weight.users)
-      weights[user].push_back(static_cast<int>(index));
+    for (auto [user, rewrite] : weight.users)
+      weights[user].emplace_back(static_cast<int>(index), rewrite);
+  }
+  for (int node = 0; node < problem.nodeCount(); ++node) {
+    for (const Choice &own : problem.nodes[node].choices)
+      for (const Condition &condition : problem.conditionsOf(own))
+        if (auto &list = dependents[condition.node]; list.empty() || list.back() != node)
+          list.push_back(node);
   }
   for (auto [index, tie] : llvm::enumerate(problem.ties)) {
     if (tie.leader == tie.follower)
@@ -59,6 +67,16 @@ double Draft::breach() const {
   return sum;
 }
 
+bool Draft::meetsConditions(const Choice &own) const {
+  return llvm::all_of(problem.conditionsOf(own),
+                      [&](const Condition &c) { return c.holds(choice(c.node)); });
+}
+
+int64_t Draft::degree(int node) const {
+  return static_cast<int64_t>(reads[node].size() + writes[node].size() + ties[node].size() +
+                              weights[node].size() + dependents[node].size());
+}
+
 void Draft::set(int node, int choice) {
   if (assignment[node] == choice)
     return;
@@ -80,6 +98,9 @@ void Draft::count(int node, int sign) {
   }
   for (int partner : partners[node])
     breaches += Joint::holds(choice(node), choice(partner)) ? 0 : sign;
+  for (int dependent : dependents[node])
+    for (const Condition &condition : problem.conditionsOf(choice(dependent)))
+      breaches += condition.node == node && !condition.holds(choice(node)) ? sign : 0;
   if (int sequence = problem.nodes[node].sequence; sequence != kNone) {
     countStart(sequence, positions[node], sign);
     countStart(sequence, positions[node] + 1, sign);
@@ -97,18 +118,21 @@ void Draft::countEnd(int node, int sign) {
   total +=
       static_cast<double>(multiply(choice.cost, problem.runs(problem.nodes[node].sequence))) * sign;
   breaches += choice.isAllowed ? 0 : sign;
+  for (const Condition &condition : problem.conditionsOf(choice))
+    breaches += condition.holds(this->choice(condition.node)) ? 0 : sign;
   auto crossesZero = [&](int &counter) { return (counter += sign) == (sign > 0 ? 1 : 0); };
   for (int index : reads[node]) {
     const Tensor &tensor = problem.tensors[index];
-    int site = problem.site(tensor, choice);
-    if (!crossesZero(readers[(index * problem.siteCount()) + site]))
+    int site = problem.destination(tensor, node, choice);
+    if (site == kNone || !crossesZero(readers[(index * problem.siteCount()) + site]))
       continue;
     const Choice &source = problem.nodes[tensor.producer].choices[assignment[tensor.producer]];
     Cost move = problem.move(tensor, problem.site(tensor, source), site);
     total += static_cast<double>(multiply(move, problem.runs(tensor.sequence))) * sign;
   }
-  for (int weight : weights[node])
-    if (crossesZero(holders[(weight * problem.deviceCount()) + choice.device]))
+  for (auto [weight, rewrite] : weights[node])
+    if (rewrite == choice.rewrite &&
+        crossesZero(holders[(weight * problem.deviceCount()) + choice.device]))
       heldBytes[choice.device] += sign * problem.weights[weight].bytes;
 }
 

@@ -24,6 +24,12 @@ public:
 
   /// The nodes that it has a joint with.
   const llvm::SmallVector<int, 0> &partnersOf(int node) const { return partners[node]; }
+  /// The nodes of which some choice has a condition on it.
+  const llvm::SmallVector<int, 0> &dependentsOf(int node) const { return dependents[node]; }
+  /// Whether the present choices of other nodes meet the conditions of this one.
+  bool meetsConditions(const Choice &choice) const;
+  /// How many terms a change to the node may update.
+  int64_t degree(int node) const;
 
 private:
   void count(int node, int sign);
@@ -39,7 +45,9 @@ private:
   std::vector<int> positions;
   /// By node: indices of what involves it.
   std::vector<llvm::SmallVector<int, 2>> reads, writes;
-  std::vector<llvm::SmallVector<int, 0>> ties, weights, bodies, partners;
+  std::vector<llvm::SmallVector<int, 0>> ties, bodies, partners, dependents;
+  /// By node: its weights, each with the rewrite that needs it.
+  std::vector<llvm::SmallVector<std::pair<int, int>, 0>> weights;
 
   /// By tensor and site, by weight and device, by sequence and device.
   std::vector<int> readers, holders, partitions;

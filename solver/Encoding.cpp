@@ -1,5 +1,6 @@
 #include "solver/Encoding.h"
 
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -51,6 +52,7 @@ public:
       for (size_t tensor = 0; tensor < problem.tensors.size(); ++tensor)
         addTensor(problem.tensors[tensor], readers[tensor]);
       addTies();
+      addConditions();
       addWeightPrices();
     }
     budget.spend((2 * network.entryCount()) + (int64_t{100} * problem.nodeCount()));
@@ -75,14 +77,15 @@ private:
     for (auto [device, rules] : llvm::enumerate(relaxation.weightRules))
       for (auto [weight, rule] : llvm::zip(problem.weights, rules))
         if (rule == WeightRule::Excluded)
-          for (int user : weight.users)
-            excluded[user].push_back(static_cast<int>(device));
+          for (auto [user, rewrite] : weight.users)
+            excluded[user].emplace_back(static_cast<int>(device), rewrite);
   }
 
   template <typename Visit>
   void forEachChoice(int node, Visit visit) const {
     for (auto [index, choice] : llvm::enumerate(problem.nodes[node].choices))
-      if (choice.isAllowed && !llvm::is_contained(excluded[node], choice.device))
+      if (choice.isAllowed &&
+          !llvm::is_contained(excluded[node], std::pair(choice.device, choice.rewrite)))
         visit(static_cast<int>(index), choice);
   }
 
@@ -128,8 +131,8 @@ private:
     auto sitesOf = [&](int node) {
       llvm::SmallVector<int, 8> sites;
       forEachChoice(node, [&](int, const Choice &choice) {
-        if (!llvm::is_contained(sites, problem.site(tensor, choice)))
-          sites.push_back(problem.site(tensor, choice));
+        if (int site = problem.destination(tensor, node, choice); !llvm::is_contained(sites, site))
+          sites.push_back(site);
       });
       return sites;
     };
@@ -138,14 +141,16 @@ private:
       return result;
     }
     for (int consumer : tensor.consumers)
-      if (auto sites = sitesOf(consumer); sites.size() == 1 && consumer != tensor.producer &&
+      if (auto sites = sitesOf(consumer); sites.size() == 1 && sites.front() != kNone &&
+                                          consumer != tensor.producer &&
                                           !llvm::is_contained(result.certain, sites.front()))
         result.certain.push_back(sites.front());
     llvm::SmallVector<int, 8> open;
     for (int consumer : tensor.consumers) {
       bool isFree = false;
       for (int site : sitesOf(consumer))
-        if (consumer != tensor.producer && !llvm::is_contained(result.certain, site)) {
+        if (site != kNone && consumer != tensor.producer &&
+            !llvm::is_contained(result.certain, site)) {
           isFree = true;
           if (!llvm::is_contained(open, site))
             open.push_back(site);
@@ -156,7 +161,8 @@ private:
     llvm::sort(result.free);
     result.free.erase(llvm::unique(result.free), result.free.end());
     if (result.free.size() > 1)
-      result.groups = groupSites(open, result.free.size(), result.certain.empty());
+      result.groups =
+          groupSites(open, result.free.size(), result.certain.empty() && tensor.unreadBy.empty());
     return result;
   }
 
@@ -192,11 +198,17 @@ private:
         for (Destinations &group : readers[tensor].groups)
           group.variable = network.addVariable(static_cast<int>(group.subsets.size()));
     };
+    std::vector<llvm::SmallVector<int, 0>> auxiliaries(problem.nodes.size());
     for (int node = 0; node < problem.nodeCount(); ++node)
-      if (problem.nodes[node].sequence == kNone)
+      if (int op = problem.nodes[node].auxiliaryOf; op != kNone)
+        auxiliaries[op].push_back(node);
+      else if (problem.nodes[node].sequence == kNone)
         addNode(node);
     for (const std::vector<int> &nodes : order)
-      llvm::for_each(nodes, addNode);
+      for (int node : nodes) {
+        addNode(node);
+        llvm::for_each(auxiliaries[node], addNode);
+      }
   }
 
   void charge(Cost &entry, Cost ticks) const {
@@ -268,7 +280,10 @@ private:
     int producer = tensor.producer;
     auto siteOf = [&](int node, const Label &l) { return problem.site(tensor, choiceOf(node, l)); };
     auto sitesOf = [&](int node) {
-      return llvm::map_to_vector<8>(labels[node], [&](const Label &l) { return siteOf(node, l); });
+      return llvm::map_to_vector<8>(labels[node], [&](const Label &l) {
+        return node == producer ? siteOf(node, l)
+                                : problem.destination(tensor, node, choiceOf(node, l));
+      });
     };
     int64_t runs = problem.runs(tensor.sequence);
     auto move = [&](int source, int site) {
@@ -280,7 +295,8 @@ private:
     if (own.free.size() == 1) {
       addEdge(encoding.variables[producer], sources, own.free.front(), sitesOf(own.free.front()),
               [&](int source, int site) {
-                return llvm::is_contained(own.certain, site) ? 0 : move(source, site);
+                return site == kNone || llvm::is_contained(own.certain, site) ? 0
+                                                                              : move(source, site);
               });
     }
 
@@ -323,20 +339,33 @@ private:
         });
   }
 
+  void addConditions() {
+    for (int node = 0; node < problem.nodeCount(); ++node) {
+      llvm::SmallSetVector<int, 4> others;
+      for (const Choice &choice : problem.nodes[node].choices)
+        for (const Condition &condition : problem.conditionsOf(choice))
+          others.insert(condition.node);
+      for (int other : others)
+        addPair(other, node, [&](const Label &theirs, const Label &own) {
+          auto holds = [&](auto &c) { return c.node != other || c.holds(choiceOf(other, theirs)); };
+          return llvm::all_of(problem.conditionsOf(choiceOf(node, own)), holds) ? 0 : kMostCost;
+        });
+    }
+  }
+
   /// A shared weight gets a variable that says whether the device holds it.
   void addWeightPrice(const Weight &weight, int device, Cost price) {
-    auto uses = [&](int node, const Label &l) { return choiceOf(node, l).device == device; };
-    if (weight.users.size() == 1) {
-      int user = weight.users.front();
-      return addUnary(user, [&](const Label &label) { return uses(user, label) ? price : 0; });
-    }
+    auto uses = [&](Use use, const Label &l) {
+      return needsOn(device, use, choiceOf(use.node, l));
+    };
+    if (Use use = weight.users.front(); weight.users.size() == 1)
+      return addUnary(use.node, [&](const Label &label) { return uses(use, label) ? price : 0; });
     int holds = network.addVariable(2);
     charge(network.unary(holds)[1], price);
-    for (int user : weight.users)
-      addEdge(holds, std::array{false, true}, user, labels[user],
-              [&](bool isHeld, const Label &label) {
-                return !isHeld && uses(user, label) ? price : 0;
-              });
+    for (Use use : weight.users)
+      addEdge(
+          holds, std::array{false, true}, use.node, labels[use.node],
+          [&](bool isHeld, const Label &label) { return !isHeld && uses(use, label) ? price : 0; });
   }
 
   void addWeightPrices() {
@@ -359,8 +388,8 @@ private:
   Network &network;
   std::vector<llvm::SmallVector<Label, 4>> &labels;
   std::vector<PartitionCounter> counters;
-  /// By node: the devices that a weight rule keeps it off.
-  std::vector<llvm::SmallVector<int, 0>> excluded;
+  /// By node: the devices that a weight rule keeps it off, each under one rewrite.
+  std::vector<llvm::SmallVector<std::pair<int, int>, 0>> excluded;
   std::vector<Readers> readers;
   std::vector<int> lastEdge;
 };

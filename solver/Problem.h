@@ -1,6 +1,8 @@
 // The placement problem as plain data. docs/placement.md states its objective.
 #pragma once
 
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <cstdint>
@@ -36,9 +38,27 @@ struct Choice {
   int ops = 1;
   /// Whether the ops that this one has joints with must make such a choice too.
   bool isJoint = false;
+  /// Its entry in `Problem::conditions`. An op whose legality or cost depends on the rewrites of
+  /// other ops has one choice for each case.
+  int conditions = kNone;
+  /// The value that it gives an auxiliary node. A lower level meets more conditions.
+  int level = 0;
 };
 
-/// An op, or the place where a model's inputs start or its outputs end.
+/// What a choice demands of another node's choice. A field of `kNone` demands nothing.
+struct Condition {
+  int node;
+  int rewrite = kNone, device = kNone, maxLevel = kNone;
+
+  bool holds(const Choice &choice) const {
+    return (rewrite == kNone || choice.rewrite == rewrite) &&
+           (device == kNone || choice.device == device) &&
+           (maxLevel == kNone || choice.level <= maxLevel);
+  }
+};
+using Conditions = llvm::SmallVector<Condition, 2>;
+
+/// An op, the place where a model's inputs start or its outputs end, or an auxiliary node.
 struct Node {
   /// Those with a rewrite come last.
   llvm::SmallVector<Choice, 4> choices;
@@ -48,6 +68,19 @@ struct Node {
   llvm::SmallVector<int, 1> after;
   /// The op that must run just before it, if there is one. `bindTogether` sets it.
   int directlyAfter = kNone;
+  /// Set for an auxiliary node, which carries a fact about the choices up to this op. Its choices
+  /// are free and sorted by level, their conditions name earlier nodes, and the last has none.
+  int auxiliaryOf = kNone;
+  /// False if the cases were too many to list. A search of those listed then proves no bound.
+  bool hasAllChoices = true;
+};
+
+/// An op as it is written, or under one of its rewrites.
+struct Use {
+  int node;
+  int rewrite = 0;
+
+  bool operator==(const Use &) const = default;
 };
 
 /// A tensor that is not constant. It moves once to each site that reads it, where a *site* is a
@@ -61,6 +94,8 @@ struct Tensor {
   int moves = 0;
   /// False if every precision reads it in the same form, as with indices.
   bool isConvertible = true;
+  /// The rewrites of consumers that do not read it.
+  llvm::SmallVector<Use, 0> unreadBy;
 };
 
 /// The ops of one subgraph.
@@ -93,7 +128,7 @@ struct Joint {
 /// A constant, which takes its bytes once on each device that runs one of its users.
 struct Weight {
   int64_t bytes = 0;
-  llvm::SmallVector<int, 1> users;
+  llvm::SmallVector<Use, 1> users;
 };
 
 struct Device {
@@ -117,6 +152,7 @@ struct Problem {
   std::vector<Tie> ties;
   std::vector<Joint> joints;
   std::vector<Weight> weights;
+  std::vector<Conditions> conditions;
 
   int deviceCount() const { return static_cast<int>(devices.size()); }
   int nodeCount() const { return static_cast<int>(nodes.size()); }
@@ -125,6 +161,21 @@ struct Problem {
 
   int site(const Tensor &tensor, const Choice &choice) const {
     return (choice.device * precisions) + (tensor.isConvertible ? choice.precision : 0);
+  }
+  /// Where a consumer needs the tensor; `kNone` if it does not.
+  int destination(const Tensor &tensor, int consumer, const Choice &choice) const {
+    return llvm::is_contained(tensor.unreadBy, Use{consumer, choice.rewrite})
+               ? kNone
+               : site(tensor, choice);
+  }
+  llvm::ArrayRef<Condition> conditionsOf(const Choice &choice) const {
+    return choice.conditions == kNone ? llvm::ArrayRef<Condition>() : conditions[choice.conditions];
+  }
+  /// Gives the choice these conditions, in place of any that it had.
+  void setConditions(Choice &choice, Conditions list) {
+    choice.conditions = list.empty() ? kNone : static_cast<int>(conditions.size());
+    if (!list.empty())
+      conditions.push_back(std::move(list));
   }
   Cost move(const Tensor &tensor, int source, int destination) const {
     return moveTables[tensor.moves][(source * siteCount()) + destination];
@@ -151,6 +202,11 @@ inline Order sourceOrder(const Problem &problem) {
 
 inline int deviceOf(const Problem &problem, const Assignment &choices, int node) {
   return problem.nodes[node].choices[choices[node]].device;
+}
+
+/// Whether the choice needs the weight of which `use` is a user, on that device.
+inline bool needsOn(int device, const Use &use, const Choice &choice) {
+  return choice.device == device && choice.rewrite == use.rewrite;
 }
 
 } // namespace tac::solver

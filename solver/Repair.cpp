@@ -4,21 +4,36 @@
 
 #include "llvm/ADT/STLExtras.h"
 
+#include <set>
+
 namespace tac::solver {
 
 namespace {
 
 /// What one change to a draft costs, in a budget's steps.
 constexpr int64_t kStepsPerChange = 60;
+/// Any plan is better than none, so a repair may overdraw the budget by this many changes for each
+/// op and device.
+constexpr int64_t kOverdraftChanges = 32;
 
 class Repairer {
 public:
   Repairer(const Problem &problem, const Order &order, Assignment choices, Budget &budget)
       : problem(problem), order(order), draft(problem, order, std::move(choices)), budget(budget) {
     budget.spend(3 * kStepsPerChange * problem.nodeCount());
+    constexpr int kLeastNodes = 100;
+    lowestBalance = std::min<int64_t>(budget.balance(), 0) -
+                    (kOverdraftChanges * kStepsPerChange * problem.deviceCount() *
+                     std::max(problem.nodeCount(), kLeastNodes));
   }
 
   std::optional<Assignment> run() {
+    for (int node = 0; node < problem.nodeCount(); ++node)
+      if (problem.nodes[node].auxiliaryOf != kNone)
+        adapt(node);
+    for (int node = 0; node < problem.nodeCount(); ++node)
+      if (problem.nodes[node].auxiliaryOf == kNone && !draft.meetsConditions(draft.choice(node)))
+        adapt(node);
     for (int node = 0; node < problem.nodeCount(); ++node)
       if (!problem.nodes[node].choices[draft.choices()[node]].isAllowed && !obeyPin(node))
         return std::nullopt;
@@ -47,6 +62,51 @@ private:
     return false;
   }
 
+  bool isOutOfWork() const { return budget.balance() < lowestBalance; }
+
+  void change(int node, const Choice &choice) {
+    journal.emplace_back(node, draft.choices()[node]);
+    draft.set(node, static_cast<int>(&choice - problem.nodes[node].choices.begin()));
+    // Most nodes have a few terms, which the fixed cost covers. Undoing is paid for here too.
+    budget.spend(2 * std::max(kStepsPerChange, 4 * draft.degree(node)));
+  }
+
+  /// Switches to the first choice that differs only in conditions that now hold. True if the node
+  /// changed.
+  bool adapt(int node) {
+    const Choice &present = draft.choice(node);
+    auto form = [](const Choice &c) { return std::tie(c.device, c.precision, c.rewrite); };
+    for (const Choice &choice : problem.nodes[node].choices)
+      if (form(choice) == form(present) && draft.meetsConditions(choice)) {
+        if (&choice != &present)
+          change(node, choice);
+        return &choice != &present;
+      }
+    return false;
+  }
+
+  /// Adapts what has conditions on a node that has changed. Returns the ops for which that fails.
+  llvm::SmallVector<int> adaptDependents(int changed) {
+    llvm::SmallVector<int> stranded;
+    if (draft.dependentsOf(changed).empty())
+      return stranded;
+    // In the order of the nodes, each auxiliary node is visited once.
+    std::set<int> pending(draft.dependentsOf(changed).begin(), draft.dependentsOf(changed).end());
+    llvm::SmallVector<int> ops;
+    while (!pending.empty()) {
+      int node = pending.extract(pending.begin()).value();
+      budget.spend(kStepsPerChange);
+      if (problem.nodes[node].auxiliaryOf == kNone)
+        ops.push_back(node);
+      else if (adapt(node))
+        pending.insert(draft.dependentsOf(node).begin(), draft.dependentsOf(node).end());
+    }
+    for (int node : ops)
+      if (!draft.meetsConditions(draft.choice(node)) && !adapt(node))
+        stranded.push_back(node);
+    return stranded;
+  }
+
   /// Puts the op on the device, with all that is tied to it. False if one of them cannot go.
   bool send(int first, int device) {
     int changesLeft = 2 * problem.nodeCount();
@@ -54,23 +114,27 @@ private:
     for (llvm::SmallVector<std::pair<int, std::optional<bool>>, 8> pending = {{first, {}}};
          !pending.empty();) {
       auto [node, isJoint] = pending.pop_back_val();
-      const auto &choices = problem.nodes[node].choices;
       auto fits = [&](const Choice &choice) {
         return choice.device == device && choice.isAllowed && isJoint != !choice.isJoint;
       };
-      if (fits(draft.choice(node)))
+      const Choice &present = draft.choice(node);
+      if (fits(present) && draft.meetsConditions(present))
         continue;
+      auto rank = [&](const Choice &choice) {
+        return std::tuple(!draft.meetsConditions(choice), choice.isJoint, choice.cost);
+      };
       const Choice *best = nullptr;
-      for (const Choice &choice : choices)
-        if (fits(choice) &&
-            (!best || std::tie(choice.isJoint, choice.cost) < std::tie(best->isJoint, best->cost)))
+      for (const Choice &choice : problem.nodes[node].choices)
+        if (fits(choice) && (!best || rank(choice) < rank(*best)))
           best = &choice;
       // Partners that keep overruling each other have no way to agree.
-      if (!best || --changesLeft < 0)
+      if (!best || --changesLeft < 0 || isOutOfWork())
         return false;
-      journal.emplace_back(node, draft.choices()[node]);
-      draft.set(node, static_cast<int>(best - choices.begin()));
-      budget.spend(2 * kStepsPerChange);
+      if (fits(present) && !draft.meetsConditions(*best))
+        continue;
+      change(node, *best);
+      for (int dependent : adaptDependents(node))
+        pending.push_back({dependent, {}});
       for (int index : draft.tiesOf(node)) {
         const Tie &tie = problem.ties[index];
         if (!tie.exceptOnHost || draft.device(tie.leader) != problem.host)
@@ -129,7 +193,7 @@ private:
   bool applyBestMoves() {
     std::vector<Move> moves;
     for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
-      for (int start = 0; start < static_cast<int>(order[sequence].size()); ++start)
+      for (int start = 0; start < std::ssize(order[sequence]) && !isOutOfWork(); ++start)
         for (int step : {1, -1})
           exploreFrom(sequence, start, step, moves);
     llvm::sort(moves);
@@ -146,13 +210,14 @@ private:
       if (draft.breach() <= goal)
         break;
     }
-    return !moves.empty();
+    return draft.breach() == 0 || (!moves.empty() && !isOutOfWork());
   }
 
   const Problem &problem;
   const Order &order;
   Draft draft;
   Budget &budget;
+  int64_t lowestBalance = 0;
   /// The nodes changed since it was cleared, with their earlier choices.
   std::vector<std::pair<int, int>> journal;
 };
@@ -167,8 +232,16 @@ std::optional<Assignment> repair(const Problem &problem, const Order &order, Ass
 std::optional<Assignment> splice(const Problem &problem, const Order &order, const Assignment &a,
                                  const Assignment &b, Budget &budget) {
   std::vector<int> differing;
+  std::vector<llvm::SmallVector<int, 0>> auxiliaries(problem.nodes.size());
+  for (int node = 0; node < problem.nodeCount(); ++node)
+    if (int op = problem.nodes[node].auxiliaryOf; op != kNone && a[node] != b[node])
+      auxiliaries[op].push_back(node);
   for (const std::vector<int> &nodes : order)
-    llvm::copy_if(nodes, std::back_inserter(differing), [&](int n) { return a[n] != b[n]; });
+    for (int node : nodes) {
+      if (a[node] != b[node])
+        differing.push_back(node);
+      llvm::append_range(differing, auxiliaries[node]);
+    }
   budget.spend(kStepsPerChange *
                ((3 * problem.nodeCount()) + (2 * static_cast<int64_t>(differing.size()))));
 

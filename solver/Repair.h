@@ -6,7 +6,7 @@
 namespace tac::solver {
 
 /// Moves stretches of ops to other devices, each time the move that costs least for what it mends.
-/// None if it gets stuck, which does not show that no plan exists.
+/// None if it gets stuck or runs out of work, which does not show that no plan exists.
 std::optional<Assignment> repair(const Problem &problem, const Order &order, Assignment choices,
                                  Budget &budget);
 

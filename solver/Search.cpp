@@ -40,18 +40,6 @@ Cost ceilingOf(const Problem &problem) {
   return total;
 }
 
-/// Each op at its cheapest, and nothing else.
-Cost floorOf(const Problem &problem) {
-  Cost total = 0;
-  for (const Node &node : problem.nodes) {
-    Cost cheapest = kMostCost;
-    for (const Choice &choice : node.choices)
-      cheapest = std::min(cheapest, choice.isAllowed ? choice.cost : kMostCost);
-    total = add(total, multiply(cheapest, problem.runs(node.sequence)));
-  }
-  return total;
-}
-
 /// A partition cap in one sequence, or with `kNone`, a weight budget.
 struct Limit {
   int device, sequence;
@@ -123,8 +111,9 @@ private:
   }
 
   bool holds(const Assignment &choices, const Weight &weight, int device) const {
-    return llvm::any_of(weight.users,
-                        [&](int n) { return deviceOf(problem, choices, n) == device; });
+    return llvm::any_of(weight.users, [&](Use use) {
+      return needsOn(device, use, problem.nodes[use.node].choices[choices[use.node]]);
+    });
   }
 
   void excludeOversized(Branch &branch) const {
@@ -195,6 +184,11 @@ private:
     auto open = llvm::filter_to_vector(branch.limits, [&](Limit limit) {
       return limit.sequence == kNone || !relaxation.terms(limit.sequence, limit.device).enforcesCap;
     });
+    // The simplex method takes about the cube of the number of limits.
+    double steps = std::pow(open.size(), 3);
+    if (steps > static_cast<double>(budget->left()) + 1e6)
+      return false;
+    budget->spend(static_cast<int64_t>(steps));
     llvm::erase_if(branch.samples, [&](const auto &sample) { return !admits(branch, *sample); });
     auto samples = branch.samples;
     if (best && admits(branch, *best))
@@ -346,6 +340,17 @@ private:
 };
 
 } // namespace
+
+Cost floorOf(const Problem &problem) {
+  Cost total = 0;
+  for (const Node &node : problem.nodes) {
+    Cost cheapest = node.hasAllChoices ? kMostCost : 0;
+    for (const Choice &choice : node.choices)
+      cheapest = std::min(cheapest, choice.isAllowed ? choice.cost : kMostCost);
+    total = add(total, multiply(cheapest, problem.runs(node.sequence)));
+  }
+  return total;
+}
 
 SearchResult search(const Problem &problem, const Order &order, const Assignment *seed,
                     const SearchOptions &options, Budget &budget) {

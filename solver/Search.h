@@ -22,6 +22,9 @@ struct SearchResult {
   std::optional<Assignment> unlimited;
 };
 
+/// A weak bound: each op at its cheapest, and nothing else.
+Cost floorOf(const Problem &problem);
+
 /// The result is no dearer than `seed`, if there is one and it meets the constraints.
 SearchResult search(const Problem &problem, const Order &order, const Assignment *seed,
                     const SearchOptions &options, Budget &budget);

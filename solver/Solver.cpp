@@ -3,8 +3,12 @@
 #include "solver/Baselines.h"
 #include "solver/Repair.h"
 #include "solver/Search.h"
+#include "solver/Subproblem.h"
 
 #include "llvm/ADT/STLExtras.h"
+
+#include <bit>
+#include <map>
 
 namespace tac::solver {
 
@@ -16,10 +20,18 @@ struct Candidate {
   Score score;
 };
 
+/// The solutions of a problem's subproblems, by what they leave out: a bit for each device, and one
+/// for the rewrites.
+using Subsolutions = std::map<uint64_t, Solution>;
+constexpr uint64_t kRewritesBit = uint64_t{1} << 63;
+
 class Planner {
 public:
-  Planner(const Problem &problem, const Options &options)
-      : problem(problem), options(options), regrouper(problem), budget(options.workLimit) {
+  /// `absent` has the bits of what the problem leaves out already.
+  Planner(const Problem &problem, const Options &options, Budget &budget,
+          Subsolutions &subsolutions, uint64_t absent = 0)
+      : problem(problem), options(options), regrouper(problem), budget(budget),
+        subsolutions(subsolutions), absent(absent) {
     // The last fraction of a percent is dear, and a compile should feel instant.
     searchOptions.closingSteps = options.workLimit / 50;
     searchOptions.eliminates = options.eliminates;
@@ -35,6 +47,10 @@ public:
       solution.score = check(problem, *solution.plan);
     else if (best.unlimited)
       solution.obstacles = check(problem, *best.unlimited, order).violations;
+    if (!llvm::all_of(problem.nodes, std::mem_fn(&Node::hasAllChoices))) {
+      solution.lowerBound = std::min(solution.lowerBound, floorOf(problem));
+      solution.isInfeasible = false;
+    }
     return std::move(solution);
   }
 
@@ -106,30 +122,64 @@ private:
     if (options.reorder && regrouper.hasFreedom())
       improveOrder();
     preferPlanWithoutRewrites();
+    preferPlanOnFewerDevices();
+  }
+
+  const Solution &solvePart(const Subproblem &part, uint64_t leftOut, Budget &work) {
+    auto [entry, isNew] = subsolutions.try_emplace(leftOut);
+    if (isNew)
+      entry->second = Planner(part.problem, options, work, subsolutions, leftOut).run();
+    return entry->second;
   }
 
   /// Orders and limits are searched heuristically, so more choices could else end in a worse plan.
   void preferPlanWithoutRewrites() {
-    auto isRewrite = [](const Choice &choice) { return choice.rewrite != 0; };
-    if (llvm::none_of(problem.nodes, [&](const Node &n) { return isRewrite(n.choices.back()); }))
+    auto plain = Subproblem::without(problem, [](const Choice &c) { return c.rewrite != 0; });
+    if (!plain)
       return;
-    Problem plain = problem;
-    plain.joints.clear();
-    for (Node &node : plain.nodes) {
-      llvm::erase_if(node.choices, isRewrite);
-      if (llvm::none_of(node.choices, [](const Choice &choice) { return choice.isAllowed; }))
-        return;
-    }
-    Solution without = solve(plain, options);
+    // With a budget of its own, it finds the plan that a run without rewrites would.
+    Budget own(options.workLimit);
+    const Solution &without = solvePart(*plain, absent | kRewritesBit, absent == 0 ? own : budget);
     if (!without.plan)
       return;
     solution.withoutRewrites = without.score.total;
     if (best.choices && best.cost < without.score.total)
       return;
-    if (best.choices && without.plan->order == order)
-      solution.plan = without.plan;
-    else
-      searchIn(without.plan->order, &without.plan->choices);
+    Plan plan{plain->inWhole(without.plan->choices), without.plan->order};
+    if (best.choices && plan.order == order) {
+      best.choices = plan.choices;
+      best.cost = without.score.total;
+      solution.plan = std::move(plan);
+    } else {
+      searchIn(std::move(plan.order), &plan.choices);
+    }
+  }
+
+  /// A proof covers one order, and fewer devices may lead the heuristics to a better one. Each
+  /// subset takes a solve, so this is for problems that are small enough.
+  void preferPlanOnFewerDevices() {
+    constexpr int kMostDevices = 8;
+    constexpr int64_t kMostNodesSolved = 4096;
+    if (!options.reorder || !regrouper.hasFreedom() || (best.choices && best.bound < best.cost) ||
+        problem.deviceCount() > kMostDevices ||
+        int64_t{problem.nodeCount()} << (problem.deviceCount() - 1) > kMostNodesSolved)
+      return;
+    for (int device = 0; device < problem.deviceCount() && !budget.isSpent(); ++device) {
+      uint64_t lost = absent | (uint64_t{1} << device);
+      // On the host alone, the order makes no difference.
+      if (device == problem.host ||
+          std::popcount(lost & ~kRewritesBit) + 1 == problem.deviceCount())
+        continue;
+      auto fewer =
+          Subproblem::without(problem, [&](const Choice &c) { return c.device == device; });
+      if (!fewer)
+        continue;
+      if (const Solution &other = solvePart(*fewer, lost, budget);
+          other.plan && (!best.choices || other.score.total < best.cost)) {
+        Assignment seed = fewer->inWhole(other.plan->choices);
+        searchIn(other.plan->order, &seed);
+      }
+    }
   }
 
   /// Regroups the ops of promising plans, and searches again in the best new order.
@@ -202,7 +252,9 @@ private:
   const Problem &problem;
   const Options &options;
   Regrouper regrouper;
-  Budget budget;
+  Budget &budget;
+  Subsolutions &subsolutions;
+  uint64_t absent;
   SearchOptions searchOptions;
   std::vector<Candidate> baselines;
   /// The order last searched, and what was found in it.
@@ -214,7 +266,9 @@ private:
 } // namespace
 
 Solution solve(const Problem &problem, const Options &options) {
-  return Planner(problem, options).run();
+  Budget budget(options.workLimit);
+  Subsolutions subsolutions;
+  return Planner(problem, options, budget, subsolutions).run();
 }
 
 } // namespace tac::solver

@@ -77,6 +77,7 @@ private:
   void joinNeighbours(const Bucket &bucket) {
     for (int other : bucket.scope) {
       Scope &scope = neighbours[other];
+      budget.spend(std::ssize(scope) / 16);
       scope.erase(llvm::lower_bound(scope, bucket.variable));
       for (int joined : bucket.scope)
         if (auto *at = llvm::lower_bound(scope, joined);

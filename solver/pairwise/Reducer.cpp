@@ -60,12 +60,22 @@ void Reducer::unlink(int edge) {
   }
 }
 
-int Reducer::findEdge(int u, int v) const {
+int Reducer::findEdge(int u, int v) {
   if (variables[u].edges.size() > variables[v].edges.size())
     std::swap(u, v);
+  // Two hubs are asked about once for each path between them, so their edge is remembered. It lasts
+  // until one of them is eliminated.
+  constexpr size_t kMostScanned = 16;
+  bool areHubs = variables[u].edges.size() > kMostScanned;
+  std::pair<int, int> ends = std::minmax(u, v);
+  if (auto known = areHubs ? hubEdges.find(ends) : hubEdges.end(); known != hubEdges.end())
+    return known->second;
   for (int edge : variables[u].edges)
-    if (network.edges()[edge].u == v || network.edges()[edge].v == v)
+    if (network.edges()[edge].u == v || network.edges()[edge].v == v) {
+      if (areHubs)
+        hubEdges[ends] = edge;
       return edge;
+    }
   return kNone;
 }
 
@@ -75,7 +85,7 @@ void Reducer::touch(int variable) {
     leaves.push_back(variable);
   else if (state.edges.size() == 2)
     bridges.push_back(variable);
-  else if (!std::exchange(state.awaitsPruning, true))
+  else if (--state.touchesToWait <= 0 && !std::exchange(state.awaitsPruning, true))
     toPrune.push_back(variable);
 }
 
@@ -200,6 +210,10 @@ bool Reducer::dominates(int variable, int better, int worse) const {
 
 void Reducer::prune(int variable) {
   Variable &state = variables[variable];
+  // Pruning reads every edge. To keep the total linear, a variable with many neighbours is pruned
+  // again only after a share of them have changed.
+  constexpr int kEdgesPerTouch = 8;
+  state.touchesToWait = static_cast<int>(state.edges.size()) / kEdgesPerTouch;
   llvm::SmallVector<int, 4> kept;
   llvm::SmallVector<Cost, 16> floors(network.labelCount(variable));
   int best = kNone;

@@ -2,6 +2,8 @@
 
 #include "solver/pairwise/Network.h"
 
+#include "llvm/ADT/DenseMap.h"
+
 #include <deque>
 
 namespace tac::solver {
@@ -28,6 +30,7 @@ private:
     llvm::SmallVector<int, 4> edges;
     bool isEliminated = false;
     bool awaitsPruning = false;
+    int touchesToWait = 0;
   };
   /// How to label an eliminated variable, once its neighbours are.
   struct Step {
@@ -38,7 +41,7 @@ private:
   void reduce();
   void link(int edge);
   void unlink(int edge);
-  int findEdge(int u, int v) const;
+  int findEdge(int u, int v);
   void touch(int variable);
   void absorbFixed(int variable);
   void eliminate(int variable);
@@ -55,6 +58,7 @@ private:
   std::vector<Variable> variables;
   /// For each edge, where its two ends list it.
   std::vector<std::array<int, 2>> slots;
+  llvm::DenseMap<std::pair<int, int>, int> hubEdges;
   std::vector<int> leaves, bridges;
   std::deque<int> toPrune;
   std::vector<Step> steps;

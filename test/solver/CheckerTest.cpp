@@ -70,7 +70,7 @@ TEST(Checker, NamesEachLimitThatIsBroken) {
 
 TEST(Checker, CountsASharedWeightOnce) {
   Problem problem = fanOut();
-  problem.weights = {{60, {1, 2}}, {50, {3}}};
+  problem.weights = {{60, {{1}, {2}}}, {50, {{3}}}};
   problem.devices[1].weightBytes = 100;
   EXPECT_TRUE(scoreOf(problem, {0, 1, 1, 0}).meetsConstraints());
   EXPECT_EQ(kinds(scoreOf(problem, {0, 0, 1, 1})), std::vector{Violation::TooManyWeights});

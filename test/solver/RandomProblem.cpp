@@ -76,6 +76,41 @@ static void addRewrites(Problem &problem, const Shape &shape, Dice &dice) {
   }
 }
 
+/// Rewrites drop and add tensors and weights. One op's cost depends on another's rewrite, and some
+/// choices wait on an auxiliary node, which a rewrite lowers.
+static void addSideEffectsOfRewrites(Problem &problem, const Shape &shape, Dice &dice) {
+  std::vector<int> rewritable;
+  for (int node = 1; node <= shape.ops; ++node)
+    if (problem.nodes[node].choices.back().rewrite != 0)
+      rewritable.push_back(node);
+  auto anyRewrite = [&] {
+    return Use{rewritable[dice.roll(static_cast<int>(rewritable.size()))], 1};
+  };
+  for (Weight &weight : problem.weights)
+    if (dice.roll(2) == 0)
+      weight.users.push_back(anyRewrite());
+  for (Tensor &tensor : problem.tensors)
+    if (Use use = anyRewrite(); llvm::is_contained(tensor.consumers, use.node))
+      tensor.unreadBy.push_back(use);
+
+  int neighbour = anyRewrite().node;
+  auto &choices = problem.nodes[(neighbour % shape.ops) + 1].choices;
+  Choice other = choices.front();
+  other.cost = dice.roll(160);
+  problem.setConditions(choices.front(), {{.node = neighbour, .rewrite = 0}});
+  problem.setConditions(other, {{.node = neighbour, .rewrite = 1}});
+  choices.insert(choices.begin() + 1, other);
+
+  int gate = anyRewrite().node;
+  Node auxiliary{.choices = {{}, {.level = 1}}, .auxiliaryOf = gate};
+  problem.setConditions(auxiliary.choices.front(), {{.node = gate, .rewrite = 1}});
+  for (int node = gate + 1; node <= shape.ops; ++node)
+    for (Choice &choice : problem.nodes[node].choices)
+      if (choice.device == 1 && dice.roll(2) == 0)
+        problem.setConditions(choice, {{.node = problem.nodeCount(), .maxLevel = 0}});
+  problem.nodes.push_back(auxiliary);
+}
+
 Problem randomProblem(const Shape &shape, unsigned seed) {
   Dice dice(seed);
   Problem problem;
@@ -98,14 +133,16 @@ Problem randomProblem(const Shape &shape, unsigned seed) {
 
   auto anyOp = [&] { return 1 + dice.roll(shape.ops); };
   for (int i = 0; shape.budgets && i < shape.ops; ++i) {
-    Weight &weight = problem.weights.emplace_back(Weight{1 + dice.roll(100), {anyOp()}});
-    if (int other = anyOp(); dice.roll(3) == 0 && other != weight.users.front())
-      weight.users.push_back(other);
+    Weight &weight = problem.weights.emplace_back(Weight{1 + dice.roll(100), {{anyOp()}}});
+    if (int other = anyOp(); dice.roll(3) == 0 && other != weight.users.front().node)
+      weight.users.push_back({other});
   }
   for (int i = 0; shape.ties && i < 2; ++i)
     problem.ties.push_back({anyOp(), anyOp()});
   if (shape.rewrites)
     addRewrites(problem, shape, dice);
+  if (shape.conditions)
+    addSideEffectsOfRewrites(problem, shape, dice);
   if (shape.blocks)
     bindTogether(problem, {{anyOp(), anyOp()}, {anyOp(), anyOp()}}, /*mayMove=*/true);
   return problem;

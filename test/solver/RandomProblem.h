@@ -24,7 +24,7 @@ struct Shape {
   int devices = 3;
   int precisions = 1;
   bool pins = false, caps = false, minimums = false, budgets = false, ties = false, body = false,
-       blocks = false, rewrites = false;
+       blocks = false, rewrites = false, conditions = false;
 };
 
 /// The host runs every op.
