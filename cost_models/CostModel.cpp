@@ -86,26 +86,47 @@ CostSource CostModel::sourceFor(tfl::Operator op) const {
     return CostSource::Measurement;
   if (function.call && function.call(op))
     return CostSource::Plugin;
-  return measurements.fitted(op) ? CostSource::Fit : CostSource::Formula;
+  return measurements.fitted({op}) ? CostSource::Fit : CostSource::Formula;
 }
 
-llvm::Expected<double> CostModel::microseconds(tfl::Operator op) const {
+llvm::Expected<double> CostModel::microseconds(tfl::Operator op,
+                                               tfl::NeighbourQueries *queries) const {
   if (std::optional<double> time = measurements.measured(op))
     return *time;
+  if (function.call && queries)
+    queries->addAllAround(op);
   if (std::optional<double> time = function.call ? function.call(op) : std::nullopt) {
     if (!std::isfinite(*time) || *time < 0)
       return makeError("the function of {0} gives {1}, not a time; mend its plugin", where, *time);
     return *time;
   }
-  if (std::optional<double> time = measurements.fitted(op))
+  tfl::Subject subject{.op = op, .queries = queries};
+  if (std::optional<double> time = measurements.fitted(subject))
     return *time;
-  return byFormula(op);
+  return byFormula(subject);
 }
 
-llvm::Expected<double> CostModel::byFormula(tfl::Operator op) const {
-  const Entry *entry = fallback ? &*fallback : nullptr;
-  if (auto own = entries.find(op.getBuiltinName()); own != entries.end())
-    entry = &own->second;
+const CostModel::Entry *CostModel::entryFor(StringRef builtin) const {
+  if (auto own = entries.find(builtin); own != entries.end())
+    return &own->second;
+  return fallback ? &*fallback : nullptr;
+}
+
+bool CostModel::looksAtNeighbours(StringRef builtin) const {
+  if (function.call || measurements.looksAtNeighbours(builtin))
+    return true;
+  auto looks = [](const Terms &terms) {
+    return terms.formulaUs && terms.formulaUs->looksAtNeighbours();
+  };
+  const Entry *entry = entryFor(builtin);
+  return entry && (looks(entry->terms) || llvm::any_of(entry->byPrecision, [&](const auto &p) {
+                     return looks(p.second);
+                   }));
+}
+
+llvm::Expected<double> CostModel::byFormula(const tfl::Subject &subject) const {
+  tfl::Operator op = subject.op;
+  const Entry *entry = entryFor(op.getBuiltinName());
   if (!entry)
     return makeError(R"({0} has no cost for it; add "default", or an entry under "ops")", where);
   auto precise = entry->byPrecision.empty() ? entry->byPrecision.end()
@@ -114,7 +135,7 @@ llvm::Expected<double> CostModel::byFormula(tfl::Operator op) const {
 
   double formula = 0;
   if (terms.formulaUs) {
-    tfl::Datum value = terms.formulaUs->evaluate({op});
+    tfl::Datum value = terms.formulaUs->evaluate(subject);
     formula = value.number().value_or(-1);
     if (!std::isfinite(formula) || formula < 0)
       return makeError("the formula_us of {0} gives {1}, not a time ({2}); cover that case in it",

@@ -16,7 +16,10 @@ public:
   static CostModel read(const Json &json, mlir::MLIRContext &context);
 
   /// Fails if the model has no entry for the op, or its formula gives no time.
-  llvm::Expected<double> microseconds(tfl::Operator op) const;
+  llvm::Expected<double> microseconds(tfl::Operator op,
+                                      tfl::NeighbourQueries *queries = nullptr) const;
+  /// False if the cost of an op of this builtin never depends on the ops around it.
+  bool looksAtNeighbours(llvm::StringRef builtin) const;
   CostSource sourceFor(tfl::Operator op) const;
   /// False if one formula of work and size prices every op.
   bool tellsOpsApart() const;
@@ -45,7 +48,8 @@ private:
   };
   static Entry readEntry(const Json &json, const OpScope &scope);
 
-  llvm::Expected<double> byFormula(tfl::Operator op) const;
+  const Entry *entryFor(llvm::StringRef builtin) const;
+  llvm::Expected<double> byFormula(const tfl::Subject &subject) const;
 
   Measurements measurements;
   std::optional<Entry> fallback;

@@ -67,23 +67,33 @@ std::optional<double> Measurements::measured(tfl::Operator op) const {
   return entry == table->second.end() ? std::nullopt : std::optional(entry->second);
 }
 
-std::optional<double> Measurements::Fit::evaluate(tfl::Operator op) const {
-  if (condition && !condition->evaluate({op}).isTrue())
+std::optional<double> Measurements::Fit::evaluate(const tfl::Subject &subject) const {
+  if (condition && !condition->evaluate(subject).isTrue())
     return std::nullopt;
   double sum = 0;
   for (const auto &[term, factor] : terms)
-    sum += factor * term.evaluate({op}).number().value_or(NAN);
+    sum += factor * term.evaluate(subject).number().value_or(NAN);
   return std::isfinite(sum) && sum >= 0 ? std::optional(sum) : std::nullopt;
 }
 
-std::optional<double> Measurements::fitted(tfl::Operator op) const {
+bool Measurements::looksAtNeighbours(StringRef builtin) const {
+  auto own = fits.find(builtin);
+  return own != fits.end() && llvm::any_of(own->second, [](const Fit &fit) {
+           return (fit.condition && fit.condition->looksAtNeighbours()) ||
+                  llvm::any_of(fit.terms,
+                               [](const auto &term) { return term.first.looksAtNeighbours(); });
+         });
+}
+
+std::optional<double> Measurements::fitted(const tfl::Subject &subject) const {
+  tfl::Operator op = subject.op;
   auto own = fits.find(op.getBuiltinName());
   if (own == fits.end())
     return std::nullopt;
   StringRef precision = tfl::precisionOf(op);
   for (const Fit &fit : own->second)
     if (fit.precision.empty() || fit.precision == precision)
-      if (std::optional<double> time = fit.evaluate(op))
+      if (std::optional<double> time = fit.evaluate(subject))
         return time;
   return std::nullopt;
 }

@@ -152,6 +152,11 @@ std::optional<Refusal> OpRule::checkOperator(tfl::Operator op) const {
   return std::nullopt;
 }
 
+bool OpRule::looksAtNeighbours() const {
+  return llvm::any_of(requirements,
+                      [](const Requirement &own) { return own.condition.looksAtNeighbours(); });
+}
+
 std::optional<Refusal> OpRule::check(const tfl::Subject &subject) const {
   tfl::Operator op = subject.op;
   if (std::optional<Refusal> refusal = checkName(op))

@@ -28,6 +28,7 @@ public:
   /// Drops the condition that a `Refusal::rule` names. `kind` is the custom code, if that is it.
   void lift(llvm::StringRef condition, llvm::StringRef kind);
   bool listsComposites() const { return compositeNames.has_value(); }
+  bool looksAtNeighbours() const;
 
 private:
   struct TypeList {

@@ -53,24 +53,27 @@ static std::optional<Refusal> checkFitsHalf(tfl::Operator op) {
   return refusal;
 }
 
-const OpRule *Target::ruleFor(tfl::Operator op) const {
-  if (auto rule = rules.find(op.getBuiltinName()); rule != rules.end())
+const OpRule *Target::ruleFor(StringRef builtin) const {
+  if (auto rule = rules.find(builtin); rule != rules.end())
     return &rule->second;
   return fallback ? &*fallback : nullptr;
 }
 
 std::optional<Refusal> Target::check(const tfl::Subject &subject) const {
   tfl::Operator op = subject.op;
-  if (const OpRule *rule = ruleFor(op)) {
+  if (const OpRule *rule = ruleFor(op.getBuiltinName())) {
     std::optional<Refusal> refusal = rule->check(subject);
     auto holds = [&](const char *condition) {
       return !refusal && !waived.contains({tfl::displayKind(op).str(), condition});
     };
     if (computesInHalf && holds("float_precision"))
       refusal = checkFitsHalf(op);
-    if (predicate.call && holds("predicate"))
+    if (predicate.call && holds("predicate")) {
+      if (subject.queries)
+        subject.queries->addAllAround(op);
       if (std::optional<std::string> reason = predicate.call(op))
         refusal = {"predicate", reason->empty() ? predicate.name + " refuses it" : *reason};
+    }
     return refusal;
   }
   if (op.getBuiltinName() == "custom")
@@ -78,8 +81,13 @@ std::optional<Refusal> Target::check(const tfl::Subject &subject) const {
   return Refusal{"ops", printable(op.getBuiltinName()) + " is not supported"};
 }
 
+bool Target::looksAtNeighbours(StringRef builtin) const {
+  const OpRule *rule = ruleFor(builtin);
+  return rule && (predicate.call || rule->looksAtNeighbours());
+}
+
 bool Target::namesComposite(tfl::Operator op) const {
-  const OpRule *rule = ruleFor(op);
+  const OpRule *rule = ruleFor(op.getBuiltinName());
   return rule && rule->listsComposites() && op.getBuiltinName() == "stablehlo_composite";
 }
 

@@ -32,6 +32,8 @@ public:
   void lift(llvm::StringRef builtin, llvm::StringRef kind, llvm::StringRef condition);
 
   bool hasRuleFor(llvm::StringRef builtin) const { return fallback || rules.contains(builtin); }
+  /// False if `check` never depends on the ops around an op of this builtin.
+  bool looksAtNeighbours(llvm::StringRef builtin) const;
   bool acceptsEverything() const { return isUnconditional; }
 
   struct RewriteSetting {
@@ -46,16 +48,16 @@ public:
   Hook<std::optional<std::string>(tfl::Operator)> predicate;
   /// Once the device has run an op, it takes nothing that follows one that it refuses.
   bool stopsAtFirstRefusal = false;
+  /// Whether it holds f32 tensors in 16 bits.
+  bool computesInHalf = false;
 
 private:
-  const OpRule *ruleFor(tfl::Operator op) const;
+  const OpRule *ruleFor(llvm::StringRef builtin) const;
 
   llvm::StringMap<OpRule> rules;
   OpRule defaults;
   /// Kinds, each with a condition of the whole target that is lifted for it.
   std::set<std::pair<std::string, std::string>> waived;
-  /// Whether it holds f32 tensors in 16 bits.
-  bool computesInHalf = false;
   bool isUnconditional = false;
   /// For ops with no rule of their own.
   std::optional<OpRule> fallback;

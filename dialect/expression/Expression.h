@@ -9,6 +9,17 @@
 
 namespace tac::tfl {
 
+/// What a rule or a cost has asked about the ops around its own. A rewrite of one of those ops may
+/// change its answer.
+struct NeighbourQueries {
+  llvm::SmallVector<mlir::Value, 2> producerOf, readersOf;
+  bool asksForOutputs = false;
+
+  bool empty() const { return producerOf.empty() && readersOf.empty() && !asksForOutputs; }
+  /// For a plugin's function, which may look at any op that shares a tensor with this one.
+  void addAllAround(mlir::Operation *op);
+};
+
 /// What an expression is about.
 struct Subject {
   Operator op;
@@ -16,6 +27,10 @@ struct Subject {
   const llvm::DenseSet<mlir::Value> *sizedAtRunTime = nullptr;
   /// Whether a `shape` has null for each size that the model leaves open.
   bool hidesOpenSizes = false;
+  /// If it is set, evaluation adds to it.
+  NeighbourQueries *queries = nullptr;
+  /// For an op that a rewrite only proposes: the subgraph that it would join.
+  mlir::Block *subgraph = nullptr;
 };
 
 class Expression {
@@ -32,6 +47,8 @@ public:
   std::string explain(const Subject &subject) const;
   /// The names in it that must be operands or options of the op.
   llvm::ArrayRef<llvm::StringRef> ownNames() const;
+  /// Whether it uses `producer`, `readers` or `is_output`.
+  bool looksAtNeighbours() const;
 
   struct Tree;
 

@@ -336,4 +336,9 @@ const Expression &Expression::ofOds(StringRef condition) {
 
 ArrayRef<StringRef> Expression::ownNames() const { return tree->ownNames; }
 
+bool Expression::looksAtNeighbours() const {
+  return llvm::any_of(tree->terms,
+                      [](const auto &term) { return term->word && term->word->looksAtNeighbours; });
+}
+
 } // namespace tac::tfl

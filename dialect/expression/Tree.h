@@ -10,6 +10,7 @@ struct Word {
   llvm::StringLiteral name;
   /// `argument` is the field's owner, or the function's argument.
   Datum (*evaluate)(const Datum &argument, const Subject &subject);
+  bool looksAtNeighbours = false;
 };
 
 llvm::ArrayRef<Word> commonNames();

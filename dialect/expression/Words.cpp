@@ -3,10 +3,13 @@
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
+#include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
 #include "dialect/Work.h"
+
+#include "llvm/ADT/SetVector.h"
 
 #include <cmath>
 
@@ -63,22 +66,44 @@ Datum values(Value tensor) {
   return numbers ? Datum::listOf(*numbers) : Datum();
 }
 
-Datum producer(Value tensor) {
-  Operation *op = tensor.getDefiningOp();
-  return op && !isSource(op) ? op : nullptr;
+Datum producer(const Datum &owner, const Subject &subject) {
+  Operation *op = owner.tensor() ? owner.tensor().getDefiningOp() : nullptr;
+  if (!op || isSource(op))
+    return {};
+  if (subject.queries && !expandsConstant(op))
+    subject.queries->producerOf.push_back(owner.tensor());
+  return op;
 }
 
-Datum readers(Value tensor) {
-  Datum::List ops;
-  llvm::SmallPtrSet<Operation *, 4> seen;
-  for (Operation *user : tensor.getUsers())
-    if (isa<Operator>(user) && seen.insert(user).second)
-      ops.emplace_back(user);
-  return ops;
+/// An expansion of a constant is erased with its last reader, so it counts only while it has one.
+bool isReader(Operation *op) {
+  return isa<Operator>(op) &&
+         (!expandsConstant(op) || llvm::any_of(op->getUsers(), [](Operation *user) {
+           return user->hasTrait<OpTrait::IsTerminator>() || isReader(user);
+         }));
 }
 
-bool isOutput(Value tensor) {
-  return llvm::any_of(tensor.getUsers(),
+/// Sorted by kind and name, since placement changes the order of ops.
+Datum readers(const Datum &owner, const Subject &subject) {
+  if (!owner.tensor())
+    return {};
+  if (subject.queries)
+    subject.queries->readersOf.push_back(owner.tensor());
+  llvm::SmallSetVector<Operation *, 4> users(
+      llvm::from_range, llvm::make_filter_range(owner.tensor().getUsers(), isReader));
+  auto ops = users.takeVector();
+  std::ranges::sort(ops, {}, [](Operation *op) {
+    return std::pair(displayKind(cast<Operator>(op)), opName(op));
+  });
+  return Datum::listOf(ops);
+}
+
+Datum isOutput(const Datum &owner, const Subject &subject) {
+  if (!owner.tensor())
+    return {};
+  if (subject.queries)
+    subject.queries->asksForOutputs = true;
+  return llvm::any_of(owner.tensor().getUsers(),
                       [](Operation *user) { return user->hasTrait<OpTrait::IsTerminator>(); });
 }
 
@@ -89,8 +114,9 @@ Datum sizedAtRunTime(const Datum &owner, const Subject &subject) {
 }
 
 Datum subgraphHasRunTimeSizes(const Datum &owner, const Subject &subject) {
+  Block *block = subject.subgraph ? subject.subgraph : owner.op()->getBlock();
   return subject.sizedAtRunTime && llvm::any_of(*subject.sizedAtRunTime, [&](Value tensor) {
-           return tensor.getParentBlock() == owner.op()->getBlock();
+           return tensor.getParentBlock() == block;
          });
 }
 
@@ -169,6 +195,13 @@ using Items = const Datum::List &;
 
 } // namespace
 
+void NeighbourQueries::addAllAround(Operation *op) {
+  llvm::append_range(producerOf, op->getOperands());
+  llvm::append_range(readersOf,
+                     llvm::make_filter_range(op->getOperands(), std::not_fn(isConstant)));
+  llvm::append_range(readersOf, op->getResults());
+}
+
 ArrayRef<Word> commonNames() {
   static constexpr Word kWords[] = {
       {"op", [](const Datum &op, const Subject &) { return op; }},
@@ -206,9 +239,9 @@ ArrayRef<Word> fields() {
       {"zero_points",
        ofTensor<[](Value t) { return Datum::listOf(affineOf(t.getType()).zeroPoints); }>},
       {"quantized_dimension", ofTensor<[](Value t) { return affineOf(t.getType()).axis; }>},
-      {"producer", ofTensor<producer>},
-      {"readers", ofTensor<readers>},
-      {"is_output", ofTensor<isOutput>},
+      {"producer", producer, /*looksAtNeighbours=*/true},
+      {"readers", readers, /*looksAtNeighbours=*/true},
+      {"is_output", isOutput, /*looksAtNeighbours=*/true},
 
       {"kind", ofOp<displayKind>},
       {"version", ofOp<[](Operator op) { return int64_t{versionOf(op)}; }>},
