@@ -18,6 +18,9 @@ mlir::StringAttr reasonOf(mlir::Operation *op, mlir::StringAttr device);
 /// On an op whose bodies must run on its own device, even if that is the host.
 inline constexpr llvm::StringLiteral kWholeBodies = "tac.whole_bodies";
 
+/// The names of the devices that refuse the op only because the model's inputs may be resized.
+inline constexpr llvm::StringLiteral kNeedsFixedSizes = "tac.needs_fixed_sizes";
+
 /// A rewrite that lets a device run an op.
 struct Offer {
   mlir::StringAttr device, rewrite;
@@ -26,6 +29,8 @@ struct Offer {
   mlir::FloatAttr costUs;
   /// If other ops must take it too: a number that their offers share, and how many there are.
   mlir::DenseI32ArrayAttr group;
+  /// The positions of the operands, other than constants, that its ops no longer read.
+  mlir::DenseI32ArrayAttr unread;
 
   template <typename Visit>
   void forEachField(Visit visit) {
@@ -34,6 +39,7 @@ struct Offer {
     visit("ops", ops);
     visit("cost_us", costUs);
     visit("group", group);
+    visit("unread", unread);
   }
 };
 inline constexpr llvm::StringLiteral kOffers = "tac.offers";

@@ -124,6 +124,10 @@ private:
     if (!reason)
       return "supported, but " + forcing(node, device) + "." + cause(op, device);
     std::string text = "refused: " + printable(reason) + ".";
+    if (auto resized = plans.attributes[op].getAs<ArrayAttr>(tfl::kNeedsFixedSizes);
+        resized &&
+        llvm::is_contained(resized, StringAttr::get(op.getContext(), system.devices[device].name)))
+      text += " It could run there with --input-shape.";
     if (llvm::is_contained(llvm::map_range(base.model.problem.nodes[node].choices,
                                            [](const solver::Choice &c) { return c.device; }),
                            device))

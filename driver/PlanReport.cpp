@@ -141,11 +141,18 @@ private:
     else if (!row.isConstant)
       row.offers = offersOf(node->second);
     auto unsupported = op->getAttrOfType<DictionaryAttr>(tfl::kUnsupported);
+    auto resized = op->getAttrOfType<ArrayAttr>(tfl::kNeedsFixedSizes);
     for (int device = 0; device < system.deviceCount(); ++device) {
       if (device == row.device)
         continue;
+      bool needsFixedSizes =
+          resized && llvm::is_contained(resized, StringAttr::get(op.getContext(), names[device]));
+      if (needsFixedSizes)
+        row.needsFixedSizes.push_back(device);
       if (auto reason = unsupported ? unsupported.getAs<StringAttr>(names[device]) : nullptr)
-        row.unsupported.emplace_back(device, reason.str());
+        row.unsupported.emplace_back(
+            device,
+            reason.str() + (needsFixedSizes ? " (it could run there with --input-shape)" : ""));
       if (!row.isConstant && model.exclusions.contains({node->second, device}))
         row.excluded.emplace_back(device, model.exclusions.lookup({node->second, device}));
     }

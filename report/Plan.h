@@ -37,6 +37,8 @@ struct Op {
   std::string staysFloat;
   /// For each device that could run it after a rewrite, the cheapest such rewrite.
   Reasons offers;
+  /// The devices that could run it if `--input-shape` fixed the sizes of the inputs.
+  llvm::SmallVector<int, 0> needsFixedSizes;
 };
 
 struct Partition {

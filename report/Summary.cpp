@@ -37,7 +37,8 @@ std::string fallbackReason(const Plan &plan, const Op &op) {
     if (const auto *offer = llvm::find_if(op.offers, isOwn);
         offer != op.offers.end() && llvm::any_of(op.unsupported, isOwn) &&
         llvm::none_of(op.excluded, isOwn) && plan.strategy == solver::Strategy::Optimal)
-      reason += ", and " + offer->second + " does not pay";
+      reason += ", and " + offer->second + " does not pay" +
+                (device.mayBeFull ? " within its limits" : "");
     clauses.push_back(device.name + ": " + printable(reason));
   }
   return clauses.empty() ? "there is no other device" : llvm::join(clauses, "; ");
@@ -174,6 +175,22 @@ static void writeFallbacks(const Plan &plan, llvm::raw_ostream &out) {
     out << formatv("  {0,4} more; --report=plan.json has the reason for each\n", others);
 }
 
+static void writeFixedSizeHints(const Plan &plan, llvm::raw_ostream &out) {
+  std::map<int, size_t> counts;
+  for (const Subgraph &subgraph : plan.subgraphs)
+    for (const Op &op : subgraph.ops)
+      for (int device : op.needsFixedSizes)
+        ++counts[device];
+  if (counts.empty())
+    return;
+  std::vector<std::string> parts;
+  parts.reserve(counts.size());
+  for (auto [device, count] : counts)
+    parts.push_back(formatv("{0} on {1}", counted(count, "more op"), plan.devices[device].name));
+  out << "\nIf the inputs are never resized, pass --input-shape=NAME=SIZES for each. That allows "
+      << llvm::join(parts, " and ") << ".\n";
+}
+
 void writeSummary(const Plan &plan, llvm::raw_ostream &out) {
   out << printable(plan.model) << " on " << printable(plan.config) << '\n';
   writeVerdict(plan, out);
@@ -181,6 +198,7 @@ void writeSummary(const Plan &plan, llvm::raw_ostream &out) {
   writeDevices(plan, out);
   writeRewrites(plan, out);
   writeFallbacks(plan, out);
+  writeFixedSizeHints(plan, out);
 }
 
 } // namespace tac::report

@@ -4,7 +4,9 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
+#include "transforms/placement/FixedSizes.h"
 #include "transforms/placement/Offers.h"
+#include "transforms/placement/Stops.h"
 
 using namespace mlir;
 
@@ -15,70 +17,77 @@ namespace tac {
 
 namespace {
 
-/// Follows a device that stops for good at the first op that it refuses.
-class Frontier {
-public:
-  /// The refused op that comes before this one, if there is one.
-  tfl::Operator stopBefore(tfl::Operator op) const {
-    for (Value operand : op->getOperands())
-      if (tfl::Operator stop = reached.lookup(operand))
-        return stop;
-    return nullptr;
-  }
-
-  void pass(tfl::Operator op, bool isRun) {
-    bool hasStarted = llvm::any_of(op->getOperands(), [&](Value v) { return reached.contains(v); });
-    if (tfl::expandsConstant(op) || (!hasStarted && !isRun))
-      return;
-    tfl::Operator stop = stopBefore(op);
-    for (Value result : op->getResults())
-      reached[result] = stop || isRun ? stop : op;
-  }
-
-private:
-  /// The tensors that follow an op which the device runs, each with any refused op between.
-  llvm::DenseMap<Value, tfl::Operator> reached;
-};
-
 class Annotator {
 public:
   Annotator(const PlacementSettings &settings, const tfl::Subgraphs &subgraphs, bool mayRewrite)
       : settings(settings), system(settings.system), subgraphs(subgraphs), mayRewrite(mayRewrite),
-        judge(settings, &subgraphs), finder(settings, judge), frontiers(system.devices.size()) {}
+        judge(settings, &subgraphs), finder(settings, judge), advisor(settings, judge, mayRewrite),
+        trackers(system.devices.size()) {
+    judge.deferNeighbourRules();
+  }
 
   /// Bodies must be annotated before the ops that run them.
   void annotate(tfl::Operator op) {
     op->removeDiscardableAttr(tfl::kWholeBodies);
     SmallVector<std::optional<Refusal>, 4> refusals;
     SmallVector<tfl::Offer, 1> offers;
+    SmallVector<Attribute, 0> needFixedSizes;
     auto bodies = subgraphs.bodiesOf(op);
     for (int device = 0; device < system.deviceCount(); ++device) {
-      bool stops = system.devices[device].target.stopsAtFirstRefusal;
-      std::optional<Refusal> &refusal = refusals.emplace_back(judge.whyNot(op, device));
-      size_t offered = offers.size();
-      if (tfl::Operator stop = stops ? frontiers[device].stopBefore(op) : nullptr) {
-        if (!refusal)
-          refusal = {"stops_at_first_refusal",
-                     llvm::formatv("it follows the {0} {1}, where the device stops",
-                                   printable(tfl::displayKind(stop)), quote(tfl::opName(stop)))};
+      tfl::NeighbourQueries queries;
+      std::optional<Refusal> &refusal = refusals.emplace_back(judge.whyNot(op, device, &queries));
+      if (mayRewrite && !queries.empty())
+        provisional.insert({op, device});
+      if (std::optional<Refusal> stopped = trackers[device].whyStopped(op)) {
+        refusal = refusal ? refusal : stopped;
       } else if (!bodies.empty()) {
         refusal = refusal ? refusal : whyNotBodies(op, device, bodies);
-      } else if (mayRewrite) {
-        finder.find(op, device, refusal, offers);
+      } else {
+        size_t offered = offers.size();
+        if (mayRewrite)
+          finder.find(op, device, refusal, offers);
+        if (refusal && offers.size() == offered && !judge.isRuledOut(op, device) &&
+            advisor.wouldHelp(op, device, *refusal))
+          needFixedSizes.push_back(judge.nameOf(device, op.getContext()));
       }
-      // What follows is tied to the rewritten op, which would bind it on a third device too.
-      if (stops)
-        frontiers[device].pass(op,
-                               !refusal || (offers.size() > offered && system.deviceCount() == 2));
     }
+    advanceTrackers(op, refusals, offers);
     judge.record(op, refusals);
-    if (offers.empty())
-      op->removeDiscardableAttr(tfl::kOffers);
-    else
-      op->setDiscardableAttr(tfl::kOffers, tfl::writeRecords(op.getContext(), offers));
+    setOrRemove(op, tfl::kOffers,
+                offers.empty() ? nullptr : tfl::writeRecords(op.getContext(), offers));
+    setOrRemove(op, tfl::kNeedsFixedSizes,
+                needFixedSizes.empty() ? nullptr : ArrayAttr::get(op.getContext(), needFixedSizes));
   }
 
 private:
+  static void setOrRemove(Operation *op, StringRef name, Attribute value) {
+    if (value)
+      op->setDiscardableAttr(name, value);
+    else
+      op->removeDiscardableAttr(name);
+  }
+
+  /// Only a stop that no rewrite can lift is recorded here. The solver weighs the others.
+  void advanceTrackers(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusals,
+                       ArrayRef<tfl::Offer> offers) {
+    bool bodiesMayChange = llvm::any_of(
+        subgraphs.bodiesOf(op), [&](func::FuncOp body) { return changeable.contains(body); });
+    if (bodiesMayChange || !offers.empty())
+      changeable.insert(op->getParentOfType<func::FuncOp>());
+    for (int device = 0; device < system.deviceCount(); ++device) {
+      if (!system.devices[device].target.stopsAtFirstRefusal)
+        continue;
+      auto mayChangeVerdict = [&](const tfl::Offer &offer) {
+        return refusals[device] || offer.device != judge.nameOf(device, op.getContext());
+      };
+      if (bodiesMayChange || provisional.contains({op, device}) ||
+          llvm::any_of(offers, mayChangeVerdict))
+        trackers[device].passUndecided(op);
+      else
+        trackers[device].pass(op, !refusals[device]);
+    }
+  }
+
   static bool isOffered(Operation *op, StringAttr device) {
     return llvm::any_of(tfl::offersOf(op), [&](const tfl::Offer &o) { return o.device == device; });
   }
@@ -94,7 +103,9 @@ private:
     }
     for (func::FuncOp body : bodies)
       for (tfl::Operator inner : body.getOps<tfl::Operator>())
-        if (StringAttr reason = tfl::reasonOf(inner, name); reason && !isOffered(inner, name))
+        if (StringAttr reason = tfl::reasonOf(inner, name);
+            reason && !isOffered(inner, name) &&
+            !(changeable.contains(body) && provisional.contains({inner, device})))
           return Refusal{"bodies",
                          llvm::formatv("its body holds a {0}: {1}",
                                        printable(tfl::displayKind(inner)), reason.getValue())};
@@ -133,9 +144,14 @@ private:
   bool mayRewrite;
   Judge judge;
   OfferFinder finder;
+  FixedSizeAdvisor advisor;
   /// By device.
-  SmallVector<Frontier, 0> frontiers;
+  SmallVector<StopTracker, 0> trackers;
+  /// By (op, device): the verdicts that a rewrite of another op may change.
+  llvm::DenseSet<std::pair<Operation *, int>> provisional;
   llvm::DenseSet<Operation *> overruled;
+  /// The functions that hold an op with a rewrite, in their bodies too.
+  llvm::DenseSet<Operation *> changeable;
 };
 
 class Annotate : public impl::AnnotateBase<Annotate> {
@@ -152,8 +168,9 @@ public:
     if (failed(subgraphs))
       return signalPassFailure();
     // A fixed memory plan has no room for new tensors.
-    Annotator annotator(*settings, *subgraphs,
-                        /*mayRewrite=*/!tfl::hasMetadata(getOperation(), tfl::kArenaPlanEntry));
+    bool mayRewrite = !tfl::hasMetadata(getOperation(), tfl::kArenaPlanEntry) &&
+                      llvm::any_of(settings->rewrites, [](auto &own) { return !own.empty(); });
+    Annotator annotator(*settings, *subgraphs, mayRewrite);
     for (func::FuncOp function : llvm::reverse(subgraphs->callersFirst()))
       for (tfl::Operator op : function.getOps<tfl::Operator>())
         annotator.annotate(op);

@@ -4,6 +4,7 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
 #include "support/Text.h"
+#include "transforms/placement/CheckPlan.h"
 #include "transforms/placement/Limits.h"
 
 using namespace mlir;
@@ -129,6 +130,10 @@ private:
     for (int sequence = 0; sequence < placement.model.problem.sequenceCount(); ++sequence)
       SubgraphPlacer(placement, settings->system, sequence)
           .apply(*solution.plan, settings->wholeBodies);
+    if (auto mismatch =
+            findPlanMismatch(module, placement.model.subgraphs, *settings, solution.score.total))
+      return emitError(nowhere) << "an internal error left a model that does not match its plan: "
+                                << *mismatch << "; please report it, and try --rewrites=off";
     module->setAttr("tac.total_us", builder.getF64FloatAttr(toMicroseconds(solution.score.total)));
     module->setAttr("tac.lower_bound_us",
                     builder.getF64FloatAttr(toMicroseconds(solution.lowerBound)));

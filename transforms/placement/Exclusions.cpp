@@ -1,5 +1,5 @@
 // Rules out devices that support an op, and keeps the reason for each.
-#include "transforms/placement/Problem.h"
+#include "transforms/placement/RewriteCandidates.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
@@ -15,8 +15,8 @@ namespace {
 
 class Excluder {
 public:
-  Excluder(ModelProblem &model, const System &system)
-      : model(model), problem(model.problem), system(system) {}
+  Excluder(ModelProblem &model, RewriteCandidates &candidates, const System &system)
+      : model(model), problem(model.problem), candidates(candidates), system(system) {}
 
   LogicalResult run() {
     for (const Constraint &constraint : system.constraints)
@@ -72,17 +72,14 @@ private:
 
   /// A constraint on a kind of op also holds for the ops of that kind that a rewrite would add.
   LogicalResult applyToRewrites(const Constraint &constraint, int node) {
-    for (const solver::Choice &choice : problem.nodes[node].choices) {
-      if (choice.rewrite == 0 || !choice.isAllowed || constraint.allows(choice.device))
-        continue;
-      auto isSelected = [&](Attribute kind) {
-        auto name = dyn_cast<StringAttr>(kind);
-        return name && constraint.op &&
-               name.getValue().equals_insensitive(tfl::builtinSpelling(*constraint.op));
-      };
-      if (llvm::any_of(offerFor(model, node, choice).ops, isSelected) &&
-          failed(exclude(node, choice.device, "its rewrite is ruled out by " + constraint.origin,
-                         choice.rewrite)))
+    auto isSelected = [&](tfl::Operator op) { return constraint.matchesKind(op); };
+    for (int rewrite : candidates.rewritesOf(node)) {
+      int device = candidates.deviceOf({node, rewrite});
+      if (!constraint.allows(device) && mayRunOn(node, device) &&
+          candidates.build({node, rewrite}) &&
+          llvm::any_of(candidates.opsOf({node, rewrite}), isSelected) &&
+          failed(
+              exclude(node, device, "its rewrite is ruled out by " + constraint.origin, rewrite)))
         return failure();
     }
     return success();
@@ -172,13 +169,15 @@ private:
 
   ModelProblem &model;
   solver::Problem &problem;
+  RewriteCandidates &candidates;
   const System &system;
 };
 
 } // namespace
 
-LogicalResult addExclusions(ModelProblem &model, const System &system) {
-  return Excluder(model, system).run();
+LogicalResult addExclusions(ModelProblem &model, RewriteCandidates &candidates,
+                            const System &system) {
+  return Excluder(model, candidates, system).run();
 }
 
 } // namespace tac

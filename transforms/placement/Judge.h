@@ -7,11 +7,17 @@ namespace tac {
 /// Says whether a device runs an op, as it is written or after a rewrite.
 class Judge {
 public:
-  /// Without `subgraphs`, no tensor counts as sized at run time.
+  /// Without `subgraphs`, no tensor counts as sized at run time, and no input as resizable. With
+  /// them, they must outlive it.
   Judge(const PlacementSettings &settings, const tfl::Subgraphs *subgraphs);
 
   /// None if the device accepts the op, and the ops that expand its constants.
-  std::optional<Refusal> whyNot(tfl::Operator op, int device) const;
+  /// `subgraph` is for an op that a rewrite only proposes.
+  std::optional<Refusal> whyNot(tfl::Operator op, int device,
+                                tfl::NeighbourQueries *queries = nullptr,
+                                mlir::Block *subgraph = nullptr) const;
+  /// False if `whyNot` never depends on the ops around an op of this builtin.
+  bool looksAtNeighbours(llvm::StringRef builtin, int device) const;
 
   /// Whether a constraint on the kind of this new op keeps it off the device.
   bool isRuledOut(tfl::Operator op, int device) const;
@@ -21,13 +27,24 @@ public:
   std::unique_ptr<Restatement> restateFor(int device, const Rewrite &rewrite,
                                           llvm::ArrayRef<tfl::Operator> ops) const;
 
+  /// Likewise, as if no input could be resized. It is only for advice, and must not be committed.
+  std::unique_ptr<Restatement> restateForFixedSizes(int device, const Rewrite &rewrite,
+                                                    llvm::ArrayRef<tfl::Operator> ops) const;
+
   /// Rewrites the op in place where the device wants or needs that. True if it accepts the outcome.
-  bool legalize(int device, tfl::Operator op) const { return legalize(device, op, {}); }
+  bool legalize(int device, tfl::Operator op) const;
   /// From now on, `legalize` leaves each op its precision.
   void keepTypes() { keepsTypes = true; }
 
+  /// From now on, `restateFor` lets a new op pass if the rule that refuses it looked at its
+  /// neighbours. The caller must judge it again in a `Preview`.
+  void deferNeighbourRules() { defersNeighbourRules = true; }
+
   /// Whether the size of an operand or result depends on the values of the input.
   bool hasRunTimeSizes(tfl::Operator op) const;
+
+  /// Whether resizing an input can change the size of an operand or result.
+  bool canBeResized(tfl::Operator op) const { return resizing().canChangeAround(op); }
 
   /// Whether the rewrite has any chance of lifting that refusal.
   static bool mayHelp(const Rewrite &rewrite, const Refusal &refusal) {
@@ -39,14 +56,29 @@ public:
   mlir::StringAttr nameOf(int device, mlir::MLIRContext *context) const;
 
 private:
-  using Trail = llvm::SmallVector<const Rewrite *, 4>;
+  /// The rewrites that are under way, the outermost first, and the subgraph of its ops.
+  struct Trail {
+    llvm::SmallVector<const Rewrite *, 4> rewrites;
+    mlir::Block *subgraph;
+    /// Of the ops that are being restated.
+    RewriteContext context;
+  };
+  Trail startTrail(int device, tfl::Operator op, const tfl::Resizing &sizes) const;
+  /// The analysis runs when it is first needed.
+  const tfl::Resizing &resizing() const;
   std::unique_ptr<Restatement> restateFor(int device, llvm::ArrayRef<tfl::Operator> ops,
                                           const Trail &trail) const;
   bool legalize(int device, tfl::Operator op, Trail trail) const;
+  bool mayAccept(int device, tfl::Operator op, const Trail &trail) const;
 
   const PlacementSettings &settings;
+  const tfl::Subgraphs *subgraphs;
   llvm::DenseSet<mlir::Value> sizedAtRunTime;
+  mutable std::optional<tfl::Resizing> resizingAnalysis;
+  /// By device.
+  llvm::SmallVector<bool> expansionsLookAtNeighbours;
   bool keepsTypes = false;
+  bool defersNeighbourRules = false;
   mutable llvm::SmallVector<mlir::StringAttr> names;
 };
 

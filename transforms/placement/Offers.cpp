@@ -1,10 +1,37 @@
 #include "transforms/placement/Offers.h"
 
 #include "dialect/Constants.h"
+#include "transforms/placement/Preview.h"
 
 using namespace mlir;
 
 namespace tac {
+
+/// The solver needs an op to place for each old op, with no tensor between ops but the source's.
+static bool keepsDataflow(Restatement &restated) {
+  llvm::SmallPtrSet<Value, 8> known;
+  for (tfl::Operator old : restated.oldOps())
+    known.insert_range(old->getOperands());
+  auto isKnown = [&](Value tensor) {
+    return tensor.getParentBlock() == &restated.newBlock() || known.contains(tensor) ||
+           tfl::isConstant(tensor);
+  };
+  return llvm::all_of(llvm::seq(restated.oldOps().size()), [&](size_t position) {
+    return llvm::none_of(restated.newResults(position), tfl::isConstant) &&
+           !restated.newOps(position).empty() &&
+           llvm::all_of(restated.newOps(position),
+                        [&](tfl::Operator op) { return llvm::all_of(op->getOperands(), isKnown); });
+  });
+}
+
+static DenseI32ArrayAttr unreadOperands(tfl::Operator old, const DetachedRewrite &rewrite) {
+  SmallVector<int32_t> positions;
+  for (auto [position, operand] : llvm::enumerate(old->getOperands()))
+    if (!rewrite.reads(operand) && !tfl::isConstant(operand) &&
+        !llvm::is_contained(rewrite.oldOps(), operand.getDefiningOp<tfl::Operator>()))
+      positions.push_back(static_cast<int32_t>(position));
+  return positions.empty() ? nullptr : DenseI32ArrayAttr::get(old.getContext(), positions);
+}
 
 std::optional<solver::Cost> OfferFinder::costOf(ArrayRef<tfl::Operator> ops, int device) const {
   solver::Cost sum = 0;
@@ -22,26 +49,29 @@ SmallVector<tfl::Offer, 1> OfferFinder::offer(const RewriteChoice &choice,
                                               ArrayRef<tfl::Operator> ops, int device,
                                               bool isNeeded) {
   std::unique_ptr<Restatement> restated = judge.restateFor(device, *choice.rewrite, ops);
-  if (!restated)
+  if (!restated || !keepsDataflow(*restated))
     return {};
+  DetachedRewrite rewrite(std::move(restated));
   Builder builder(tfl::Operator(ops.front()).getContext());
   SmallVector<tfl::Offer, 1> offers;
   solver::Cost total = 0;
+  auto unread = llvm::map_to_vector(ops, [&](auto old) { return unreadOperands(old, rewrite); });
+  solver::Cost before = costOf(ops, device).value_or(0);
+  Preview preview(rewrite);
   for (size_t position = 0; position < ops.size(); ++position) {
-    auto newOps =
-        llvm::filter_to_vector(restated->newOps(position), std::not_fn(tfl::expandsConstant));
+    ArrayRef<tfl::Operator> newOps = rewrite.newOps(position);
     std::optional<solver::Cost> cost = costOf(newOps, device);
     if (!cost)
       return {};
     total = solver::add(total, *cost);
-    offers.push_back({judge.nameOf(device, builder.getContext()),
-                      builder.getStringAttr(choice.rewrite->name),
-                      builder.getStrArrayAttr(llvm::map_to_vector(newOps, tfl::displayKind)),
-                      builder.getF64FloatAttr(toMicroseconds(*cost))});
+    offers.push_back({.device = judge.nameOf(device, builder.getContext()),
+                      .rewrite = builder.getStringAttr(choice.rewrite->name),
+                      .ops = builder.getStrArrayAttr(llvm::map_to_vector(newOps, tfl::displayKind)),
+                      .costUs = builder.getF64FloatAttr(toMicroseconds(*cost)),
+                      .unread = unread[position]});
   }
   // No cost model is exact enough to change a model for less than a tenth of an op.
-  if (solver::Cost before = costOf(ops, device).value_or(0);
-      !isNeeded && total >= before - (before / 10))
+  if (!isNeeded && total >= before - (before / 10))
     return {};
   if (ops.size() > 1) {
     auto group = builder.getDenseI32ArrayAttr({groupCount++, static_cast<int32_t>(ops.size())});

@@ -5,6 +5,8 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
+#include "transforms/placement/Residences.h"
+#include "transforms/placement/RewriteCandidates.h"
 
 #include <cmath>
 #include <map>
@@ -34,20 +36,25 @@ public:
       addChoices(model);
     if (failed(addRewriteChoices(model, system)))
       return failure();
+    RewriteCandidates candidates(model, settings);
+    splitChoicesByNeighbours(model, candidates, system);
+    addStopConditions(model, candidates, settings);
+    if (failed(candidates.reportStaleOffer()))
+      return failure();
     for (auto [op, node] : llvm::zip_equal(model.ops, problem.nodes))
       if (node.choices.empty())
         return reportHomeless(cast<tfl::Operator>(op));
     countRuns();
     for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
       addTensors(sequence);
+    markUnreadTensors(candidates);
     if (failed(checkAllUsed(system.inputs, usedInputs, "input")) ||
         failed(checkAllUsed(system.outputs, usedOutputs, "output")))
       return failure();
     if (llvm::any_of(system.devices, [](const Device &d) { return d.maxWeightBytes.has_value(); }))
-      addWeights(model);
+      addWeights(model, candidates);
     addStateRules(model, settings);
-    addStops(model, settings.system);
-    if (failed(addExclusions(model, system)))
+    if (failed(addExclusions(model, candidates, system)) || failed(candidates.reportStaleOffer()))
       return failure();
     return std::move(model);
   }
@@ -144,7 +151,7 @@ private:
   }
 
   /// The node at which an argument starts or a result ends.
-  int boundaryOf(int sequence, Value tensor, unsigned position, bool isInput) {
+  int boundaryOf(int sequence, unsigned position, bool isInput) {
     if (int caller = problem.sequences[sequence].caller; caller != kNone)
       return caller;
     func::FuncOp function = functions[sequence];
@@ -152,26 +159,13 @@ private:
     ArrayRef<Residence> residences = isInput ? system.inputs : system.outputs;
     for (auto [index, residence] : llvm::enumerate(residences))
       if (model.subgraphs.isEntry(function) &&
-          isNamed(residence, function, tensor, position, isInput)) {
+          isNamed(residence, signatures, function, position, isInput)) {
         device = residence.device;
         (isInput ? usedInputs : usedOutputs)[index] = true;
       }
     if (boundaries[device] == kNone)
       boundaries[device] = addNode(nullptr, {{{device}}});
     return boundaries[device];
-  }
-
-  bool isNamed(const Residence &residence, func::FuncOp function, Value tensor, unsigned position,
-               bool isInput) const {
-    for (const tfl::Signature &signature : signatures) {
-      ArrayAttr aliases = isInput ? signature.inputNames : signature.outputNames;
-      ArrayRef<int32_t> positions = isInput ? signature.inputs : signature.outputs;
-      for (auto [alias, named] : llvm::zip_equal(aliases.getAsValueRange<StringAttr>(), positions))
-        if (signature.function.getAttr() == function.getSymNameAttr() &&
-            std::cmp_equal(named, position) && residence.name.matches(alias))
-          return true;
-    }
-    return residence.name.matches(tfl::tensorName(tensor));
   }
 
   LogicalResult checkAllUsed(ArrayRef<Residence> residences, const std::vector<bool> &used,
@@ -214,13 +208,25 @@ private:
     func::FuncOp function = functions[sequence];
     SmallVector<int> resultNodes;
     for (OpOperand &result : function.front().getTerminator()->getOpOperands())
-      resultNodes.push_back(boundaryOf(sequence, result.get(), result.getOperandNumber(), false));
+      resultNodes.push_back(boundaryOf(sequence, result.getOperandNumber(), false));
     for (BlockArgument argument : function.getArguments())
-      addTensor(argument, boundaryOf(sequence, argument, argument.getArgNumber(), true), sequence,
+      addTensor(argument, boundaryOf(sequence, argument.getArgNumber(), true), sequence,
                 resultNodes);
     for (int node : problem.sequences[sequence].nodes)
       for (Value result : model.ops[node]->getResults())
         addTensor(result, node, sequence, resultNodes);
+  }
+
+  void markUnreadTensors(const RewriteCandidates &candidates) {
+    llvm::DenseMap<Value, SmallVector<solver::Use, 0>> unread;
+    for (const solver::Sequence &sequence : problem.sequences)
+      for (int node : sequence.nodes)
+        for (int rewrite : candidates.rewritesOf(node))
+          if (DenseI32ArrayAttr positions = candidates.offerOf({node, rewrite}).unread)
+            for (int32_t position : positions.asArrayRef())
+              unread[model.ops[node]->getOperand(position)].push_back({node, rewrite});
+    for (auto [tensor, value] : llvm::zip_equal(problem.tensors, model.values))
+      tensor.unreadBy = unread.lookup(value);
   }
 
   ModuleOp module;

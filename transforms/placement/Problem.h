@@ -22,7 +22,7 @@ struct ModelProblem {
 
   solver::Problem problem;
   tfl::Subgraphs subgraphs;
-  /// By node; null where an input starts or an output ends, and once the op is rewritten.
+  /// By node; null for one that is not an op, and once the op is rewritten.
   std::vector<mlir::Operation *> ops;
   /// By node: the ops that its rewrite has given, apart from those that expand constants.
   llvm::DenseMap<int, llvm::SmallVector<mlir::Operation *>> replacements;
@@ -31,6 +31,8 @@ struct ModelProblem {
   std::vector<mlir::Value> values;
   /// By (node, device): why a device that supports the op may not have it.
   llvm::DenseMap<std::pair<int, int>, std::string> exclusions;
+  /// Each (node, device) for which the op's legality or cost depends on its neighbours' rewrites.
+  std::vector<std::pair<int, int>> sensitive;
 };
 
 struct Placement {
@@ -55,16 +57,22 @@ tfl::Offer offerFor(const ModelProblem &model, int node, const solver::Choice &c
 
 // Steps of `buildProblem`.
 
+class RewriteCandidates;
+
 /// Adds a choice for each offer, after those of the op as it is written.
 mlir::LogicalResult addRewriteChoices(ModelProblem &model, const System &system);
-
+/// Gives an op one choice for each legal case of the neighbours that its rule or cost looks at.
+void splitChoicesByNeighbours(ModelProblem &model, RewriteCandidates &candidates,
+                              const System &system);
+/// Keeps ops off a device that has stopped before them, under the rewrites that are chosen.
+void addStopConditions(ModelProblem &model, RewriteCandidates &candidates,
+                       const PlacementSettings &settings);
 /// Adds the ties and the ordering that state, bodies and control edges call for.
 void addStateRules(ModelProblem &model, const PlacementSettings &settings);
-/// Ties ops to the earlier rewrites without which their device would have stopped.
-void addStops(ModelProblem &model, const System &system);
-/// Adds the constants that each op needs on its device.
-void addWeights(ModelProblem &model);
+/// Adds the constants that each op, or each of its rewrites, needs on its device.
+void addWeights(ModelProblem &model, RewriteCandidates &candidates);
 /// Rules out the choices that the constraints, and then the ties, forbid.
-mlir::LogicalResult addExclusions(ModelProblem &model, const System &system);
+mlir::LogicalResult addExclusions(ModelProblem &model, RewriteCandidates &candidates,
+                                  const System &system);
 
 } // namespace tac

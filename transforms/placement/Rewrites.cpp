@@ -1,8 +1,10 @@
 // Turns the offers of annotation into choices, and the chosen ones into ops.
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/RewriteCandidates.h"
 
 #include "dialect/Constants.h"
 #include "dialect/Placement.h"
+#include "transforms/placement/BodyRules.h"
+#include "transforms/placement/Stops.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -13,10 +15,15 @@ namespace tac {
 /// By the group's number: its nodes, in their order.
 using Groups = llvm::MapVector<int32_t, SmallVector<int, 4>>;
 
-static bool isWellFormed(const tfl::Offer &offer, const System &system) {
+static bool isWellFormed(const tfl::Offer &offer, Operation *op, const System &system) {
+  auto isOperand = [&](int32_t position) {
+    return static_cast<unsigned>(position) < op->getNumOperands();
+  };
   return offer.device && llvm::is_contained(system.deviceNames(), offer.device.getValue()) &&
          offer.rewrite && offer.ops && !offer.ops.empty() && offer.costUs &&
-         offer.costUs.getValueAsDouble() >= 0 && (!offer.group || offer.group.size() == 2);
+         offer.costUs.getValueAsDouble() >= 0 && (!offer.group || offer.group.size() == 2) &&
+         llvm::all_of(offer.ops, llvm::IsaPred<StringAttr>) &&
+         (!offer.unread || llvm::all_of(offer.unread.asArrayRef(), isOperand));
 }
 
 LogicalResult addRewriteChoices(ModelProblem &model, const System &system) {
@@ -29,7 +36,7 @@ LogicalResult addRewriteChoices(ModelProblem &model, const System &system) {
         offered.emplace_back(node, std::move(offers));
   for (const auto &[node, offers] : offered)
     for (const tfl::Offer &offer : offers) {
-      if (!isWellFormed(offer, system))
+      if (!isWellFormed(offer, model.ops[node], system))
         return model.ops[node]->emitError() << tfl::kOffers << " is not for this config; run "
                                             << "tac-annotate again";
       if (offer.group)
@@ -66,72 +73,104 @@ namespace {
 class Applier {
 public:
   Applier(ModelProblem &model, const PlacementSettings &settings)
-      : model(model), settings(settings), judge(settings, &model.subgraphs) {
+      : model(model), settings(settings), candidates(model, settings), judge(candidates.judge()) {}
+
+  /// Every rewrite is built on the unchanged module, as it was when it was priced.
+  LogicalResult apply(ArrayRef<solver::Use> chosen) {
+    auto firsts = llvm::filter_to_vector(chosen, [&](solver::Use use) {
+      return candidates.groupOf(use).front() == use && candidates.build(use);
+    });
+    if (failed(candidates.reportStaleOffer()))
+      return failure();
+    SmallVector<std::unique_ptr<Restatement>> restatements;
+    for (solver::Use first : firsts)
+      restatements.push_back(std::move(*candidates.build(first)).attach());
     for (auto [index, value] : llvm::enumerate(model.values))
       tensors[value] = index;
+    for (auto [first, restated] : llvm::zip_equal(firsts, restatements))
+      commit(candidates.groupOf(first), *restated);
+    return success();
   }
 
-  LogicalResult apply(ArrayRef<int> nodes, const solver::Choice &choice) {
-    StringAttr name = offerFor(model, nodes.front(), choice).rewrite;
-    auto ops = llvm::map_to_vector(nodes, [&](int n) { return cast<tfl::Operator>(model.ops[n]); });
-    std::unique_ptr<Restatement> restated;
-    for (const RewriteChoice &allowed : settings.rewrites[choice.device])
-      if (name == allowed.rewrite->name)
-        restated = judge.restateFor(choice.device, *allowed.rewrite, ops);
-    if (!restated)
-      return ops.front().emitError() << "the rewrite " << name << " no longer applies; run "
-                                     << "tac-annotate again, or pass --disable-rewrite";
+  /// Makes the reasons on the ops true of the module as it now is.
+  void updateAnnotations() {
+    for (tfl::Operator op : added)
+      judge.record(op, llvm::map_to_vector(llvm::seq(settings.system.deviceCount()),
+                                           [&](int device) { return judge.whyNot(op, device); }));
+    for (auto [node, device] : model.sensitive)
+      if (auto op = cast_or_null<tfl::Operator>(model.ops[node]);
+          op && !isInsideKernel(op->getParentOfType<func::FuncOp>(), device, model.subgraphs,
+                                settings.system))
+        updateReason(op, device);
+    for (int device = 0; device < settings.system.deviceCount(); ++device)
+      for (func::FuncOp function : model.subgraphs.inFileOrder())
+        forEachStoppedOp(function, device, judge, model.subgraphs, settings,
+                         [&](tfl::Operator op, const Refusal &refusal) {
+                           if (!tfl::reasonOf(op, judge.nameOf(device, op.getContext())))
+                             setReason(op, device, refusal);
+                         });
+  }
 
-    restated->recordOrigin();
-    SmallVector<tfl::Operator> added;
-    for (auto [position, node] : llvm::enumerate(nodes)) {
-      model.nodes.erase(ops[position]);
-      model.ops[node] = nullptr;
-      for (tfl::Operator op : restated->newOps(position)) {
+private:
+  void commit(ArrayRef<solver::Use> group, Restatement &restated) {
+    restated.recordOrigin();
+    for (auto [position, use] : llvm::enumerate(group)) {
+      model.nodes.erase(std::exchange(model.ops[use.node], nullptr));
+      for (tfl::Operator op : restated.newOps(position)) {
         added.push_back(op);
         if (!tfl::expandsConstant(op))
-          model.replacements[node].push_back(op);
+          model.replacements[use.node].push_back(op);
       }
     }
-    restated->commit([&](Value old, Value replacement) {
+    restated.commit([&](Value old, Value replacement) {
       if (auto tensor = tensors.find(old); tensor != tensors.end()) {
         model.values[tensor->second] = replacement;
         tensors.erase(tensor);
       }
     });
-    for (int node : nodes)
-      for (Operation *op : model.replacements[node])
-        model.nodes[op] = node;
-    for (tfl::Operator op : added)
-      judge.record(op, llvm::map_to_vector(llvm::seq(settings.system.deviceCount()),
-                                           [&](int device) { return judge.whyNot(op, device); }));
-    return success();
+    for (solver::Use use : group)
+      for (Operation *op : model.replacements[use.node])
+        model.nodes[op] = use.node;
   }
 
-private:
+  void updateReason(tfl::Operator op, int device) const {
+    std::optional<Refusal> refusal = judge.whyNot(op, device);
+    if (refusal || acceptsAll(device, bodiesRunOn(device, op, model.subgraphs, settings), judge))
+      setReason(op, device, refusal);
+  }
+
+  void setReason(tfl::Operator op, int device, const std::optional<Refusal> &refusal) const {
+    SmallVector<std::optional<Refusal>, 4> refusals(settings.system.devices.size());
+    for (int other = 0; other < settings.system.deviceCount(); ++other)
+      if (StringAttr reason = tfl::reasonOf(op, judge.nameOf(other, op.getContext())))
+        refusals[other] = {"", reason.str()};
+    refusals[device] = refusal;
+    judge.record(op, refusals);
+  }
+
   ModelProblem &model;
   const PlacementSettings &settings;
-  Judge judge;
+  RewriteCandidates candidates;
+  const Judge &judge;
   llvm::DenseMap<Value, size_t> tensors;
+  SmallVector<tfl::Operator> added;
 };
 
 } // namespace
 
 LogicalResult applyRewrites(ModelProblem &model, const solver::Assignment &choices,
                             const PlacementSettings &settings) {
-  auto choiceOf = [&](int node) { return model.problem.nodes[node].choices[choices[node]]; };
-  Groups groups;
+  SmallVector<solver::Use> chosen;
   for (int node = 0; node < model.problem.nodeCount(); ++node)
-    if (choiceOf(node).rewrite != 0) {
-      DenseI32ArrayAttr group = offerFor(model, node, choiceOf(node)).group;
-      groups[group ? group[0] : -1 - node].push_back(node);
-    }
-  if (groups.empty())
+    if (int rewrite = model.problem.nodes[node].choices[choices[node]].rewrite; rewrite != 0)
+      chosen.push_back({node, rewrite});
+  auto stops = [](const Device &device) { return device.target.stopsAtFirstRefusal; };
+  if (chosen.empty() && llvm::none_of(settings.system.devices, stops))
     return success();
   Applier applier(model, settings);
-  for (const auto &[number, nodes] : groups)
-    if (failed(applier.apply(nodes, choiceOf(nodes.front()))))
-      return failure();
+  if (failed(applier.apply(chosen)))
+    return failure();
+  applier.updateAnnotations();
   return success();
 }
 

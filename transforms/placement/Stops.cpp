@@ -1,44 +1,58 @@
-// A device that stops at the first op that it refuses gets past one only by rewriting it.
-#include "transforms/placement/Problem.h"
+#include "transforms/placement/Stops.h"
+
+#include "dialect/Constants.h"
+#include "dialect/TensorFacts.h"
+#include "support/Text.h"
+#include "transforms/placement/BodyRules.h"
 
 using namespace mlir;
 
 namespace tac {
 
-static void tieToRewrittenStops(ModelProblem &model, func::FuncOp function, StringAttr device) {
-  // For each tensor that follows an op which the device runs: the latest stops before it.
-  llvm::DenseMap<Value, SmallVector<int, 2>> reached;
-  for (tfl::Operator op : function.getOps<tfl::Operator>()) {
-    auto node = model.nodes.find(op);
-    if (node == model.nodes.end())
-      continue;
-    bool hasStarted = false;
-    llvm::SmallSetVector<int, 2> stops;
-    for (Value operand : op->getOperands())
-      if (auto found = reached.find(operand); found != reached.end()) {
-        hasStarted = true;
-        stops.insert_range(found->second);
-      }
-    bool isRefused = tfl::reasonOf(op, device) != nullptr;
-    if (isRefused && llvm::none_of(tfl::offersOf(op),
-                                   [&](const tfl::Offer &offer) { return offer.device == device; }))
-      continue;
-    for (int stop : stops)
-      model.problem.ties.push_back({node->second, stop, /*exceptOnHost=*/true});
-    for (Value result : op->getResults())
-      reached[result] = isRefused && hasStarted ? SmallVector<int, 2>{node->second}
-                                                : SmallVector<int, 2>(stops.getArrayRef());
-  }
+tfl::Operator StopTracker::stopBefore(tfl::Operator op) const {
+  for (Value operand : op->getOperands())
+    if (tfl::Operator stop = reached.lookup(operand))
+      return stop;
+  return nullptr;
 }
 
-void addStops(ModelProblem &model, const System &system) {
-  // With more devices, annotation lets no rewrite lift a stop.
-  if (system.deviceCount() != 2 || !system.devices[1 - system.host].target.stopsAtFirstRefusal)
+bool StopTracker::hasStarted(tfl::Operator op) const {
+  return llvm::any_of(op->getOperands(), [&](Value tensor) { return reached.contains(tensor); });
+}
+
+std::optional<Refusal> StopTracker::whyStopped(tfl::Operator op) const {
+  tfl::Operator stop = stopBefore(op);
+  if (!stop)
+    return std::nullopt;
+  return Refusal{"stops_at_first_refusal",
+                 llvm::formatv("it follows the {0} {1}, where the device stops",
+                               printable(tfl::displayKind(stop)), quote(tfl::opName(stop)))};
+}
+
+void StopTracker::pass(tfl::Operator op, bool isAccepted) {
+  if (tfl::expandsConstant(op) || (!hasStarted(op) && !isAccepted))
     return;
-  for (func::FuncOp function : model.subgraphs.inFileOrder())
-    tieToRewrittenStops(
-        model, function,
-        StringAttr::get(function.getContext(), system.devices[1 - system.host].name));
+  tfl::Operator stop = stopBefore(op);
+  for (Value result : op->getResults())
+    reached[result] = stop || isAccepted ? stop : op;
+}
+
+void StopTracker::passUndecided(tfl::Operator op) { pass(op, hasStarted(op)); }
+
+void forEachStoppedOp(func::FuncOp function, int device, const Judge &judge,
+                      const tfl::Subgraphs &subgraphs, const PlacementSettings &settings,
+                      function_ref<void(tfl::Operator, const Refusal &)> visit) {
+  if (!settings.system.devices[device].target.stopsAtFirstRefusal ||
+      isInsideKernel(function, device, subgraphs, settings.system))
+    return;
+  StopTracker tracker;
+  for (tfl::Operator op : function.getOps<tfl::Operator>()) {
+    std::optional<Refusal> refusal = tracker.whyStopped(op);
+    if (refusal)
+      visit(op, *refusal);
+    tracker.pass(op, !refusal && !judge.whyNot(op, device) &&
+                         acceptsAll(device, bodiesRunOn(device, op, subgraphs, settings), judge));
+  }
 }
 
 } // namespace tac

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "dialect/ModelFacts.h"
+#include "targets/Constraints.h"
+
+namespace tac {
+
+/// Whether the residence names this argument or result of an entry function, by its tensor's name
+/// or by its name in a signature.
+bool isNamed(const Residence &residence, llvm::ArrayRef<tfl::Signature> signatures,
+             mlir::func::FuncOp function, unsigned position, bool isInput);
+
+} // namespace tac

@@ -1,0 +1,228 @@
+// States `stops_at_first_refusal` for the solver. Each tensor has a level: the device has not
+// started, is running, or has stopped. An op's level follows from the highest among its operands,
+// and from whether the device accepts the op. Where rewrites, for any device, can change that, an
+// auxiliary node holds the level. The device gets an op only while its operands are not stopped.
+#include "transforms/placement/BodyRules.h"
+#include "transforms/placement/Neighbours.h"
+
+using namespace mlir;
+
+namespace tac {
+
+namespace {
+
+enum Level : uint8_t { NotStarted, Running, Stopped };
+
+/// The level after some ops, for each level before them. It never falls.
+struct Transition {
+  Level fromNotStarted, fromRunning;
+
+  int operator()(int level) const {
+    return std::array{fromNotStarted, fromRunning, Stopped}[level];
+  }
+  bool operator==(const Transition &) const = default;
+
+  int64_t encode() const { return (3 * fromNotStarted) + fromRunning; }
+  static Transition decode(int64_t code) { return {Level(code / 3), Level(code % 3)}; }
+};
+constexpr Transition kAccepted = {Running, Running}, kRefused = {NotStarted, Stopped};
+constexpr Transition kWorst = {Stopped, Stopped};
+
+/// A level is the highest of `least` and the levels of some auxiliary nodes.
+struct LevelBounds {
+  int least = NotStarted, most = NotStarted;
+  SmallVector<int, 2> sources;
+
+  /// What makes the level at most `level`, which is not under `least`.
+  void addConditionsFor(int level, solver::Conditions &conditions) const {
+    if (level < most)
+      for (int source : sources)
+        conditions.push_back({.node = source, .maxLevel = level});
+  }
+};
+
+class StopEncoder {
+public:
+  StopEncoder(ModelProblem &model, RewriteCandidates &candidates, const PlacementSettings &settings,
+              int device)
+      : model(model), problem(model.problem), candidates(candidates), settings(settings),
+        device(device) {}
+
+  void add(func::FuncOp function) {
+    if (isInsideKernel(function, device, model.subgraphs, settings.system))
+      return;
+    for (tfl::Operator op : function.getOps<tfl::Operator>()) {
+      auto node = model.nodes.find(op);
+      if (node == model.nodes.end())
+        continue;
+      LevelBounds before = levelBefore(op);
+      restrictChoices(node->second, before);
+      LevelBounds after = before.least == Stopped ? before : levelAfter(node->second, before);
+      if (after.least == after.most)
+        after.sources.clear();
+      for (Value result : op->getResults())
+        levels[result] = after;
+    }
+  }
+
+private:
+  struct Transitions {
+    SmallVector<std::pair<solver::Conditions, Transition>, 1> cases;
+    bool isComplete = true;
+  };
+
+  LevelBounds levelBefore(tfl::Operator op) const {
+    LevelBounds bounds;
+    for (Value operand : op->getOperands())
+      if (auto found = levels.find(operand); found != levels.end()) {
+        bounds.least = std::max(bounds.least, found->second.least);
+        bounds.most = std::max(bounds.most, found->second.most);
+        llvm::append_range(bounds.sources, found->second.sources);
+      }
+    llvm::sort(bounds.sources);
+    bounds.sources.erase(llvm::unique(bounds.sources), bounds.sources.end());
+    return bounds;
+  }
+
+  void restrictChoices(int node, const LevelBounds &before) {
+    auto &choices = problem.nodes[node].choices;
+    if (before.least == Stopped)
+      llvm::erase_if(choices, [&](const solver::Choice &c) { return c.device == device; });
+    for (solver::Choice &choice : choices)
+      if (choice.device == device && before.most == Stopped) {
+        solver::Conditions conditions(problem.conditionsOf(choice));
+        before.addConditionsFor(Running, conditions);
+        problem.setConditions(choice, std::move(conditions));
+      }
+  }
+
+  /// The ops of a rewrite are in order, and all that they read from outside has the level before.
+  Transition transitionOf(ArrayRef<tfl::Operator> ops, Block *subgraph,
+                          tfl::NeighbourQueries &queries) const {
+    llvm::SmallDenseMap<Value, Transition> inside;
+    Transition highest = {NotStarted, Running};
+    auto raise = [](Transition &own, Transition other) {
+      own = {std::max(own.fromNotStarted, other.fromNotStarted),
+             std::max(own.fromRunning, other.fromRunning)};
+    };
+    for (tfl::Operator op : ops) {
+      Transition before = {NotStarted, Running};
+      for (Value operand : op->getOperands())
+        raise(before, inside.lookup_or(operand, before));
+      Transition own =
+          candidates.judge().whyNot(op, device, &queries, subgraph) ? kRefused : kAccepted;
+      Transition after = {Level(own(before.fromNotStarted)), Level(own(before.fromRunning))};
+      for (Value result : op->getResults())
+        inside[result] = after;
+      raise(highest, after);
+    }
+    return highest;
+  }
+
+  Transitions transitionsOf(int node) {
+    Block *subgraph = model.ops[node]->getBlock();
+    SmallVector<int> rewrites = {0};
+    llvm::append_range(rewrites, candidates.rewritesOf(node));
+    Transitions result;
+    for (int rewrite : rewrites) {
+      Cases cases = casesOf(model, candidates, {node, rewrite}, device,
+                            [&](ArrayRef<tfl::Operator> ops, tfl::NeighbourQueries &queries) {
+                              return transitionOf(ops, subgraph, queries).encode();
+                            });
+      result.isComplete &= cases.isComplete;
+      for (auto &[conditions, code] : cases.list) {
+        if (rewrites.size() > 1)
+          conditions.push_back({.node = node, .rewrite = rewrite});
+        result.cases.emplace_back(conditions, code ? Transition::decode(*code) : kWorst);
+      }
+    }
+    addBodies(node, result);
+    return result;
+  }
+
+  /// The device accepts an op only with its bodies. If those have rewrites, two cases are listed:
+  /// none is taken, or the op is on the device.
+  void addBodies(int node, Transitions &own) const {
+    auto bodies =
+        bodiesRunOn(device, cast<tfl::Operator>(model.ops[node]), model.subgraphs, settings);
+    if (bodies.empty() ||
+        llvm::all_of(own.cases, [](const auto &entry) { return entry.second == kRefused; }))
+      return;
+    solver::Conditions unchanged;
+    for (func::FuncOp body : bodies)
+      for (tfl::Operator op : body.getOps<tfl::Operator>())
+        if (auto inner = model.nodes.find(op);
+            inner != model.nodes.end() && !candidates.rewritesOf(inner->second).empty())
+          unchanged.push_back({.node = inner->second, .rewrite = 0});
+    bool isAccepted = acceptsAll(device, bodies, candidates.judge());
+    for (auto &[conditions, transition] : own.cases) {
+      llvm::append_range(conditions, unchanged);
+      transition = isAccepted ? transition : kRefused;
+    }
+    if (!unchanged.empty()) {
+      own.cases.push_back({{{.node = node, .device = device}}, kAccepted});
+      own.isComplete = false;
+    }
+  }
+
+  LevelBounds levelAfter(int node, const LevelBounds &before) {
+    Transitions transitions = transitionsOf(node);
+    LevelBounds after = {Stopped, NotStarted};
+    for (const auto &[conditions, transition] : transitions.cases) {
+      after.least = std::min(after.least, transition(before.least));
+      after.most = std::max(after.most, transition(before.most));
+    }
+    if (!transitions.isComplete)
+      after = {before.least, Stopped};
+    if (after.least == after.most)
+      return after;
+
+    // Each op would have a condition for each source, so a join of many gets a node of its own.
+    constexpr size_t kMostSources = 4;
+    if (transitions.isComplete && before.sources.size() <= kMostSources &&
+        llvm::all_of(transitions.cases, [](const auto &c) { return c.second == kAccepted; }))
+      after.sources = before.sources;
+    else
+      after.sources = {addAuxiliary(node, transitions, before, after.most)};
+    return after;
+  }
+
+  int addAuxiliary(int op, const Transitions &transitions, const LevelBounds &before, int most) {
+    solver::Node node{.auxiliaryOf = op, .hasAllChoices = transitions.isComplete};
+    for (int level = NotStarted; level < most; ++level)
+      for (auto [conditions, transition] : transitions.cases) {
+        // The highest level before the op that gives this one.
+        int allowed = before.most;
+        while (allowed >= before.least && transition(allowed) != level)
+          --allowed;
+        if (allowed < before.least)
+          continue;
+        before.addConditionsFor(allowed, conditions);
+        node.choices.push_back({.device = problem.host, .level = level});
+        problem.setConditions(node.choices.back(), std::move(conditions));
+      }
+    node.choices.push_back({.device = problem.host, .level = most});
+    problem.nodes.push_back(std::move(node));
+    model.ops.push_back(nullptr);
+    return problem.nodeCount() - 1;
+  }
+
+  ModelProblem &model;
+  solver::Problem &problem;
+  RewriteCandidates &candidates;
+  const PlacementSettings &settings;
+  int device;
+  llvm::DenseMap<Value, LevelBounds> levels;
+};
+
+} // namespace
+
+void addStopConditions(ModelProblem &model, RewriteCandidates &candidates,
+                       const PlacementSettings &settings) {
+  for (int device = 0; device < settings.system.deviceCount(); ++device)
+    if (settings.system.devices[device].target.stopsAtFirstRefusal)
+      for (func::FuncOp function : model.subgraphs.inFileOrder())
+        StopEncoder(model, candidates, settings, device).add(function);
+}
+
+} // namespace tac
