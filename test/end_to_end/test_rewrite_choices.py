@@ -112,13 +112,16 @@ def test_rewrite_that_changes_results_is_opt_in(tac_opt, save):
 
 def test_new_ops_get_their_version_and_raise_the_runtime_version(tac_opt, tmp_path):
     model = Model()
-    x, parts = model.main.input([2, 2], "int8"), [model.main.tensor([1, 2], "int8") for _ in "ab"]
+    x, parts = (
+        model.main.input([2, 2], "int8", name="x"),
+        [model.main.tensor([2, 1], "int8") for _ in "ab"],
+    )
     options = schema.SplitOptionsT()
     options.numSplits = 2
-    model.main.operator("split", [model.main.constant(0, "int32"), x], parts, options)
+    model.main.operator("split", [model.main.constant(1, "int32"), x], parts, options)
     model.main.returns(*parts)
     model.metadata("min_runtime_version", b"1.5.0".ljust(16, b"\0"))
-    tac_opt.plan(model.save(tmp_path / "m.tflite"), system(npu("slice")))
+    tac_opt.plan(model.save(tmp_path / "m.tflite"), system(npu("slice")), "--input-shape=x=2x2")
     root = schema.ModelT.InitFromPackedBuf((tmp_path / "placed.tflite").read_bytes())
     assert [code.version for code in root.operatorCodes] == [2]
     assert root.buffers[root.metadata[0].buffer].data.tobytes() == b"1.14.0".ljust(16, b"\0")
