@@ -36,7 +36,7 @@ install(DIRECTORY ${folders} ${TAC_GENERATED_DIR}/ DESTINATION ${include_dir}
         FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN schema EXCLUDE)
 install(DIRECTORY configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tac-opt)
 install(DIRECTORY docs TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 
 configure_package_config_file(cmake/tac-opt-config.cmake.in tac-opt-config.cmake
                               INSTALL_DESTINATION ${package_dir})
