@@ -90,6 +90,10 @@ inline int32_t partitionOf(mlir::Operation *op) {
   return index ? static_cast<int32_t>(index.getInt()) : kNoPartition;
 }
 
+/// From placement, on the module: the cost of the plan, and a cost that no plan is under.
+inline constexpr llvm::StringLiteral kTotalUs = "tac.total_us",
+                                     kLowerBoundUs = "tac.lower_bound_us";
+
 /// From `tac-translate`: a dictionary of each device's cost, which is -1 where it refuses the op.
 inline constexpr llvm::StringLiteral kPerDeviceCosts = "per_device_costs";
 

@@ -124,7 +124,8 @@ void OutputFiles::protectSource(StringRef file, StringRef bytes) {
 }
 
 bool OutputFiles::isSource(StringRef file) const {
-  return pipedSource ? holds(resolve(file), *pipedSource) : source && identityOf(resolve(file)) == source;
+  return pipedSource ? holds(resolve(file), *pipedSource)
+                     : source && identityOf(resolve(file)) == source;
 }
 
 bool OutputFiles::isInput(StringRef file) const {

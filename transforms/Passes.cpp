@@ -11,6 +11,7 @@ void registerPasses(const std::function<std::shared_ptr<const PlacementSettings>
   mlir::registerPass([] { return createApplyRewrites(); });
   mlir::registerPass([settings] { return createAnnotate(settings()); });
   mlir::registerPass([settings] { return createPlace(settings()); });
+  mlir::registerPass([settings] { return createCheckPlan(settings()); });
   mlir::registerPass([] { return createOutline(); });
   mlir::registerPass([settings] { return createWrapComposites(settings()); });
   mlir::registerPass([] { return createFoldConstants(); });

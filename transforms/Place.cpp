@@ -130,12 +130,12 @@ private:
     for (int sequence = 0; sequence < placement.model.problem.sequenceCount(); ++sequence)
       SubgraphPlacer(placement, settings->system, sequence)
           .apply(*solution.plan, settings->wholeBodies);
-    if (auto mismatch =
-            findPlanMismatch(module, placement.model.subgraphs, *settings, solution.score.total))
+    if (auto mismatch = findPlanMismatch(module, placement.model.subgraphs, *settings,
+                                         toMicroseconds(solution.score.total)))
       return emitError(nowhere) << "an internal error left a model that does not match its plan: "
                                 << *mismatch << "; please report it, and try --rewrites=off";
-    module->setAttr("tac.total_us", builder.getF64FloatAttr(toMicroseconds(solution.score.total)));
-    module->setAttr("tac.lower_bound_us",
+    module->setAttr(tfl::kTotalUs, builder.getF64FloatAttr(toMicroseconds(solution.score.total)));
+    module->setAttr(tfl::kLowerBoundUs,
                     builder.getF64FloatAttr(toMicroseconds(solution.lowerBound)));
     if (onPlaced)
       onPlaced(placement);

@@ -47,7 +47,9 @@ class Program:
                 own = entry.graph.tensors[index]
                 has_rank = own.shape or own.table.hasRank
                 if -1 not in fixed.pattern and (len(own.shape) == len(fixed.shape) or not has_rank):
-                    entry.graph.tensors[index] = replace(own, shape=fixed.shape, pattern=fixed.pattern)
+                    entry.graph.tensors[index] = replace(
+                        own, shape=fixed.shape, pattern=fixed.pattern
+                    )
 
 
 def _input_counterparts(entry: Entry, route: Route) -> Iterator[tuple[int, Tensor]]:

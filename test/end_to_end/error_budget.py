@@ -56,7 +56,9 @@ class NoisySource:
             tensor = root.tensors[index]
             if index >= 0 and index not in self.sums and tensor.type == TYPES.FLOAT32:
                 self.noise_inputs[index] = graph.input(tensor.shape)
-                self.sums[index] = graph.op("add", index, self.noise_inputs[index], options=table("AddOptions"))
+                self.sums[index] = graph.op(
+                    "add", index, self.noise_inputs[index], options=table("AddOptions")
+                )
                 if tensor.buffer:
                     self.constants.add(index)
             return self.sums.get(index, index)
@@ -76,7 +78,9 @@ class NoisySource:
         for sample in samples:
             self.runtime.set_tensor(self.input, sample)
             for index, target in self.noise_inputs.items():
-                self.runtime.set_tensor(target, np.broadcast_to(noise(index), self.shapes[index]).astype("f"))
+                self.runtime.set_tensor(
+                    target, np.broadcast_to(noise(index), self.shapes[index]).astype("f")
+                )
             self.runtime.invoke()
             rows.append([self.runtime.get_tensor(index) for index in tensors])
         return [np.stack(column).astype(float) for column in zip(*rows, strict=True)]
@@ -84,7 +88,10 @@ class NoisySource:
 
 def errors_of(got, expected):
     """For each output: the root mean square error, and the largest."""
-    differences = [np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf) for a, b in zip(got, expected, strict=True)]
+    differences = [
+        np.nan_to_num(np.abs(a - b), nan=np.inf, posinf=np.inf)
+        for a, b in zip(got, expected, strict=True)
+    ]
     return np.array([[np.sqrt(np.mean(d**2)), d.max()] for d in differences])
 
 

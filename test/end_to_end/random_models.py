@@ -43,7 +43,12 @@ class Generator:
         if kind in ("normal", "outlier"):
             values = rng.normal(0, 0.5, shape)
         else:
-            ends = {"uniform": (-1, 1), "positive": (0, 1), "high": (0.8, 1), "negative": (-1, 0.001)}
+            ends = {
+                "uniform": (-1, 1),
+                "positive": (0, 1),
+                "high": (0.8, 1),
+                "negative": (-1, 0.001),
+            }
             values = rng.uniform(*ends[kind], shape)
         values = np.asarray(values * size, np.float32)
         if kind == "outlier":
@@ -79,7 +84,9 @@ class Generator:
     def op(self, kind, operands, shape, options=None, dtype="float32", **fields):
         indices = [x.index if isinstance(x, Tensor) else x for x in operands]
         options = options and table(options + "Options", **fields)
-        return Tensor(self.graph.op(kind, *indices, options=options, shape=shape, dtype=dtype), shape)
+        return Tensor(
+            self.graph.op(kind, *indices, options=options, shape=shape, dtype=dtype), shape
+        )
 
     def axis(self, x):
         return int(self.rng.integers(1, len(x.shape)))
@@ -100,7 +107,11 @@ class Generator:
             math.ceil((whole if is_same else whole - size + 1) / stride)
             for whole, size, stride in zip(x.shape[1:3], sizes, strides, strict=True)
         ]
-        return sizes, result, {"padding": int(not is_same), "strideH": strides[0], "strideW": strides[1]}
+        return (
+            sizes,
+            result,
+            {"padding": int(not is_same), "strideH": strides[0], "strideW": strides[1]},
+        )
 
     def dilation(self, options):
         is_free = options["padding"] == 0 and options["strideH"] == options["strideW"] == 1
@@ -118,7 +129,9 @@ class Generator:
             count = channels * multiplier
             operands = [x, self.weights([1, *sizes, count], 3), self.bias(count)]
             options["depthMultiplier"] = multiplier
-            return self.op("depthwise_conv_2d", operands, [1, *result, count], "DepthwiseConv2D", **options)
+            return self.op(
+                "depthwise_conv_2d", operands, [1, *result, count], "DepthwiseConv2D", **options
+            )
         groups = self.pick(1, 1, 2) if channels % 2 == 0 else 1
         count = groups * self.pick(1, 3, 4, 8, 16)
         operands = [x, self.weights([count, *sizes, channels // groups]), self.bias(count)]
@@ -140,7 +153,14 @@ class Generator:
         terms = x.shape[-1] if keeps else math.prod(x.shape)
         operands = [x, self.weights([count, terms]), self.bias(count, may_be_absent=True)]
         shape = [*x.shape[:-1], count] if keeps else [1, count]
-        return self.op("fully_connected", operands, shape, "FullyConnected", keepNumDims=keeps, **self.activation())
+        return self.op(
+            "fully_connected",
+            operands,
+            shape,
+            "FullyConnected",
+            keepNumDims=keeps,
+            **self.activation(),
+        )
 
     def matrix_product(self, x):
         rank, count = len(x.shape), self.pick(1, 4, 7, 32)
@@ -148,7 +168,9 @@ class Generator:
             return None
         if rank > 2 and x.shape[-2] <= 300 and self.chance(0.4):
             shape = [*x.shape[:-1], x.shape[-2]]
-            return self.op("batch_matmul", [x, self.other(x, False)], shape, "BatchMatMul", adjY=True)
+            return self.op(
+                "batch_matmul", [x, self.other(x, False)], shape, "BatchMatMul", adjY=True
+            )
         adj_x, adj_y = rank > 2 and self.chance(0.2), self.chance(0.3)
         rows, terms = x.shape[:-3:-1] if adj_x else x.shape[-2:]
         leading = x.shape[1:-2] if self.chance(0.3) else []
@@ -166,10 +188,14 @@ class Generator:
         return self.op(kind, [x, self.other(x)], x.shape)
 
     def prelu(self, x):
-        return self.op("prelu", [x, self.floats(self.pick([1], x.shape[-1:]), self.pick(0.3, 1, 5))], x.shape)
+        return self.op(
+            "prelu", [x, self.floats(self.pick([1], x.shape[-1:]), self.pick(0.3, 1, 5))], x.shape
+        )
 
     def unary(self, x):
-        kinds = "relu relu6 relu_n1_to_1 relu_0_to_1 hard_swish hard_swish logistic tanh abs exp neg"
+        kinds = (
+            "relu relu6 relu_n1_to_1 relu_0_to_1 hard_swish hard_swish logistic tanh abs exp neg"
+        )
         return self.op(self.pick(*kinds.split()), [x], x.shape)
 
     def unary_with_options(self, x):
@@ -189,11 +215,15 @@ class Generator:
         return self.op(self.pick("log", "rsqrt", "sqrt"), [positive], x.shape)
 
     def reduction(self, x):
-        axes = self.pick([self.axis(x)], [-1], list(range(1, len(x.shape))), [1, min(2, len(x.shape) - 1)])
+        axes = self.pick(
+            [self.axis(x)], [-1], list(range(1, len(x.shape))), [1, min(2, len(x.shape) - 1)]
+        )
         axes = sorted(set(axes))
         gone = [axis % len(x.shape) for axis in axes]
         keeps = len(gone) + 1 == len(x.shape) or self.chance(0.5)
-        shape = [1 if i in gone else size for i, size in enumerate(x.shape) if keeps or i not in gone]
+        shape = [
+            1 if i in gone else size for i, size in enumerate(x.shape) if keeps or i not in gone
+        ]
         kind = self.pick("mean", "mean", "sum", "reduce_max", "reduce_min")
         return self.op(kind, [x, self.integers(axes)], shape, "Reducer", keepDims=keeps)
 
@@ -213,7 +243,9 @@ class Generator:
         kind = self.pick("bilinear", "nearest_neighbor")
         options = self.pick({}, {"alignCorners": True}, {"halfPixelCenters": True})
         name = "Resize" + kind.title().replace("_", "")
-        return self.op(f"resize_{kind}", [x, self.integers(sizes)], [1, *sizes, x.shape[3]], name, **options)
+        return self.op(
+            f"resize_{kind}", [x, self.integers(sizes)], [1, *sizes, x.shape[3]], name, **options
+        )
 
     def reshape(self, x):
         axis = self.axis(x)
@@ -234,7 +266,9 @@ class Generator:
         return self.op("concatenation", operands, shape, "Concatenation", axis=axis)
 
     def pad(self, x):
-        edges = [[0, 0]] + [[self.pick(0, min(1, size - 1)), self.pick(0, min(2, size - 1))] for size in x.shape[1:]]
+        edges = [[0, 0]] + [
+            [self.pick(0, min(1, size - 1)), self.pick(0, min(2, size - 1))] for size in x.shape[1:]
+        ]
         shape = [size + sum(edge) for size, edge in zip(x.shape, edges, strict=True)]
         kind = self.pick("pad", "padv2", "mirror_pad")
         operands = [x, self.integers(edges)] + ([self.floats([])] if kind == "padv2" else [])
@@ -249,21 +283,27 @@ class Generator:
             return self.op(kind, [x, positions], shape, "Gather", axis=axis)
         if kind == "split" and x.shape[axis] % 2 == 0:
             halves = [self.graph.tensor(shape), self.graph.tensor(shape)]
-            self.graph.operator(kind, [self.integers(axis), x.index], halves, table("SplitOptions", numSplits=2))
+            self.graph.operator(
+                kind, [self.integers(axis), x.index], halves, table("SplitOptions", numSplits=2)
+            )
             self.tensors.append(Tensor(halves[0], shape))
             return Tensor(halves[1], shape)
         zeros = self.integers([0] * rank)
         if kind == "slice":
             return self.op(kind, [x, zeros, self.integers([-1, *shape[1:]])], shape)
         strides = self.integers([1 + (i == axis) for i in range(rank)])
-        return self.op("strided_slice", [x, zeros, zeros, strides], shape, "StridedSlice", endMask=2**rank - 1)
+        return self.op(
+            "strided_slice", [x, zeros, zeros, strides], shape, "StridedSlice", endMask=2**rank - 1
+        )
 
     def repeat(self, x):
         axis = self.axis(x)
         if self.chance(0.5):
             return self.op("reverse_v2", [x, self.integers([axis])], x.shape)
         times = [1 + (i == axis) for i in range(len(x.shape))]
-        return self.op("tile", [x, self.integers(times)], [int(size) for size in np.multiply(x.shape, times)])
+        return self.op(
+            "tile", [x, self.integers(times)], [int(size) for size in np.multiply(x.shape, times)]
+        )
 
     def select(self, x):
         kind = self.pick("less", "greater_equal")
@@ -282,7 +322,16 @@ class Generator:
 
     OPS = (
         *[convolution, dense, arithmetic, unary, unary_with_options, reduction] * 2,
-        *[transposed_convolution, matrix_product, matrix_product, binary, prelu, singular, pool, resize],
+        *[
+            transposed_convolution,
+            matrix_product,
+            matrix_product,
+            binary,
+            prelu,
+            singular,
+            pool,
+            resize,
+        ],
         *[reshape, transpose, join, pad, part, repeat, select, mask],
     )
 

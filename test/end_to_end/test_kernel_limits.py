@@ -41,13 +41,17 @@ def convolution(samples, weights):
 
 def reduction(kind, samples):
     result = [*samples.shape[1:-1], 1]
-    return single(kind, samples, [-1], result=result, options=table("ReducerOptions", keepDims=True))
+    return single(
+        kind, samples, [-1], result=result, options=table("ReducerOptions", keepDims=True)
+    )
 
 
 def resize(kind, width, new_width):
     samples = uniform(-2, 2, 4, 1, 1, width, 2)
     options = table(f"Resize{kind.title().replace('_', '')}Options")
-    return single(f"resize_{kind}", samples, [1, new_width], result=[1, 1, new_width, 2], options=options)
+    return single(
+        f"resize_{kind}", samples, [1, new_width], result=[1, 1, new_width, 2], options=options
+    )
 
 
 def softmax(count, kind="softmax", has_flat_row=True):
@@ -55,7 +59,9 @@ def softmax(count, kind="softmax", has_flat_row=True):
     samples[..., :3] += 11
     if has_flat_row:
         samples[1] = 0
-    return single(kind, samples, options=table("SoftmaxOptions", beta=1.0) if kind == "softmax" else None)
+    return single(
+        kind, samples, options=table("SoftmaxOptions", beta=1.0) if kind == "softmax" else None
+    )
 
 
 def clamped(kind, low, high, operand):
@@ -66,7 +72,9 @@ def clamped(kind, low, high, operand):
 def matrix_product(*leading):
     samples = uniform(-1, 1, 4, *leading, 5, 64) * uniform(0.1, 4, 4, *leading, 5, 1)
     options = table("BatchMatMulOptions")
-    return single("batch_matmul", samples, uniform(-1, 1, 64, 32), result=[*leading, 5, 32], options=options)
+    return single(
+        "batch_matmul", samples, uniform(-1, 1, 64, 32), result=[*leading, 5, 32], options=options
+    )
 
 
 def case(name, scheme, made, note, least_db=30):
@@ -76,20 +84,56 @@ def case(name, scheme, made, note, least_db=30):
 
 LONG_ROW = "sum of a long row of weights wraps"
 CASES = [
-    case("long_sum", "int8", dense(uniform(0.9, 1, 4, 1, 90_000), uniform(0.9, 1, 2, 90_000)), "overflow 32 bits"),
-    case("long_mixed_sum", "int8", dense(uniform(0, 1, 4, 1, 90_000), uniform(-1, 1, 8, 90_000)), None),
-    case("long_row", "dynamic", dense(uniform(-1, 3, 4, 1, 2560), uniform(0.8, 1, 4, 2560)), LONG_ROW),
-    case("long_mixed_row", "dynamic", dense(uniform(-1, 3, 4, 1, 2560), uniform(-1, 1, 4, 2560)), None),
-    case("long_filter", "dynamic", convolution(uniform(-1, 3, 4, 1, 3, 3, 320), uniform(-1, -0.8, 2, 3, 3, 320)), LONG_ROW),
+    case(
+        "long_sum",
+        "int8",
+        dense(uniform(0.9, 1, 4, 1, 90_000), uniform(0.9, 1, 2, 90_000)),
+        "overflow 32 bits",
+    ),
+    case(
+        "long_mixed_sum",
+        "int8",
+        dense(uniform(0, 1, 4, 1, 90_000), uniform(-1, 1, 8, 90_000)),
+        None,
+    ),
+    case(
+        "long_row", "dynamic", dense(uniform(-1, 3, 4, 1, 2560), uniform(0.8, 1, 4, 2560)), LONG_ROW
+    ),
+    case(
+        "long_mixed_row",
+        "dynamic",
+        dense(uniform(-1, 3, 4, 1, 2560), uniform(-1, 1, 4, 2560)),
+        None,
+    ),
+    case(
+        "long_filter",
+        "dynamic",
+        convolution(uniform(-1, 3, 4, 1, 3, 3, 320), uniform(-1, -0.8, 2, 3, 3, 320)),
+        LONG_ROW,
+    ),
     case("leading_axes", "dynamic", matrix_product(1, 4), "two leading sizes"),
     case("one_leading_axis", "dynamic", matrix_product(1), None),
-    case("groups", "dynamic --per-tensor", convolution(uniform(-2, 2, 4, 1, 4, 4, 16), uniform(-1, 1, 32, 3, 3, 4)), None),
+    case(
+        "groups",
+        "dynamic --per-tensor",
+        convolution(uniform(-2, 2, 4, 1, 4, 4, 16), uniform(-1, 1, 32, 3, 3, 4)),
+        None,
+    ),
     case("mul", "int8", clamped("mul", -60, 60, uniform(-40, 40, 16)), "product far outside"),
     case("mul", "uint8", clamped("mul", -60, 60, uniform(-40, 40, 16)), "product far outside"),
     case("add", "uint8", clamped("add", -3000, 3000, uniform(-1, 1, 16)), "sum far outside"),
-    case("hard_swish", "int8", single("hard_swish", -uniform(0, 1, 4, 1, 256) ** 8 * 3), None, 25),
-    case("prelu", "int8", single("prelu", uniform(-1e-5, 1e-5, 4, 1, 64), uniform(-1, 1, 64)), None),
-    case("long_run", "int8", reduction("mean", uniform(0.8, 1, 4, 1, 2, 20_000)), "neighbouring values"),
+    case(
+        "hard_swish", "int8", single("hard_swish", -(uniform(0, 1, 4, 1, 256) ** 8) * 3), None, 25
+    ),
+    case(
+        "prelu", "int8", single("prelu", uniform(-1e-5, 1e-5, 4, 1, 64), uniform(-1, 1, 64)), None
+    ),
+    case(
+        "long_run",
+        "int8",
+        reduction("mean", uniform(0.8, 1, 4, 1, 2, 20_000)),
+        "neighbouring values",
+    ),
     case("long_run", "uint8", reduction("mean", uniform(0.8, 1, 4, 1, 2, 20_000)), None),
     case("short_run", "int8", reduction("sum", uniform(0.8, 1, 4, 1, 2, 2048)), None),
     case("flat_row", "int8", softmax(1000), "flat row of 512"),
@@ -103,7 +147,12 @@ CASES = [
     case("exact_bilinear", "int8", resize("bilinear", 80, 640), None),
     case("nearest", "uint8", resize("nearest_neighbor", 1000, 1331), "drift"),
     case("exact_nearest", "uint8", resize("nearest_neighbor", 100, 200), None),
-    case("near_zero", "int16x8", single("rsqrt", uniform(0.03, 1, 4, 1, 999) ** 2), "too coarse near zero"),
+    case(
+        "near_zero",
+        "int16x8",
+        single("rsqrt", uniform(0.03, 1, 4, 1, 999) ** 2),
+        "too coarse near zero",
+    ),
     case("wide_exp", "int16x8", single("exp", uniform(-700, 1, 4, 1, 9999)), "so wide a range"),
 ]
 
@@ -111,7 +160,11 @@ CASES = [
 def compile_model(tac_opt, model, samples, scheme):
     source = model.save(tac_opt.folder / "in.tflite")
     runtime.calibrate(source, list(samples), tac_opt.folder / "ranges.json", progress=False)
-    flags = [*f"--quantize={scheme}".split(), "--calibration=ranges.json", "--min-weight-elements=1"]
+    flags = [
+        *f"--quantize={scheme}".split(),
+        "--calibration=ranges.json",
+        "--min-weight-elements=1",
+    ]
     return tac_opt(source, *flags, "-o", "out.tflite").stderr
 
 
@@ -122,7 +175,9 @@ def least_snr(folder, samples, source="in.tflite"):
         10 * np.log10(np.sum(want**2) / max(np.sum((got - want) ** 2), 1e-30))
         for kernels in KERNELS
         for batch in (1, 2)
-        for want, got in zip(expected, outputs_of(folder / "out.tflite", kernels, samples, batch), strict=True)
+        for want, got in zip(
+            expected, outputs_of(folder / "out.tflite", kernels, samples, batch), strict=True
+        )
     )
 
 
@@ -153,7 +208,9 @@ def test_mask_that_is_selected_from_constants(tac_opt, tmp_path, scheme, fill):
     graph = model.main
     keeps = graph.constant(np.tri(8), "bool")
     mask = graph.op("select_v2", keeps, graph.constant(0), graph.constant(fill))
-    scores = graph.op("add", graph.op("tanh", graph.input([1, 8, 8])), mask, options=table("AddOptions"))
+    scores = graph.op(
+        "add", graph.op("tanh", graph.input([1, 8, 8])), mask, options=table("AddOptions")
+    )
     graph.returns(graph.op("softmax", scores, options=table("SoftmaxOptions", beta=1.0)))
     assert "quantized 1 op;" in compile_model(tac_opt, model, samples, scheme)
     assert least_snr(tmp_path, samples) > 35
@@ -176,7 +233,9 @@ def test_constants_before_integer_ops_are_not_halved(tac_opt, tmp_path):
     x = graph.input([1, 64])
     for seed, name in enumerate(["float0", "integer0", "integer1", "float1"]):
         weights = graph.constant(RNG(seed).normal(0, 0.2, (64, 64)))
-        x = graph.op("fully_connected", x, weights, -1, options=table("FullyConnectedOptions"), name=name)
+        x = graph.op(
+            "fully_connected", x, weights, -1, options=table("FullyConnectedOptions"), name=name
+        )
     graph.returns(x)
     compile_model(tac_opt, model, samples, "int8 --keep-float=float")
     (tmp_path / "out.tflite").replace(tmp_path / "mixed.tflite")
@@ -184,5 +243,8 @@ def test_constants_before_integer_ops_are_not_halved(tac_opt, tmp_path):
     assert "converted 1 constant; those of 1 op stay f32" in log
     types = [tensor.type for tensor in read_model(tmp_path / "out.tflite").subgraphs[0].tensors]
     assert types.count(schema.TensorType.FLOAT16) == 1
-    got, want = (outputs_of(tmp_path / name, "optimized", samples)[0] for name in ("out.tflite", "mixed.tflite"))
+    got, want = (
+        outputs_of(tmp_path / name, "optimized", samples)[0]
+        for name in ("out.tflite", "mixed.tflite")
+    )
     np.testing.assert_allclose(got, want, atol=1e-3 * np.abs(want).max())

@@ -73,7 +73,10 @@ def interface_of(path):
     model = read_model(path)
     graph, (signature,) = model.subgraphs[0], model.signatureDefs
     ends = [graph.tensors[index] for index in [*graph.inputs, *graph.outputs]]
-    named = [(end.name, graph.tensors[end.tensorIndex].name) for end in signature.inputs + signature.outputs]
+    named = [
+        (end.name, graph.tensors[end.tensorIndex].name)
+        for end in signature.inputs + signature.outputs
+    ]
     return [(end.name, list(end.shape)) for end in ends], signature.signatureKey, named
 
 
@@ -99,7 +102,9 @@ def judge(tac_opt, seed, report):
         assert result.returncode == 0, result.stderr
     assert interface_of(written[-1]) == interface_of(source)
 
-    budget = ErrorBudget(model, samples, written, any("--quantize=dynamic" in flags for flags in commands))
+    budget = ErrorBudget(
+        model, samples, written, any("--quantize=dynamic" in flags for flags in commands)
+    )
     compared = 0
     for kernels, batch in itertools.product(KERNELS, (1, 2)):
         report(f"{commands} on {kernels} at batch {batch}")
@@ -154,6 +159,8 @@ def test_written_models_compute_what_their_sources_do(tac_opt):
         compared, fault = judge_in_child(tac_opt, first + len(counts))
         counts.append(compared)
         faults += [fault] * bool(fault)
-    print(f"{len(counts)} models from seed {first}: {np.count_nonzero(counts)} judged in {sum(counts)} runs")
+    print(
+        f"{len(counts)} models from seed {first}: {np.count_nonzero(counts)} judged in {sum(counts)} runs"
+    )
     assert not faults, "\n".join(faults)
     assert np.count_nonzero(counts) > 0.7 * len(counts)

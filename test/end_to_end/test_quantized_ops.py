@@ -228,6 +228,8 @@ def test_awkward_op(tac_opt, tmp_path, kind, schemes, operands, results, span, o
 
 def test_every_op_of_the_table_has_a_case():
     table = (Path(runtime.__file__).parents[2] / "dialect/Quantization.td").read_text()
-    listed = set(re.findall(r'"(\w+)"', "".join(re.findall(r'TFL_Specs<\[([^]]*)],(?!\s*"None")', table))))
+    listed = set(
+        re.findall(r'"(\w+)"', "".join(re.findall(r'TFL_Specs<\[([^]]*)],(?!\s*"None")', table)))
+    )
     missing = listed - {row.values[0] for row in CASES}
     assert missing == {"div"}

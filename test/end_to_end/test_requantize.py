@@ -28,7 +28,14 @@ def quantize(tac_opt, tmp_path):
             weights = np.random.default_rng(seed).normal(0.02, 0.15, (8, 3, 3, 8))
             weights[0] *= gain if name == "uneven" else 1
             options = table("Conv2DOptions", strideH=1, strideW=1, fusedActivationFunction=RELU6)
-            x = graph.op("conv_2d", x, graph.constant(weights), graph.constant(np.zeros(8)), options=options, name=name)
+            x = graph.op(
+                "conv_2d",
+                x,
+                graph.constant(weights),
+                graph.constant(np.zeros(8)),
+                options=options,
+                name=name,
+            )
         graph.returns(x, signature="run")
         compile_model(tac_opt, model, SAMPLES, scheme)
         (tmp_path / "out.tflite").replace(tmp_path / "first.tflite")
@@ -48,7 +55,9 @@ def test_conversion_that_would_ruin_the_model_is_refused(tac_opt, tmp_path, quan
     assert least_snr(tmp_path, SAMPLES, "first.tflite") < 10
 
 
-def test_conversion_that_costs_little_is_made_unless_the_floor_is_raised(tac_opt, tmp_path, quantize):
+def test_conversion_that_costs_little_is_made_unless_the_floor_is_raised(
+    tac_opt, tmp_path, quantize
+):
     quantize("int8", gain=2)
     command = ("first.tflite", "--quantize=uint8", "-o", "out.tflite")
     message = tac_opt.fails(*command, "--min-snr=60")
@@ -67,12 +76,17 @@ def test_weights_with_one_scale_keep_every_value(tac_opt, tmp_path, quantize):
     quantize("int8 --per-tensor", gain=300)
     tac_opt("first.tflite", "--quantize=uint8", "--min-snr=100", "-o", "u8.tflite")
     tac_opt("u8.tflite", "--quantize=int8", "--min-snr=100", "-o", "out.tflite")
-    first, *others = (outputs_of(tmp_path / f"{name}.tflite", "reference", SAMPLES)[0] for name in ("first", "u8", "out"))
+    first, *others = (
+        outputs_of(tmp_path / f"{name}.tflite", "reference", SAMPLES)[0]
+        for name in ("first", "u8", "out")
+    )
     for other in others:
         np.testing.assert_array_equal(other, first)
 
 
-@pytest.mark.parametrize(("gain", "flags", "precision"), [(1, [], "u8"), (300, [], "i8"), (300, ["--min-snr=off"], "u8")])
+@pytest.mark.parametrize(
+    ("gain", "flags", "precision"), [(1, [], "u8"), (300, [], "i8"), (300, ["--min-snr=off"], "u8")]
+)
 def test_auto_never_chooses_a_ruinous_conversion(tac_opt, quantize, gain, flags, precision):
     quantize("int8", gain)
     npu = device("NPU", [])
@@ -102,12 +116,17 @@ def test_scheme_that_cannot_apply_is_an_error(tac_opt, quantize, first, second):
 @pytest.mark.parametrize("scheme", ["int8", "uint8"])
 @pytest.mark.parametrize("before", ["int8", "uint8", "int16"])
 @pytest.mark.parametrize("after", ["int8", "uint8", "int16"])
-def test_quantized_inputs_and_outputs_change_their_type(tac_opt, tmp_path, quantize, scheme, before, after):
+def test_quantized_inputs_and_outputs_change_their_type(
+    tac_opt, tmp_path, quantize, scheme, before, after
+):
     quantize(f"uint8 --io-type={before}")
     tac_opt("first.tflite", f"--quantize={scheme}", f"--io-type={after}", "-o", "out.tflite")
     loaded = interpreter.Interpreter(str(tmp_path / "out.tflite"))
     ends = loaded.get_input_details() + loaded.get_output_details()
-    assert [(end["name"], np.dtype(end["dtype"]).name) for end in ends] == [("image", after), ("uneven", after)]
+    assert [(end["name"], np.dtype(end["dtype"]).name) for end in ends] == [
+        ("image", after),
+        ("uneven", after),
+    ]
     assert least_snr(tmp_path, SAMPLES, "first.tflite") > 30
     if after == scheme and before != "int16":
         assert op_kinds(tmp_path / "out.tflite") == ["conv_2d"] * 2

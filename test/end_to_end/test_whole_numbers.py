@@ -33,7 +33,9 @@ def scores(graph):
 @pytest.fixture
 def winner(graph, scores):
     options = table("ArgMaxOptions", outputType=2)
-    return graph.op("arg_max", scores, graph.constant(1, "int32"), options=options, shape=[1], dtype="int32")
+    return graph.op(
+        "arg_max", scores, graph.constant(1, "int32"), options=options, shape=[1], dtype="int32"
+    )
 
 
 def column(graph, x):
@@ -44,7 +46,9 @@ def beside(graph, scores, ids):
     """The scores, spread over a range that the ids do not dwarf, and then the ids."""
     spread = graph.op("mul", scores, graph.constant([50]), options=table("MulOptions"))
     options = table("ConcatenationOptions", axis=1)
-    return graph.op("concatenation", spread, column(graph, ids), options=options, shape=[1, CLASSES + 1])
+    return graph.op(
+        "concatenation", spread, column(graph, ids), options=options, shape=[1, CLASSES + 1]
+    )
 
 
 def last_columns(folder):
@@ -58,7 +62,9 @@ def test_ids_beside_scores(tac_opt, tmp_path, model, graph, scores, winner, sche
     if offset:
         ids = graph.op("add", ids, graph.constant([offset]), options=ADD)
     graph.returns(beside(graph, scores, ids))
-    assert "1 concatenation (it carries whole numbers" in compile_model(tac_opt, model, SAMPLES, scheme)
+    assert "1 concatenation (it carries whole numbers" in compile_model(
+        tac_opt, model, SAMPLES, scheme
+    )
     assert last_columns(tmp_path) == {tuple(np.add([0, 7, 41, 89], offset))}
     assert "quantize" in op_kinds(tmp_path / "out.tflite")
     flags = ["--quantize=int8", "--calibration=ranges.json", "--io-type=int8"]
@@ -85,7 +91,9 @@ def test_ids_through_a_branch(tac_opt, tmp_path, model, graph, scores, winner):
     bodies = [model.subgraph("then"), model.subgraph("else")]
     for body in bodies:
         body.returns(body.op("add", body.input([1]), body.constant([1]), options=ADD))
-    options = table("IfOptions", thenSubgraphIndex=bodies[0].index, elseSubgraphIndex=bodies[1].index)
+    options = table(
+        "IfOptions", thenSubgraphIndex=bodies[0].index, elseSubgraphIndex=bodies[1].index
+    )
     ids = graph.op("if", graph.constant([True], "bool"), graph.op("cast", winner), options=options)
     graph.returns(beside(graph, scores, ids))
     compile_model(tac_opt, model, SAMPLES, "int8")
@@ -107,7 +115,9 @@ def test_ids_that_arrive_as_floats(tac_opt, tmp_path, model, graph):
     graph.returns(graph.op("cast", x, dtype="int32"), graph.op("tanh", x))
     samples = np.arange(200, dtype=np.float32).reshape(4, 1, 50)
     compile_model(tac_opt, model, samples, "int8")
-    np.testing.assert_array_equal(outputs_of(tmp_path / "out.tflite", "xnnpack", samples)[0], samples + 1)
+    np.testing.assert_array_equal(
+        outputs_of(tmp_path / "out.tflite", "xnnpack", samples)[0], samples + 1
+    )
 
 
 def test_whole_numbers_that_are_only_computed_on_are_quantized(tac_opt, tmp_path, model, graph):

@@ -107,8 +107,9 @@ static Operation *appendPlaceholder(func::FuncOp function) {
 }
 
 void fillEmptyFunctions(const tfl::Subgraphs &subgraphs, StringRef host) {
+  auto isHandle = [](Operation *op) { return isa<tfl::HandleOp>(op); };
   for (func::FuncOp function : subgraphs.inFileOrder())
-    if (llvm::all_of(function.getOps<tfl::Operator>(), llvm::IsaPred<tfl::HandleOp>) &&
+    if (llvm::all_of(function.getOps<tfl::Operator>(), isHandle) &&
         !isInspectedByKernel(function, subgraphs))
       appendPlaceholder(function)->setDiscardableAttr(tfl::kDevice,
                                                       StringAttr::get(function.getContext(), host));

@@ -24,7 +24,7 @@ public:
         judge(settings, &subgraphs), signatures(tfl::signaturesOf(module)),
         weights(system.devices.size()) {}
 
-  std::optional<std::string> run(solver::Cost claimedTotal) {
+  std::optional<std::string> run(double claimedUs) {
     for (func::FuncOp function : subgraphs.inFileOrder())
       readDevices(function);
     if (mismatch)
@@ -38,9 +38,9 @@ public:
       total = solver::add(total, solver::multiply(once, runs.lookup(function)));
     }
     checkWeights();
-    if (total != claimedTotal)
+    if (toMicroseconds(total) != claimedUs)
       note(formatv("the ops, moves and launches cost {0:f4} us, not {1:f4} us",
-                   toMicroseconds(total), toMicroseconds(claimedTotal)));
+                   toMicroseconds(total), claimedUs));
     return mismatch;
   }
 
@@ -233,9 +233,8 @@ private:
 } // namespace
 
 std::optional<std::string> findPlanMismatch(ModuleOp module, const tfl::Subgraphs &subgraphs,
-                                            const PlacementSettings &settings,
-                                            solver::Cost claimedTotal) {
-  return PlanChecker(module, subgraphs, settings).run(claimedTotal);
+                                            const PlacementSettings &settings, double claimedUs) {
+  return PlanChecker(module, subgraphs, settings).run(claimedUs);
 }
 
 } // namespace tac

@@ -122,8 +122,8 @@ private:
     return magnitude == 0 || (magnitude >= kLeastNormalHalf && magnitude <= most);
   }
 
-  /// Constants that are stored small already, or that f16 cannot hold, stay as they are. So do those
-  /// of a hybrid op, whose kernels take no bias from another op.
+  /// Constants that are stored small already, or that f16 cannot hold, stay as they are. So do
+  /// those of a hybrid op, whose kernels take no bias from another op.
   Form halved(tfl::Operator op) {
     Form form = unchanged(op);
     for (OpOperand &use : op->getOpOperands())
@@ -166,8 +166,8 @@ private:
       bool hasAxis =
           isPerAxis && axis >= 0 && std::cmp_less(axis, store.floats(use->get())->shape.size());
       convert(form, *use,
-             weightTypeOf(use->get(), hasAxis ? std::optional<size_t>(axis) : std::nullopt, {},
-                          options.usesFloatScales, store));
+              weightTypeOf(use->get(), hasAxis ? std::optional<size_t>(axis) : std::nullopt, {},
+                           options.usesFloatScales, store));
     }
     return form;
   }

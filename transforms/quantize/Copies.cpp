@@ -47,7 +47,8 @@ Copies copiesIn(ModuleOp module) {
                       : op->getOperand(0).getDefiningOp<tfl::HandleOp>();
     if (!handle)
       return;
-    Value variable = variables.try_emplace(handle.getResourceKey(), op->getOperand(0)).first->second;
+    Value variable =
+        variables.try_emplace(handle.getResourceKey(), op->getOperand(0)).first->second;
     if (op->getNumResults() == 0)
       addCopies(copies, variable, op->getOperands());
     else

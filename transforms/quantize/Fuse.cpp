@@ -116,8 +116,9 @@ public:
          llvm::zip(end->getOpOperands(), types.drop_front(entry.getNumArguments()))) {
       if (!element)
         continue;
-      Value real = isFloat32(use.get()) ? use.get()
-                                        : createConversion(builder, use.get(), builder.getF32Type());
+      Value real = isFloat32(use.get())
+                       ? use.get()
+                       : createConversion(builder, use.get(), builder.getF32Type());
       Value output = createConversion(builder, real, element);
       tfl::rename(output, outputNames.lookup(&use));
       use.set(output);

@@ -90,12 +90,11 @@ static void releaseOtherSign(ModuleOp module, const Options &options) {
   if (options.scheme == Scheme::Int16x8)
     return;
   StringRef other = options.scheme == Scheme::Int8 ? "u8" : "i8";
-  dequantizeOps(
-      module,
-      [&](tfl::Operator op) {
-        return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
-      },
-      {.name = "float", .build = rewrites::toFloat});
+  dequantizeOps(module,
+                [&](tfl::Operator op) {
+                  return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
+                },
+                {.name = "float", .build = rewrites::toFloat});
 }
 
 static void reportUnreached(ModuleOp module) {

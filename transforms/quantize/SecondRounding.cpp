@@ -1,7 +1,7 @@
 // With uncorrelated inputs, a channel's signal is in proportion to the sum of its squared weights,
-// and its noise to that of their errors. No channel can carry more of either than the result's range
-// holds, so a few channels with large weights do not hide the loss of the others. The layers' ratios
-// of noise to signal add up. docs/quantization.md compares the estimate with measurements.
+// and its noise to that of their errors. No channel can carry more of either than the result's
+// range holds, so a few channels with large weights do not hide the loss of the others. The layers'
+// ratios of noise to signal add up. docs/quantization.md compares the estimate with measurements.
 #include "transforms/quantize/SecondRounding.h"
 
 #include "dialect/Constants.h"
@@ -52,8 +52,8 @@ Powers powersOf(const quantization::FloatConstant &weights, size_t axis, Type el
 double ceilingOf(tfl::Operator op, const Form &form, std::vector<double> signal) {
   // Fitted to the public 8-bit models.
   constexpr double kShareOfRange = 0.4;
-  size_t position = llvm::find(op.getFacts().operandRoles, tfl::Role::Data) -
-                    op.getFacts().operandRoles.begin();
+  size_t position =
+      llvm::find(op.getFacts().operandRoles, tfl::Role::Data) - op.getFacts().operandRoles.begin();
   if (form.results.front() && position < form.operands.size() && form.operands[position].element) {
     double ratio = tfl::affineOf(form.results.front()).scales.front() /
                    tfl::affineOf(form.operands[position].element).scales.front();
@@ -92,7 +92,8 @@ double secondRoundingNoise(tfl::Operator op, const Form &form, quantization::Wei
     Powers powers = powersOf(weights, axis, own.element);
     double ceiling = ceilingOf(op, form, powers.signal);
     auto sum = [&](ArrayRef<double> channels) {
-      return llvm::sum_of(llvm::map_range(channels, [&](double x) { return std::min(x, ceiling); }));
+      return llvm::sum_of(
+          llvm::map_range(channels, [&](double x) { return std::min(x, ceiling); }));
     };
     if (sum(powers.signal) > 0)
       total += sum(powers.noise) / sum(powers.signal);
@@ -130,7 +131,8 @@ LogicalResult checkSecondRounding(ModuleOp module, const Forms &forms, const Opt
   std::partial_sort(layers.begin(), named.end(), layers.end(),
                     [](const auto &a, const auto &b) { return a.first > b.first; });
   auto worst = llvm::map_to_vector(named, [](const auto &layer) {
-    return llvm::formatv("{0} ({1} dB)", quote(tfl::opName(layer.second)), std::lround(decibelsOf(layer.first)))
+    return llvm::formatv("{0} ({1} dB)", quote(tfl::opName(layer.second)),
+                         std::lround(decibelsOf(layer.first)))
         .str();
   });
   return emitError(
@@ -138,8 +140,9 @@ LogicalResult checkSecondRounding(ModuleOp module, const Forms &forms, const Opt
       llvm::formatv("--quantize={0} would round its 8-bit weights again, for an expected SNR of "
                     "{1} dB, under the floor of {2}; the worst {3} {4}. Keep {5} with "
                     "--keep-float, quantize the float model instead, or insist with --min-snr=off",
-                    nameOf(options.scheme), std::lround(std::floor(expected)), llvm::format("%g", floor),
-                    worst.size() == 1 ? "layer is" : "layers are", llvm::join(worst, ", "),
+                    nameOf(options.scheme), std::lround(std::floor(expected)),
+                    llvm::format("%g", floor), worst.size() == 1 ? "layer is" : "layers are",
+                    llvm::join(worst, ", "),
                     worst.size() == 1 ? "it as it is" : "such layers as they are"));
 }
 

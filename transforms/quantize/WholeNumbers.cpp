@@ -95,7 +95,8 @@ private:
   }
 
   Share shareOf(Value operand) {
-    return isPlainInteger(operand) || isWholeConstant(operand) ? Share::All : shares.lookup(operand);
+    return isPlainInteger(operand) || isWholeConstant(operand) ? Share::All
+                                                               : shares.lookup(operand);
   }
 
   Share shareOfResults(tfl::Operator op) {

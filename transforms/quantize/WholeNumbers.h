@@ -1,5 +1,5 @@
-// Finds the float tensors that carry whole numbers, such as class ids or positions, to a place where
-// each must still be exact: an output, a comparison, or a cast to integers.
+// Finds the float tensors that carry whole numbers, such as class ids or positions, to a place
+// where each must still be exact: an output, a comparison, or a cast to integers.
 #pragma once
 
 #include "dialect/Interfaces.h"
