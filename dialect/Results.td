@@ -85,7 +85,9 @@ defm Results_ : TFL_Result<["batch_matmul"], TFL_Unless<
     "abs(lhs.shape[-2 if adj_x else -1] - rhs.shape[-1 if adj_y else -2]) > 0",
     "broadcast([lhs.shape[:-2], rhs.shape[:-2]]) + "
     "[lhs.shape[-1 if adj_x else -2], rhs.shape[-2 if adj_y else -1]]">.text>;
-defm Results_ : TFL_Result<["resize_bilinear", "resize_nearest_neighbor"],
+defm Results_ : TFL_Result<["resize_nearest_neighbor"],
+    "input.shape[:1] + size.values + input.shape[3:]">;
+defm Results_ : TFL_Result<["resize_bilinear"],
     "input.shape[:1] + (size.values if size else [new_height, new_width]) + input.shape[3:]">;
 defm Results_ : TFL_Result<["rfft2d"],
     "input.shape[:-2] + [fft_length.values[0], fft_length.values[1] // 2 + 1]", "">;

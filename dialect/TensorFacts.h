@@ -46,6 +46,8 @@ struct TensorFacts {
   mlir::DenseF32ArrayAttr observedRange;
   mlir::DenseI32ArrayAttr observedShape;
   mlir::DenseF32ArrayAttr channelMeans;
+  /// Likewise: the greatest magnitude from fresh state, where a stream gave a greater one.
+  mlir::FloatAttr freshMagnitude;
 
   mlir::TypeAttr type;
   mlir::ElementsAttr data;
@@ -73,6 +75,7 @@ struct TensorFacts {
     visit("block_axes", blockAxes);
     visit("observed_range", observedRange);
     visit("observed_shape", observedShape);
+    visit("fresh_magnitude", freshMagnitude);
     visit("channel_means", channelMeans);
     visit("type", type);
     visit("data", data);

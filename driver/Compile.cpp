@@ -51,10 +51,11 @@ public:
       calibration = std::async(std::launch::async, quantize::readCalibration, options.calibration);
     protectInputs();
     TAC_ASSIGN(module, readModule(input, *context, options.dropUnknownFields, diagnostics));
-    externalWeights.emplace(*module, options.input, outputs, diagnostics);
+    bool isTflite = llvm::cantFail(formatOfInput(input)) == ModelFormat::Tflite;
+    isNormal = isTflite;
+    externalWeights.emplace(*module, options.input, isTflite, outputs, diagnostics);
     if (options.dropUnknownFields)
       noteChange("--drop-unknown-fields may have left out parts of it");
-    isNormal = llvm::cantFail(formatOfInput(input)) == ModelFormat::Tflite;
     TAC_TRY(attachCalibration());
     TAC_TRY(setInputShapes());
     TAC_TRY(forceRewrites());

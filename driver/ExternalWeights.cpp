@@ -45,9 +45,10 @@ std::vector<std::string> externalFilesOf(ModuleOp module) {
   return names;
 }
 
-ExternalWeights::ExternalWeights(ModuleOp module, StringRef sourcePath, OutputFiles &outputs,
-                                 Diagnostics &diagnostics)
-    : sourceFolders(foldersOf(sourcePath == "-" ? "/dev/stdin" : sourcePath)), outputs(outputs),
+ExternalWeights::ExternalWeights(ModuleOp module, StringRef sourcePath, bool isTflite,
+                                 OutputFiles &outputs, Diagnostics &diagnostics)
+    : needsFiles(isTflite || sourcePath == "-"),
+      sourceFolders(foldersOf(sourcePath == "-" ? "/dev/stdin" : sourcePath)), outputs(outputs),
       diagnostics(diagnostics) {
   std::vector<std::string> names = externalFilesOf(module);
   hasFiles = !names.empty();
@@ -73,7 +74,7 @@ llvm::Error ExternalWeights::copyInto(StringRef folder, ModuleOp module) {
     else if (fs::is_regular_file(destination))
       outputs.protect(destination);
     // An application may supply the weights itself, as it must for the source.
-    else if (fs::equivalent(folder, sourceFolders.front()))
+    else if (!needsFiles || fs::equivalent(folder, sourceFolders.front()))
       diagnostics.warn("it keeps weights in " + quote(name) +
                        ", which is not beside it; the output needs that file as the source does");
     else

@@ -15,8 +15,9 @@ std::vector<std::string> externalFilesOf(mlir::ModuleOp module);
 class ExternalWeights {
 public:
   /// Keeps every output from replacing the files. `sourcePath` is where the module was read from.
-  ExternalWeights(mlir::ModuleOp module, llvm::StringRef sourcePath, OutputFiles &outputs,
-                  Diagnostics &diagnostics);
+  /// An MLIR file, which no runtime loads, may have been stored without them.
+  ExternalWeights(mlir::ModuleOp module, llvm::StringRef sourcePath, bool isTflite,
+                  OutputFiles &outputs, Diagnostics &diagnostics);
 
   /// Copies those that the module still refers to into a folder, unless they are there already.
   llvm::Error copyInto(llvm::StringRef folder, mlir::ModuleOp module);
@@ -28,6 +29,8 @@ private:
   std::string locate(llvm::StringRef name) const;
 
   bool hasFiles;
+  /// Whether it is an error that a file is not there to be copied.
+  bool needsFiles;
   llvm::SmallVector<std::string, 2> sourceFolders;
   OutputFiles &outputs;
   Diagnostics &diagnostics;

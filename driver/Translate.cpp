@@ -56,7 +56,9 @@ public:
     // The output may be in other precisions, or be text.
     outputs.protectSource(options.input, input.getBuffer());
     TAC_ASSIGN(module, readModule(input, *context, /*dropUnknownFields=*/false, diagnostics));
-    ExternalWeights weights(*module, options.input, outputs, diagnostics);
+    ExternalWeights weights(*module, options.input,
+                            llvm::cantFail(formatOfInput(input)) == ModelFormat::Tflite, outputs,
+                            diagnostics);
     TAC_TRY(place());
     if (options.output != "-")
       TAC_TRY(weights.copyBeside(options.output, *module));

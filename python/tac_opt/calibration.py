@@ -60,12 +60,15 @@ def calibration_of(
     method: str = "minmax",
     percentile: float = DEFAULT_PERCENTILE,
 ) -> dict[str, Any]:
-    """Each pass goes through the same samples, and the ranges cover them all."""
+    """Each pass goes through the same samples, and the ranges cover them all.
+
+    Of two passes, the first is a stream, and the second starts each sample from fresh state.
+    """
     records = {graph: _GraphRecord(graph, method, percentile) for graph in source.graphs}
-    stepper = Stepper(source, lambda run: records[run.graph].add(run))
+    stepper = Stepper(source, lambda run: records[run.graph].add(run, is_fresh_pass))
     count = 0
-    for frames in passes:
-        count = 0
+    for index, frames in enumerate(passes):
+        count, is_fresh_pass = 0, index == 1
         for is_fresh, sample in frames:
             if is_fresh:
                 stepper.reset()
@@ -107,14 +110,17 @@ class _TensorRecord:
         self._tensor, self._range = tensor, value_range
         self._channels = _ChannelMeans() if value_range and has_means else None
         self._shape: tuple[int, ...] | None = None
+        self._fresh_range = Range("minmax", 100)
 
-    def add(self, value: Array) -> None:
+    def add(self, value: Array, is_fresh_pass: bool) -> None:
         if self._tensor.type == "resource":
             return
         if self._shape is None or value.size > math.prod(self._shape):
             self._shape = value.shape
         if self._range and value.dtype == np.float32:
             self._range.add(value)
+            if is_fresh_pass:
+                self._fresh_range.add(value)
             if self._channels:
                 self._channels.add(value)
 
@@ -122,6 +128,9 @@ class _TensorRecord:
         result: dict[str, Any] = {"name": self._tensor.name}
         if self._range and (bounds := self._range.bounds()):
             result["min"], result["max"] = bounds
+            fresh = max(map(abs, self._fresh_range.bounds() or bounds))
+            if fresh < max(map(abs, bounds)):
+                result["fresh_magnitude"] = fresh
         if self._shape is not None and self._shape != self._tensor.shape:
             result["shape"] = list(self._shape)
         if self._channels and (means := self._channels.means()):
@@ -148,14 +157,14 @@ class _GraphRecord:
         self._inputs = {tensor: record(tensor) for tensor in graph.inputs}
         self._results = {op: {tensor: record(tensor) for tensor in op.outputs} for op in graph.ops}
 
-    def add(self, run: Run) -> None:
+    def add(self, run: Run, is_fresh_pass: bool) -> None:
         self._calls += 1
         self._trips.update(run.trips)
         for tensor, value in run.inputs.items():
-            self._inputs[tensor].add(value)
+            self._inputs[tensor].add(value, is_fresh_pass)
         for op, results in run.results.items():
             for tensor, value in results.items():
-                self._results[op][tensor].add(value)
+                self._results[op][tensor].add(value, is_fresh_pass)
 
     def to_json(self, hasher: ConstantsHasher) -> dict[str, Any]:
         return {

@@ -49,8 +49,8 @@ def test_reshape_is_no_copy_of_a_tensor_that_can_be_resized(tac_opt):
     assert "1 partition on NPU stays flat, as it holds an output that is also read inside" in log
     assert "add --input-shape" in log
 
-    names = [tensor.name.decode() for tensor in model.subgraphs[0].tensors[:2]]
-    model, _ = wrap(tac_opt, text, config, *(f"--input-shape={name}=1x2x4" for name in names))
+    fixed = [f"--input-shape=input{i}=1x2x4" for i in range(len(model.subgraphs[0].inputs))]
+    model, _ = wrap(tac_opt, text, config, *fixed)
     assert kinds(model, 1) == [kind, kind, "reshape"]
 
 

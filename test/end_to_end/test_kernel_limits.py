@@ -126,7 +126,33 @@ CASES = [
         "hard_swish", "int8", single("hard_swish", -(uniform(0, 1, 4, 1, 256) ** 8) * 3), None, 25
     ),
     case(
-        "prelu", "int8", single("prelu", uniform(-1e-5, 1e-5, 4, 1, 64), uniform(-1, 1, 64)), None
+        "prelu",
+        "int8",
+        single("prelu", uniform(-1e-5, 1e-5, 4, 1, 64), uniform(-1, 1, 64)),
+        "can overflow",
+    ),
+    case(
+        "small_factor",
+        "int8",
+        single(
+            "mul",
+            uniform(-1e6, 1e6, 4, 1, 64),
+            uniform(-1e-8, 1e-8, 64),
+            options=table("MulOptions"),
+        ),
+        "too small",
+    ),
+    case(
+        "small_weights",
+        "int8",
+        dense(uniform(-1e6, 1e6, 4, 1, 64), uniform(-1e-8, 1e-8, 8, 64)),
+        "too small",
+    ),
+    case(
+        "small_data",
+        "int8",
+        dense(uniform(-1e-8, 1e-8, 4, 1, 64), uniform(-1e6, 1e6, 8, 64)),
+        "too small",
     ),
     case(
         "long_run",

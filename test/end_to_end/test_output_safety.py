@@ -108,8 +108,8 @@ def test_full_standard_output():
 @pytest.mark.parametrize(
     "flags",
     [
-        ["--quantize=fp16", "-o", "model.tflite"],
-        ["--quantize=fp16", "-o", "link.tflite"],
+        ["--quantize=int8", "-o", "model.tflite"],
+        ["--quantize=int8", "-o", "link.tflite"],
         ["--config=config.json", "--report=config.json"],
         ["--config=config.json", "--report=base.json"],
     ],

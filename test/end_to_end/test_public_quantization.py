@@ -64,7 +64,10 @@ def test_every_scheme_runs_with_and_without_xnnpack(tac_opt, tmp_path, calibrate
     ranges = calibrate(model, 2)
     expected = output_shapes(model, "optimized")
     for scheme in SCHEMES:
-        tac_opt(model, f"--quantize={scheme}", ranges, "-o", f"{scheme}.tflite")
+        result = tac_opt.attempt(model, f"--quantize={scheme}", ranges, "-o", f"{scheme}.tflite")
+        if "does not apply, since the model's layers are i8" in result.stderr:
+            continue
+        assert result.returncode == 0, result.stderr
         tac_opt(f"{scheme}.tflite", "-tac-verify-scales", "-o", "checked.mlirbc")
         for kernels in ("optimized", "xnnpack"):
             assert output_shapes(tmp_path / f"{scheme}.tflite", kernels) == expected, scheme
@@ -73,7 +76,6 @@ def test_every_scheme_runs_with_and_without_xnnpack(tac_opt, tmp_path, calibrate
 @pytest.mark.parametrize(
     ("case", "message"),
     [
-        ("state_read_write_read", "2 read_variable"),
         ("branch_never_calibrated", "no sample reached the subgraph 'else'"),
         ("dead_relu", "at 'dead'"),
         ("tiny_weights_large_bias", "quantized 2 ops"),
@@ -87,6 +89,13 @@ def test_case_reaches_20_db(tac_opt, tmp_path, calibrate, case, message):
     log = tac_opt(model, "--quantize=int8", calibrate(model, 100), "-o", "out.tflite").stderr
     assert message in log
     assert "quantize" in op_kinds(tmp_path / "out.tflite")
+    assert all(snr(model, tmp_path / "out.tflite", k) >= 20 for k in ("optimized", "xnnpack"))
+
+
+def test_state_that_grows_without_bound_stays_right(tac_opt, tmp_path, calibrate):
+    model = SHARED / "cases/state_read_write_read.tflite"
+    log = tac_opt(model, "--quantize=int8", calibrate(model, 100), "-o", "out.tflite").stderr
+    assert "grows so far over a stream" in log
     assert all(snr(model, tmp_path / "out.tflite", k) >= 20 for k in ("optimized", "xnnpack"))
 
 

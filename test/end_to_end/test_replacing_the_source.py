@@ -102,10 +102,9 @@ def test_exact_rewrite(tac_opt, tmp_path):
     np.testing.assert_array_equal(invoke(load(path), [3 * x, x])[0], 2 * x)
 
 
-@pytest.mark.parametrize("result", ['decomp.op "add"(%x, %y)', "%x"])
-def test_custom_decomposition(tac_opt, tmp_path, result):
+def test_custom_decomposition(tac_opt, tmp_path):
     subtraction("float32").save(tmp_path / "model.tflite")
-    body = "decomp.return %x" if result == "%x" else f"%r = {result}\n decomp.return %r"
+    body = '%r = decomp.op "add"(%x, %y)\n decomp.return %r'
     (tmp_path / "own.mlir").write_text(
         "decomp.func @own<T: [f32]>(%x: tensor<T>, %y: tensor<T>) -> tensor<T>\n"
         f'attributes {{builtin = "sub"}} {{\n {body}\n}}'

@@ -47,7 +47,7 @@ def test_conversion_that_would_ruin_the_model_is_refused(tac_opt, tmp_path, quan
     quantize("int8", gain=300)
     command = ("first.tflite", "--quantize=uint8", "-o", "out.tflite")
     message = tac_opt.fails(*command)
-    assert re.search(r"worst layers are 'uneven' \(\d dB\), 'even'", message)
+    assert re.search(r"worst layers are 'uneven/quantized' \(\d dB\), 'even'", message)
     assert "--min-snr=off" in message
     tac_opt(*command, "--keep-float=^uneven")
     assert least_snr(tmp_path, SAMPLES, "first.tflite") > 30

@@ -120,6 +120,18 @@ def test_ranges_cover_the_stream_and_fresh_state(tmp_path, kind):
     assert bounds_of(calibration, "cut") == (0.25, COUNT + 0.25)
 
 
+@pytest.mark.parametrize(("count", "is_quantized"), [(8, True), (400, False)])
+def test_no_scale_serves_a_total_that_outgrows_fresh_state(tac_opt, tmp_path, count, is_quantized):
+    model, graph, total = resource_variable()
+    graph.returns(total)
+    source = model.save(tmp_path / "m.tflite")
+    samples = np.random.default_rng(0).random((count, 1, 1), np.float32)
+    calibrate(source, samples, tmp_path / "ranges.json")
+    log = tac_opt(source, "--quantize=int8", "--calibration=ranges.json", "-o", "out.tflite").stderr
+    assert ("quantized 1 op" if is_quantized else "grows so far over a stream") in log
+    assert verify(source, tmp_path / "out.tflite", samples, layers=False).min_snr_db > 25
+
+
 @pytest.mark.parametrize("kernels", ["optimized", "xnnpack"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_verify_finds_what_saturates_late_in_a_stream(tmp_path, kind, kernels):

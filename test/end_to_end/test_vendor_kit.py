@@ -113,10 +113,10 @@ def test_config_loads_no_code_unless_allowed(tac_opt, tmp_path):
     [
         (
             "static int info[] = {99, 22, 1};",
-            "it is for plugin interface 99, and this tac-opt has 1",
+            "it is for plugin interface 99, and this tac-opt has 2",
         ),
-        ("static int info[] = {1, 19, 1};", "it was built with LLVM 19"),
-        ("static int info[] = {1, 22, 0};", "it must be built with Clang"),
+        ("static int info[] = {2, 19, 1};", "it was built with LLVM 19"),
+        ("static int info[] = {2, 22, 0};", "it must be built with Clang"),
         ("extern int info[];", "undefined symbol: info"),
     ],
 )

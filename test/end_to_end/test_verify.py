@@ -251,7 +251,7 @@ def test_a_decomposition_at_fixed_sizes(tmp_path):
     model.main.returns(model.main.op("hard_swish", x, **sizes))
     model.save(tmp_path / "m.tflite")
     np.save(tmp_path / "d.npy", np.ones((4, 3, 2)))
-    command = ["verify", "m.tflite", "d.npy", "--decompose=HARDSWISH", "--min-snr=100"]
+    command = ["verify", "m.tflite", "d.npy", "--decompose=hard_swish_to_mul", "--min-snr=100"]
     runtime = Runtime(tmp_path)
     assert "on 4 samples" in runtime(*command, "--input-shape=x=3x2").stdout
     assert "input 'x' takes [5, 2]" in runtime.fails(*command, "--input-shape=x=5x2")

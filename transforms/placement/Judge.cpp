@@ -82,7 +82,7 @@ bool Judge::hasRunTimeSizes(tfl::Operator op) const {
 std::unique_ptr<Restatement> Judge::restateFor(int device, const Rewrite &rewrite,
                                                ArrayRef<tfl::Operator> ops) const {
   // Such a tensor may be empty, and no shape that a rewrite writes down would fit it.
-  if (llvm::any_of(ops, [&](tfl::Operator op) { return hasRunTimeSizes(op); }))
+  if (ops.empty() || llvm::any_of(ops, [&](tfl::Operator op) { return hasRunTimeSizes(op); }))
     return nullptr;
   Trail trail = startTrail(device, ops.front(), resizing());
   trail.rewrites.push_back(&rewrite);
@@ -91,6 +91,8 @@ std::unique_ptr<Restatement> Judge::restateFor(int device, const Rewrite &rewrit
 
 std::unique_ptr<Restatement> Judge::restateForFixedSizes(int device, const Rewrite &rewrite,
                                                          ArrayRef<tfl::Operator> ops) const {
+  if (ops.empty())
+    return nullptr;
   Trail trail = startTrail(device, ops.front(), tfl::Resizing());
   trail.rewrites.push_back(&rewrite);
   return restateFor(device, ops, trail);

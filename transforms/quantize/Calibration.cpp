@@ -55,7 +55,7 @@ void attachTensors(ValueRange tensors, const Json &list) {
   if (entries.size() != tensors.size())
     return refuse(list, "this one has " + counted(tensors.size(), "tensor") + " there");
   for (auto [tensor, entry] : llvm::zip_equal(tensors, entries)) {
-    entry.expectKeys({"name", "min", "max", "shape", "channel_means"});
+    entry.expectKeys({"name", "min", "max", "fresh_magnitude", "shape", "channel_means"});
     if (!isa<TensorType>(tensor.getType()))
       continue;
     Builder builder(tensor.getContext());
@@ -66,6 +66,8 @@ void attachTensors(ValueRange tensors, const Json &list) {
       if (facts.observedRange[0] > facts.observedRange[1])
         least.fail("must not be above max");
     }
+    if (Json magnitude = entry["fresh_magnitude"])
+      facts.freshMagnitude = builder.getF32FloatAttr(toFloat(magnitude.nonNegative()));
     if (entry["shape"].elements().size() > limits::kRank)
       entry["shape"].fail("has more than " + Twine(limits::kRank) + " axes");
     else if (Json shape = entry["shape"])

@@ -32,7 +32,8 @@ static void copyShapeAndRange(Value from, Value to) {
                      .noRank = all.noRank,
                      .observedRange = all.observedRange,
                      .observedShape = all.observedShape,
-                     .channelMeans = all.channelMeans});
+                     .channelMeans = all.channelMeans,
+                     .freshMagnitude = all.freshMagnitude});
 }
 
 static Location locationFor(Value tensor, Type element, bool hasSuffix) {

@@ -177,6 +177,7 @@ private:
     result.setType(cast<TensorType>(result.getType()).clone(element));
     tfl::TensorFacts facts = tfl::factsOf(result);
     facts.observedRange = facts.channelMeans = nullptr;
+    facts.freshMagnitude = nullptr;
     tfl::setFacts(result, facts);
   }
 

@@ -1,6 +1,7 @@
 #include "transforms/quantize/Hazards.h"
 
 #include "dialect/Constants.h"
+#include "dialect/TensorFacts.h"
 #include "transforms/quantize/Eligibility.h"
 
 using namespace mlir;
@@ -40,6 +41,11 @@ static bool feedsSingularity(Value tensor) {
   });
 }
 
+/// Whether even the finest scale that kernels take would leave the values too few steps.
+static bool isTooSmall(Range range) {
+  return range.magnitude() > 0 && range.magnitude() < kFewestSteps * stepOf({}, {});
+}
+
 StringRef whyTooWide(Value tensor, RangeOf rangeOf, quantization::Storage storage) {
   constexpr double kAsGoodAsInfinite = 1e30;
   constexpr double kCertainMask = 1000;
@@ -51,6 +57,13 @@ StringRef whyTooWide(Value tensor, RangeOf rangeOf, quantization::Storage storag
     return "is not finite";
   if (isMaskLike(*range, kCertainMask))
     return "is that of a mask";
+  if (!tfl::isConstant(tensor) && isTooSmall(*range))
+    return "is too small for any scale that the kernels take";
+  if (FloatAttr fresh = tfl::factsOf(tensor).freshMagnitude;
+      fresh && fresh.getValueAsDouble() > 0 &&
+      fresh.getValueAsDouble() <
+          kFewestSteps * range->magnitude() / std::ldexp(1, static_cast<int>(storage.bits)))
+    return "grows so far over a stream that one scale would wipe out its values from fresh state";
   if (range->min >= 0 && range->min < kFewestSteps * stepOf(*range, storage) &&
       feedsSingularity(tensor))
     return "comes too near zero for the op that follows";
@@ -82,6 +95,20 @@ bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage) 
   };
   return isMasked(op->getOperand(0), op->getOperand(1)) ||
          isMasked(op->getOperand(1), op->getOperand(0));
+}
+
+bool losesSmallFactor(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage) {
+  if (op.getQuantizationSpec().rule != tfl::ScaleRule::Product)
+    return false;
+  bool hasSmallFactor = false;
+  double product = 1;
+  for (const tfl::OperatorTensor &tensor : floatTensorsOf(op))
+    if (!tensor.isResult && tensor.role != tfl::Role::Bias) {
+      Range range = rangeOf(tensor.value).value_or(Range());
+      hasSmallFactor |= isTooSmall(range);
+      product *= range.magnitude();
+    }
+  return hasSmallFactor && product > stepOf(rangeOf(op->getResult(0)).value_or(Range()), storage);
 }
 
 bool missesFixedRange(tfl::Operator op, Range result, quantization::Storage storage) {

@@ -18,6 +18,10 @@ mlir::Value crushedInput(tfl::Operator join, RangeOf rangeOf, quantization::Stor
 /// Whether the op adds a mask to values that would then have too few steps left.
 bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage);
 
+/// Whether the op multiplies by a constant that is too small for any scale, but shows in the
+/// result.
+bool losesSmallFactor(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage);
+
 /// Whether the op's kernel dictates a range that its result hardly uses, or does not fit in.
 bool missesFixedRange(tfl::Operator op, quantization::Range result, quantization::Storage storage);
 

@@ -177,8 +177,10 @@ private:
         return "a constant cannot be read";
       // Where the result's scale holds, a constant far outside it only saturates.
       if ((!isConstant || !keepsScale) && isTooWide(tensor.value))
-        return "a range is too wide";
+        return "no scale suits a range";
     }
+    if (losesSmallFactor(op, range, storage))
+      return "a constant is too small for any scale";
     if (std::optional<Range> result =
             op->getNumResults() == 1 ? rangeOf(op->getResult(0)) : std::nullopt;
         result && !pins.contains(op->getResult(0)) && missesFixedRange(op, *result, storage))

@@ -6,6 +6,7 @@
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
+#include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
 
@@ -131,7 +132,7 @@ LogicalResult checkSecondRounding(ModuleOp module, const Forms &forms, const Opt
   std::partial_sort(layers.begin(), named.end(), layers.end(),
                     [](const auto &a, const auto &b) { return a.first > b.first; });
   auto worst = llvm::map_to_vector(named, [](const auto &layer) {
-    return llvm::formatv("{0} ({1} dB)", quote(tfl::opName(layer.second)),
+    return llvm::formatv("{0} ({1} dB)", quote(tfl::withoutFormSuffix(tfl::opName(layer.second))),
                          std::lround(decibelsOf(layer.first)))
         .str();
   });
