@@ -16,12 +16,34 @@ decomp.func @maximum_to_relu<T: [f32]>(%a: tensor<T>, %b: tensor<T>) -> tensor<T
 }
 """
 # What rewrites give, which most devices accept; and what they replace, which fewer do.
-BASIC_KINDS = (
-    "abs add concatenation conv_2d dequantize less mul neg pad relu reshape slice transpose while"
-).split()
-DERIVED_KINDS = (
-    "expand_dims fully_connected maximum pack padv2 split squared_difference squeeze sub unpack"
-).split()
+BASIC_KINDS = [
+    "abs",
+    "add",
+    "concatenation",
+    "conv_2d",
+    "dequantize",
+    "less",
+    "mul",
+    "neg",
+    "pad",
+    "relu",
+    "reshape",
+    "slice",
+    "transpose",
+    "while",
+]
+DERIVED_KINDS = [
+    "expand_dims",
+    "fully_connected",
+    "maximum",
+    "pack",
+    "padv2",
+    "split",
+    "squared_difference",
+    "squeeze",
+    "sub",
+    "unpack",
+]
 
 
 class GraphBuilder:

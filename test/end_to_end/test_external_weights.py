@@ -61,7 +61,9 @@ def test_piped_source_needs_its_weights_beside_the_output(tac_opt, tmp_path):
     text = tac_opt(save_source(tmp_path / "source")).stdout
     (tmp_path / "out").mkdir()
     command = ["tac-opt", "-", "-o", "out/model.tflite"]
-    result = subprocess.run(command, cwd=tmp_path, input=text, capture_output=True, text=True)
+    result = subprocess.run(
+        command, cwd=tmp_path, input=text, capture_output=True, text=True, check=False
+    )
     assert (result.returncode, list((tmp_path / "out").iterdir())) == (1, [])
     assert "out/weights.bin" in result.stderr
     WEIGHTS.tofile(tmp_path / "out/weights.bin")

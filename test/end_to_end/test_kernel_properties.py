@@ -159,8 +159,7 @@ def test_written_models_compute_what_their_sources_do(tac_opt):
         compared, fault = judge_in_child(tac_opt, first + len(counts))
         counts.append(compared)
         faults += [fault] * bool(fault)
-    print(
-        f"{len(counts)} models from seed {first}: {np.count_nonzero(counts)} judged in {sum(counts)} runs"
-    )
+    judged = np.count_nonzero(counts)
+    print(f"{len(counts)} models from seed {first}: {judged} judged in {sum(counts)} runs")
     assert not faults, "\n".join(faults)
-    assert np.count_nonzero(counts) > 0.7 * len(counts)
+    assert judged > 0.7 * len(counts)

@@ -18,7 +18,7 @@ SAMPLES = uniform(0, 1, 4, 1, 6, 6, 8)
 
 @pytest.fixture
 def quantize(tac_opt, tmp_path):
-    """Writes first.tflite: two convolutions, of which one channel has weights `gain` times the rest."""
+    """Writes first.tflite: two convolutions, with the weights of one channel times `gain`."""
 
     def run(scheme, gain=1):
         model = Model()
@@ -53,6 +53,13 @@ def test_conversion_that_would_ruin_the_model_is_refused(tac_opt, tmp_path, quan
     assert least_snr(tmp_path, SAMPLES, "first.tflite") > 30
     tac_opt(*command, "--min-snr=off")
     assert least_snr(tmp_path, SAMPLES, "first.tflite") < 10
+
+
+@pytest.mark.parametrize("flag", ["--quantize=uint8", "-tac-dequantize"])
+def test_results_keep_their_names(tac_opt, quantize, flag):
+    quantize("int8", gain=1)
+    tac_opt("first.tflite", flag, "-o", "out.tflite")
+    assert '"name":"even"' in tac_opt("out.tflite", "--list-ops").stdout
 
 
 def test_conversion_that_costs_little_is_made_unless_the_floor_is_raised(

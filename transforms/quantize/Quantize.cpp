@@ -66,35 +66,57 @@ void absorbTrainingOps(ModuleOp module, quantization::WeightStore &store) {
   tfl::eraseUnreadConstants(replaced);
 }
 
-/// Each is left between conversions, so its results keep their rounding.
-static void dequantizeOps(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen,
-                          const Rewrite &rewrite) {
+using Names = llvm::DenseSet<StringRef>;
+
+/// Each is left between conversions, so its results keep their rounding. Returns their names, which
+/// pass to those conversions.
+static Names dequantizeOps(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen,
+                           const Rewrite &rewrite) {
   SmallVector<tfl::Operator> chosen;
   module.walk([&](tfl::Operator op) {
     if (!tfl::expandsConstant(op) && isChosen(op))
       chosen.push_back(op);
   });
+  Names names;
   for (tfl::Operator op : chosen)
-    if (std::unique_ptr<Restatement> restated = rewrite.restate(op))
+    if (std::unique_ptr<Restatement> restated = rewrite.restate(op)) {
+      names.insert_range(llvm::map_range(op->getResults(), tfl::tensorName));
       restated->commit();
+    }
+  return names;
+}
+
+/// Where the conversion that took a result's name has been folded away, the result gets it back.
+static void restoreNames(ModuleOp module, Names names) {
+  if (names.empty())
+    return;
+  SmallVector<Value, 0> results;
+  module.walk([&](tfl::Operator op) { llvm::append_range(results, op->getResults()); });
+  for (Value result : results)
+    names.erase(tfl::tensorName(result));
+  for (Value result : results)
+    if (StringRef name = tfl::tensorName(result);
+        name.consume_back(tfl::kFloatSuffix) && names.erase(name))
+      tfl::rename(result, StringAttr::get(module.getContext(), name));
 }
 
 void dequantizeModel(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen) {
-  dequantizeOps(module, isChosen, rewrites::withFloatWeights());
+  Names names = dequantizeOps(module, isChosen, rewrites::withFloatWeights());
   llvm::for_each(module.getOps<func::FuncOp>(), dropRoundTrips);
+  restoreNames(module, std::move(names));
 }
 
 /// Ops in 8 bits of the other sign become float between conversions, whose scales then carry over.
 /// Their constants stay as they are stored, so that their grids are known too.
-static void releaseOtherSign(ModuleOp module, const Options &options) {
+static Names releaseOtherSign(ModuleOp module, const Options &options) {
   if (options.scheme == Scheme::Int16x8)
-    return;
+    return {};
   StringRef other = options.scheme == Scheme::Int8 ? "u8" : "i8";
-  dequantizeOps(module,
-                [&](tfl::Operator op) {
-                  return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
-                },
-                {.name = "float", .build = rewrites::toFloat});
+  return dequantizeOps(module,
+                       [&](tfl::Operator op) {
+                         return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
+                       },
+                       {.name = "float", .build = rewrites::toFloat});
 }
 
 static void reportUnreached(ModuleOp module) {
@@ -152,7 +174,7 @@ LogicalResult quantizeModel(ModuleOp module, const Options &options,
   if (!needsRanges(options.scheme))
     return compressWeights(module, options, store);
   absorbTrainingOps(module, store);
-  releaseOtherSign(module, options);
+  Names released = releaseOtherSign(module, options);
   reportUnreached(module);
   Scales scales = Scales::propagate(module, options, store, std::move(given));
   Forms forms = formsOfAll(module, scales, options, store);
@@ -166,7 +188,10 @@ LogicalResult quantizeModel(ModuleOp module, const Options &options,
   if (options.interface && tfl::hasMetadata(module, "TFLITE_METADATA"))
     emitWarning(UnknownLoc::get(module.getContext()),
                 "its TFLITE_METADATA is kept, and still describes the former inputs and outputs");
-  return fuse(module, forms, scales, options);
+  if (failed(fuse(module, forms, scales, options)))
+    return failure();
+  restoreNames(module, std::move(released));
+  return success();
 }
 
 } // namespace tac::quantize
