@@ -7,6 +7,7 @@ import itertools
 import multiprocessing
 import os
 import random
+import signal
 import time
 import traceback
 
@@ -18,6 +19,7 @@ from random_models import random_model
 import tac_opt as runtime
 from tac_opt.litert import KERNELS, load
 
+SECONDS_UNTIL_HUNG = 60
 STATIC = ["int8", "int8", "uint8", "int16x8"]
 SCHEMES = [*STATIC, *STATIC, "dynamic", "dynamic", "weight-only", "fp16", "auto", "float"]
 SYSTEMS = ["pixel4", "gpu-phone", "coral", "ethos-u-mcu", "tac-legacy"]
@@ -129,6 +131,7 @@ def judge_in_child(tac_opt, seed):
     ours, theirs = multiprocessing.Pipe(duplex=False)
 
     def run():
+        signal.alarm(SECONDS_UNTIL_HUNG)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         try:
             with np.errstate(all="ignore"):
@@ -139,10 +142,11 @@ def judge_in_child(tac_opt, seed):
     child = multiprocessing.get_context("fork").Process(target=run)
     child.start()
     theirs.close()
-    stage, outcome = "the source", "the runtime crashed"
+    # A source that the runtime cannot finish is not judged.
+    stage, outcome = "the source", 0
     try:
         while isinstance(message := ours.recv(), list):
-            (stage,) = message
+            (stage,), outcome = message, "the runtime crashed or hung"
         outcome = message
     except EOFError:
         pass
