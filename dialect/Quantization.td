@@ -71,7 +71,8 @@ defm Spec_ : TFL_Specs<["gelu"], "Free", "i8 u8">;
 let isAbsolute = 1 in
   defm Spec_ : TFL_Specs<["exp"], "Free", "i8 i16">;
 defm Spec_ : TFL_Specs<["log", "rsqrt"], "Singular", "i8 i16">;
-defm Spec_ : TFL_Specs<["div"], "Singular", "">;
+let wholeNumbers = "Divides" in
+  defm Spec_ : TFL_Specs<["div"], "Singular", "">;
 
 let fixedRange = "0, 1", usefulInput = "-8, 8" in
   defm Spec_ : TFL_Specs<["logistic"], "Fixed">;

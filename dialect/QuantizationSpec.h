@@ -38,6 +38,8 @@ enum class WholeNumbers : uint8_t {
   Loses,
   /// They are, if all its data are.
   Keeps,
+  /// They are fractions of whole numbers, which a later `floor` or cast may make whole again.
+  Divides,
   Makes,
 };
 

@@ -47,7 +47,7 @@ private:
   uint64_t count = 0;
 };
 
-struct Sizes {
+struct TensorSizes {
   SizeSymbols symbols;
   bool canChangeRank = false;
 };
@@ -72,21 +72,21 @@ struct Resizing::Scope {
 
   std::shared_ptr<Symbols> symbols;
   std::shared_ptr<Scope> parent;
-  llvm::DenseMap<Value, Sizes> tensors;
+  llvm::DenseMap<Value, TensorSizes> tensors;
 
-  Sizes uniform(Value tensor, bool isFixed) const {
-    Sizes sizes;
+  TensorSizes uniform(Value tensor, bool isFixed) const {
+    TensorSizes sizes;
     for (size_t axis = storedShape(tensor).size(); axis > 0; --axis)
       sizes.symbols.push_back(isFixed ? kFixedSize : symbols->create());
     return sizes;
   }
 
-  Sizes sizesOf(Value tensor) const {
+  TensorSizes sizesOf(Value tensor) const {
     if (isConstant(tensor))
       return uniform(tensor, /*isFixed=*/true);
     for (const Scope *own = this; own; own = own->parent.get())
       if (auto known = own->tensors.find(tensor); known != own->tensors.end()) {
-        Sizes sizes = known->second;
+        TensorSizes sizes = known->second;
         for (SizeSymbol &symbol : sizes.symbols)
           symbol = symbols->find(symbol);
         return sizes;
@@ -97,8 +97,8 @@ struct Resizing::Scope {
   }
 
   /// The symbols of a result for which a rule gives `shape`.
-  Sizes fit(Value result, const SymbolicShape &shape) const {
-    Sizes sizes;
+  TensorSizes fit(Value result, const SymbolicShape &shape) const {
+    TensorSizes sizes;
     for (auto [stored, size] : llvm::zip_equal(storedShape(result), shape)) {
       // A file may store any value for a dynamic dimension, and a symbol is relative to that value.
       bool holds =
@@ -115,7 +115,7 @@ struct Resizing::Scope {
     bool canChangeRank = false;
     bool areOperandsFixed = true;
     for (Value operand : op->getOperands()) {
-      Sizes sizes = sizesOf(operand);
+      TensorSizes sizes = sizesOf(operand);
       SymbolicShape &shape = operands.emplace_back();
       for (auto [stored, symbol] : llvm::zip(storedShape(operand), sizes.symbols)) {
         shape.push_back({stored, symbol});
@@ -139,11 +139,11 @@ struct Resizing::Scope {
       if (isConstant(result))
         continue;
       bool fits = hasRule && relations.results[position].size() == storedShape(result).size();
-      Sizes sizes = fits ? fit(result, relations.results[position])
-                         : uniform(result, isFixed && isStatic(result));
+      TensorSizes sizes = fits ? fit(result, relations.results[position])
+                               : uniform(result, isFixed && isStatic(result));
       // A rank that the file leaves out or misstates is treated as one that can change.
       sizes.canChangeRank = canChangeRank || (hasRule ? !fits : !isFixed && !rankOf(result));
-      Sizes &known = tensors[result];
+      TensorSizes &known = tensors[result];
       if (learns)
         for (auto [earlier, later] : llvm::zip(known.symbols, sizes.symbols))
           symbols->merge(earlier, later);
@@ -151,22 +151,24 @@ struct Resizing::Scope {
     }
   }
 
-  void visitArguments(func::FuncOp function, const Subgraphs &subgraphs) {
+  void visitArguments(func::FuncOp function, const Subgraphs &subgraphs, Sizes resizable) {
     bool isEntry = subgraphs.isEntry(function);
     ArrayRef<Operation *> callers = subgraphs.callersOf(function);
     for (BlockArgument argument : function.getArguments()) {
       unsigned position = argument.getArgNumber();
       bool isFixed = isEntry ? function.getArgAttr(position, kFixedShape) && callers.empty()
                              : !callers.empty();
-      Sizes sizes = uniform(argument, isFixed && isStatic(argument));
+      TensorSizes sizes = uniform(argument, isFixed && isStatic(argument));
       sizes.canChangeRank = !rankOf(argument);
+      if (isEntry && resizable == Sizes::Batch && !sizes.symbols.empty())
+        llvm::fill(llvm::drop_begin(sizes.symbols), kFixedSize);
       // Only a composite is known to pass its operands on as they are.
       for (Operation *caller : callers) {
         auto op = dyn_cast<Operator>(caller);
         bool passes = op && op.getBuiltinName() == "stablehlo_composite" &&
                       position < op->getNumOperands() &&
                       storedShape(op->getOperand(position)) == storedShape(argument);
-        Sizes passed = passes ? sizesOf(op->getOperand(position)) : uniform(argument, false);
+        TensorSizes passed = passes ? sizesOf(op->getOperand(position)) : uniform(argument, false);
         for (auto [own, given] : llvm::zip(sizes.symbols, passed.symbols))
           own = given == kFixedSize ? own : symbols->create();
         sizes.canChangeRank |= passed.canChangeRank;
@@ -193,14 +195,14 @@ struct Resizing::Scope {
   }
 };
 
-Resizing::Resizing(const Subgraphs &subgraphs)
+Resizing::Resizing(const Subgraphs &subgraphs, Sizes resizable)
     : scope(std::make_shared<Scope>(std::make_shared<Symbols>(), nullptr)) {
   for (func::FuncOp function : subgraphs.callersFirst()) {
     if (scope->hasFixedInputs(function, subgraphs)) {
       scope->symbols->fixedFunctions.insert(function);
       continue;
     }
-    scope->visitArguments(function, subgraphs);
+    scope->visitArguments(function, subgraphs, resizable);
     constexpr int kSweeps = 2;
     for (int sweep = 0; sweep < kSweeps; ++sweep)
       for (Operator op : function.getOps<Operator>())

@@ -24,8 +24,10 @@ class Resizing {
 public:
   /// Takes each static type at its word, as if no input could be resized.
   Resizing() = default;
+  /// Which sizes of the inputs an application may change. The batch is the first.
+  enum class Sizes : uint8_t { All, Batch };
   /// Takes time linear in the model.
-  explicit Resizing(const Subgraphs &subgraphs);
+  explicit Resizing(const Subgraphs &subgraphs, Sizes resizable = Sizes::All);
 
   /// One for each stored size. Any size of a tensor that the analysis has not seen can change.
   SizeSymbols symbolsOf(mlir::Value tensor) const;

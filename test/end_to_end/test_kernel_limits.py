@@ -218,6 +218,15 @@ def test_op_near_a_limit_is_right(tac_opt, tmp_path, scheme, made, note, least_d
         assert log.endswith(("quantized 1 op\n", "converted 1 constant\n"))
 
 
+@pytest.mark.parametrize("kind", ["mean", "sum"])
+def test_reduction_over_the_batch_stays_float_until_the_batch_is_fixed(tac_opt, kind):
+    options = table("ReducerOptions", keepDims=True)
+    model, samples = single(kind, uniform(0, 1, 4, 1, 999), [0, 1], result=[1, 1], options=options)
+    assert "it adds up the batch" in compile_model(tac_opt, model, samples, "int8")
+    flags = ["--quantize=int8", "--calibration=ranges.json", "--input-shape=t0=1x999"]
+    assert "quantized 1 op" in tac_opt("in.tflite", *flags, "-o", "out.tflite").stderr
+
+
 def test_dynamic_dimension_is_past_any_limit_until_it_is_fixed(tac_opt):
     model, samples = softmax(10)
     for tensor in model.main.root.tensors:

@@ -120,6 +120,48 @@ def test_ids_that_arrive_as_floats(tac_opt, tmp_path, model, graph):
     )
 
 
+@pytest.mark.parametrize("kind", ["mul", "div"])
+def test_ids_that_are_divided_and_floored(tac_opt, tmp_path, model, graph, winner, kind):
+    factor = graph.constant([{"mul": 1 / 8, "div": 8}[kind]])
+    ids = graph.op("add", graph.op("cast", winner), graph.constant([5000]), options=ADD)
+    fraction = graph.op(kind, ids, factor, options=table(f"{kind.title()}Options"))
+    graph.returns(graph.op("floor", fraction))
+    compile_model(tac_opt, model, SAMPLES, "int8")
+    assert last_columns(tmp_path) == {(625, 625, 630, 636)}
+
+
+@pytest.mark.parametrize("scheme", ["int8", "dynamic --min-weight-elements=1", "fp16"])
+def test_ids_in_one_column_of_a_table(tac_opt, tmp_path, model, graph, winner, scheme):
+    rows = graph.constant(np.stack([np.linspace(0, 1, CLASSES), np.arange(CLASSES) * 37 + 1], 1))
+    row = graph.op("gather", rows, winner, options=table("GatherOptions"), shape=[1, 2])
+    corner = graph.constant([0, 1], "int32"), graph.constant([1, 1], "int32")
+    graph.returns(graph.op("cast", graph.op("slice", row, *corner, shape=[1, 1]), dtype="int32"))
+    compile_model(tac_opt, model, SAMPLES, scheme)
+    assert last_columns(tmp_path) == {(1, 260, 1518, 3294)}
+
+
+def test_input_of_ids_that_are_only_compared(tac_opt, tmp_path, model, graph):
+    graph.returns(graph.op("not_equal", graph.input([1, 4]), graph.constant([0]), dtype="bool"))
+    samples = np.array([[[0, 1, 2, 2700]]], np.float32)
+    compile_model(tac_opt, model, samples, "int8 --io-type=int16")
+    assert list(outputs_of(tmp_path / "out.tflite", "xnnpack", samples)[0].flat) == [0, 1, 1, 1]
+    flags = ["--quantize=int8", "--calibration=ranges.json", "--io-type=int8"]
+    assert "holds whole numbers" in tac_opt.fails("in.tflite", *flags, "-o", "other.tflite")
+
+
+def test_features_beside_an_id_keep_their_precision(tac_opt, tmp_path, model, graph):
+    corner = graph.constant([0, 1], "int32"), graph.constant([-1, 8], "int32")
+    features = graph.op("slice", graph.input([1, 9]), *corner, shape=[1, 8])
+    graph.returns(graph.op("tanh", features))
+    samples = uniform(-1, 1, 4, 1, 9)
+    samples[..., 0] = 999
+    assert "would wipe out its part" in compile_model(tac_opt, model, samples, "int8")
+    expected, got = (
+        outputs_of(tmp_path / f"{x}.tflite", "xnnpack", samples) for x in ("in", "out")
+    )
+    np.testing.assert_allclose(got, expected, atol=0.02)
+
+
 def test_whole_numbers_that_are_only_computed_on_are_quantized(tac_opt, tmp_path, model, graph):
     pixels = graph.op("floor", graph.input([1, 64]))
     centred = graph.op("add", pixels, graph.constant([-128]), options=ADD)

@@ -117,6 +117,8 @@ private:
   bool fitsHalf(Value constant) {
     constexpr double kLeastNormalHalf = 0x1p-14;
     constexpr double kLargestExactWhole = 2048;
+    if (wholeNumbers.mustBeExact(constant) && !wholeNumbers.isAllWhole(constant))
+      return false;
     double magnitude = magnitudeOf(constant);
     double most = wholeNumbers.mustBeExact(constant) ? kLargestExactWhole : tfl::kLargestHalf;
     return magnitude == 0 || (magnitude >= kLeastNormalHalf && magnitude <= most);

@@ -136,4 +136,22 @@ Value crushedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage st
   return nullptr;
 }
 
+std::pair<Value, Value> crushedPart(tfl::Operator op, RangeOf rangeOf,
+                                    quantization::Storage storage) {
+  if (op.getQuantizationSpec().rule != tfl::ScaleRule::Moves ||
+      (op->getNumResults() == 1 && !op->hasTrait<tfl::trait::ReadsSelection>()))
+    return {};
+  auto tensors = floatTensorsOf(op);
+  Value whole = tensors.front().value;
+  std::optional<Range> range = rangeOf(whole);
+  if (!range || tensors.front().isResult || tfl::isConstant(whole))
+    return {};
+  for (Value part : op->getResults())
+    if (std::optional<Range> own = rangeOf(part);
+        own && !part.use_empty() && own->width() > 0 &&
+        own->joined({}).width() < kFewestSteps * stepOf(*range, storage))
+      return {whole, part};
+  return {};
+}
+
 } // namespace tac::quantize

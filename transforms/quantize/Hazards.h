@@ -15,6 +15,11 @@ llvm::StringRef whyTooWide(mlir::Value tensor, RangeOf rangeOf, quantization::St
 /// For an op whose inputs share its result's scale: one that this scale would leave too few steps.
 mlir::Value crushedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage);
 
+/// For a slice or a split: its input, and a result that the input's scale would leave too few
+/// steps. Both are null if there is no such result.
+std::pair<mlir::Value, mlir::Value> crushedPart(tfl::Operator op, RangeOf rangeOf,
+                                                quantization::Storage storage);
+
 /// Whether the op adds a mask to values that would then have too few steps left.
 bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage);
 

@@ -5,6 +5,7 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
+#include "transforms/quantize/BatchReductions.h"
 #include "transforms/quantize/Conversions.h"
 #include "transforms/quantize/Hazards.h"
 #include "transforms/quantize/LoopControl.h"
@@ -46,7 +47,8 @@ public:
   Propagator(ModuleOp module, const Options &options, quantization::WeightStore &store,
              Scales::Given &given, Scales &scales)
       : options(options), storage(storageOf(options.scheme)), store(store), pins(given),
-        scales(scales), steering(opsThatSteerLoops(module)) {}
+        scales(scales), steering(opsThatSteerLoops(module)),
+        batchReductions(batchReductionsIn(module)) {}
 
   void run(func::FuncOp function) {
     SmallVector<tfl::Operator> ops;
@@ -55,6 +57,8 @@ public:
       if (computesOnFloats(op))
         ops.push_back(op);
     });
+    for (tfl::Operator op : ops)
+      protectSmallParts(op);
     for (tfl::Operator op : ops)
       scales.reasons[op] = screen(op);
     for (tfl::Operator op : llvm::reverse(ops))
@@ -154,6 +158,19 @@ private:
           markUneven(result);
   }
 
+  /// One scale for the whole would wipe out a part that is cut from it, before the cut is made.
+  void protectSmallParts(tfl::Operator op) {
+    auto range = [&](Value tensor) { return rangeOf(tensor); };
+    auto [whole, part] = crushedPart(op, range, storage);
+    if (!part || pins.contains(whole) || wide.lookup(whole))
+      return;
+    warn(whole,
+         llvm::formatv("one scale for its range, {0}, would wipe out its part {1}, so the ops "
+                       "around it stay float",
+                       describe(rangeOf(whole).value_or(Range())), quote(tfl::tensorName(part))));
+    wide[whole] = true;
+  }
+
   std::string screen(tfl::Operator op) {
     auto range = [&](Value tensor) { return rangeOf(tensor); };
     passOnUnevenness(op);
@@ -169,6 +186,8 @@ private:
       return reason;
     if (scales.wholeNumbers.mustStayFloat(op))
       return "it carries whole numbers, such as ids";
+    if (batchReductions.contains(op))
+      return "it adds up the batch, which can be resized unless --input-shape fixes it";
     auto tensors = floatTensorsOf(op);
     bool keepsScale = op.getQuantizationSpec().keepsScale();
     for (const tfl::OperatorTensor &tensor : tensors) {
@@ -340,7 +359,7 @@ private:
   llvm::DenseMap<Value, bool> wide;
   /// Those of the wide tensors whose small values matter beside their large ones.
   llvm::DenseSet<Value> uneven;
-  llvm::DenseSet<Operation *> steering;
+  llvm::DenseSet<Operation *> steering, batchReductions;
 };
 
 } // namespace

@@ -66,6 +66,13 @@ double ceilingOf(tfl::Operator op, const Form &form, std::vector<double> signal)
   return *median;
 }
 
+/// Converters name a fused layer after all its parts, and the last says the most.
+std::string shortNameOf(Operation *op) {
+  constexpr size_t kLongest = 60;
+  StringRef name = tfl::withoutFormSuffix(tfl::opName(op));
+  return (name.size() > kLongest ? "..." : "") + quote(name.take_back(kLongest));
+}
+
 bool hasAttentionOrLayerNorm(ModuleOp module) {
   return module
       .walk([](tfl::Operator op) {
@@ -132,7 +139,7 @@ LogicalResult checkSecondRounding(ModuleOp module, const Forms &forms, const Opt
   std::partial_sort(layers.begin(), named.end(), layers.end(),
                     [](const auto &a, const auto &b) { return a.first > b.first; });
   auto worst = llvm::map_to_vector(named, [](const auto &layer) {
-    return llvm::formatv("{0} ({1} dB)", quote(tfl::withoutFormSuffix(tfl::opName(layer.second))),
+    return llvm::formatv("{0} ({1} dB)", shortNameOf(layer.second),
                          std::lround(decibelsOf(layer.first)))
         .str();
   });

@@ -7,6 +7,7 @@
 #include "dialect/ElementTypes.h"
 #include "transforms/quantize/Conversions.h"
 #include "transforms/quantize/Copies.h"
+#include "transforms/quantize/Scales.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -16,7 +17,9 @@ namespace tac::quantize {
 
 namespace {
 
-enum class Share : uint8_t { None, Some, All };
+/// Which of a tensor's values are whole numbers. `Fractions` are computed from whole numbers and
+/// constants alone, as in `id / 64`, and matter only where they are made whole again.
+enum class Share : uint8_t { None, Fractions, Some, All };
 
 bool isPlainInteger(Value tensor) { return getElementTypeOrSelf(tensor).isInteger(); }
 
@@ -28,6 +31,18 @@ bool compares(tfl::Operator op) {
 bool castsToIntegers(tfl::Operator op) {
   return op->hasTrait<tfl::trait::Converts>() && op->getNumOperands() == 1 &&
          isFloat32(op->getOperand(0)) && isPlainInteger(op->getResult(0));
+}
+
+bool needsWholeNumbers(Operation *user) {
+  auto op = dyn_cast<tfl::Operator>(user);
+  return op && (castsToIntegers(op) || compares(op));
+}
+
+/// Whether calibration saw what ids would give: a range from one whole number to a larger one.
+bool hasWholeBounds(Value tensor) {
+  std::optional<quantization::Range> range = recordedRange(tensor);
+  return range && range->width() > 1 && std::fmod(range->min, 1) == 0 &&
+         std::fmod(range->max, 1) == 0;
 }
 
 SmallVector<Value, 2> dataOperands(tfl::Operator op) {
@@ -46,13 +61,14 @@ bool movesElements(tfl::Operator op) {
 
 class Tracer {
 public:
-  /// With `trustsInputs`, the model's inputs are taken to be whole numbers.
+  /// With `trustsInputs`, the model's inputs and its tables are taken to hold whole numbers.
   Tracer(ModuleOp module, const Copies &copies, quantization::WeightStore &store, bool trustsInputs)
-      : copies(copies), store(store) {
+      : copies(copies), store(store), trustsInputs(trustsInputs) {
     for (func::FuncOp function : module.getOps<func::FuncOp>())
       for (Value input : function.getArguments())
         if (trustsInputs && isFloat32(input) && !copies.contains(input))
-          shares[input] = Share::Some;
+          shares[input] =
+              llvm::all_of(input.getUsers(), needsWholeNumbers) ? Share::All : Share::Some;
     // Shares only grow, and only a copy can carry one to an earlier op.
     bool isChanged = true;
     while (std::exchange(isChanged, false)) {
@@ -63,24 +79,27 @@ public:
     }
   }
 
-  /// Adds those of the uses that hold whole numbers, and the tensors that bring them there.
-  void traceBack(ArrayRef<Value> uses, DenseMap<Value, bool> &exact) {
+  /// Adds those of the uses that hold whole numbers, and the tensors that bring them there. A use
+  /// counts only if it has at least that share.
+  void traceBack(ArrayRef<Value> uses, Share least, DenseMap<Value, bool> &exact) {
     llvm::SetVector<Value> reached;
     auto reach = [&](Value tensor) {
       if (shares.contains(tensor))
         reached.insert(tensor);
     };
-    llvm::for_each(uses, reach);
+    for (Value use : uses)
+      if (shares.lookup(use) >= least)
+        reach(use);
     for (size_t next = 0; next < reached.size(); ++next) {
       Value tensor = reached[next];
       exact.try_emplace(tensor, shares.lookup(tensor) == Share::All);
       llvm::for_each(copies.lookup(tensor), reach);
       auto op = tensor.getDefiningOp<tfl::Operator>();
-      if (!op || op.getQuantizationSpec().wholeNumbers == tfl::WholeNumbers::Makes)
+      if (!op)
         continue;
       for (Value operand : dataOperands(op))
-        if (isWholeConstant(operand))
-          exact.try_emplace(operand, true);
+        if (isFloat32(operand) && store.floats(operand))
+          exact.try_emplace(operand, isWholeConstant(operand));
         else
           reach(operand);
     }
@@ -95,8 +114,9 @@ private:
   }
 
   Share shareOf(Value operand) {
-    return isPlainInteger(operand) || isWholeConstant(operand) ? Share::All
-                                                               : shares.lookup(operand);
+    if (isPlainInteger(operand) || isWholeConstant(operand))
+      return Share::All;
+    return tfl::isConstant(operand) ? Share::Fractions : shares.lookup(operand);
   }
 
   Share shareOfResults(tfl::Operator op) {
@@ -110,13 +130,15 @@ private:
     // A constant starts whole numbers only as a table of them. Zeros that pad a tensor do not.
     if (llvm::none_of(data, [&](Value operand) {
           return shares.contains(operand) || isPlainInteger(operand) ||
-                 (op->hasTrait<tfl::trait::ReadsSelection>() && isWholeConstant(operand));
+                 (op->hasTrait<tfl::trait::ReadsSelection>() &&
+                  (trustsInputs ? tfl::isConstant(operand) : isWholeConstant(operand)));
         }))
       return Share::None;
-    Share least = Share::All;
-    for (Value operand : data)
-      least = std::min(least, shareOf(operand));
-    return moves ? std::max(least, Share::Some) : least;
+    auto own = llvm::map_to_vector(data, [&](Value operand) { return shareOf(operand); });
+    Share least = *llvm::min_element(own);
+    if (moves)
+      return std::max(least, std::min(*llvm::max_element(own), Share::Some));
+    return kind == tfl::WholeNumbers::Divides ? std::min(least, Share::Fractions) : least;
   }
 
   void passOn(tfl::Operator op) {
@@ -129,6 +151,7 @@ private:
 
   const Copies &copies;
   quantization::WeightStore &store;
+  bool trustsInputs;
   /// Of the tensors that hold any.
   DenseMap<Value, Share> shares;
 };
@@ -140,23 +163,29 @@ WholeNumbers::WholeNumbers(ModuleOp module, quantization::WeightStore &store) {
   DenseSet<Value> copied;
   for (const auto &[copy, sources] : copies)
     copied.insert_range(sources);
-  SmallVector<Value> uses;
+  SmallVector<Value> returned;
+  SmallVector<Value> compared;
   SmallVector<Value> cast;
   module.walk([&](Operation *operation) {
     auto op = dyn_cast<tfl::Operator>(operation);
     if (op && castsToIntegers(op))
       cast.push_back(op->getOperand(0));
     else if (op && compares(op))
-      llvm::append_range(uses, op->getOperands());
+      llvm::append_range(compared, op->getOperands());
     else if (isa<func::ReturnOp>(operation))
-      llvm::copy_if(operation->getOperands(), std::back_inserter(uses),
+      llvm::copy_if(operation->getOperands(), std::back_inserter(returned),
                     [&](Value result) { return !copied.contains(result); });
   });
-  llvm::append_range(uses, cast);
-  Tracer(module, copies, store, /*trustsInputs=*/false).traceBack(uses, exact);
-  // Ids that arrive as floats show what they are only by being cast.
-  if (!cast.empty())
-    Tracer(module, copies, store, /*trustsInputs=*/true).traceBack(cast, exact);
+  // Ids that arrive as floats show what they are only by being cast, or by their range.
+  SmallVector<Value> suspects = llvm::filter_to_vector(compared, hasWholeBounds);
+  llvm::append_range(suspects, cast);
+  Tracer tracer(module, copies, store, /*trustsInputs=*/false);
+  tracer.traceBack(returned, Share::Some, exact);
+  tracer.traceBack(compared, Share::Fractions, exact);
+  tracer.traceBack(cast, Share::Fractions, exact);
+  if (!suspects.empty())
+    Tracer(module, copies, store, /*trustsInputs=*/true)
+        .traceBack(suspects, Share::Fractions, exact);
 }
 
 bool WholeNumbers::mustStayFloat(tfl::Operator op) const {
