@@ -13,15 +13,15 @@ from pathlib import Path
 
 from benchmarks.common import print_table, runnable_models
 from tac_opt import Backend, profile
-from tac_opt.backend import all_in_turn
-from tac_opt.calibration import calibration_of
-from tac_opt.executables import compile_model
-from tac_opt.model import Model
+from tac_opt.calibration.calibrate import calibration_of
+from tac_opt.compiler.executables import compile_model
+from tac_opt.profiling.running import load_routes
 from tac_opt.profiling.specimens import load_calls
-from tac_opt.program import open_schedule
-from tac_opt.running import load_routes
-from tac_opt.samples import first_sample, random_samples
-from tac_opt.timing import Job, measure
+from tac_opt.profiling.timing import Job, measure
+from tac_opt.runtimes.backend import all_in_turn
+from tac_opt.runtimes.model import Model
+from tac_opt.runtimes.program import open_schedule
+from tac_opt.samples.loading import first_sample, random_samples
 
 DEVICES = {"Builtin": Backend("optimized"), "XNNPACK": Backend("xnnpack")}
 PASSES = 15

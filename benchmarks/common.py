@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tac_opt.litert import schema
-from tac_opt.model import Model
+from tac_opt.runtimes.model import Model
 
 BIN = Path(__file__).resolve().parent.parent / "build" / "bin"
 PEERS = Path(__file__).resolve().with_name("peers.py")

@@ -12,14 +12,14 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.common import percentiles, print_table, runnable_models
-from tac_opt.backend import Backend, all_in_turn
-from tac_opt.calibration import calibration_of
-from tac_opt.executables import compile_model
-from tac_opt.model import Model
+from tac_opt.calibration.calibrate import calibration_of
+from tac_opt.compiler.executables import compile_model
 from tac_opt.profiling.profile import profile
 from tac_opt.profiling.specimens import load_calls
-from tac_opt.samples import first_sample
-from tac_opt.timing import measure
+from tac_opt.profiling.timing import measure
+from tac_opt.runtimes.backend import Backend, all_in_turn
+from tac_opt.runtimes.model import Model
+from tac_opt.samples.loading import first_sample
 
 LEAST_US = 500
 PASSES = 10

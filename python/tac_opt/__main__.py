@@ -1,5 +1,5 @@
 import sys
 
-from tac_opt.cli import main
+from tac_opt.cli.supervisor import main
 
 sys.exit(main())

@@ -1,17 +1,17 @@
 """The public names, which `tac_opt` exports."""
 
-from tac_opt.backend import Backend
-from tac_opt.calibration import calibrate
-from tac_opt.errors import TacError
-from tac_opt.layers import Layer
-from tac_opt.plans import Fallback, PlacedOp, Plan, compile
+from tac_opt.calibration.calibrate import calibrate
+from tac_opt.compiler.plans import Fallback, PlacedOp, Plan, compile
+from tac_opt.compiler.studies import Study, study
+from tac_opt.compiler.tac import run_tac
 from tac_opt.profiling.importing import import_profiles
 from tac_opt.profiling.profile import profile
-from tac_opt.running import Execution, PartitionTime, Timing, run
-from tac_opt.studies import Study, study
-from tac_opt.tac import run_tac
+from tac_opt.profiling.running import Execution, PartitionTime, Timing, run
+from tac_opt.runtimes.backend import Backend
+from tac_opt.support.errors import TacError
 from tac_opt.tuning.tune import Point, Tuning, tune
-from tac_opt.verification import Output, Verification, verify
+from tac_opt.verification.layers import Layer
+from tac_opt.verification.verify import Output, Verification, verify
 
 __all__ = [
     "Backend",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tac_opt.errors import TacError, one_line
+from tac_opt.support.errors import TacError, one_line
 
 try:
     from ai_edge_litert import interpreter

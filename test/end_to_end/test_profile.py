@@ -8,9 +8,9 @@ from graphs import chain, loop
 from runtime_command import DELEGATE, Runtime
 from test_configs import validate
 
-from tac_opt import Backend, timing
+from tac_opt import Backend
 from tac_opt.model_builder import Model
-from tac_opt.profiling import fitting, generated
+from tac_opt.profiling import fitting, generated, timing
 from tac_opt.profiling.bench import Findings
 from tac_opt.profiling.forms import Form
 from tac_opt.profiling.specimens import Subject, dissect, generated_specimens

@@ -10,7 +10,7 @@ from programs import BOOL, F32, I32, Program
 import tac_opt as runtime
 from benchmarks.common import op_kinds
 from tac_opt.litert import interpreter, load, schema
-from tac_opt.snr import Snr
+from tac_opt.verification.snr import Snr
 
 RNG = np.random.default_rng
 TYPES = schema.TensorType

@@ -9,8 +9,8 @@ from runtime_command import DELEGATE, Runtime
 from systems import device, system
 
 from tac_opt import Backend, run
-from tac_opt.program import open_schedule
-from tac_opt.running import load_routes
+from tac_opt.profiling.running import load_routes
+from tac_opt.runtimes.program import open_schedule
 
 
 @pytest.fixture

@@ -14,11 +14,14 @@ from runtime_command import Runtime
 from systems import device, system
 from test_import import ROWS, benchmark, table
 
-from tac_opt import TacError, arrays, calibrate, profile, reading, stepper, verify
+from tac_opt import TacError, calibrate, profile, verify
 from tac_opt.litert import schema
 from tac_opt.model_builder import Model
 from tac_opt.profiling.records import read_records
-from tac_opt.program import open_schedule
+from tac_opt.runtimes import stepper
+from tac_opt.runtimes.program import open_schedule
+from tac_opt.samples import arrays
+from tac_opt.support.inputs import read_json
 from tac_opt.tuning.labels import read_labels
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]
@@ -156,7 +159,7 @@ def test_a_schedule_as_an_editor_saves_it(model, schedule, encoding):
 def test_comments_and_commas_inside_strings_stay(tmp_path):
     value = ["a//b", "/* c */", ",]", '\\",}']
     (tmp_path / "f.json").write_text(json.dumps(value)[:-1] + ",]")
-    assert reading.read_json(tmp_path / "f.json", "") == value
+    assert read_json(tmp_path / "f.json", "") == value
 
 
 @pytest.mark.parametrize(

@@ -117,8 +117,7 @@ def test_an_interrupt_inside_the_interpreter(runtime, tac_opt):
 
 MISHANDLED_INTERRUPT = """
 import signal, sys, time
-from tac_opt import cli
-from tac_opt.commands import run
+from tac_opt.cli import run, supervisor
 
 class Finalized:
     def __del__(self):
@@ -136,7 +135,7 @@ def converted(options):
 
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 run.run = globals()[sys.argv[1]]
-sys.exit(cli.main(["run", "out"]))
+sys.exit(supervisor.main(["run", "out"]))
 """
 
 

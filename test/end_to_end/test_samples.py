@@ -9,9 +9,9 @@ from runtime_command import Runtime
 from systems import device, system
 
 from tac_opt import TacError, calibrate, tune, verify
-from tac_opt.model import Model as ModelFile
 from tac_opt.model_builder import Model, affine
-from tac_opt.samples import read_samples
+from tac_opt.runtimes.model import Model as ModelFile
+from tac_opt.samples.loading import read_samples
 
 VALUES = np.arange(1, 9).reshape(4, 2)
 COMMANDS = [

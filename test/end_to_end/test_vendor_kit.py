@@ -13,7 +13,7 @@ from systems import device, system
 from test_configs import BUILT_INS
 
 from benchmarks.common import op_kinds
-from tac_opt.model import Model
+from tac_opt.runtimes.model import Model
 
 BUILD = TAC_OPT.parents[1]
 EXAMPLE = ROOT / "examples/vendor"

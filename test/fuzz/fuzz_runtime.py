@@ -16,10 +16,11 @@ from unittest import mock
 atheris = importlib.import_module("atheris")
 
 with atheris.instrument_imports(include=["tac_opt"]):
-    from tac_opt import TacError, import_profiles, model, model_builder
-    from tac_opt.executables import compile_model
+    from tac_opt import TacError, import_profiles, model_builder
+    from tac_opt.compiler.executables import compile_model
     from tac_opt.profiling import importing
-    from tac_opt.program import open_schedule
+    from tac_opt.runtimes import model
+    from tac_opt.runtimes.program import open_schedule
 
 _LOG = """Operator-wise Profiling Info for Regular Benchmark Runs:
 Subgraph (index: 0, name: main) profile:

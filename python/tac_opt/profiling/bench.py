@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import product
 
-from tac_opt.backend import Backend, all_in_turn
-from tac_opt.errors import TacError, one_line
 from tac_opt.profiling.forms import Form
 from tac_opt.profiling.overheads import Overheads, measure_overheads
 from tac_opt.profiling.specimens import Specimen, Subject
-from tac_opt.timing import Job, measure, trimmed
+from tac_opt.profiling.timing import Job, measure, trimmed
+from tac_opt.runtimes.backend import Backend, all_in_turn
+from tac_opt.support.errors import TacError, one_line
 
 # Taking the launch off a very quick op can leave nothing.
 _LEAST_US = 0.02

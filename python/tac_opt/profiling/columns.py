@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from tac_opt.errors import TacError, quoted
+from tac_opt.support.errors import TacError, quoted
 
 #: The file and the line, and the text there.
 Cell = tuple[str, str]

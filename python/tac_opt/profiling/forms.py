@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tac_opt.calibration import calibration_of
-from tac_opt.executables import compile_model
-from tac_opt.files import PathLike, write_scratch
-from tac_opt.model import Model
+from tac_opt.calibration.calibrate import calibration_of
+from tac_opt.compiler.executables import compile_model
 from tac_opt.profiling.terms import EXPRESSIONS
-from tac_opt.samples import Sample
+from tac_opt.runtimes.model import Model
+from tac_opt.samples.loading import Sample
+from tac_opt.support.outputs import PathLike, write_scratch
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from tac_opt.errors import TacError, hint, one_line, quoted
-from tac_opt.executables import execute
-from tac_opt.files import PathLike, staged
-from tac_opt.indirect_inputs import files_of_config
-from tac_opt.model import OP_NAMES, Model, Op, op_kind
+from tac_opt.compiler.executables import execute
+from tac_opt.compiler.indirect_inputs import files_of_config
 from tac_opt.profiling.fitting import cost_model_of
 from tac_opt.profiling.forms import Form, forms_of, forms_on_sample
 from tac_opt.profiling.records import Record, read_records
 from tac_opt.profiling.system import to_text
-from tac_opt.samples import Data, first_sample
-from tac_opt.stepper import CONTROL_OPS
+from tac_opt.runtimes.model import OP_NAMES, Model, Op, op_kind
+from tac_opt.runtimes.stepper import CONTROL_OPS
+from tac_opt.samples.loading import Data, first_sample
+from tac_opt.support.errors import TacError, hint, one_line, quoted
+from tac_opt.support.outputs import PathLike, staged
 
 Position = tuple[int, int]
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from tac_opt.backend import Backend, Call
 from tac_opt.litert import Array
 from tac_opt.model_builder import Model, table
 from tac_opt.profiling.draft import Draft, noise
-from tac_opt.timing import Job, measure
+from tac_opt.profiling.timing import Job, measure
+from tac_opt.runtimes.backend import Backend, Call
 
 _SMALL, _LARGE = 16, 1 << 16
 _LONG = 9

@@ -10,16 +10,16 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tac_opt.backend import Backend
-from tac_opt.errors import TacError, hint
-from tac_opt.files import PathLike, staged
-from tac_opt.model import op_kind
 from tac_opt.profiling.bench import run_bench
 from tac_opt.profiling.generated import KINDS
 from tac_opt.profiling.specimens import dissect, generated_specimens
 from tac_opt.profiling.system import describe_machine, device_of, link_of, to_text
-from tac_opt.samples import Data
-from tac_opt.timing import DEFAULT_PASSES, METHOD
+from tac_opt.profiling.timing import DEFAULT_PASSES, METHOD
+from tac_opt.runtimes.backend import Backend
+from tac_opt.runtimes.model import op_kind
+from tac_opt.samples.loading import Data
+from tac_opt.support.errors import TacError, hint
+from tac_opt.support.outputs import PathLike, staged
 
 # With no arguments, a slow machine makes fewer passes rather than take over five minutes.
 _MOST_SECONDS = 240

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from tac_opt.errors import TacError, nearest, quoted
 from tac_opt.profiling.columns import heading, read_position, read_times
-from tac_opt.reading import read_text
+from tac_opt.support.errors import TacError, nearest, quoted
+from tac_opt.support.inputs import read_text
 
 _REGULAR_RUNS = "Operator-wise Profiling Info for Regular Benchmark Runs"
 _MICROSECONDS = {"us": 1.0, "µs": 1.0, "μs": 1.0, "ms": 1e3, "ns": 1e-3, "s": 1e6}

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tac_opt.backend import Backend, Call
-from tac_opt.excerpt import Selection, weight_decoders
-from tac_opt.files import PathLike, write_scratch
 from tac_opt.litert import Array
-from tac_opt.model import Graph, Model, Op, Tensor
 from tac_opt.profiling.draft import noise
 from tac_opt.profiling.forms import Form, forms_of, forms_on_sample
 from tac_opt.profiling.generated import generate
-from tac_opt.samples import Data, Sample, first_sample
-from tac_opt.stepper import DRIVEN_OPS, Run, Stepper
+from tac_opt.runtimes.backend import Backend, Call
+from tac_opt.runtimes.excerpt import Selection, weight_decoders
+from tac_opt.runtimes.model import Graph, Model, Op, Tensor
+from tac_opt.runtimes.stepper import DRIVEN_OPS, Run, Stepper
+from tac_opt.samples.loading import Data, Sample, first_sample
+from tac_opt.support.outputs import PathLike, write_scratch
 
 # Larger data gives way to shared noise, or many models' tensors would not fit in memory.
 _LARGEST_KEPT_BYTES = 1 << 16

@@ -9,10 +9,10 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from tac_opt.errors import TacError
 from tac_opt.profiling.bench import Findings
 from tac_opt.profiling.fitting import Times, cost_model_of, rounded
 from tac_opt.profiling.forms import Form
+from tac_opt.support.errors import TacError
 
 
 def describe_machine() -> dict[str, str]:

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tac_opt.errors import TacError
 from tac_opt.litert import Array
-from tac_opt.model import Entry, Model
-from tac_opt.program import Interpreters, flat_program
-from tac_opt.samples import Sample
-from tac_opt.snr import Snr
-from tac_opt.streams import Feed
+from tac_opt.runtimes.model import Entry, Model
+from tac_opt.runtimes.program import Interpreters, flat_program
+from tac_opt.samples.loading import Sample
+from tac_opt.samples.streams import Feed
+from tac_opt.support.errors import TacError
+from tac_opt.verification.snr import Snr
 
 #: By the index of each scored sample: the value of each entry's output at each position.
 _Outputs = dict[int, dict[tuple[Entry, int], Array]]

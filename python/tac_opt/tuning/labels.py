@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tac_opt.arrays import read_arrays
-from tac_opt.errors import TacError
-from tac_opt.files import PathLike
 from tac_opt.litert import Array
-from tac_opt.samples import Data, sample_files
+from tac_opt.samples.arrays import read_arrays
+from tac_opt.samples.loading import Data, sample_files
+from tac_opt.support.errors import TacError
+from tac_opt.support.outputs import PathLike
 
 _NAMES = ("y", "labels", "label")
 

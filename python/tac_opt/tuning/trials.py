@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tac_opt.executables import compile_model
-from tac_opt.files import write_scratch
-from tac_opt.model import Model
+from tac_opt.compiler.executables import compile_model
+from tac_opt.runtimes.model import Model
+from tac_opt.support.outputs import write_scratch
 
 #: A subgraph, and the place of an op in it.
 Position = tuple[int, int]

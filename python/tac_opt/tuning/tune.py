@@ -12,16 +12,16 @@ from typing import TypeVar
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from tac_opt.calibration import calibration_of
-from tac_opt.errors import TacError
-from tac_opt.files import PathLike, check_output, staged
-from tac_opt.indirect_inputs import files_in_flags, files_of_config
+from tac_opt.calibration.calibrate import calibration_of
+from tac_opt.calibration.ranges import METHODS
+from tac_opt.compiler.indirect_inputs import files_in_flags, files_of_config
 from tac_opt.litert import kernel_sets
-from tac_opt.model import Model
-from tac_opt.ranges import METHODS
-from tac_opt.sample_checks import informative
-from tac_opt.samples import Data, Sample, Samples, read_samples
-from tac_opt.streams import feeds_for
+from tac_opt.runtimes.model import Model
+from tac_opt.samples.checks import informative
+from tac_opt.samples.loading import Data, Sample, Samples, read_samples
+from tac_opt.samples.streams import feeds_for
+from tac_opt.support.errors import TacError
+from tac_opt.support.outputs import PathLike, check_output, staged
 from tac_opt.tuning.accuracy import Accuracy, Evaluator
 from tac_opt.tuning.labels import labels_for
 from tac_opt.tuning.search import explore

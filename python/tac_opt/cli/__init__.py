@@ -1,0 +1,1 @@
+"""The command `tac-runtime`. Each subcommand is a module with `add_arguments` and `run`."""

@@ -1,0 +1,52 @@
+"""Record the ranges, shapes and loop trips of a model on samples."""
+
+import argparse
+import sys
+
+from tac_opt.calibration.calibrate import DEFAULT_PERCENTILE, calibrate
+from tac_opt.calibration.ranges import METHODS
+from tac_opt.cli.sample_flags import add_sample_flags
+from tac_opt.support.errors import TacError, printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a .tflite file")
+    parser.add_argument("data", metavar="DATA", help="a .npz or .npy file, or a folder of them")
+    parser.add_argument(
+        "-o", dest="output", metavar="FILE", required=True, help="the JSON to write"
+    )
+    parser.add_argument(
+        "--method", choices=METHODS, help="how values become a range (default minmax)"
+    )
+    parser.add_argument(
+        "--percentile",
+        type=float,
+        metavar="P",
+        help=f"leave out 100 - P percent of the values at each end (default {DEFAULT_PERCENTILE})",
+    )
+    add_sample_flags(parser)
+
+
+def run(options: argparse.Namespace) -> None:
+    has_percentile = options.percentile is not None
+    method = options.method or ("percentile" if has_percentile else "minmax")
+    if has_percentile and method != "percentile":
+        raise TacError(f"--method={method} takes no --percentile; drop one of the two")
+    calibration = calibrate(
+        options.model,
+        options.data,
+        options.output,
+        method=method,
+        percentile=options.percentile if has_percentile else DEFAULT_PERCENTILE,
+        samples=options.samples,
+        reset_every=options.reset_every,
+        progress=True,
+    )
+    subgraphs = calibration["subgraphs"]
+    if unreached := [str(index) for index, graph in enumerate(subgraphs) if not graph["calls"]]:
+        warning = (
+            f"warning: {options.model}: no sample reached subgraph {', '.join(unreached)}, so it "
+            "has no ranges; add samples that take that branch or call that signature"
+        )
+        print(printable(warning), file=sys.stderr)
+    print(printable(f"Wrote {options.output}: {calibration['samples']} samples."), file=sys.stderr)

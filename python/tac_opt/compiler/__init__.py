@@ -1,0 +1,1 @@
+"""The compiler's Python API. It runs the executables, and does not need LiteRT."""

@@ -1,0 +1,23 @@
+"""Files that a command reads because another input names them. No output may replace one."""
+
+import os
+from collections.abc import Iterable
+
+from tac_opt.compiler.executables import execute
+from tac_opt.support.errors import TacError, one_line
+from tac_opt.support.outputs import PathLike
+
+
+def files_of_config(config: PathLike) -> list[str]:
+    """The config, those that it builds on, and their targets, costs, decompositions and plugins."""
+    listing = execute("tac-opt", f"--list-config-files={config}")
+    if listing.returncode:
+        raise TacError(one_line(listing.stderr.removeprefix("tac-opt: error: ")))
+    return listing.stdout.split("\n")[:-1]
+
+
+def files_in_flags(flags: Iterable[str]) -> list[str]:
+    """A flag of tac-opt may have its value in the next one, or several values with commas."""
+    values = [value for flag in flags for value in (flag.removeprefix("@"), flag.partition("=")[2])]
+    values += [part for value in values for part in value.split(",")]
+    return [value for value in values if os.path.isfile(value)]

@@ -1,0 +1,194 @@
+"""Times the output of `tac-opt --emit-devices`, with each device on its own back end."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tac_opt.litert import Array, runtime_errors
+from tac_opt.runtimes.backend import Backend, Call
+from tac_opt.runtimes.model import Entry, Graph, Tensor
+from tac_opt.runtimes.program import Program, open_schedule
+from tac_opt.runtimes.route import Route
+from tac_opt.samples.loading import Data, first_sample
+from tac_opt.support.errors import TacError
+from tac_opt.support.outputs import PathLike
+
+_LEAST_RUNS, _MOST_RUNS = 10, 10_000
+_SECONDS = 1.0
+_REMEDY = "Choose a back end with its kernels, as in --device=NAME=optimized"
+
+
+@dataclass(frozen=True)
+class PartitionTime:
+    name: str
+    device: str
+    #: Of copying its inputs from earlier partitions.
+    moves_us: float
+    measured_us: float
+    predicted_us: float | None
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One signature's."""
+
+    signature: str | None
+    runs: int
+    partitions: list[PartitionTime]
+    #: With the moves.
+    measured_us: float
+    predicted_us: float | None
+
+    @property
+    def predicted_moves_us(self) -> float | None:
+        steps = sum(partition.predicted_us or 0 for partition in self.partitions)
+        return None if self.predicted_us is None else max(round(self.predicted_us - steps, 3), 0)
+
+
+@dataclass(frozen=True)
+class Execution:
+    #: What ran each device's model.
+    backends: dict[str, str]
+    #: The devices whose costs do not come from a profile of that back end.
+    unprofiled: list[str]
+    timings: list[Timing]
+
+
+class LoadedRoute:
+    """Its steps are prepared by one whole run, and can then be run again without allocating."""
+
+    def __init__(
+        self, route: Route, runtimes: Mapping[str, Any], inputs: Mapping[str, Array]
+    ) -> None:
+        self.route = route
+        self._steps: list[tuple[Call, list[tuple[int, Call, int]]]] = []
+        values = dict(inputs)
+        makers: dict[str, tuple[Call, int]] = {}
+        for step in route.steps:
+            graph = step.entry.graph
+            with runtime_errors(f"{step.model.label}: {step.entry.signature}", _REMEDY):
+                call = Call(runtimes[step.device], graph.index, graph.inputs)
+                call.prepare([values[wire] for wire in step.inputs]).invoke()
+                for wire, tensor in zip(step.outputs, graph.outputs, strict=True):
+                    values[wire] = call.copy(tensor)
+                    makers[wire] = call, tensor
+            # Strings have no view, and the runtime keeps an input from one call to the next.
+            moves = [
+                (tensor, *makers[wire])
+                for wire, tensor in zip(step.inputs, graph.inputs, strict=True)
+                if wire in makers and values[wire].size and values[wire].dtype.kind not in "OSU"
+            ]
+            self._steps.append((call, moves))
+
+    def run(self) -> list[int]:
+        """The clock at the start, and then after each step's moves and after its call."""
+        clock = time.perf_counter_ns
+        marks = [clock()]
+        for call, moves in self._steps:
+            for tensor, maker, made in moves:
+                call.set(tensor, maker.view(made))
+            marks.append(clock())
+            call.invoke()
+            marks.append(clock())
+        return marks
+
+
+def load_routes(
+    program: Program, backends: Mapping[str, Backend], data: Data | None
+) -> dict[str | None, LoadedRoute]:
+    runtimes = {}
+    for device, model in program.models.items():
+        with runtime_errors(model.label, _REMEDY):
+            runtimes[device] = backends[device].load(model_path=str(model.path))
+    loaded = {}
+    for entry, inputs in first_sample(_Interface(program), data).items():
+        wires = dict(zip((tensor.name for tensor in entry.graph.tensors), inputs, strict=True))
+        loaded[entry.signature] = LoadedRoute(program.routes[entry.signature], runtimes, wires)
+    return loaded
+
+
+class _Interface:
+    """The source model's inputs, as far as the steps that read them show."""
+
+    def __init__(self, program: Program) -> None:
+        self.label = program.label
+        self.entries = [self._entry(*pair) for pair in program.routes.items()]
+
+    @staticmethod
+    def _entry(signature: str | None, route: Route) -> Entry:
+        tensors: dict[str, Tensor] = {}
+        inputs = set(route.inputs)
+        for step in route.steps:
+            graph = step.entry.graph
+            for wire, index in zip(step.inputs, graph.inputs, strict=True):
+                if wire in inputs:
+                    tensors[wire] = replace(graph.tensors[index], name=wire)
+        graph = Graph(0, "", list(tensors.values()), [], list(range(len(tensors))), [])
+        return Entry(signature, graph, {}, {})
+
+
+def backends_for(
+    program: Program, chosen: Mapping[str, Backend], threads: int | None = None
+) -> dict[str, Backend]:
+    """The user's choice, or else what was profiled, or else the default interpreter."""
+    known = {*program.models, *program.runtimes}
+    if unknown := [device for device in chosen if device not in known]:
+        raise TacError(
+            f"{program.label}: it has no model for device {unknown[0]}; choose from "
+            f"{', '.join(program.models)}"
+        )
+    backends = {}
+    for device in program.models:
+        backend = chosen.get(device) or program.runtimes.get(device, Backend())
+        if device not in chosen and backend.delegate:
+            raise TacError(
+                f"{program.label}: {device} was profiled with the delegate {backend.delegate}, and "
+                f"no library is loaded unasked; add --device={device}=PATH"
+            )
+        backends[device] = backend if threads is None else replace(backend, threads=threads)
+    return backends
+
+
+def run(
+    folder: PathLike,
+    data: Data | None = None,
+    *,
+    devices: Mapping[str, Backend] | None = None,
+    threads: int | None = None,
+    runs: int | None = None,
+) -> Execution:
+    """Runs each signature on the first sample of `data`, or else on a random one."""
+    if runs is not None and runs < 1:
+        raise TacError(f"--runs is {runs}; give 1 or more")
+    program = open_schedule(Path(folder))
+    backends = backends_for(program, devices or {}, threads)
+    routes = load_routes(program, backends, data)
+    with runtime_errors(program.label, _REMEDY):
+        timings = [_time(signature, route, runs) for signature, route in routes.items()]
+    profiled = {device: backend.to_json() for device, backend in program.runtimes.items()}
+    return Execution(
+        {device: str(backend) for device, backend in backends.items()},
+        [device for device, own in backends.items() if profiled.get(device) != own.to_json()],
+        timings,
+    )
+
+
+def _time(signature: str | None, loaded: LoadedRoute, runs: int | None) -> Timing:
+    marks: list[list[int]] = []
+    end = time.monotonic() + _SECONDS
+    while len(marks) < (runs or (_MOST_RUNS if time.monotonic() < end else _LEAST_RUNS)):
+        marks.append(loaded.run())
+    spans = np.diff(marks, axis=1) / 1e3
+    # Whole runs are kept or dropped, so that the parts add up to the total.
+    quickest = np.argsort(spans.sum(axis=1))[: max(len(marks) // 2, 1)]
+    pairs = spans[quickest].mean(axis=0).reshape(-1, 2).tolist()
+    partitions = [
+        PartitionTime(step.entry.signature or "", step.device, moves, call, step.predicted_us)
+        for step, (moves, call) in zip(loaded.route.steps, pairs, strict=True)
+    ]
+    total = sum(partition.moves_us + partition.measured_us for partition in partitions)
+    return Timing(signature, len(marks), partitions, total, loaded.route.predicted_us)

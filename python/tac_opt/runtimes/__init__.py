@@ -1,0 +1,1 @@
+"""Loads models and schedules, and runs them on LiteRT."""

@@ -1,0 +1,1 @@
+"""Reads input samples, checks them, and feeds them to a model."""

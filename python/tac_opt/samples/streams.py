@@ -1,0 +1,58 @@
+"""How samples are fed to a model that keeps state from one call to the next.
+
+A file does not say how its state is used. A speech model runs on over a stream, while an LSTM that
+classifies sequences starts afresh for each. So by default the samples are fed in both ways.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from tac_opt.runtimes.model import Entry, Model
+from tac_opt.samples.loading import Sample
+from tac_opt.support.errors import TacError
+
+#: Whether to reset the model's state first, and the calls to make then. There may be none.
+Frame = tuple[bool, Sample]
+
+STREAM, FRESH = "stream", "fresh"
+
+
+@dataclass(frozen=True)
+class Feed:
+    """One way to go through the samples."""
+
+    #: STREAM or FRESH where a model is fed in both ways, and else None.
+    name: str | None
+    #: With 0, the state is never reset.
+    reset_every: int
+
+    def frames(self, samples: Iterable[Sample]) -> Iterator[Frame]:
+        """One for each sample."""
+        first: Sample = {}
+        for index, sample in enumerate(samples):
+            first = first or sample
+            is_fresh = (index % self.reset_every if self.reset_every else index) == 0
+            calls = sample
+            if self.name == STREAM and index:
+                calls = {entry: inputs for entry, inputs in sample.items() if not _resets(entry)}
+            elif self.name == FRESH and not first.keys() <= sample.keys():
+                # The signatures that it lacks may set up the state that its own read.
+                calls = {}
+            yield is_fresh, calls
+
+
+def feeds_for(model: Model, reset_every: int | None) -> list[Feed]:
+    if reset_every is not None:
+        if reset_every < 0:
+            raise TacError(f"--reset-every is {reset_every}; give 0 or more")
+        return [Feed(None, reset_every)]
+    return [Feed(STREAM, 0), Feed(FRESH, 1)] if model.has_variables else [Feed(None, 0)]
+
+
+def _resets(entry: Entry) -> bool:
+    """Whether it overwrites variables without an input or a read.
+
+    Every sample calls a signature that has no inputs, so such a one would keep ending the stream.
+    """
+    kinds = {op.kind for op in entry.graph.ops}
+    return not entry.graph.inputs and "assign_variable" in kinds and "read_variable" not in kinds

@@ -1,0 +1,1 @@
+"""Error messages, and the reading and writing of files."""

@@ -1,0 +1,109 @@
+"""Output files, which appear whole or not at all."""
+
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from tac_opt.support.errors import TacError
+
+PathLike = str | os.PathLike[str]
+
+_DRAFT_PREFIX = ".tac-"
+# What is read from a folder of samples, or of device models.
+_READ_FROM_FOLDERS = (".npy", ".npz", ".tflite", "schedule.json")
+
+
+def check_output(output: PathLike, *inputs: object) -> None:
+    """Fails if writing it would. Of `inputs`, only paths count."""
+    path, target = Path(output), Path(os.path.realpath(output))
+    if any(_is_same(target, source) for source in _files_among(inputs)):
+        raise TacError(f"{path}: this is also an input; choose another output file")
+    with _write_errors(path):
+        if path.is_dir() or os.fspath(output).endswith("/"):
+            raise TacError(f"{path}: this is a folder; name a file")
+        if path.exists() and not os.access(path, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        if not _is_special(path):
+            with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent) as folder:
+                Path(folder, target.name).touch()
+
+
+@contextmanager
+def staged(output: PathLike | None, *inputs: object) -> Iterator[Callable[[str], None] | None]:
+    """Gives a function that drafts `output`, if there is one. A bad path fails before any work.
+
+    The draft takes the file's place only if the block succeeds, so nested outputs fail together.
+    """
+    if output is None:
+        yield None
+        return
+    check_output(output, *inputs)
+    path, target = Path(output), Path(os.path.realpath(output))
+    draft: Path | None = None
+
+    def write(text: str) -> None:
+        nonlocal draft
+        with _write_errors(path):
+            if _is_special(path):
+                path.write_text(text, "utf-8")
+                return
+            folder = tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent)
+            draft = Path(stack.enter_context(folder), target.name)
+            with draft.open("w", encoding="utf-8") as stream:
+                stream.write(text)
+                stream.flush()
+                # Some file systems report a full disk only now.
+                os.fsync(stream.fileno())
+            with suppress(OSError):
+                shutil.copymode(target, draft)
+
+    with ExitStack() as stack:
+        yield write
+        if draft:
+            with _write_errors(path):
+                draft.replace(target)
+
+
+def write_scratch(path: Path, content: bytes) -> Path:
+    """A full disk raises OSError, which no search mistakes for a plan that failed."""
+    try:
+        # A model that was read from it may still be mapped.
+        path.unlink(missing_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        reason = f"{error.strerror}; set TMPDIR to a folder that has room"
+        raise OSError(error.errno, reason, str(path)) from error
+    return path
+
+
+def _is_special(path: Path) -> bool:
+    """Renaming would replace a device or a pipe, such as /dev/null."""
+    return path.exists() and not path.is_file()
+
+
+def _files_among(inputs: Iterable[object]) -> Iterator[Path]:
+    for path in (Path(own) for own in inputs if isinstance(own, str | os.PathLike)):
+        yield path
+        with suppress(OSError):
+            yield from (f for f in path.iterdir() if f.name.lower().endswith(_READ_FROM_FOLDERS))
+
+
+def _is_same(target: Path, source: Path) -> bool:
+    try:
+        return target.samefile(source)
+    except OSError:
+        return os.path.realpath(source) == str(target)
+
+
+@contextmanager
+def _write_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise TacError(
+            f"{path}: cannot write it: {error.strerror}; choose a folder that exists and has room"
+        ) from error

@@ -1,0 +1,256 @@
+"""Finds the ops that cause a compiled model's error.
+
+An op's own error is its compiled result minus what the source's op makes of the same inputs. Its
+size alone can mislead: beside a mask of -1e9, losing every score is a tiny error. So each op's own
+error is also replayed alone in the source model, to see what it does to the outputs. The
+replays are of the consecutive samples on which the compiled model's outputs are worst, from the
+state that the source had then.
+"""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+from tqdm import tqdm
+
+from tac_opt.litert import Array
+from tac_opt.runtimes.model import Entry, Graph, Model, Op
+from tac_opt.runtimes.program import Program
+from tac_opt.runtimes.stepper import DRIVEN_OPS, Run, State, Stepper
+from tac_opt.samples.loading import Sample
+from tac_opt.support.errors import TacError
+from tac_opt.verification.counterparts import Counterparts, Tracer
+from tac_opt.verification.snr import Snr, difference
+
+DEFAULT_REPLAYS = 200
+_REPLAYED_SAMPLES = 4
+# In a stream, an error may wait in the state for many samples before it reaches an output.
+_REPLAYED_STREAM_SAMPLES = 32
+# A replayed error can keep a loop from ending.
+_MOST_EXTRA_RUNS = 10_000
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One result of a source op, or one input of a subgraph. None means not measured."""
+
+    subgraph: int
+    op: str
+    name: str
+    #: Of the worst model output, if this were the only error.
+    impact_snr_db: float | None
+    own_snr_db: float | None
+    cumulative_snr_db: float | None
+    #: The worst cumulative SNR among the op's operands.
+    operand_snr_db: float | None = None
+
+
+@dataclass(eq=False)
+class _Site:
+    graph: Graph
+    op: Op | None
+    tensor: int
+    own: Snr = field(default_factory=Snr)
+    cumulative: Snr = field(default_factory=Snr)
+
+
+@dataclass
+class _Call:
+    """One call of an entry, with all that is needed to replay it."""
+
+    is_fresh: bool
+    #: The source's, before the call.
+    state: State
+    entry: Entry
+    inputs: list[Array]
+    outputs: list[Array]
+    run_count: int
+    #: The energy of the compiled model's error, for each output.
+    noises: list[float] = field(default_factory=list)
+    #: Each site's own error, by the run of its subgraph in this call.
+    errors: dict[_Site, dict[int, Array]] = field(default_factory=dict)
+
+
+class _SourceStepper(Stepper):
+    """Runs one op at a time, and can add an error to the values of one site."""
+
+    def __init__(self, model: Model, kernels: str) -> None:
+        self.runs: list[Run] = []
+        super().__init__(model, self.runs.append, kernels)
+        self._site: _Site | None = None
+        self._errors: Iterator[Array | None] = iter(())
+        self._most_runs = math.inf
+
+    def call(self, entry: Entry, inputs: list[Array]) -> list[Array]:
+        self.runs.clear()
+        outputs = zip(entry.graph.outputs, self.run(entry.graph, inputs), strict=True)
+        return [entry.graph.tensors[index].real(value) for index, value in outputs]
+
+    def replay(self, site: _Site, call: _Call, is_first: bool) -> list[Array]:
+        self._site, self._most_runs = site, call.run_count + _MOST_EXTRA_RUNS
+        self._errors = map(call.errors.get(site, {}).get, range(call.run_count))
+        if is_first or call.is_fresh:
+            self.state = call.state.copy()
+        return self.call(call.entry, call.inputs)
+
+    def ends_stretch(self, op: Op) -> bool:
+        return True
+
+    def adjust(self, run: Run, op: Op | None, values: dict[int, Array]) -> None:
+        if len(self.runs) > self._most_runs:
+            raise TacError("a loop does not end")
+        site = self._site
+        if site and site.graph is run.graph and site.op is op:
+            error, tensor = next(self._errors, None), run.graph.tensors[site.tensor]
+            if error is not None and error.shape == values[site.tensor].shape:
+                with np.errstate(all="ignore"):
+                    values[site.tensor] = tensor.stored(tensor.real(values[site.tensor]) + error)
+
+
+class LayerAnalysis:
+    def __init__(self, source: Model, program: Program, kernels: str, is_stream: bool) -> None:
+        self._source = _SourceStepper(source, kernels)
+        self._tracer = Tracer(source, program, kernels)
+        self._sites: dict[tuple[Graph, Op | None, int], _Site] = {}
+        self._signals: dict[tuple[Entry, int], float] = defaultdict(float)
+        # The calls of the latest samples, and of the worst run of as many samples.
+        length = _REPLAYED_STREAM_SAMPLES if is_stream else _REPLAYED_SAMPLES
+        self._latest: deque[list[_Call]] = deque(maxlen=length)
+        self._worst: list[_Call] = []
+        # The variable tensors of the source's ops, as they evolve on the compiled model's inputs.
+        self._own_state: dict[Graph, dict[int, Array]] = defaultdict(dict)
+
+    def add(self, is_fresh: bool, sample: Sample) -> None:
+        if is_fresh:
+            self._source.reset()
+            self._tracer.reset()
+            self._own_state.clear()
+        if not sample:
+            return
+        calls = [
+            self._call(entry, inputs, is_fresh and position == 0)
+            for position, (entry, inputs) in enumerate(sample.items())
+        ]
+        is_growing = len(self._latest) != self._latest.maxlen
+        self._latest.append(calls)
+        latest = [call for own in self._latest for call in own]
+        if is_growing or self._share_of_noise(latest) > self._share_of_noise(self._worst):
+            self._worst = latest
+
+    def ranked(self, replays: int, progress: bool) -> list[Layer]:
+        """The worst cause first. Only the `replays` largest own errors get an impact."""
+        sites = sorted(self._sites.values(), key=lambda site: site.own.decibels)
+        lossy = {site for call in self._worst for site in call.errors}
+        replayed = [site for site in sites if site in lossy][:replays]
+        bar = tqdm(replayed, unit="replay", leave=False, disable=None if progress else True)
+        impacts = {site: self._impact(site) for site in bar}
+        sites.sort(key=lambda site: impacts.get(site, math.inf))
+        cumulative = {
+            (site.graph, site.tensor): site.cumulative.decibels
+            for site in sites
+            if site.cumulative.is_measured
+        }
+
+        def worst_operand(site: _Site) -> float | None:
+            keys = [(site.graph, tensor) for tensor in site.op.operands] if site.op else []
+            return min((cumulative[key] for key in keys if key in cumulative), default=None)
+
+        return [
+            Layer(
+                site.graph.index,
+                site.op.kind if site.op else "input",
+                site.graph.tensors[site.tensor].name,
+                impacts.get(site),
+                site.own.decibels if site.own.is_measured else None,
+                site.cumulative.decibels if site.cumulative.is_measured else None,
+                worst_operand(site),
+            )
+            for site in sites
+        ]
+
+    def _call(self, entry: Entry, inputs: list[Array], is_fresh: bool) -> _Call:
+        state = self._source.state.copy()
+        outputs = self._source.call(entry, inputs)
+        call = _Call(is_fresh, state, entry, inputs, outputs, len(self._source.runs))
+        compiled_outputs, traced = self._tracer.trace(entry, inputs)
+        for position, pair in enumerate(zip(outputs, compiled_outputs, strict=True)):
+            alone = Snr()
+            alone.add(*pair)
+            call.noises.append(math.inf if math.isnan(alone.noise) else alone.noise)
+            self._signals[entry, position] += alone.signal
+        ordinals: dict[Graph, int] = defaultdict(int)
+        for run in self._source.runs:
+            ordinal, runs = ordinals[run.graph], traced.get(run.graph, [])
+            ordinals[run.graph] += 1
+            compiled = runs[ordinal] if ordinal < len(runs) else Counterparts({})
+            for site, error in self._compare(run, compiled).items():
+                call.errors.setdefault(site, {})[ordinal] = error
+        return call
+
+    def _share_of_noise(self, calls: Iterable[_Call]) -> float:
+        """Each output's noise counts against its signal over all samples so far."""
+        return sum(
+            noise / (self._signals[call.entry, position] or 1)
+            for call in calls
+            for position, noise in enumerate(call.noises)
+        )
+
+    def _compare(self, run: Run, compiled: Counterparts) -> dict[_Site, Array]:
+        """Adds to the SNRs of the run's sites, and returns the own errors that are not zero."""
+        errors = {}
+        graph, values = run.graph, dict(run.inputs)
+        for op, results in [(None, run.inputs), *run.results.items()]:
+            if op and op.kind not in DRIVEN_OPS:
+                ideal = self._on_compiled_inputs(graph, op, values, compiled)
+            elif op or run.caller:
+                # These only pass values on, so their one error is to be quantized.
+                ideal = compiled.widest
+            else:
+                ideal = {t: graph.tensors[t].real(value) for t, value in results.items()}
+            values |= results
+            for index, value in results.items():
+                if graph.tensors[index].type == "resource":
+                    continue
+                site = self._sites.setdefault((graph, op, index), _Site(graph, op, index))
+                if (actual := compiled.narrowest.get(index)) is None:
+                    continue
+                site.cumulative.add(graph.tensors[index].real(value), actual)
+                if (expected := ideal.get(index)) is None:
+                    continue
+                site.own.add(expected, actual)
+                if expected.shape == actual.shape and expected.dtype.kind in "biuf":
+                    error = difference(
+                        expected.astype(np.result_type(expected, np.float32)), actual
+                    )
+                    if error.any():
+                        errors[site] = error
+        return errors
+
+    def _on_compiled_inputs(
+        self, graph: Graph, op: Op, source_values: dict[int, Array], compiled: Counterparts
+    ) -> dict[int, Array]:
+        """Empty if the compiled model has nothing to match an operand."""
+        excerpt = self._source.excerpt(graph, [op])
+        read = compiled.operands.get(op.outputs[0], {}) if op.outputs else {}
+        operands = {}
+        for index in excerpt.inputs:
+            value = read.get(index, compiled.narrowest.get(index))
+            if value is None or value.shape != source_values[index].shape:
+                return {}
+            operands[index] = graph.tensors[index].stored(value)
+        results = excerpt.run(operands, self._own_state[graph])
+        return {index: graph.tensors[index].real(value) for index, value in results.items()}
+
+    def _impact(self, site: _Site) -> float:
+        outputs: dict[tuple[Entry, int], Snr] = defaultdict(Snr)
+        for position, call in enumerate(self._worst):
+            try:
+                results = self._source.replay(site, call, is_first=position == 0)
+            except TacError:
+                # The error alone stops the model, as with an index out of range.
+                return -math.inf
+            for index, pair in enumerate(zip(call.outputs, results, strict=True)):
+                outputs[call.entry, index].add(*pair)
+        return min((snr.decibels for snr in outputs.values()), default=math.inf)
