@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import shorten
 
+from real_tools import vela, xnnpack
+from real_tools.verdicts import ToolError, Verdicts
+
 from benchmarks.common import print_table
 from benchmarks.plans import plan_in_file_order
-from benchmarks.real_tools import vela, xnnpack
-from benchmarks.real_tools.verdicts import ToolError, Verdicts
 
 
 @dataclass(frozen=True)

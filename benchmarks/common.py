@@ -8,14 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tac_opt.litert import schema
 from tac_opt.runtimes.model import Model
 
 BIN = Path(__file__).resolve().parent.parent / "build" / "bin"
 PEERS = Path(__file__).resolve().with_name("peers.py")
-BUILTIN_NAMES = {
-    code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
-}
 
 # For the package's functions that run tac-opt.
 os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
@@ -36,15 +32,7 @@ def runnable_models(paths: Iterable[str]) -> list[Model]:
 
 def op_kinds(path: Path) -> list[str]:
     """The builtin of each operator of each subgraph."""
-    model = schema.Model.GetRootAs(path.read_bytes())
-    codes = [model.OperatorCodes(i) for i in range(model.OperatorCodesLength())]
-    names = [BUILTIN_NAMES[max(c.BuiltinCode(), c.DeprecatedBuiltinCode())] for c in codes]
-    subgraphs = [model.Subgraphs(i) for i in range(model.SubgraphsLength())]
-    return [
-        names[subgraph.Operators(i).OpcodeIndex()]
-        for subgraph in subgraphs
-        for i in range(subgraph.OperatorsLength())
-    ]
+    return [op.kind for graph in Model(path, is_own=True).graphs for op in graph.ops]
 
 
 def percentiles(values: Sequence[float], *ranks: float) -> list[float]:

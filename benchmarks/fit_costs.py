@@ -1,6 +1,6 @@
 """Fit the cost models to the published latencies that are not held out, and print the terms.
 
-python -m benchmarks.fit_costs [--write]
+python -m benchmarks.fit_costs [--write | --check] [--device NAME]
 
 A few whole-model latencies cannot tell three terms apart, and alone they lead to rates that no
 such chip has. So each term is also drawn weakly towards a guess.
@@ -138,15 +138,23 @@ def write(path: Path, fitted: dict[str, Terms]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="update configs/cost_models")
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--write", action="store_true", help="update configs/cost_models")
+    action.add_argument("--check", action="store_true", help="fail if those differ from the fit")
+    parser.add_argument("--device", choices=sorted({d.name for d in DEVICES}), help="fit only this")
     arguments = parser.parse_args()
 
     rows = []
     with tempfile.TemporaryDirectory() as folder:
         for device in DEVICES:
+            if arguments.device not in (None, device.name):
+                continue
             fitted = fit_device(device, Path(folder))
+            path = cost_model_path(device.system, device.name)
             if arguments.write:
-                write(cost_model_path(device.system, device.name), fitted)
+                write(path, fitted)
+            if arguments.check and json.loads(path.read_text())["default"] != default_entry(fitted):
+                raise SystemExit(f"{path} differs from the fit, {fitted}; run with --write")
             for kind, terms in fitted.items():
                 guesses = device.guesses[kind]
                 cells = [f"{terms[name]} ({guesses.get(name, 'set')})" for name in TERM_NAMES]

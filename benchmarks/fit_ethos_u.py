@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from real_tools import single_ops, vela
+from real_tools.verdicts import ToolError
 from scipy.optimize import minimize
 
 from benchmarks.common import print_table
 from benchmarks.ethos_u_terms import DEFAULT, GROUPS, Group
 from benchmarks.latency import GOAL
 from benchmarks.plans import CONFIGS, ops_of, plan_in_file_order
-from benchmarks.real_tools import single_ops, vela
-from benchmarks.real_tools.verdicts import ToolError
 from tac_opt.litert import Array
 from tac_opt.model_builder import Model
 

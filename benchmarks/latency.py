@@ -1,6 +1,6 @@
 """Compare tac-opt's predictions with published latencies.
 
-python -m benchmarks.latency [FOLDER_OF_MODELS]
+python -m benchmarks.latency [FOLDER_OF_MODELS] [--network NAME]
 
 Without the folder, only the networks that can be rebuilt are compared.
 """
@@ -55,6 +55,8 @@ def print_summary(systems: dict[str, list[Comparison]]) -> None:
     for system, comparisons in systems.items():
         for role in ("fitted", "held out"):
             errors = [c.error for c in comparisons if c.role == role]
+            if not errors:
+                continue
             within = f"{sum(abs(error) <= GOAL for error in errors)} of {len(errors)}"
             median = f"{statistics.median(map(abs, errors)):.0%}"
             rows.append([system, role, within, median, f"{min(errors):+.0%} to {max(errors):+.0%}"])
@@ -64,6 +66,7 @@ def print_summary(systems: dict[str, list[Comparison]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path, nargs="?")
+    parser.add_argument("--network", choices=BUILDERS, help="compare only this one")
     arguments = parser.parse_args()
     if arguments.models and not arguments.models.is_dir():
         parser.error(f"{arguments.models} is not a folder")
@@ -72,6 +75,8 @@ def main() -> None:
     missing = set()
     with tempfile.TemporaryDirectory() as folder:
         for figure in FIGURES:
+            if arguments.network not in (None, figure.network):
+                continue
             if figure.network in BUILDERS:
                 model = rebuild(figure.network, figure.precision, Path(folder))
             elif arguments.models and (arguments.models / figure.network).exists():

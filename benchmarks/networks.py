@@ -1,6 +1,6 @@
 """Rebuild the networks that have published latencies, and check their multiply-accumulates.
 
-python -m benchmarks.networks [FOLDER_TO_KEEP_THEM_IN]
+python -m benchmarks.networks [FOLDER_TO_KEEP_THEM_IN] [--network NAME] [--precision TYPE]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from benchmarks.architectures import inceptions, mobilenets
 from benchmarks.architectures.layers import Precision
@@ -52,12 +53,15 @@ def count_gmacs(model: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("keep", type=Path, nargs="?")
+    parser.add_argument("--network", choices=BUILDERS, help="rebuild only this one")
+    parser.add_argument("--precision", choices=get_args(Precision), help="default: as published")
     arguments = parser.parse_args()
 
     rows = []
     with tempfile.TemporaryDirectory() as folder:
-        for network in BUILDERS:
+        for network in [arguments.network] if arguments.network else BUILDERS:
             precisions = sorted({f.precision for f in FIGURES if f.network == network})
+            precisions = [arguments.precision] if arguments.precision else precisions
             files = [rebuild(network, precision, Path(folder)) for precision in precisions]
             gmacs = f"{count_gmacs(files[0]):.3f}"
             rows.append((network, ", ".join(precisions), str(GMACS.get(network, "-")), gmacs))

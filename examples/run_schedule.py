@@ -6,11 +6,17 @@ python -m examples.run_schedule MODEL.tflite FOLDER
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from examples.litert import invoke, load, random_inputs
+from tac_opt import litert
 from tac_opt.litert import Array
+
+
+def load(path: Path) -> Any:
+    """Returns an interpreter with no delegate, so that the same ops give the same bits."""
+    return litert.load("optimized", model_path=str(path))
 
 
 class Schedule:
@@ -31,8 +37,15 @@ class Schedule:
 
 def main(model_path: str, folder: str) -> int:
     source = load(Path(model_path))
-    inputs = random_inputs(source, np.random.default_rng(0))
-    pairs = zip(invoke(source, inputs), Schedule(Path(folder)).run(inputs), strict=True)
+    source.allocate_tensors()
+    rng, inputs = np.random.default_rng(0), []
+    for detail in source.get_input_details():
+        high = 1 if np.issubdtype(detail["dtype"], np.floating) else 3
+        inputs.append(rng.uniform(0, high, detail["shape"]).astype(detail["dtype"]))
+        source.set_tensor(detail["index"], inputs[-1])
+    source.invoke()
+    outputs = [source.get_tensor(detail["index"]) for detail in source.get_output_details()]
+    pairs = zip(outputs, Schedule(Path(folder)).run(inputs), strict=True)
     is_same = all(np.array_equal(expected, actual) for expected, actual in pairs)
     print(f"Their outputs {'equal' if is_same else 'DIFFER from'} those of {model_path}.")
     return 0 if is_same else 1

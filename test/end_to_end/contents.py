@@ -3,6 +3,7 @@
 import numpy as np
 
 from tac_opt.litert import schema
+from tac_opt.runtimes.model import OP_NAMES as BUILTIN_NAMES
 
 
 def plain(value):
@@ -18,6 +19,15 @@ def plain(value):
 
 def unpack(path):
     return schema.ModelT.InitFromPackedBuf(path.read_bytes())
+
+
+def op_kinds(path):
+    """The builtin name of each operator of each subgraph."""
+    model = schema.Model.GetRootAs(path.read_bytes())
+    codes = [model.OperatorCodes(i) for i in range(model.OperatorCodesLength())]
+    names = [BUILTIN_NAMES[max(c.BuiltinCode(), c.DeprecatedBuiltinCode())] for c in codes]
+    graphs = [model.Subgraphs(i) for i in range(model.SubgraphsLength())]
+    return [names[g.Operators(i).OpcodeIndex()] for g in graphs for i in range(g.OperatorsLength())]
 
 
 def buffer_bytes(path, buffer):

@@ -135,10 +135,11 @@ class ErrorBudget:
         self.worst = np.maximum(self.worst, errors_of(got, self.expected))
 
     def excess(self, got):
-        """Empty if rounding explains these outputs' errors. More noise is tried before it says no."""
+        """Empty if rounding explains the outputs' errors. It tries more noise before saying no."""
         errors = errors_of(got, self.expected)
         for _ in range(200):
             if (errors <= MARGIN * self.worst).all():
                 return ""
             self.try_noise()
-        return f"errors (rms, largest) of {errors.tolist()}, where rounding explains {self.worst.tolist()}"
+        explained = self.worst.tolist()
+        return f"errors (rms, largest) of {errors.tolist()}, where rounding explains {explained}"

@@ -5,10 +5,10 @@ import json
 import graphs
 import numpy as np
 import pytest
+from inference import invoke, load
 from runtime_command import Runtime
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from examples.litert import invoke, load
 from tac_opt import TacError, calibrate
 from tac_opt.model_builder import Model, table
 

@@ -5,13 +5,12 @@ import functools
 import numpy as np
 import pytest
 import wrapping
+from contents import op_kinds
 from flatbuffers import flexbuffers
 from graphs import chain, counter, loop
 from programs import F32, I8, I32, Program, quantized
 from systems import device, system
 from wrapping import kinds
-
-from benchmarks.common import op_kinds
 
 NONE = {"fused_activation_function": "NONE"}
 

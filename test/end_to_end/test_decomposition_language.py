@@ -5,14 +5,14 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from flatbuffers import flexbuffers
 from graphs import chain
+from inference import invoke, load
 from programs import outputs_of
 from runtime_command import Runtime
 from systems import device, system
 
-from benchmarks.common import op_kinds
-from examples.litert import invoke, load
 from tac_opt.model_builder import Model, affine, table
 
 

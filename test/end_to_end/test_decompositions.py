@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from programs import F32, I32, Program, outputs_of, quantized
 
-from benchmarks.common import op_kinds
 from tac_opt.litert import KERNELS, load, schema
 from tac_opt.model_builder import Model
 

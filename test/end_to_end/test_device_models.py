@@ -9,11 +9,11 @@ import pytest
 from conftest import ROOT
 from contents import contents, unpack
 from graphs import chain, convolve, counter, loop
+from inference import invoke, load, random_inputs
+from make_classifier import make_classifier
+from run_schedule import Schedule
 from systems import device, system
 
-from examples.litert import invoke, load, random_inputs
-from examples.make_classifier import make_classifier
-from examples.run_schedule import Schedule
 from tac_opt.litert import schema
 from tac_opt.model_builder import Model, table
 

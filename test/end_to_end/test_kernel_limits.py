@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from error_budget import read_model
 from test_kernel_properties import outputs_of
 
 import tac_opt as runtime
-from benchmarks.common import op_kinds
 from tac_opt.litert import KERNELS, schema
 from tac_opt.model_builder import Model, table
 

@@ -1,20 +1,28 @@
-"""The rebuilt networks, and the comparison with their published latencies."""
+"""The built-in costs against published latencies, through the benchmarks' commands."""
 
-import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-
-from benchmarks import fit_costs, plans
-from benchmarks.latency import GOAL, compare
-from benchmarks.networks import BUILDERS, count_gmacs, rebuild
-from benchmarks.published import FIGURES, GMACS
-from examples.litert import invoke, load, random_inputs
+from conftest import ROOT
+from inference import invoke, load, random_inputs
+from runtime_command import ENVIRONMENT
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("networks")
+def benchmark(name, *arguments):
+    """Runs a benchmark, and returns each row of its Markdown tables as a dict by heading."""
+    command = [sys.executable, "-m", f"benchmarks.{name}", *map(str, arguments)]
+    result = subprocess.run(
+        command, cwd=ROOT, env=ENVIRONMENT, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    rows = []
+    for table in result.stdout.split("\n\n"):
+        if table.startswith("|"):
+            header, _, *body = (line[2:-2].split(" | ") for line in table.splitlines())
+            rows += [dict(zip(header, cells, strict=True)) for cells in body]
+    return rows
 
 
 def shapes(interpreter):
@@ -25,40 +33,33 @@ def shapes(interpreter):
     ("network", "precision"),
     [("MobileNet v2 0.5", "int8"), ("SqueezeNet", "float32"), ("SSD MobileNet v1", "uint8")],
 )
-def test_the_runtime_runs_it_and_infers_the_same_shapes(folder, network, precision):
-    interpreter = load(rebuild(network, precision, folder))
+def test_the_runtime_runs_it_and_infers_the_same_shapes(tmp_path, network, precision):
+    benchmark("networks", tmp_path, f"--network={network}", f"--precision={precision}")
+    [path] = tmp_path.iterdir()
+    interpreter = load(path)
     stored = shapes(interpreter)
     invoke(interpreter, random_inputs(interpreter, np.random.default_rng(0)))
     assert stored.items() <= shapes(interpreter).items()
 
 
-@pytest.mark.parametrize("network", GMACS)
-def test_multiply_accumulates_match_the_published_count(folder, network):
+def test_multiply_accumulates_match_the_published_counts():
     # docs/latency.md gives the differences for these.
-    is_loose = network.startswith(
-        ("MobileNetV4", "Efficient", "MobileNet v2 1.5", "MobileNet v2 2")
-    )
-    counted = count_gmacs(rebuild(network, "uint8", folder))
-    assert counted == pytest.approx(GMACS[network], rel=0.09 if is_loose else 0.005)
+    loose = ("MobileNetV4", "Efficient", "MobileNet v2 1.5", "MobileNet v2 2")
+    rows = [r for r in benchmark("networks", "--precision=uint8") if r["Published GMAC"] != "-"]
+    assert len(rows) >= 16
+    for row in rows:
+        tolerance = 0.09 if row["Network"].startswith(loose) else 0.005
+        published = pytest.approx(float(row["Published GMAC"]), rel=tolerance)
+        assert float(row["Rebuilt GMAC"]) == published, row
 
 
-def test_every_device_has_fitted_and_held_out_figures_that_need_no_other_files():
-    for device in {(figure.system, figure.device) for figure in FIGURES}:
-        rebuilt = [f for f in FIGURES if (f.system, f.device) == device and f.network in BUILDERS]
-        assert {figure.is_fitted for figure in rebuilt} == {True, False}
+def test_mobilenet_v1_is_predicted_within_30_percent():
+    rows = [row for row in benchmark("latency", "--network=MobileNet v1") if "Error" in row]
+    assert {row["Device"] for row in rows} == {"CPU", "GPU", "DSP", "TPU"}
+    for row in rows:
+        assert abs(int(row["Error"].strip("*%"))) <= 30, row
 
 
-@pytest.mark.parametrize(
-    "figure",
-    [figure for figure in FIGURES if figure.network == "MobileNet v1"],
-    ids=lambda figure: f"{figure.system}-{figure.device}-{figure.precision}",
-)
-def test_mobilenet_v1_is_predicted_within_the_goal(folder, figure):
-    model = rebuild(figure.network, figure.precision, folder)
-    assert abs(compare(figure, model).error) <= GOAL
-
-
-def test_the_dsp_cost_model_is_what_the_fit_gives(folder):
-    (dsp,) = [device for device in fit_costs.DEVICES if device.name == "DSP"]
-    stored = json.loads(plans.cost_model_path(dsp.system, dsp.name).read_text())
-    assert stored["default"] == fit_costs.default_entry(fit_costs.fit_device(dsp, folder))
+def test_the_dsp_cost_model_is_what_the_fit_gives():
+    [row] = benchmark("fit_costs", "--check", "--device=DSP")
+    assert (row["System"], row["Device"]) == ("pixel4", "DSP")

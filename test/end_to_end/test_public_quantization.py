@@ -4,10 +4,10 @@ import json
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from test_public_models import SHARED, compare_models, runs
 
 import tac_opt as runtime
-from benchmarks.common import op_kinds
 from tac_opt.litert import interpreter, load
 
 SCHEMES = ["int8", "uint8", "int16x8", "dynamic", "weight-only", "fp16"]

@@ -52,6 +52,12 @@ def test_subpackages_depend_one_way():
     assert wrong == []
 
 
+def test_tests_import_nothing_from_the_benchmarks():
+    imports = [(path, name) for path in ROOT.glob("test/**/*.py") for name in imported_names(path)]
+    assert imports
+    assert [path for path, name in imports if name.partition(".")[0] == "benchmarks"] == []
+
+
 def test_no_subpackage_hides_a_public_function():
     subpackages = {module.name for module in pkgutil.iter_modules(tac_opt.__path__)}
     assert "calibration" in subpackages

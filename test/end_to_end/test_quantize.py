@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from programs import F32, Program, outputs_of
 from systems import device, system
 
 import tac_opt as runtime
-from benchmarks.common import op_kinds
 from tac_opt.litert import KERNELS, interpreter, schema
 
 RNG = np.random.default_rng

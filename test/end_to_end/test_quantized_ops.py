@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from programs import BOOL, F32, I32, Program
 
 import tac_opt as runtime
-from benchmarks.common import op_kinds
 from tac_opt.litert import interpreter, load, schema
 from tac_opt.verification.snr import Snr
 

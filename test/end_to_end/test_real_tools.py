@@ -1,17 +1,14 @@
 """The XNNPACK and Ethos-U55 targets, against the runtime and Vela themselves."""
 
-import json
-
 import pytest
+from conftest import EXAMPLE
+from real_tools import vela, xnnpack
+from real_tools.single_ops import add_op
+from real_tools.verdicts import ToolError
+from systems import device, system
 
-from benchmarks import agreement, fit_ethos_u
-from benchmarks.plans import CONFIGS, make_plan, ops_of, read_system
-from benchmarks.real_tools import vela, xnnpack
-from benchmarks.real_tools.single_ops import add_op
-from benchmarks.real_tools.verdicts import ToolError
 from tac_opt.model_builder import Model, affine, table
 
-CLASSIFIER = CONFIGS.parent / "examples" / "classifier_int8.tflite"
 VELA = vela.find()
 needs_vela = pytest.mark.skipif(not VELA, reason="Vela is not installed: pip install ethos-u-vela")
 F32 = {"dtype": "float32"}
@@ -65,18 +62,27 @@ VELA_EDGES = [
 ]
 
 
-def check_edges(folder, target, ask, edges):
+def accepted_by_target(tac_opt, path, target):
+    """Whether a built-in target accepts each op of subgraph 0, in the file's order."""
+    config = system(device("DEVICE", None) | {"target": target})
+    plan = tac_opt.plan(path, config, "--strategy=host", "--rewrites=off", "--reorder=off")
+    return ["DEVICE" not in op["unsupported"] for op in plan["subgraphs"][0]["ops"]]
+
+
+def check_edges(tac_opt, target, ask, edges):
     """All in one model, which starts the tool only once."""
     model, cases = Model(), []
     for kind, accepted, change in edges:
         for choices, verdict in [(accepted, True), (accepted | change, False)]:
             add_op(model.main, kind, **choices)
             cases.append((kind, choices, verdict))
-    path = model.save(folder / "edges.tflite")
+    path = model.save(tac_opt.folder / "edges.tflite")
+    ours, theirs = accepted_by_target(tac_opt, path, target), ask(path)
+    assert len(ours) == len(cases)
     wrong = [
-        (case, outcome)
-        for case, outcome in zip(cases, agreement.compare(path, target, ask(path)), strict=True)
-        if not outcome.we_accept == outcome.they_accept == case[2]
+        (case, ours[position], theirs.get((0, position)))
+        for position, case in enumerate(cases)
+        if not ours[position] == theirs.get((0, position)) == case[2]
     ]
     assert not wrong
 
@@ -85,13 +91,13 @@ def ask_vela(path):
     return vela.compile_model(path, VELA).verdicts
 
 
-def test_xnnpack_and_its_target_draw_the_same_lines(tmp_path):
-    check_edges(tmp_path, "xnnpack", xnnpack.verdicts, XNNPACK_EDGES)
+def test_xnnpack_and_its_target_draw_the_same_lines(tac_opt):
+    check_edges(tac_opt, "xnnpack", xnnpack.verdicts, XNNPACK_EDGES)
 
 
 @needs_vela
-def test_vela_and_its_target_draw_the_same_lines(tmp_path):
-    check_edges(tmp_path, "ethos-u55", ask_vela, VELA_EDGES)
+def test_vela_and_its_target_draw_the_same_lines(tac_opt):
+    check_edges(tac_opt, "ethos-u55", ask_vela, VELA_EDGES)
 
 
 def test_xnnpack_is_seen_in_every_subgraph_and_despite_a_missing_kernel(tmp_path):
@@ -103,13 +109,13 @@ def test_xnnpack_is_seen_in_every_subgraph_and_despite_a_missing_kernel(tmp_path
     assert verdicts == {(0, 0): True, (0, 1): False, (1, 0): False, (1, 1): True}
 
 
-def test_a_scale_change_that_breaks_xnnpack_is_refused(tmp_path):
+def test_a_scale_change_that_breaks_xnnpack_is_refused(tac_opt, tmp_path):
     model = Model()
     add_op(model.main, "pad", rescale=2)
     path = model.save(tmp_path / "m.tflite")
     with pytest.raises(ToolError, match="failed to delegate PAD"):
         xnnpack.verdicts(path)
-    assert not agreement.compare(path, "xnnpack", {})[0].we_accept
+    assert accepted_by_target(tac_opt, path, "xnnpack") == [False]
 
 
 @needs_vela
@@ -130,42 +136,19 @@ def test_vela_s_verdicts_skip_dead_ops_and_survive_repeated_names(tmp_path):
     }
 
 
-def test_the_report_counts_disagreements_and_failures(tmp_path, capsys):
-    paths = []
-    for name in ("broken", "idle", "used"):
-        model = Model()
-        for kind in ("relu", "sign", "sign"):
-            add_op(model.main, kind, **F32)
-        paths.append(model.save(tmp_path / f"{name}.tflite"))
-
-    def ask(path):
-        if path.stem == "broken":
-            raise ToolError("no luck")
-        return {(0, 0): False, (0, 1): path.stem == "used", (0, 2): False}
-
-    agreement.run(paths, "xnnpack", ask)
-    report = capsys.readouterr().out
-    assert "| All | 2 | 6 | 50.00% | 0 | 3 | 2 | 1 |" in report
-    assert "| Where the tool takes an op | 1 | 3 | 33.33% | 0 | 1 | 1 | 1 |" in report
-    assert "| sign | used | 1 | sign is not supported |" in report
-    assert "| broken | 1 of 3 | no luck |" in report
+def classifier_on_the_microcontroller(tac_opt):
+    return tac_opt.plan(EXAMPLE, "ethos-u-mcu", "--rewrites=off")["subgraphs"][0]["ops"]
 
 
-def test_the_microcontroller_keeps_only_float_ops_on_its_cpu():
-    system = read_system("ethos-u-mcu")
-    for device in system["devices"]:
-        for key, folder in [("target", "targets"), ("cost_model", "cost_models")]:
-            device[key] = str(CONFIGS / folder / f"{device[key]}.json")
-    ops = ops_of(make_plan(CLASSIFIER, system, "optimal"))
-    assert [op["op"] for op in ops if op["device"] == "CPU"] == [
-        "quantize",
-        "dequantize",
-        "softmax",
-    ]
+def test_the_microcontroller_keeps_only_float_ops_on_its_cpu(tac_opt):
+    ops = classifier_on_the_microcontroller(tac_opt)
+    on_cpu = [op["op"] for op in ops if op["device"] == "CPU"]
+    assert on_cpu == ["quantize", "dequantize", "softmax"]
 
 
 @needs_vela
-def test_the_npu_s_costs_are_near_vela_s_for_a_model_outside_the_fit():
-    theirs = vela.compile_model(CLASSIFIER, VELA).total_cycles / vela.CYCLES_PER_US
-    ours = fit_ethos_u.predicted_us(CLASSIFIER, json.loads(fit_ethos_u.COST_MODEL.read_text()))
+def test_the_npu_s_costs_are_near_vela_s_for_a_model_outside_the_fit(tac_opt):
+    theirs = vela.compile_model(EXAMPLE, VELA).total_cycles / vela.CYCLES_PER_US
+    ops = classifier_on_the_microcontroller(tac_opt)
+    ours = sum(op["cost_us"] for op in ops if op["device"] != "CPU")
     assert ours == pytest.approx(theirs, rel=0.3)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from conftest import EXAMPLE, ROOT, TAC_OPT
 from graphs import chain
+from inference import invoke, load
 from systems import device, system
 
-from examples.litert import invoke, load
 from tac_opt.model_builder import Model, affine
 
 REFUSAL = "this is also"

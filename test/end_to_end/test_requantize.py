@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from error_budget import read_model
 from systems import device, system
 from test_kernel_limits import RELU6, compile_model, least_snr, uniform
 from test_kernel_properties import outputs_of
 
-from benchmarks.common import op_kinds
 from tac_opt.litert import interpreter, schema
 from tac_opt.model_builder import Model, table
 

@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from programs import F32, I8, Program, quantized
 from resized import (
     IMAGE,
@@ -17,7 +18,6 @@ from resized import (
     strided,
 )
 
-from benchmarks.common import op_kinds
 from tac_opt.litert import KERNELS
 from tac_opt.model_builder import Model
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from programs import I8, Program, outputs_of
 from systems import device, system
 
-from benchmarks.common import op_kinds
 from tac_opt.litert import schema
 from tac_opt.model_builder import Model
 

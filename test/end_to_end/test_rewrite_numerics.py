@@ -7,10 +7,10 @@ import pytest
 from ai_edge_litert.compiled_model import CompiledModel
 from ai_edge_litert.cpu_options import CpuOptions
 from ai_edge_litert.options import Options
+from contents import op_kinds
 from programs import F32, Program, quantized
 from systems import device, system
 
-from benchmarks.common import op_kinds
 from tac_opt.litert import KERNELS, load
 
 LARGEST_HALF = 65504

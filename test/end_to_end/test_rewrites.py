@@ -5,9 +5,9 @@ import random
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from programs import BOOL, F32, I8, I16, I32, I64, U8, Program, outputs_of, quantized
 
-from benchmarks.common import op_kinds
 from tac_opt.litert import KERNELS, schema
 
 MOVABLE = [F32, I8, U8, I16, I32, I64, BOOL]

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from conftest import ROOT
 from contents import buffer_bytes, contents, metadata, unpack
+from inference import invoke, load
 
-from examples.litert import invoke, load
 from tac_opt.litert import schema
 from tac_opt.model_builder import Model, affine, table
 

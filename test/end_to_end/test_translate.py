@@ -4,11 +4,10 @@ import flatbuffers
 import numpy as np
 import pytest
 from conftest import ROOT, translate
+from contents import op_kinds
 from flatbuffers import number_types
 from graphs import chain, counter, loop
 from programs import outputs_of
-
-from benchmarks.common import op_kinds
 
 CLASSIFIER = ROOT / "examples/classifier_int8.tflite"
 

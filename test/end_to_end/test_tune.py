@@ -5,10 +5,10 @@ import shlex
 
 import numpy as np
 import pytest
+from inference import invoke, load
 from runtime_command import Runtime
 from systems import device, system
 
-from examples.litert import invoke, load
 from tac_opt import calibrate, tune, verify
 from tac_opt.model_builder import Model, table
 

@@ -7,12 +7,12 @@ import subprocess
 
 import pytest
 from conftest import ROOT, TAC_OPT
+from contents import op_kinds
 from graphs import chain, counter
 from runtime_command import DELEGATE
 from systems import device, system
 from test_configs import BUILT_INS
 
-from benchmarks.common import op_kinds
 from tac_opt.runtimes.model import Model
 
 BUILD = TAC_OPT.parents[1]

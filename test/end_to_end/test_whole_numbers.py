@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+from contents import op_kinds
 from test_kernel_limits import compile_model, least_snr, uniform
 from test_kernel_properties import outputs_of
 
-from benchmarks.common import op_kinds
 from tac_opt.litert import KERNELS
 from tac_opt.model_builder import Model, table
 

@@ -1,9 +1,9 @@
 """Checks on models with composites."""
 
 import numpy as np
+from contents import BUILTIN_NAMES
 from inlining import InlinedModel
 
-from benchmarks.common import BUILTIN_NAMES
 from tac_opt.litert import KERNELS, load, schema
 
 CALLS = 3

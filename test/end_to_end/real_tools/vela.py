@@ -16,7 +16,7 @@ from xml.etree import ElementTree
 import flatbuffers
 import numpy as np
 
-from benchmarks.real_tools.verdicts import ToolError, Verdicts
+from real_tools.verdicts import ToolError, Verdicts
 from tac_opt.litert import schema
 
 CYCLES_PER_US = 500

@@ -1,13 +1,8 @@
-"""Models of one op each, with awkward types, shapes and options.
+"""Builds single ops with unusual types, shapes and options."""
 
-python -m benchmarks.real_tools.single_ops FOLDER [--seed N] [--count N]
-"""
-
-import argparse
 import math
 import random
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -375,21 +370,3 @@ def draw(rng: random.Random) -> tuple[Model, Draft]:
     draft = Draft(model.main, kind, {"dtype": "float32"} if rng.random() < 0.3 else {}, rng)
     BUILDERS[kind](draft)
     return model, draft
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--count", type=int, default=400)
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    rng = random.Random(arguments.seed)
-    for number in range(arguments.count):
-        model, draft = draw(rng)
-        model.save(arguments.folder / f"{number:04}_{draft.kind}.tflite")
-        print(f"{number:04}", draft.kind, draft.choices)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """The ops that the installed runtime hands to XNNPACK.
 
-python -m benchmarks.real_tools.xnnpack MODEL    # prints the nodes left in each subgraph
+Run as a module with a model's path, it prints the nodes that are left in each subgraph.
 """
 
 import ctypes
@@ -10,10 +10,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from benchmarks.real_tools.verdicts import ToolError, Verdicts
+from real_tools.verdicts import ToolError, Verdicts
 from tac_opt.litert import interpreter, schema
 
-ROOT = Path(__file__).resolve().parents[2]
+HELPERS = Path(__file__).resolve().parents[1]
 ALLOW_DYNAMIC_TENSORS = 1
 MISSING_KERNELS = ("unresolved custom op", "Select TensorFlow op")
 # A TfLiteIntArray: a length, and then that many numbers.
@@ -68,8 +68,8 @@ def execution_plans(model: Path) -> list[list[int]]:
 
 def verdicts(model: Path) -> Verdicts:
     """In a process of its own, since some models crash the runtime."""
-    command = [sys.executable, "-m", "benchmarks.real_tools.xnnpack", str(model.resolve())]
-    result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-m", "real_tools.xnnpack", str(model.resolve())]
+    result = subprocess.run(command, cwd=HELPERS, capture_output=True, text=True, check=False)
     if result.returncode < 0:
         raise ToolError(f"the runtime dies of signal {-result.returncode}")
     if result.returncode != 0:
