@@ -5,16 +5,11 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from ai_edge_litert import interpreter
+from ai_edge_litert import schema_py_generated as schema
 from numpy.typing import NDArray
 
 from tac_opt.support.errors import TacError, one_line
-
-try:
-    from ai_edge_litert import interpreter
-    from ai_edge_litert import schema_py_generated as schema
-except ImportError:
-    from tensorflow.lite.python import interpreter
-    from tensorflow.lite.python import schema_py_generated as schema
 
 __all__ = [
     "KERNELS",

@@ -21,9 +21,8 @@ def describe_machine() -> dict[str, str]:
         lines = Path("/proc/cpuinfo").read_text().splitlines()
         name = next(line for line in lines if line.startswith(("model name", "Hardware")))
         machine["processor"] = f"{name.partition(':')[2].strip()} ({platform.machine()})"
-    for package in ("tensorflow", "tensorflow-cpu", "ai-edge-litert"):
-        with suppress(metadata.PackageNotFoundError):
-            machine["runtime"] = f"{package} {metadata.version(package)}"
+    with suppress(metadata.PackageNotFoundError):
+        machine["runtime"] = f"ai-edge-litert {metadata.version('ai-edge-litert')}"
     return machine
 
 
