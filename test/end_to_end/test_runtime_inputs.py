@@ -176,7 +176,10 @@ def test_comments_and_commas_inside_strings_stay(tmp_path):
         ('"device": "NPU"', '"device": "npu"', "steps[1].device: there is no device 'npu' (did"),
         ('"p0"', '"p9"', "steps[0].signature: there is no signature 'p9'"),
         ('"x"', '"y"', "steps[0]: no input or earlier step gives it 'x'"),
-        ('"threads": 1', '"threads": 1e999', "threads: it must be a number from 1 to 1024"),
+        ('"threads": 1', '"threads": 1e99', "threads: it must be a number from 1 to 1024"),
+        ('"threads": 1', '"threads": NaN', "threads: it must be a number from 1 to 1024"),
+        ('"threads": 1', '"threads": 1e999', "it is not JSON: Number too big"),
+        ('"version": 1,', '"version": /* é */ ?', "line 2, column 22: it is not JSON"),
         ('"predicted_us": 100', '"predicted_us": -1', "predicted_us: it must be a number"),
         pytest.param(
             '"files": {',
@@ -184,8 +187,8 @@ def test_comments_and_commas_inside_strings_stay(tmp_path):
             "over the limit of 256",
             id="devices",
         ),
-        pytest.param("null", "[" * 100_000, "nested too deeply", id="nesting"),
-        pytest.param("null", "9" * 5000, "too many digits", id="digits"),
+        pytest.param("null", "[" * 100_000, "recursion depth exceeded", id="nesting"),
+        pytest.param("null", "9" * 5000, "it is not JSON: Invalid integer", id="digits"),
     ],
 )
 def test_bad_schedules(schedule, old, new, message):

@@ -1,4 +1,4 @@
-"""Input files as people save them, with limits on their size."""
+"""Reads text and JSON files as editors save them, with a limit on their size."""
 
 import json
 import os
@@ -7,14 +7,11 @@ import stat
 from pathlib import Path
 from typing import Any
 
-from tac_opt.support.errors import TacError, quoted
+import rapidjson
 
-MOST_TEXT_BYTES = 256 << 20
+from tac_opt.support.errors import TacError, one_line, quoted
 
-# Strings match first, so that what is inside them stays. One left open runs to the end.
-_STRING = r'"(?:[^"\\]++|\\.)*+"?'
-_COMMENT = re.compile(rf"{_STRING}|//[^\r\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[\]}}])", re.DOTALL)
+MAX_TEXT_BYTES = 256 << 20
 
 
 def require_file(path: Path) -> None:
@@ -24,40 +21,42 @@ def require_file(path: Path) -> None:
 
 
 def read_text(path: Path, remedy: str) -> str:
+    """Decodes UTF-8, UTF-16 or UTF-32, and turns every line ending into a newline."""
     try:
-        # Otherwise a named pipe with no writer would never open.
+        # Without O_NONBLOCK, opening a named pipe that has no writer would wait forever.
         with open(path, "rb", opener=lambda p, mode: os.open(p, mode | os.O_NONBLOCK)) as stream:
             os.set_blocking(stream.fileno(), True)
-            content = stream.read(MOST_TEXT_BYTES + 1)
+            content = stream.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise TacError(f"{path}: cannot read it: {error.strerror}; {remedy}") from error
-    if len(content) > MOST_TEXT_BYTES:
-        raise TacError(f"{path}: it is over the limit of {MOST_TEXT_BYTES >> 20} MiB; {remedy}")
-    return content.decode(json.detect_encoding(content), errors="replace")
+    if len(content) > MAX_TEXT_BYTES:
+        raise TacError(f"{path}: it is over the limit of {MAX_TEXT_BYTES >> 20} MiB; {remedy}")
+    text = content.decode(json.detect_encoding(content), errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_json(path: Path, remedy: str) -> Any:
-    """Comments and trailing commas are allowed, and a repeated key is not."""
+    """Parses a JSON file. Comments and trailing commas are allowed, and a repeated key is not."""
 
-    def blank(found: re.Match[str]) -> str:
-        """Keeps lines and columns where they were."""
-        return found[0] if found[0].startswith('"') else re.sub(r".", " ", found[0])
+    class Decoder(rapidjson.Decoder):
+        def start_object(self) -> list[tuple[str, Any]]:
+            return []
 
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        members = {}
-        for key, value in pairs:
-            if key in members:
-                raise TacError(f"{path}: an object has the key {quoted(key)} twice; keep one")
-            members[key] = value
-        return members
+        def end_object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+            members = {}
+            for key, value in pairs:
+                if key in members:
+                    raise TacError(f"{path}: an object has the key {quoted(key)} twice; keep one")
+                members[key] = value
+            return members
 
-    text = _TRAILING_COMMA.sub(blank, _COMMENT.sub(blank, read_text(path, remedy)))
+    text = read_text(path, remedy)
     try:
-        return json.loads(text, object_pairs_hook=unique)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        raise TacError(f"{path}: {place}: it is not JSON: {error.msg}; {remedy}") from error
-    except RecursionError as error:
-        raise TacError(f"{path}: it is nested too deeply; {remedy}") from error
-    except ValueError as error:
-        raise TacError(f"{path}: a number has too many digits; {remedy}") from error
+        return Decoder(parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)(text)
+    except (RecursionError, ValueError) as error:
+        reason, place = one_line(error), ""
+        # RapidJSON gives the position as an offset in UTF-8 bytes.
+        if found := re.fullmatch(r"Parse error at offset (\d+): (.*)", reason):
+            lines = text.encode()[: int(found[1])].decode(errors="replace").split("\n")
+            reason, place = found[2], f"line {len(lines)}, column {len(lines[-1]) + 1}: "
+        raise TacError(f"{path}: {place}it is not JSON: {reason}; {remedy}") from error
