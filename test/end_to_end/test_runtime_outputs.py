@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -152,6 +153,21 @@ def test_a_kill_ends_the_work_too(runtime, tmp_path):
         # The pipe closes only when the worker has gone.
         process.communicate(timeout=60)
     assert (tmp_path / "old.json").read_text() == "earlier"
+
+
+def test_a_suspended_worker_goes_on_when_it_is_resumed(runtime):
+    with runtime.started("run", "out", "--json=new.json") as (process, _):
+        worker = int(Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text())
+        os.kill(worker, signal.SIGSTOP)
+        time.sleep(0.1)
+        os.kill(worker, signal.SIGCONT)
+        message = process.communicate(timeout=60)[1]
+    assert (process.returncode, without_notices(message)) == (0, [])
+
+
+def test_the_worker_reads_standard_input(runtime):
+    flags = "profile", "m.tflite", "--import=/dev/stdin", "-o", "c.json"
+    assert "1 measurements" in runtime(*flags, input="index,us\n0,1").stderr
 
 
 def test_a_crash_of_the_runtime_gets_a_message(runtime, tmp_path):
