@@ -1,6 +1,5 @@
 """Headings and numbers in the columns of a table, as people and spreadsheets write them."""
 
-import math
 import re
 from collections.abc import Sequence
 
@@ -10,12 +9,14 @@ from tac_opt.support.errors import TacError, quoted
 Cell = tuple[str, str]
 
 _MOST_TIME = 1e15
+#: For each decimal mark, the mark that groups digits beside it.
+_GROUPING = {".": ",", ",": "."}
 _NUMBERS = {
     mark: re.compile(
         rf"\+?(?=[{mark}]?[0-9])(?:[1-9][0-9]{{0,2}}(?:[{other}'\u2019\s][0-9]{{3}})++|[0-9]*+)"
         rf"(?:[{mark}][0-9]*+)?(?:[eE][+-]?[0-9]++)?"
     )
-    for mark, other in (".,", ",.")
+    for mark, other in _GROUPING.items()
 }
 
 
@@ -24,56 +25,40 @@ def heading(cell: str) -> str:
 
 
 def read_times(cells: Sequence[Cell], separator: str) -> list[float]:
-    """A column has one decimal mark, so one number can settle how to read the others."""
-    readings = [_readings(*cell) for cell in cells]
-    # The first number that can be read with only that mark.
-    witnesses: dict[str, Cell] = {}
-    unclear = None
-    for cell, values in zip(cells, readings, strict=True):
-        if len(values) == 1:
-            witnesses.setdefault(next(iter(values)), cell)
-        elif values["."] != values[","]:
-            unclear = unclear or cell
-    if len(witnesses) == 2:
-        (_, first), (place, second) = witnesses.values()
-        raise TacError(
-            f"{place}: {quoted(second)} has another decimal mark than {quoted(first)} above it; "
-            "write every time with a point"
-        )
-    mark = next(iter(witnesses), ".")
-    grouping = "," if mark == "." else "."
-    # Only a number such as 1.234,5 shows that the file groups digits at all.
-    is_grouped = any(
-        len(values) == 1 and grouping in text
-        for (_, text), values in zip(cells, readings, strict=True)
-    )
-    if not is_grouped and (odd := [own for own in cells if grouping in own[1]]):
-        raise _ambiguity(odd[0], witnesses.get(mark))
-    # Spreadsheets that group digits with points put semicolons between cells.
-    if unclear and not witnesses and separator == ";":
-        raise _ambiguity(unclear, None)
-    return [values[mark] for values in readings]
+    """Parses a column of times, and refuses it if a value could be read in two ways.
+
+    A column has one decimal mark, which the first number that fits only one mark decides.
+    """
+    mark, evidence, is_grouped = ".", "", False
+    for place, text in cells:
+        marks = [candidate for candidate in ".," if _NUMBERS[candidate].fullmatch(text)]
+        if not marks or _parse(text, marks[0]) >= _MOST_TIME:
+            raise TacError(
+                f"{place}: {quoted(text)} is not a time; write a plain number, 0 or more"
+            )
+        if evidence and mark not in marks:
+            raise TacError(
+                f"{place}: {quoted(text)} has another decimal mark than {quoted(evidence)} above "
+                "it; write every time with a point"
+            )
+        if len(marks) == 1:
+            mark, evidence = marks[0], evidence or text
+            is_grouped |= _GROUPING[mark] in text
+    # Only a number such as 1.234,5 shows that the file groups digits. Spreadsheets that group them
+    # with points put semicolons between cells, so there even 1.234 alone is ambiguous.
+    ambiguous = ".," if separator == ";" and not evidence else "" if is_grouped else _GROUPING[mark]
+    for place, text in cells:
+        if any(character in text for character in ambiguous):
+            beside = f", beside {quoted(evidence)}" if evidence else ""
+            raise TacError(
+                f"{place}: the {'comma' if ',' in text else 'point'} in {text} may or may not be "
+                f"decimal{beside}; use one decimal mark and no grouping, as in 1234.5 or 1.2340"
+            )
+    return [_parse(text, mark) for _, text in cells]
 
 
-def _readings(place: str, text: str) -> dict[str, float]:
-    """Its value under each decimal mark that fits it."""
-    values = {
-        mark: float(re.sub(rf"[^0-9eE+\-{mark}]", "", text).replace(mark, "."))
-        for mark, number in _NUMBERS.items()
-        if number.fullmatch(text)
-    }
-    if max(values.values(), default=math.inf) >= _MOST_TIME:
-        raise TacError(f"{place}: {quoted(text)} is not a time; write a plain number, 0 or more")
-    return values
-
-
-def _ambiguity(cell: Cell, witness: Cell | None) -> TacError:
-    place, text = cell
-    beside = f", beside {quoted(witness[1])}" if witness else ""
-    return TacError(
-        f"{place}: the {'comma' if ',' in text else 'point'} in {text} may or may not be decimal"
-        f"{beside}; use one decimal mark and no grouping, as in 1234.5 or 1.2340"
-    )
+def _parse(text: str, mark: str) -> float:
+    return float(re.sub(rf"[^0-9eE+\-{mark}]", "", text).replace(mark, "."))
 
 
 def read_position(place: str, column: str, text: str | None) -> int | None:

@@ -48,7 +48,7 @@ def read_records(path: Path) -> list[Record]:
     text = read_text(path, "name a profile")
     is_benchmark = "= Run Order =" in (plain := text.replace("\xa0", " "))
     # A log that was copied from a web page has no-break spaces.
-    lines = io.StringIO(plain if is_benchmark else text, newline=None).readlines()
+    lines = io.StringIO(plain if is_benchmark else text).readlines()
     read = _benchmark_records if is_benchmark else _csv_records
     if not (records := list(read(path, lines))):
         raise TacError(f"{path}: it has no time for any op; give a whole profile")
