@@ -15,10 +15,10 @@ from benchmarks.common import print_table, runnable_models
 from tac_opt import Backend, profile
 from tac_opt.calibration.calibrate import calibration_of
 from tac_opt.compiler.executables import compile_model
-from tac_opt.profiling.running import load_routes
-from tac_opt.profiling.specimens import load_calls
+from tac_opt.profiling.microbenchmarks import load_calls
+from tac_opt.profiling.running import load_sequences
 from tac_opt.profiling.timing import Job, measure
-from tac_opt.runtimes.backend import all_in_turn
+from tac_opt.runtimes.backend import invoke_all
 from tac_opt.runtimes.model import Model
 from tac_opt.runtimes.program import open_schedule
 from tac_opt.samples.loading import first_sample, random_samples
@@ -31,12 +31,12 @@ PLANS = {"XNNPACK wherever it can": ["--strategy=greedy", "--rewrites=off"], "Pl
 
 def whole(path: Path, device: str) -> Callable[[], object]:
     model = Model(path)
-    return all_in_turn(load_calls(model, first_sample(model, None), DEVICES[device]))
+    return invoke_all(load_calls(model, first_sample(model, None), DEVICES[device]))
 
 
 def scheduled(folder: Path) -> Callable[[], object]:
-    routes = load_routes(open_schedule(folder), DEVICES, None).values()
-    return lambda: [route.run() for route in routes]
+    sequences = load_sequences(open_schedule(folder), DEVICES, None).values()
+    return lambda: [sequence.run() for sequence in sequences]
 
 
 def quantized(model: Model, ranges: Path) -> Path | None:

@@ -32,7 +32,7 @@ def runnable_models(paths: Iterable[str]) -> list[Model]:
 
 def op_kinds(path: Path) -> list[str]:
     """The builtin of each operator of each subgraph."""
-    return [op.kind for graph in Model(path, is_own=True).graphs for op in graph.ops]
+    return [op.kind for graph in Model(path, trusted=True).graphs for op in graph.ops]
 
 
 def percentiles(values: Sequence[float], *ranks: float) -> list[float]:

@@ -35,7 +35,7 @@ def narrow(ops: int) -> Sizes:
 
 
 @dataclass(frozen=True)
-class Subject:
+class DecoderFiles:
     """A decoder's files."""
 
     sizes: Sizes
@@ -44,7 +44,7 @@ class Subject:
     ranges: Path
 
     @classmethod
-    def make(cls, sizes: Sizes, folder: Path, by_offset: bool = False) -> "Subject":
+    def make(cls, sizes: Sizes, folder: Path, by_offset: bool = False) -> "DecoderFiles":
         decoder = Decoder(sizes)
         model = decoder.save(folder / f"decoder-{sizes.layers}x{sizes.width}.tflite", by_offset)
         samples, ranges = model.with_suffix(".npz"), model.with_suffix(".json")

@@ -82,7 +82,7 @@ def single_op_layers(program: str) -> list[Layer]:
                 if builder in single_ops.OF_FOUR_CHANNELS and shape[-1] != 4:
                     continue
                 model = Model()
-                builder(single_ops.Draft(model.main, kind, {"shape": shape}))
+                builder(single_ops.OpBuilder(model.main, kind, {"shape": shape}))
                 path = model.save(Path(folder, "op.tflite"))
                 if npu_costs(path, {"default": {}}):
                     cycles = vela.compile_model(path, program).total_cycles

@@ -14,10 +14,10 @@ from pathlib import Path
 from benchmarks.common import percentiles, print_table, runnable_models
 from tac_opt.calibration.calibrate import calibration_of
 from tac_opt.compiler.executables import compile_model
+from tac_opt.profiling.microbenchmarks import load_calls
 from tac_opt.profiling.profile import profile
-from tac_opt.profiling.specimens import load_calls
 from tac_opt.profiling.timing import measure
-from tac_opt.runtimes.backend import Backend, all_in_turn
+from tac_opt.runtimes.backend import Backend, invoke_all
 from tac_opt.runtimes.model import Model
 from tac_opt.samples.loading import first_sample
 
@@ -27,7 +27,7 @@ PASSES = 10
 
 def measured_us(models: list[Model], passes: int) -> dict[Model, float]:
     def load(model: Model) -> Callable[[], object]:
-        return all_in_turn(load_calls(model, first_sample(model, None), Backend()))
+        return invoke_all(load_calls(model, first_sample(model, None), Backend()))
 
     return measure({model: partial(load, model) for model in models}, passes)[0]
 

@@ -38,7 +38,8 @@ def main() -> None:
                 times = [old / 1000, new / 1000, f"{1 - new / old:.1%}"]
                 rows.append([system, model.stem, *times, ", ".join(sorted(taken))])
     print_table(["System", "Model", "Off, ms", "On, ms", "Saved", "Rewrites"], rows)
-    print(f"Of {len(models) * len(arguments.systems)} plans, {raised} are dearer with rewrites.")
+    count = len(models) * len(arguments.systems)
+    print(f"Of {count} plans, {raised} are more expensive with rewrites.")
 
 
 if __name__ == "__main__":

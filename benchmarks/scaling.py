@@ -9,20 +9,20 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.common import BIN, print_table
-from benchmarks.decoder import Subject, narrow
+from benchmarks.decoder import DecoderFiles, narrow
 from benchmarks.processes import Command, median_seconds, private_megabytes, seconds
 
 REPEATS = 3
 
 
-def commands_for(subject: Subject) -> dict[str, Command]:
-    model, samples = subject.model, subject.samples
+def commands_for(decoder: DecoderFiles) -> dict[str, Command]:
+    model, samples = decoder.model, decoder.samples
     text, bytecode, plan, devices, quantized = (
         model.with_suffix(suffix)
         for suffix in (".mlir", ".mlirbc", ".plan.json", ".d", ".q.tflite")
     )
     opt, study, runtime = BIN / "tac-opt", BIN / "tac-study", BIN / "tac-runtime"
-    config, ranges = "--config=pixel4", f"--calibration={subject.ranges}"
+    config, ranges = "--config=pixel4", f"--calibration={decoder.ranges}"
     seconds([opt, model, "-o", text])
     seconds([opt, model, "-o", bytecode])
     seconds([opt, model, config, f"--report={plan}", f"--emit-devices={devices}"])
@@ -58,7 +58,10 @@ def commands_for(subject: Subject) -> dict[str, Command]:
 
 
 def print_growth(
-    commands_of: Callable[[Subject], dict[str, Command]], few: Subject, many: Subject, repeats: int
+    commands_of: Callable[[DecoderFiles], dict[str, Command]],
+    few: DecoderFiles,
+    many: DecoderFiles,
+    repeats: int,
 ) -> None:
     smaller, larger = commands_of(few), commands_of(many)
     rows = []
@@ -76,7 +79,7 @@ def print_growth(
 
 def main(ops: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        few, many = (Subject.make(narrow(count), Path(folder)) for count in (ops, 10 * ops))
+        few, many = (DecoderFiles.make(narrow(count), Path(folder)) for count in (ops, 10 * ops))
         print_growth(commands_for, few, many, REPEATS)
 
 

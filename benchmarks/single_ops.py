@@ -19,9 +19,9 @@ def main() -> None:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     rng = random.Random(arguments.seed)
     for number in range(arguments.count):
-        model, draft = draw(rng)
-        model.save(arguments.folder / f"{number:04}_{draft.kind}.tflite")
-        print(f"{number:04}", draft.kind, draft.choices)
+        model, builder = draw(rng)
+        model.save(arguments.folder / f"{number:04}_{builder.kind}.tflite")
+        print(f"{number:04}", builder.kind, builder.choices)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from benchmarks.common import BIN, PEERS, print_table
-from benchmarks.decoder import Sizes, Subject, narrow
+from benchmarks.decoder import DecoderFiles, Sizes, narrow
 from benchmarks.processes import Command, median_seconds, private_megabytes, seconds
 from benchmarks.scaling import print_growth
 
@@ -21,48 +21,48 @@ PEER_REPEATS = 3
 OUTPUT = "out.tflite"
 
 
-def our_commands(subject: Subject, output: str | Path = OUTPUT) -> dict[str, Command]:
-    start: Command = [BIN / "tac-opt", subject.model, "--config=pixel4", "-o", output]
+def our_commands(decoder: DecoderFiles, output: str | Path = OUTPUT) -> dict[str, Command]:
+    start: Command = [BIN / "tac-opt", decoder.model, "--config=pixel4", "-o", output]
     return {
-        "cp": ["cp", subject.model, output],
+        "cp": ["cp", decoder.model, output],
         "tac-opt, partition": start,
         "tac-opt, int8 and partition": [
             *start,
             "--quantize=int8",
-            f"--calibration={subject.ranges}",
+            f"--calibration={decoder.ranges}",
         ],
     }
 
 
-def peer_commands(subject: Subject, pythons: Mapping[str, Path]) -> dict[str, Command]:
+def peer_commands(decoder: DecoderFiles, pythons: Mapping[str, Path]) -> dict[str, Command]:
     """As with us, calibration is done beforehand."""
     commands: dict[str, Command] = {}
     for name, python in pythons.items():
-        ranges = subject.model.with_suffix(f".{name}")
-        seconds([python, PEERS, name, "calibrate", subject.model, subject.samples, ranges])
-        commands[f"{name}, int8"] = [python, PEERS, name, "quantize", subject.model, ranges, OUTPUT]
+        ranges = decoder.model.with_suffix(f".{name}")
+        seconds([python, PEERS, name, "calibrate", decoder.model, decoder.samples, ranges])
+        commands[f"{name}, int8"] = [python, PEERS, name, "quantize", decoder.model, ranges, OUTPUT]
     return commands
 
 
-def compare(subject: Subject, pythons: Mapping[str, Path], repeats: int) -> None:
-    ours, peers = our_commands(subject), peer_commands(subject, pythons)
+def compare(decoder: DecoderFiles, pythons: Mapping[str, Path], repeats: int) -> None:
+    ours, peers = our_commands(decoder), peer_commands(decoder, pythons)
     times = median_seconds(ours, repeats) | median_seconds(peers, min(repeats, PEER_REPEATS))
     rows = [
         (name, f"{times[name]:.3f}", times[name] / times["cp"], round(private_megabytes(command)))
         for name, command in (ours | peers).items()
     ]
-    megabytes = subject.model.stat().st_size / 1e6
-    title = f"{subject.sizes.ops:,} ops, {megabytes:,.0f} MB"
+    megabytes = decoder.model.stat().st_size / 1e6
+    title = f"{decoder.sizes.ops:,} ops, {megabytes:,.0f} MB"
     print_table([title, "Seconds", "Times cp", "Private MB"], rows)
 
 
-def check_outputs(subject: Subject) -> None:
-    output = subject.model.with_name(OUTPUT)
-    for name, command in our_commands(subject, output).items():
+def check_outputs(decoder: DecoderFiles) -> None:
+    output = decoder.model.with_name(OUTPUT)
+    for name, command in our_commands(decoder, output).items():
         if name == "cp":
             continue
         seconds(command)
-        verify: Command = [BIN / "tac-runtime", "verify", subject.model, output, subject.samples]
+        verify: Command = [BIN / "tac-runtime", "verify", decoder.model, output, decoder.samples]
         seconds([*verify, "--no-layers"])
         print(f"{name}: the runtime runs the output, of {output.stat().st_size / 1e6:,.0f} MB.")
         output.unlink()
@@ -82,18 +82,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         if "large" in arguments.jobs:
-            subject = Subject.make(LARGE, folder)
-            compare(subject, pythons, REPEATS)
-            check_outputs(subject)
+            decoder = DecoderFiles.make(LARGE, folder)
+            compare(decoder, pythons, REPEATS)
+            check_outputs(decoder)
         if "ops" in arguments.jobs:
-            few, many = (Subject.make(narrow(ops), folder) for ops in (3_000, 30_000))
+            few, many = (DecoderFiles.make(narrow(ops), folder) for ops in (3_000, 30_000))
             # On the larger, the peers need several minutes or more.
             compare(few, pythons, REPEATS)
             print_growth(our_commands, few, many, REPEATS)
         if "huge" in arguments.jobs:
-            subject = Subject.make(HUGE, folder, by_offset=True)
-            compare(subject, {}, PEER_REPEATS)
-            check_outputs(subject)
+            decoder = DecoderFiles.make(HUGE, folder, by_offset=True)
+            compare(decoder, {}, PEER_REPEATS)
+            check_outputs(decoder)
 
 
 if __name__ == "__main__":

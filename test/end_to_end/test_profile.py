@@ -11,10 +11,10 @@ from test_configs import validate
 from tac_opt import Backend
 from tac_opt.model_builder import Model
 from tac_opt.profiling import fitting, generated, timing
-from tac_opt.profiling.bench import Findings
-from tac_opt.profiling.forms import Form
-from tac_opt.profiling.specimens import Subject, dissect, generated_specimens
+from tac_opt.profiling.measuring import DeviceMeasurements
+from tac_opt.profiling.microbenchmarks import ProfiledModel, extract_ops, generated_benchmarks
 from tac_opt.profiling.terms import EXPRESSIONS
+from tac_opt.profiling.workloads import Workload
 
 
 @pytest.fixture
@@ -47,25 +47,25 @@ def test_own_ops_are_measured_and_others_fitted(runtime, tac_opt, tmp_path):
 
 @pytest.mark.parametrize("kind", generated.KINDS)
 def test_generated_ops_run_with_the_shapes_that_they_state(tmp_path, kind):
-    [draft] = generated.generate([kind])
-    specimens = generated_specimens([kind], tmp_path)
-    assert len(specimens) >= 8
-    for specimen in list(specimens.values())[::4]:
-        call, selection = specimen.load(Backend()), specimen.selection
-        for tensor in selection.outputs:
-            assert list(call.copy(selection.indices[tensor]).shape) == draft.main.shape(tensor)
+    [model] = generated.generate([kind])
+    benchmarks = generated_benchmarks([kind], tmp_path)
+    assert len(benchmarks) >= 8
+    for benchmark in list(benchmarks.values())[::4]:
+        call, submodel = benchmark.load(Backend()), benchmark.submodel
+        for tensor in submodel.outputs:
+            assert list(call.copy(submodel.indices[tensor]).shape) == model.main.shape(tensor)
 
 
 def test_loops_are_counted_and_keys_hold_the_real_shapes(tmp_path):
-    counts = dissect(loop().save(tmp_path / "loop.tflite"), None, tmp_path).counts
-    by_kind = {form.kind: count for form, count in counts.items()}
+    counts = extract_ops(loop().save(tmp_path / "loop.tflite"), None, tmp_path).counts
+    by_kind = {workload.kind: count for workload, count in counts.items()}
     assert (by_kind["less"], by_kind["square"], by_kind["neg"]) == (4, 3, 1)
 
     model = Model()
     x = model.main.input([1, 2], shapeSignature=[-1, 2])
     model.main.returns(model.main.op("neg", x, shapeSignature=[-1, 2]))
-    subject = dissect(model.save(tmp_path / "m.tflite"), [np.ones((7, 2))], tmp_path)
-    assert [form.key for form in subject.specimens] == ["f32[7,2] -> f32[7,2]"]
+    extracted = extract_ops(model.save(tmp_path / "m.tflite"), [np.ones((7, 2))], tmp_path)
+    assert [workload.key for workload in extracted.benchmarks] == ["f32[7,2] -> f32[7,2]"]
 
 
 def test_an_op_whose_stored_shape_is_stale_is_found_without_calibration(runtime, tac_opt, tmp_path):
@@ -87,23 +87,25 @@ def test_delegate_gets_a_target_of_what_it_took(runtime, tac_opt, tmp_path):
     assert ["NPU" in op["unsupported"] for op in plan["subgraphs"][0]["ops"]] == [False, True]
 
 
-def form(size, **values):
+def workload(size, **values):
     known = dict.fromkeys(EXPRESSIONS, 0) | {"1": 1, "op.bytes_touched": size}
-    return Form("neg", f"f32[{size}] -> f32[{size}]", "f32", known | values)
+    return Workload("neg", f"f32[{size}] -> f32[{size}]", "f32", known | values)
 
 
 def test_fit_recovers_a_law_despite_an_outlier():
-    times = {form(size): 3 + size / 100 for size in (2**n for n in range(4, 20))}
-    times[form(1024)] *= 10
+    times = {workload(size): 3 + size / 100 for size in (2**n for n in range(4, 20))}
+    times[workload(1024)] *= 10
     [fit] = fitting.cost_model_of(times)["fits"]["neg"]
     assert fit["terms"] == pytest.approx({"1": 3, "op.bytes_touched": 0.01}, rel=0.05)
 
 
 def test_ops_are_scaled_only_if_they_are_far_from_their_models_time():
-    small, large, close = form(1), form(2), form(3)
-    findings = Findings(Backend(), None, {small: 1, large: 10, close: 5}, ratios={0: 1.5, 1: 1.1})
+    small, large, close = workload(1), workload(2), workload(3)
+    measurements = DeviceMeasurements(
+        Backend(), None, {small: 1, large: 10, close: 5}, ratios={0: 1.5, 1: 1.1}
+    )
     counts = {small: 4, large: 1}, {close: 1}
-    times = findings.times_in_context([Subject(None, {}, counts=own) for own in counts])
+    times = measurements.times_in_context([ProfiledModel(None, {}, counts=own) for own in counts])
     assert times == pytest.approx({small: 1.5, large: 15, close: 5})
 
 

@@ -51,7 +51,7 @@ VELA_EDGES = [
     ("add", {"dtype": "int32", "quantized": False}, {"activation": "RELU"}),
     ("mul", {"other": "scalar", "constant": True}, {"constant": False}),
     ("maximum", {}, {"rescale": 2}),
-    ("relu", {"open_axis": 0}, {"open_axis": -1}),
+    ("relu", {"dynamic_axis": 0}, {"dynamic_axis": -1}),
     ("elu", {}, {"dtype": "int16"}),
     ("mean", {"axes": (-1,), "shape": (1, 1, 8, 4)}, {"shape": (1, 8, 8, 4)}),
     ("arg_max", {"shape": (1, 2, 2, 127)}, {"shape": (1, 2, 2, 128)}),

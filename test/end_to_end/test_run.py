@@ -9,7 +9,7 @@ from runtime_command import DELEGATE, Runtime
 from systems import device, system
 
 from tac_opt import Backend, run
-from tac_opt.profiling.running import load_routes
+from tac_opt.profiling.running import load_sequences
 from tac_opt.runtimes.program import open_schedule
 
 
@@ -67,11 +67,11 @@ def test_timed_runs_move_the_real_values(tac_opt, tmp_path):
     emit(tac_opt, chain("abs", "neg", "exp"))
     program = open_schedule(tmp_path / "out")
     zeros, twos = np.zeros((1, 8, 8, 8), np.float32), np.full((1, 8, 8, 8), 2, np.float32)
-    [route] = load_routes(program, dict.fromkeys(program.models, Backend()), [zeros]).values()
-    (first, _), _, (last, _) = route._steps
+    [sequence] = load_sequences(program, dict.fromkeys(program.models, Backend()), [zeros]).values()
+    (first, _), _, (last, _) = sequence._steps
     first.feed([twos])
-    route.run()
-    output = route.route.steps[-1].entry.graph.outputs[0]
+    sequence.run()
+    output = sequence.sequence.steps[-1].entry.graph.outputs[0]
     np.testing.assert_allclose(last.copy(output), np.exp(-twos), rtol=1e-5)
 
 

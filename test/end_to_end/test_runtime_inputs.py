@@ -18,7 +18,7 @@ from tac_opt import TacError, calibrate, profile, verify
 from tac_opt.litert import schema
 from tac_opt.model_builder import Model
 from tac_opt.profiling.records import read_records
-from tac_opt.runtimes import stepper
+from tac_opt.runtimes import tracing
 from tac_opt.runtimes.program import open_schedule
 from tac_opt.samples import arrays
 from tac_opt.support.inputs import read_json
@@ -310,7 +310,7 @@ def test_an_op_with_the_options_of_another(tmp_path):
 
 
 def test_a_loop_that_does_not_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(stepper, "_MOST_TRIPS", 2)
+    monkeypatch.setattr(tracing, "_MAX_TRIPS", 2)
     path = loop().save(tmp_path / "m.tflite")
     with pytest.raises(TacError, match="subgraph 0: a loop has not ended after 2 trips"):
         verify(path, path)

@@ -61,7 +61,7 @@ def main(folder: Path) -> None:
                 open_schedule(folder)
 
     # The models never change, so tac-opt is asked about each only once.
-    for module, name in ((model, "compile_model"), (importing, "forms_of")):
+    for module, name in ((model, "compile_model"), (importing, "workloads_of")):
         mock.patch.object(module, name, functools.cache(getattr(module, name))).start()
     atheris.Setup([sys.argv[0], str(corpus), *flags], read)
     atheris.Fuzz()

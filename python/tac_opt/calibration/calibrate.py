@@ -14,17 +14,17 @@ from tac_opt.calibration.constants_hash import ConstantsHasher
 from tac_opt.calibration.ranges import METHODS, Range
 from tac_opt.litert import Array
 from tac_opt.runtimes.model import Graph, Model, Op, Tensor
-from tac_opt.runtimes.stepper import DRIVEN_OPS, Run, Stepper
-from tac_opt.samples.checks import informative
+from tac_opt.runtimes.tracing import EMULATED_OPS, SubgraphRun, TracingInterpreter
+from tac_opt.samples.checks import checked_samples
 from tac_opt.samples.loading import Data, read_samples
-from tac_opt.samples.streams import Frame, feeds_for
+from tac_opt.samples.streams import Frame, feed_modes_for
 from tac_opt.support.errors import TacError
-from tac_opt.support.outputs import PathLike, staged
+from tac_opt.support.outputs import PathLike, atomic_output
 
 DEFAULT_PERCENTILE = 99.99
 
 _OPS_WITH_CHANNEL_MEANS = ("conv_2d", "depthwise_conv_2d", "fully_connected")
-_VARYING_OPS = DRIVEN_OPS | {"custom", "multinomial", "random_standard_normal", "random_uniform"}
+_VARYING_OPS = EMULATED_OPS | {"custom", "multinomial", "random_standard_normal", "random_uniform"}
 
 
 def calibrate(
@@ -43,11 +43,11 @@ def calibrate(
         raise TacError(f"there is no method '{method}'; choose from {', '.join(METHODS)}")
     if not 50 < percentile <= 100:
         raise TacError(f"--percentile is {percentile}; give a number over 50, up to 100")
-    with staged(output, model, data) as write, tempfile.TemporaryDirectory() as scratch:
+    with atomic_output(output, model, data) as write, tempfile.TemporaryDirectory() as scratch:
         source = Model(model)
-        feeds = feeds_for(source, reset_every)
+        feeds = feed_modes_for(source, reset_every)
         fed = read_samples(source, data, samples, Path(scratch, "samples") if feeds[1:] else None)
-        passes = (feed.frames(informative(fed.with_bar(progress), fed.label)) for feed in feeds)
+        passes = (feed.frames(checked_samples(fed.with_bar(progress), fed.label)) for feed in feeds)
         calibration = calibration_of(source, *passes, method=method, percentile=percentile)
         if write:
             write(json.dumps(calibration, allow_nan=False) + "\n")
@@ -65,15 +65,15 @@ def calibration_of(
     Of two passes, the first is a stream, and the second starts each sample from fresh state.
     """
     records = {graph: _GraphRecord(graph, method, percentile) for graph in source.graphs}
-    stepper = Stepper(source, lambda run: records[run.graph].add(run, is_fresh_pass))
+    interpreter = TracingInterpreter(source, lambda run: records[run.graph].add(run, is_fresh_pass))
     count = 0
     for index, frames in enumerate(passes):
         count, is_fresh_pass = 0, index == 1
         for is_fresh, sample in frames:
             if is_fresh:
-                stepper.reset()
+                interpreter.reset()
             for entry, inputs in sample.items():
-                stepper.run(entry.graph, inputs)
+                interpreter.run(entry.graph, inputs)
             count += 1
     hasher = ConstantsHasher()
     return {
@@ -81,7 +81,7 @@ def calibration_of(
         "model": source.path.name.encode(errors="replace").decode(),
         "method": f"percentile {percentile}" if method == "percentile" else method,
         "samples": count,
-        "subgraphs": [own.to_json(hasher) for own in records.values()],
+        "subgraphs": [record.to_json(hasher) for record in records.values()],
     }
 
 
@@ -157,7 +157,7 @@ class _GraphRecord:
         self._inputs = {tensor: record(tensor) for tensor in graph.inputs}
         self._results = {op: {tensor: record(tensor) for tensor in op.outputs} for op in graph.ops}
 
-    def add(self, run: Run, is_fresh_pass: bool) -> None:
+    def add(self, run: SubgraphRun, is_fresh_pass: bool) -> None:
         self._calls += 1
         self._trips.update(run.trips)
         for tensor, value in run.inputs.items():

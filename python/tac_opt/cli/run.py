@@ -10,7 +10,7 @@ from tac_opt.profiling import running
 from tac_opt.profiling.trace import trace_of
 from tac_opt.runtimes.schedule import files_of_schedule
 from tac_opt.support.errors import printable
-from tac_opt.support.outputs import staged
+from tac_opt.support.outputs import atomic_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +28,8 @@ def run(options: argparse.Namespace) -> None:
     inputs = [options.folder, options.data, *files_of_schedule(options.folder)]
     inputs += [file for backend in devices.values() for file in backend.files]
     with (
-        staged(options.trace, *inputs) as write_trace,
-        staged(options.json, options.trace, *inputs) as write_json,
+        atomic_output(options.trace, *inputs) as write_trace,
+        atomic_output(options.json, options.trace, *inputs) as write_json,
     ):
         execution = running.run(
             options.folder,

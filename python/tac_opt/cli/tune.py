@@ -10,9 +10,9 @@ from tac_opt.cli.sample_flags import add_sample_flags
 from tac_opt.cli.tables import decibels, duration, print_table
 from tac_opt.litert import KERNELS
 from tac_opt.support.errors import printable
-from tac_opt.support.outputs import staged
+from tac_opt.support.outputs import atomic_output
 from tac_opt.tuning.tune import SCHEMES, Tuning, inputs_of, overlays_in, tune
-from tac_opt.verification.snr import spell_infinities
+from tac_opt.verification.snr import infinities_as_strings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -51,7 +51,7 @@ def run(options: argparse.Namespace) -> None:
     others += [options.output, options.report, options.save_calibration]
     others += [options.emit_devices, *overlays_in(options.flag)]
     others += [options.emit_devices and f"{options.emit_devices}/schedule.json"]
-    with staged(options.json, *others) as write:
+    with atomic_output(options.json, *others) as write:
         result = tune(
             options.model,
             options.data,
@@ -73,7 +73,7 @@ def run(options: argparse.Namespace) -> None:
             progress=True,
         )
         if write:
-            content = {"version": 1} | asdict(result, dict_factory=spell_infinities)
+            content = {"version": 1} | asdict(result, dict_factory=infinities_as_strings)
             write(json.dumps(content, indent=1) + "\n")
     print(printable(f"{options.model} on {options.config}"))
     _print_frontier(result)

@@ -12,7 +12,7 @@ from tac_opt.litert import KERNELS
 from tac_opt.runtimes.schedule import files_of_schedule
 from tac_opt.samples.streams import FRESH, STREAM
 from tac_opt.support.errors import TacError, printable
-from tac_opt.support.outputs import staged
+from tac_opt.support.outputs import atomic_output
 from tac_opt.verification.layers import DEFAULT_REPLAYS, Layer
 from tac_opt.verification.verify import Output, Verification, verify
 
@@ -72,7 +72,7 @@ def run(options: argparse.Namespace) -> None:
     label = options.compiled or ", ".join(options.decompose)
     inputs = options.source, options.compiled, options.data
     others = [*files_in_flags(options.decompose), *files_of_schedule(options.compiled)]
-    with staged(options.json, *inputs, *others) as write:
+    with atomic_output(options.json, *inputs, *others) as write:
         result = verify(
             *inputs,
             decompose=options.decompose,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tac_opt.compiler.executables import compile_model
-from tac_opt.compiler.results import Page, from_json
+from tac_opt.compiler.results import HtmlResult, from_json
 from tac_opt.support.outputs import PathLike
 
 
@@ -37,7 +37,7 @@ class Fallback:
 
 
 @dataclass(frozen=True)
-class Plan(Page):
+class Plan(HtmlResult):
     total_us: float
     lower_bound_us: float
     optimal: bool
@@ -77,7 +77,7 @@ def compile(
         html = page.read_text("utf-8")
     parts = {
         "subgraphs": [
-            [from_json(PlacedOp, op) for op in own["ops"]] for own in content["subgraphs"]
+            [from_json(PlacedOp, op) for op in subgraph["ops"]] for subgraph in content["subgraphs"]
         ],
         "fallbacks": [from_json(Fallback, row) for row in content["fallbacks"]],
     }

@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Page:
+class HtmlResult:
     html: str = field(repr=False)
     #: The whole report, with any keys that have no field.
     json: dict[str, Any] = field(repr=False)
@@ -23,5 +23,5 @@ class Page:
 
 
 def from_json(kind: type[T], content: Mapping[str, Any]) -> T:
-    names = {own.name for own in fields(kind)}  # type: ignore[arg-type]
+    names = {member.name for member in fields(kind)}  # type: ignore[arg-type]
     return kind(**{key: value for key, value in content.items() if key in names})

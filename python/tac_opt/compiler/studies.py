@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar, overload
 
 from tac_opt.compiler.executables import execute
-from tac_opt.compiler.results import Page, from_json
+from tac_opt.compiler.results import HtmlResult, from_json
 from tac_opt.support.errors import TacError, one_line
 from tac_opt.support.outputs import PathLike
 
@@ -84,7 +84,7 @@ _ROWS = {
 
 
 @dataclass(frozen=True)
-class Study(Page, Generic[Row]):
+class Study(HtmlResult, Generic[Row]):
     title: str
     notes: list[str]
     #: Of its first table. The others are in `json`.

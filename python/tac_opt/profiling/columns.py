@@ -8,7 +8,7 @@ from tac_opt.support.errors import TacError, quoted
 #: The file and the line, and the text there.
 Cell = tuple[str, str]
 
-_MOST_TIME = 1e15
+_MAX_TIME = 1e15
 #: For each decimal mark, the mark that groups digits beside it.
 _GROUPING = {".": ",", ",": "."}
 _NUMBERS = {
@@ -32,7 +32,7 @@ def read_times(cells: Sequence[Cell], separator: str) -> list[float]:
     mark, evidence, is_grouped = ".", "", False
     for place, text in cells:
         marks = [candidate for candidate in ".," if _NUMBERS[candidate].fullmatch(text)]
-        if not marks or _parse(text, marks[0]) >= _MOST_TIME:
+        if not marks or _parse(text, marks[0]) >= _MAX_TIME:
             raise TacError(
                 f"{place}: {quoted(text)} is not a time; write a plain number, 0 or more"
             )

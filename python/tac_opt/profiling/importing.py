@@ -12,14 +12,14 @@ from typing import Any
 from tac_opt.compiler.executables import execute
 from tac_opt.compiler.indirect_inputs import files_of_config
 from tac_opt.profiling.fitting import cost_model_of
-from tac_opt.profiling.forms import Form, forms_of, forms_on_sample
 from tac_opt.profiling.records import Record, read_records
 from tac_opt.profiling.system import to_text
+from tac_opt.profiling.workloads import Workload, workloads_of, workloads_on_sample
 from tac_opt.runtimes.model import OP_NAMES, Model, Op, op_kind
-from tac_opt.runtimes.stepper import CONTROL_OPS
+from tac_opt.runtimes.tracing import CONTROL_OPS
 from tac_opt.samples.loading import Data, first_sample
 from tac_opt.support.errors import TacError, hint, one_line, quoted
-from tac_opt.support.outputs import PathLike, staged
+from tac_opt.support.outputs import PathLike, atomic_output
 
 Position = tuple[int, int]
 
@@ -50,17 +50,19 @@ def import_profiles(
     models = [Model(model) for model, _ in pairs]
     weights = [file for model in models for file in model.external_files]
     configs = [] if extends is None else files_of_config(extends)
-    with staged(output, *inputs, *weights, *configs, data) as write:
+    with atomic_output(output, *inputs, *weights, *configs, data) as write:
         samples = defaultdict(list)
         for model, (_, file) in zip(models, pairs, strict=True):
-            for form, us in _times(model, Path(file), data, warn):
-                samples[form].append(us)
-        costs = cost_model_of({form: statistics.fmean(times) for form, times in samples.items()})
+            for workload, us in _times(model, Path(file), data, warn):
+                samples[workload].append(us)
+        costs = cost_model_of(
+            {workload: statistics.fmean(times) for workload, times in samples.items()}
+        )
         costs = {"profile": {"imported": [Path(file).name for _, file in pairs]}} | costs
         config: dict[str, Any] = {"version": 1, "description": "Imported by tac-runtime profile."}
         if extends is None:
-            own = {"name": device, "target": "cpu", "cost_model": costs}
-            config |= {"host": device, "devices": [own]}
+            entry = {"name": device, "target": "cpu", "cost_model": costs}
+            config |= {"host": device, "devices": [entry]}
         else:
             # The base's formula knows more of the ops that the profile lacks.
             del costs["default"]
@@ -84,29 +86,29 @@ def _reference(system: str, device: str, folder: Path) -> str:
 
 def _times(
     model: Model, file: Path, data: Data | None, warn: Callable[[str], None]
-) -> list[tuple[Form, float]]:
+) -> list[tuple[Workload, float]]:
     records = read_records(file)
     if data is None:
-        forms = forms_of(model.path)
+        workloads = workloads_of(model.path)
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            forms = forms_on_sample(model, first_sample(model, data), Path(scratch))
+            workloads = workloads_on_sample(model, first_sample(model, data), Path(scratch))
     by_name = defaultdict(list)
     for graph in model.graphs:
         for index, op in enumerate(graph.ops):
             by_name[_name_of(model, graph.index, op)].append((graph.index, index))
-    times, foreign, ambiguous = [], [], []
+    times, runtime_nodes, ambiguous = [], [], []
     for record in records:
-        found = {forms.get(position) for position in _candidates(model, by_name, record)}
+        found = {workloads.get(position) for position in _candidates(model, by_name, record)}
         # The time of a loop or a branch includes its body's, whose ops have rows of their own.
-        timed = [form for form in found if form and form.kind not in CONTROL_OPS]
+        timed = [workload for workload in found if workload and workload.kind not in CONTROL_OPS]
         if not found:
-            foreign.append(record)
+            runtime_nodes.append(record)
         elif timed and len(found) > 1:
             ambiguous.append(record)
         elif timed:
             times.append((timed[0], record.us))
-    left_out = {_DELEGATE_REMEDY: foreign, _SUBGRAPH_REMEDY: ambiguous}
+    left_out = {_DELEGATE_REMEDY: runtime_nodes, _SUBGRAPH_REMEDY: ambiguous}
     left_out = {remedy: rows for remedy, rows in left_out.items() if rows}
     if not times:
         remedy = next(iter(left_out), "loops, branches and constants have no time of their own")
@@ -140,7 +142,7 @@ def _name_of(model: Model, subgraph: int, op: Op) -> str:
 
 def _locate(model: Model, by_name: dict[str, list[Position]], record: Record) -> Position | None:
     """None for a node that the runtime added."""
-    if record.is_foreign:
+    if record.is_runtime_node:
         return None
     remedy = f"give the profile of {model.label}"
     if record.index is None:

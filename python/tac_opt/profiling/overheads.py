@@ -8,7 +8,7 @@ from itertools import product
 
 from tac_opt.litert import Array
 from tac_opt.model_builder import Model, table
-from tac_opt.profiling.draft import Draft, noise
+from tac_opt.profiling.op_builder import OpBuilder, noise
 from tac_opt.profiling.timing import Job, measure
 from tac_opt.runtimes.backend import Backend, Call
 
@@ -38,15 +38,15 @@ class _Chain:
     def load(self, elements: int, length: int) -> tuple[Call, Array, int]:
         """The call, its input's value, and its output."""
         model, shape = Model(), [1, elements // 16, 1, 16]
-        draft = Draft(model.main, self.kind, self.precision, random.Random(0))
-        x = first = draft.data(shape)
+        builder = OpBuilder(model.main, self.kind, self.precision, random.Random(0))
+        x = first = builder.data(shape)
         for _ in range(length):
             operands, options = (
                 ([x, first], table("AddOptions")) if self.kind == "add" else ([x], None)
             )
-            x = model.main.op(self.kind, *operands, options=options, **draft.typed())
+            x = model.main.op(self.kind, *operands, options=options, **builder.typed())
         model.main.returns(x)
-        value = noise(shape, draft.dtype)
+        value = noise(shape, builder.dtype)
         call = Call(self.backend.load(model_content=model.to_bytes()), 0, [first]).prepare([value])
         call.invoke()
         return call, value, x

@@ -10,19 +10,19 @@ from typing import Any
 
 from tqdm import tqdm
 
-from tac_opt.profiling.bench import run_bench
 from tac_opt.profiling.generated import KINDS
-from tac_opt.profiling.specimens import dissect, generated_specimens
+from tac_opt.profiling.measuring import measure_devices
+from tac_opt.profiling.microbenchmarks import extract_ops, generated_benchmarks
 from tac_opt.profiling.system import describe_machine, device_of, link_of, to_text
 from tac_opt.profiling.timing import DEFAULT_PASSES, METHOD
 from tac_opt.runtimes.backend import Backend
 from tac_opt.runtimes.model import op_kind
 from tac_opt.samples.loading import Data
 from tac_opt.support.errors import TacError, hint
-from tac_opt.support.outputs import PathLike, staged
+from tac_opt.support.outputs import PathLike, atomic_output
 
 # With no arguments, a slow machine makes fewer passes rather than take over five minutes.
-_MOST_SECONDS = 240
+_MAX_SECONDS = 240
 
 
 def profile(
@@ -54,29 +54,37 @@ def profile(
         raise TacError("--data gives a model its input; add the model")
     if passes is not None and passes < 1:
         raise TacError(f"--passes is {passes}; give 1 or more")
-    staging = staged(
-        output, *models, data, *(file for own in devices.values() for file in own.files)
+    writing = atomic_output(
+        output, *models, data, *(file for backend in devices.values() for file in backend.files)
     )
-    with staging as write, tempfile.TemporaryDirectory() as scratch:
+    with writing as write, tempfile.TemporaryDirectory() as scratch:
         bar = tqdm(models, unit="model", leave=False, disable=None if progress else True)
-        subjects = [dissect(model, data, Path(scratch)) for model in bar]
-        specimens = generated_specimens(kinds, Path(scratch))
-        for subject in subjects:
-            specimens |= subject.specimens
-        if not specimens:
+        profiled_models = [extract_ops(model, data, Path(scratch)) for model in bar]
+        benchmarks = generated_benchmarks(kinds, Path(scratch))
+        for profiled in profiled_models:
+            benchmarks |= profiled.benchmarks
+        if not benchmarks:
             raise TacError("no op of the models can be timed alone; let some be generated")
-        aliases = {stored: real for own in subjects for stored, real in own.aliases.items()}
-        limit = math.inf if models or passes else _MOST_SECONDS * len(devices)
-        found, passes = run_bench(
-            list(devices.values()), specimens, subjects, passes or DEFAULT_PASSES, limit, progress
+        aliases = {stored: real for p in profiled_models for stored, real in p.aliases.items()}
+        limit = math.inf if models or passes else _MAX_SECONDS * len(devices)
+        found, passes = measure_devices(
+            list(devices.values()),
+            benchmarks,
+            profiled_models,
+            passes or DEFAULT_PASSES,
+            limit,
+            progress,
         )
-        findings = dict(zip(devices, found, strict=True))
+        measurements = dict(zip(devices, found, strict=True))
         entries: list[dict[str, Any]] = []
-        for name, own in findings.items():
-            ratios = {subjects[i].model.path.name: round(r, 3) for i, r in own.ratios.items()}
-            for position in sorted(own.failed_models):
-                label = subjects[position].model.label
-                warn(f"{label}: {own.backend} cannot run it whole, so plan it for another back end")
+        for name, device in measurements.items():
+            ratios = {
+                profiled_models[i].model.path.name: round(r, 3) for i, r in device.ratios.items()
+            }
+            for position in sorted(device.failed_models):
+                label = profiled_models[position].model.label
+                problem = f"{device.backend} cannot run the whole model"
+                warn(f"{label}: {problem}, so plan it for another back end")
             record = describe_machine() | {
                 "date": datetime.date.today().isoformat(),
                 "method": METHOD,
@@ -84,14 +92,15 @@ def profile(
                 "whole_model_over_its_ops": ratios,
                 "scaled_to_models": scales_to_models,
             }
-            times = own.times_in_context(subjects) if scales_to_models else own.times
-            entries.append(device_of(name, own, times, aliases, not entries, record))
+            times = device.times_in_context(profiled_models) if scales_to_models else device.times
+            entries.append(device_of(name, device, times, aliases, not entries, record))
         config = {
             "version": 1,
             "description": f"Measured by tac-runtime profile on {describe_machine()['processor']}.",
             "host": entries[0]["name"],
             "links": [
-                link_of([a, b], findings[a], findings[b]) for a, b in combinations(devices, 2)
+                link_of([a, b], measurements[a], measurements[b])
+                for a, b in combinations(devices, 2)
             ],
             "devices": entries,
         }

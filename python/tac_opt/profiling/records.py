@@ -17,11 +17,11 @@ _MICROSECONDS = {"us": 1.0, "µs": 1.0, "μs": 1.0, "ms": 1e3, "ns": 1e-3, "s": 
 _COLUMNS = ("name", "index", "subgraph", "op")
 _SEPARATORS = ",;\t|"
 _BRACKETED = re.compile(r"\[[^\[\]]*\]")
-_FIGURE = re.compile(r"-?[0-9][0-9.,]*%?")
-_MOST_TITLE_ROWS = 20
-_MOST_COLUMNS = 1000
+_TABLE_NUMBER = re.compile(r"-?[0-9][0-9.,]*%?")
+_MAX_TITLE_ROWS = 20
+_MAX_COLUMNS = 1000
 # Other columns are allowed, so only a heading this like a missing one is taken for a slip.
-_SLIP_LIKENESS = 0.75
+_TYPO_SIMILARITY = 0.75
 
 #: The file and the line, and the cells there by heading.
 _Row = tuple[str, dict[str, str]]
@@ -39,7 +39,7 @@ class Record:
     name: str | None = None
     kind: str | None = None
     #: The runtime timed it, but it is no op of the model: a delegate's node, say.
-    is_foreign: bool = False
+    is_runtime_node: bool = False
     #: The file lists the ops of all subgraphs in one table, so `index` may be in any of them.
     is_in_any_subgraph: bool = False
 
@@ -68,7 +68,7 @@ def _benchmark_records(path: Path, lines: list[str]) -> Iterator[Record]:
             # benchmark_model looks every name up in subgraph 0, so the others' are wrong.
             yield Record(place, ms * 1e3, subgraph, int(op[2]), None if subgraph else op[1], kind)
         elif re.fullmatch(r".*[:/]-?[0-9]{1,9}", row["name"]):
-            yield Record(place, ms * 1e3, subgraph, None, is_foreign=True)
+            yield Record(place, ms * 1e3, subgraph, None, is_runtime_node=True)
         else:
             raise TacError(f"{place}: its name ends in no position; give the whole profile")
 
@@ -114,7 +114,7 @@ def _aligned_cells(line: str, header: list[str]) -> list[str]:
     """Columns that only spaces part: the type, numbers, and the name. Both ends may hold spaces."""
     words, count = line.split(), len(header) - 2
     for start in range(1, len(words) - count):
-        if all(map(_FIGURE.fullmatch, figures := words[start : start + count])):
+        if all(map(_TABLE_NUMBER.fullmatch, figures := words[start : start + count])):
             return [" ".join(words[:start]), *figures, " ".join(words[start + count :])]
     return []
 
@@ -139,20 +139,20 @@ def _csv_rows(path: Path, lines: list[str], separator: str) -> Iterator[tuple[st
 
 def _csv_header(path: Path, lines: list[str]) -> tuple[str, int, list[str]]:
     """The separator, the header's row, and its headings. Rows above it are titles."""
-    halves = []
+    partial_headers = []
     for separator in _SEPARATORS:
-        rows = islice(_csv_rows(path, lines, separator), _MOST_TITLE_ROWS + 1)
+        rows = islice(_csv_rows(path, lines, separator), _MAX_TITLE_ROWS + 1)
         for position, (place, cells) in enumerate(rows):
-            if len(cells) > _MOST_COLUMNS:
-                raise TacError(f"{place}: it has over {_MOST_COLUMNS} columns; delete some")
+            if len(cells) > _MAX_COLUMNS:
+                raise TacError(f"{place}: it has over {_MAX_COLUMNS} columns; delete some")
             header = [heading(cell) for cell in cells]
             has_key, has_time = "name" in header or "index" in header, any(map(_unit, header))
             if has_key and has_time:
                 _check_spelling(place, header)
                 return separator, position, header
             if len(header) > 1 and (has_key or has_time):
-                halves.append((place, header, has_time))
-    for place, header, has_time in halves[:1]:
+                partial_headers.append((place, header, has_time))
+    for place, header, has_time in partial_headers[:1]:
         _check_spelling(place, header)
         if has_time:
             raise TacError(f"{place}: no column says which op a row is; add 'name' or 'index'")
@@ -170,7 +170,7 @@ def _check_spelling(place: str, header: list[str]) -> None:
             raise TacError(f"{place}, column {number}: '{text}' is there twice; keep one")
         # "ops" is a count of operations.
         is_word = " " not in text and text != "ops"
-        if is_word and (meant := nearest(text, missing, _SLIP_LIKENESS)):
+        if is_word and (meant := nearest(text, missing, _TYPO_SIMILARITY)):
             raise TacError(
                 f"{place}, column {number}: there is no column {quoted(text)} (did you mean "
                 f"'{meant}'?); rename it"

@@ -10,14 +10,14 @@ import numpy as np
 
 from tac_opt.litert import Array, runtime_errors
 from tac_opt.runtimes.backend import Backend, Call
+from tac_opt.runtimes.call_sequence import CallSequence
 from tac_opt.runtimes.model import Entry, Graph, Tensor
 from tac_opt.runtimes.program import Program, open_schedule
-from tac_opt.runtimes.route import Route
 from tac_opt.samples.loading import Data, first_sample
 from tac_opt.support.errors import TacError
 from tac_opt.support.outputs import PathLike
 
-_LEAST_RUNS, _MOST_RUNS = 10, 10_000
+_MIN_RUNS, _MAX_RUNS = 10, 10_000
 _SECONDS = 1.0
 _REMEDY = "Choose a back end with its kernels, as in --device=NAME=optimized"
 
@@ -58,48 +58,48 @@ class Execution:
     timings: list[Timing]
 
 
-class LoadedRoute:
+class LoadedSequence:
     """Its steps are prepared by one whole run, and can then be run again without allocating."""
 
     def __init__(
-        self, route: Route, runtimes: Mapping[str, Any], inputs: Mapping[str, Array]
+        self, sequence: CallSequence, runtimes: Mapping[str, Any], inputs: Mapping[str, Array]
     ) -> None:
-        self.route = route
+        self.sequence = sequence
         self._steps: list[tuple[Call, list[tuple[int, Call, int]]]] = []
         values = dict(inputs)
-        makers: dict[str, tuple[Call, int]] = {}
-        for step in route.steps:
+        producers: dict[str, tuple[Call, int]] = {}
+        for step in sequence.steps:
             graph = step.entry.graph
             with runtime_errors(f"{step.model.label}: {step.entry.signature}", _REMEDY):
                 call = Call(runtimes[step.device], graph.index, graph.inputs)
                 call.prepare([values[wire] for wire in step.inputs]).invoke()
                 for wire, tensor in zip(step.outputs, graph.outputs, strict=True):
                     values[wire] = call.copy(tensor)
-                    makers[wire] = call, tensor
+                    producers[wire] = call, tensor
             # Strings have no view, and the runtime keeps an input from one call to the next.
             moves = [
-                (tensor, *makers[wire])
+                (tensor, *producers[wire])
                 for wire, tensor in zip(step.inputs, graph.inputs, strict=True)
-                if wire in makers and values[wire].size and values[wire].dtype.kind not in "OSU"
+                if wire in producers and values[wire].size and values[wire].dtype.kind not in "OSU"
             ]
             self._steps.append((call, moves))
 
     def run(self) -> list[int]:
         """The clock at the start, and then after each step's moves and after its call."""
         clock = time.perf_counter_ns
-        marks = [clock()]
+        timestamps = [clock()]
         for call, moves in self._steps:
-            for tensor, maker, made in moves:
-                call.set(tensor, maker.view(made))
-            marks.append(clock())
+            for tensor, producer, produced in moves:
+                call.set(tensor, producer.view(produced))
+            timestamps.append(clock())
             call.invoke()
-            marks.append(clock())
-        return marks
+            timestamps.append(clock())
+        return timestamps
 
 
-def load_routes(
+def load_sequences(
     program: Program, backends: Mapping[str, Backend], data: Data | None
-) -> dict[str | None, LoadedRoute]:
+) -> dict[str | None, LoadedSequence]:
     runtimes = {}
     for device, model in program.models.items():
         with runtime_errors(model.label, _REMEDY):
@@ -107,7 +107,9 @@ def load_routes(
     loaded = {}
     for entry, inputs in first_sample(_Interface(program), data).items():
         wires = dict(zip((tensor.name for tensor in entry.graph.tensors), inputs, strict=True))
-        loaded[entry.signature] = LoadedRoute(program.routes[entry.signature], runtimes, wires)
+        loaded[entry.signature] = LoadedSequence(
+            program.sequences[entry.signature], runtimes, wires
+        )
     return loaded
 
 
@@ -116,13 +118,13 @@ class _Interface:
 
     def __init__(self, program: Program) -> None:
         self.label = program.label
-        self.entries = [self._entry(*pair) for pair in program.routes.items()]
+        self.entries = [self._entry(*pair) for pair in program.sequences.items()]
 
     @staticmethod
-    def _entry(signature: str | None, route: Route) -> Entry:
+    def _entry(signature: str | None, sequence: CallSequence) -> Entry:
         tensors: dict[str, Tensor] = {}
-        inputs = set(route.inputs)
-        for step in route.steps:
+        inputs = set(sequence.inputs)
+        for step in sequence.steps:
             graph = step.entry.graph
             for wire, index in zip(step.inputs, graph.inputs, strict=True):
                 if wire in inputs:
@@ -166,29 +168,33 @@ def run(
         raise TacError(f"--runs is {runs}; give 1 or more")
     program = open_schedule(Path(folder))
     backends = backends_for(program, devices or {}, threads)
-    routes = load_routes(program, backends, data)
+    sequences = load_sequences(program, backends, data)
     with runtime_errors(program.label, _REMEDY):
-        timings = [_time(signature, route, runs) for signature, route in routes.items()]
+        timings = [_time(signature, sequence, runs) for signature, sequence in sequences.items()]
     profiled = {device: backend.to_json() for device, backend in program.runtimes.items()}
     return Execution(
         {device: str(backend) for device, backend in backends.items()},
-        [device for device, own in backends.items() if profiled.get(device) != own.to_json()],
+        [
+            device
+            for device, backend in backends.items()
+            if profiled.get(device) != backend.to_json()
+        ],
         timings,
     )
 
 
-def _time(signature: str | None, loaded: LoadedRoute, runs: int | None) -> Timing:
-    marks: list[list[int]] = []
+def _time(signature: str | None, loaded: LoadedSequence, runs: int | None) -> Timing:
+    timestamps: list[list[int]] = []
     end = time.monotonic() + _SECONDS
-    while len(marks) < (runs or (_MOST_RUNS if time.monotonic() < end else _LEAST_RUNS)):
-        marks.append(loaded.run())
-    spans = np.diff(marks, axis=1) / 1e3
+    while len(timestamps) < (runs or (_MAX_RUNS if time.monotonic() < end else _MIN_RUNS)):
+        timestamps.append(loaded.run())
+    spans = np.diff(timestamps, axis=1) / 1e3
     # Whole runs are kept or dropped, so that the parts add up to the total.
-    quickest = np.argsort(spans.sum(axis=1))[: max(len(marks) // 2, 1)]
+    quickest = np.argsort(spans.sum(axis=1))[: max(len(timestamps) // 2, 1)]
     pairs = spans[quickest].mean(axis=0).reshape(-1, 2).tolist()
     partitions = [
         PartitionTime(step.entry.signature or "", step.device, moves, call, step.predicted_us)
-        for step, (moves, call) in zip(loaded.route.steps, pairs, strict=True)
+        for step, (moves, call) in zip(loaded.sequence.steps, pairs, strict=True)
     ]
     total = sum(partition.moves_us + partition.measured_us for partition in partitions)
-    return Timing(signature, len(marks), partitions, total, loaded.route.predicted_us)
+    return Timing(signature, len(timestamps), partitions, total, loaded.sequence.predicted_us)

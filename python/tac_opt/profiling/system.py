@@ -1,4 +1,4 @@
-"""States findings as a system config."""
+"""States measurements as a system config."""
 
 import json
 import platform
@@ -9,9 +9,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from tac_opt.profiling.bench import Findings
 from tac_opt.profiling.fitting import Times, cost_model_of, rounded
-from tac_opt.profiling.forms import Form
+from tac_opt.profiling.measuring import DeviceMeasurements
+from tac_opt.profiling.workloads import Workload
 from tac_opt.support.errors import TacError
 
 
@@ -28,31 +28,33 @@ def describe_machine() -> dict[str, str]:
 
 def device_of(
     name: str,
-    own: Findings,
+    device: DeviceMeasurements,
     times: Times,
-    aliases: Mapping[Form, Form],
+    aliases: Mapping[Workload, Workload],
     is_host: bool,
     record: Mapping[str, Any],
 ) -> dict[str, Any]:
     """A host takes every op, as the built-in kernels run those that a delegate leaves."""
     target: Any = "cpu"
-    if not is_host and (own.backend.delegate or own.backend.kernels == "xnnpack"):
-        target = _target_of(times, own.delegated) if own.backend.delegate else "xnnpack"
-        times = {form: time for form, time in times.items() if form in own.delegated}
+    if not is_host and (device.backend.delegate or device.backend.kernels == "xnnpack"):
+        target = _target_of(times, device.delegated) if device.backend.delegate else "xnnpack"
+        times = {workload: time for workload, time in times.items() if workload in device.delegated}
     if not times:
         raise TacError(
-            f"device {name}: {own.backend} ran none of the ops; give a model that it supports"
+            f"device {name}: {device.backend} ran none of the ops; give a model that it supports"
         )
-    costs = {"profile": dict(record), "launch_us": rounded(own.overheads.launch_us)}
+    costs = {"profile": dict(record), "launch_us": rounded(device.overheads.launch_us)}
     return {
         "name": name,
-        "runtime": own.backend.to_json(),
+        "runtime": device.backend.to_json(),
         "target": target,
         "cost_model": costs | cost_model_of(times, aliases),
     }
 
 
-def link_of(ends: list[str], first: Findings, second: Findings) -> dict[str, Any]:
+def link_of(
+    ends: list[str], first: DeviceMeasurements, second: DeviceMeasurements
+) -> dict[str, Any]:
     a, b = first.overheads, second.overheads
     copying = (a.copy_us_per_byte + b.copy_us_per_byte) / 2
     us_per_byte = copying + a.boundary_us_per_byte + b.boundary_us_per_byte
@@ -63,10 +65,10 @@ def link_of(ends: list[str], first: Findings, second: Findings) -> dict[str, Any
     }
 
 
-def _target_of(tried: Collection[Form], taken: Collection[Form]) -> dict[str, Any]:
+def _target_of(tried: Collection[Workload], taken: Collection[Workload]) -> dict[str, Any]:
     votes: dict[tuple[str, str], int] = defaultdict(int)
-    for form in tried:
-        votes[form.kind, form.precision] += 1 if form in taken else -1
+    for workload in tried:
+        votes[workload.kind, workload.precision] += 1 if workload in taken else -1
     precisions = defaultdict(list)
     for (kind, precision), lead in sorted(votes.items()):
         if lead >= 0 and not kind.startswith("builtin_"):
@@ -78,12 +80,12 @@ def _target_of(tried: Collection[Form], taken: Collection[Form]) -> dict[str, An
     reason = "a precision that the delegate took when it was profiled"
     rules: dict[str, Any] = {k: {"require": {reason: test}} for k, test in conditions.items()}
     if "custom" in rules:
-        codes = {form.values["op.kind"] for form in taken if form.kind == "custom"}
+        codes = {workload.values["op.kind"] for workload in taken if workload.kind == "custom"}
         rules["custom"]["custom_codes"] = sorted(codes)
     return {
         "unverified": [
             "An op is accepted in each precision in which the delegate took at least half of the "
-            "forms tried. Its limits on shapes and options are not known."
+            "workloads tried. Its limits on shapes and options are not known."
         ],
         "ops": rules,
     }

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Family:
     #: The first is the one to keep where there are too few measurements for more.
     terms: tuple[str, ...]
-    #: Forms that kernels treat apart. An op belongs to the first that holds.
+    #: Workloads that kernels treat apart. An op belongs to the first that holds.
     conditions: tuple[str, ...] = ()
 
 

@@ -21,7 +21,7 @@ METHOD = (
 
 _SAMPLE_SECONDS = 50e-6
 _PASS_SECONDS = 2e-3
-_LEAST_SAMPLES = 3
+_MIN_SAMPLES = 3
 _KEPT_PASSES = 2
 
 Key = TypeVar("Key")
@@ -33,7 +33,7 @@ def measure(
     jobs: Mapping[Key, Job],
     passes: int = DEFAULT_PASSES,
     *,
-    most_seconds: float = math.inf,
+    max_seconds: float = math.inf,
     progress: bool = False,
 ) -> tuple[dict[Key, float], int]:
     """Microseconds for each job that runs, and the number of passes that there was time for."""
@@ -48,12 +48,12 @@ def measure(
                 if (done == 1 or medians[key]) and (call := jobs[key]()):
                     medians[key].append(_median_us(call))
                 bar.update()
-            if (time.monotonic() - start) * (done + 1) / done > most_seconds:
+            if (time.monotonic() - start) * (done + 1) / done > max_seconds:
                 break
-    return {key: trimmed(times) for key, times in medians.items() if times}, done
+    return {key: mean_of_fastest(times) for key, times in medians.items() if times}, done
 
 
-def trimmed(times: list[float]) -> float:
+def mean_of_fastest(times: list[float]) -> float:
     return statistics.fmean(sorted(times)[:_KEPT_PASSES])
 
 
@@ -66,7 +66,7 @@ def _median_us(call: Callable[[], object]) -> float:
     batch = range(math.ceil(_SAMPLE_SECONDS / max(clock() - start, 1e-7)))
     samples: list[float] = []
     end = clock() + _PASS_SECONDS
-    while len(samples) < _LEAST_SAMPLES or clock() < end:
+    while len(samples) < _MIN_SAMPLES or clock() < end:
         start = clock()
         for _ in batch:
             call()

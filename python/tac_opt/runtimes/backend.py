@@ -12,7 +12,7 @@ import numpy as np
 from tac_opt.litert import KERNELS, Array, interpreter, load
 from tac_opt.support.errors import TacError, one_line
 
-MOST_THREADS = 1024
+MAX_THREADS = 1024
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Backend:
             raise TacError(
                 f"there are no kernels '{self.kernels}'; choose from {', '.join(KERNELS)}"
             )
-        if not 1 <= self.threads <= MOST_THREADS:
-            raise TacError(f"--threads is {self.threads}; give 1 to {MOST_THREADS}")
+        if not 1 <= self.threads <= MAX_THREADS:
+            raise TacError(f"--threads is {self.threads}; give 1 to {MAX_THREADS}")
 
     @staticmethod
     def parse(text: str, threads: int = 1) -> "Backend":
@@ -127,5 +127,5 @@ class Call:
         )
 
 
-def all_in_turn(calls: Sequence[Call]) -> Callable[[], object]:
+def invoke_all(calls: Sequence[Call]) -> Callable[[], object]:
     return calls[0].invoke if len(calls) == 1 else lambda: [call.invoke() for call in calls]

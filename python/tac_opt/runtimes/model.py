@@ -17,7 +17,7 @@ from tac_opt.support.inputs import require_file
 from tac_opt.support.outputs import PathLike
 
 # A mapping holds a file descriptor, which is not worth it for less.
-_LEAST_MAPPED_BYTES = 16 << 20
+_MIN_MAPPED_BYTES = 16 << 20
 OP_NAMES = {
     code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
 }
@@ -44,7 +44,7 @@ class Tensor:
     type: str
     shape: tuple[int, ...]
     #: The shape, with -1 for each open size.
-    pattern: tuple[int, ...]
+    shape_signature: tuple[int, ...]
     data: Array | None
 
     @property
@@ -64,14 +64,14 @@ class Tensor:
         parameters = self.table.quantization
         return self.type, list(parameters.scale), _integers(parameters.zeroPoint)
 
-    def real(self, value: Array) -> Array:
+    def dequantize(self, value: Array) -> Array:
         """The numbers that a stored value stands for."""
         if not self.is_quantized:
             return value
         scale, zero_point = self._parameters(value.ndim)
         return np.asarray((value - zero_point) * scale, np.float32)
 
-    def stored(self, real: Array) -> Array:
+    def to_storage(self, real: Array) -> Array:
         """The inverse of `real`."""
         if self.type == "string":
             return np.char.encode(real) if real.dtype.kind == "U" else real
@@ -149,12 +149,12 @@ class Entry:
 
 
 class Model:
-    def __init__(self, path: PathLike, label: str | None = None, *, is_own: bool = False) -> None:
-        """`label` stands for the path in messages. `is_own` is for a file that we just wrote."""
+    def __init__(self, path: PathLike, label: str | None = None, *, trusted: bool = False) -> None:
+        """`label` stands for the path in messages. `trusted` is for a file that we just wrote."""
         self.path = Path(path)
         self.label = label or str(path)
         self._content = self._read()
-        if not is_own:
+        if not trusted:
             # Only tac-opt checks offsets and references, and can say what another kind of file is.
             compile_model(path, "--list-ops", "--drop-unknown-fields", job="read")
         if self._content[4:8] != b"TFL3":
@@ -203,7 +203,7 @@ class Model:
             if self.path.is_dir():
                 return b""
             require_file(self.path)
-            if self.path.stat().st_size < _LEAST_MAPPED_BYTES:
+            if self.path.stat().st_size < _MIN_MAPPED_BYTES:
                 return self.path.read_bytes()
             with self.path.open("rb") as stream:
                 return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ)
@@ -221,9 +221,9 @@ class Model:
             is_inline = buffer.data is not None and len(buffer.data) > 0
             data = buffer.data if is_inline else self._bytes_at(buffer.offset, buffer.size)
         shape = tuple(_integers(table.shape))
-        pattern = tuple(_integers(table.shapeSignature)) or shape
+        shape_signature = tuple(_integers(table.shapeSignature)) or shape
         kind = _TYPE_NAMES.get(table.type, "unknown")
-        return Tensor(table, _text(table.name), kind, shape, pattern, data)
+        return Tensor(table, _text(table.name), kind, shape, shape_signature, data)
 
     def _op(self, table: Any) -> Op:
         code = self.root.operatorCodes[table.opcodeIndex]

@@ -9,8 +9,8 @@ import numpy as np
 
 from tac_opt.litert import Array, load, read_tensor, runtime_errors
 from tac_opt.runtimes.backend import Backend, Call
+from tac_opt.runtimes.call_sequence import CallSequence, Step
 from tac_opt.runtimes.model import Entry, Model, Tensor
-from tac_opt.runtimes.route import Route, Step
 from tac_opt.runtimes.schedule import read_schedule
 from tac_opt.support.errors import TacError
 
@@ -19,62 +19,70 @@ from tac_opt.support.errors import TacError
 class Program:
     label: str
     #: By signature.
-    routes: dict[str | None, Route]
+    sequences: dict[str | None, CallSequence]
     is_one_file: bool
     #: By device, in a schedule: its model, and the back end that its costs were measured on.
     models: dict[str, Model] = field(default_factory=dict)
     runtimes: dict[str, Backend] = field(default_factory=dict)
 
-    def route_for(self, source: Model, entry: Entry) -> Route:
-        route = self.routes.get(entry.signature)
+    def sequence_for(self, source: Model, entry: Entry) -> CallSequence:
+        sequence = self.sequences.get(entry.signature)
         name = f"signature '{entry.signature}'" if entry.signature else "unnamed entry"
         remedy = f"name an output that tac-opt made from {source.label}"
-        if route is None:
+        if sequence is None:
             raise TacError(f"{self.label}: it lacks the source's {name}; {remedy}")
         counts = len(entry.graph.inputs), len(entry.graph.outputs)
-        if (len(route.inputs), len(route.outputs)) != counts:
+        if (len(sequence.inputs), len(sequence.outputs)) != counts:
             raise TacError(f"{self.label}: the {name} has other inputs or outputs; {remedy}")
-        for index, tensor in _input_counterparts(entry, route):
-            if entry.graph.tensors[index].pattern != tensor.pattern:
+        for index, tensor in _matching_inputs(entry, sequence):
+            if entry.graph.tensors[index].shape_signature != tensor.shape_signature:
                 raise TacError(f"{self.label}: input '{tensor.name}' has another shape; {remedy}")
-        return route
+        return sequence
 
     def fix_input_shapes_of(self, source: Model) -> None:
         """Gives the source's inputs the sizes that `--input-shape` fixed in this program."""
         for entry in source.entries:
-            route = self.routes.get(entry.signature)
-            for index, fixed in _input_counterparts(entry, route) if route else ():
-                own = entry.graph.tensors[index]
-                has_rank = own.shape or own.table.hasRank
-                if -1 not in fixed.pattern and (len(own.shape) == len(fixed.shape) or not has_rank):
+            sequence = self.sequences.get(entry.signature)
+            for index, fixed in _matching_inputs(entry, sequence) if sequence else ():
+                original = entry.graph.tensors[index]
+                has_rank = original.shape or original.table.hasRank
+                if -1 not in fixed.shape_signature and (
+                    len(original.shape) == len(fixed.shape) or not has_rank
+                ):
                     entry.graph.tensors[index] = replace(
-                        own, shape=fixed.shape, pattern=fixed.pattern
+                        original, shape=fixed.shape, shape_signature=fixed.shape_signature
                     )
 
 
-def _input_counterparts(entry: Entry, route: Route) -> Iterator[tuple[int, Tensor]]:
+def _matching_inputs(entry: Entry, sequence: CallSequence) -> Iterator[tuple[int, Tensor]]:
     """Each input of the source's entry, with each tensor that takes it in a step."""
-    indices = dict(zip(route.inputs, entry.graph.inputs, strict=False))
-    for step in route.steps:
+    indices = dict(zip(sequence.inputs, entry.graph.inputs, strict=False))
+    for step in sequence.steps:
         for wire, index in zip(step.inputs, step.entry.graph.inputs, strict=True):
             if wire in indices:
                 yield indices[wire], step.entry.graph.tensors[index]
 
 
 def open_schedule(folder: Path) -> Program:
-    own = read_schedule(folder)
+    schedule = read_schedule(folder)
     return Program(
-        str(folder), own.routes, is_one_file=False, models=own.models, runtimes=own.runtimes
+        str(folder),
+        schedule.sequences,
+        is_one_file=False,
+        models=schedule.models,
+        runtimes=schedule.runtimes,
     )
 
 
 def flat_program(model: Model) -> Program:
-    routes = {}
+    sequences = {}
     for entry in model.entries:
         inputs = [f"input{index}" for index in range(len(entry.graph.inputs))]
         outputs = [f"output{index}" for index in range(len(entry.graph.outputs))]
-        routes[entry.signature] = Route(inputs, outputs, [Step(model, entry, inputs, outputs)])
-    return Program(model.label, routes, is_one_file=True)
+        sequences[entry.signature] = CallSequence(
+            inputs, outputs, [Step(model, entry, inputs, outputs)]
+        )
+    return Program(model.label, sequences, is_one_file=True)
 
 
 class Interpreters:

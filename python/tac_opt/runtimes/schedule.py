@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tac_opt.litert import KERNELS
-from tac_opt.runtimes.backend import MOST_THREADS, Backend
+from tac_opt.runtimes.backend import MAX_THREADS, Backend
+from tac_opt.runtimes.call_sequence import CallSequence, Step
 from tac_opt.runtimes.model import Entry, Model
-from tac_opt.runtimes.route import Route, Step
 from tac_opt.support.errors import quoted
 from tac_opt.support.inputs import read_json
 from tac_opt.support.json_fields import Field
 from tac_opt.support.outputs import PathLike
 
 _REMEDY = "write the folder with tac-opt --emit-devices"
-_MOST_DEVICES = 256
-_MOST_ITEMS = 1_000_000
-_MOST_US = 1e18
+_MAX_DEVICES = 256
+_MAX_ITEMS = 1_000_000
+_MAX_US = 1e18
 _SHARED_KEYS = ("signature", "inputs", "outputs", "predicted_us")
 
 #: A device's model, and its entries by signature.
@@ -27,7 +27,7 @@ _Device = tuple[Model, dict[str, Entry]]
 @dataclass
 class Schedule:
     #: By signature.
-    routes: dict[str | None, Route]
+    sequences: dict[str | None, CallSequence]
     #: By device.
     models: dict[str, Model]
     runtimes: dict[str, Backend]
@@ -47,19 +47,19 @@ def read_schedule(folder: Path) -> Schedule:
         device: (model, {entry.signature: entry for entry in model.entries if entry.signature})
         for device, model in models.items()
     }
-    routes: dict[str | None, Route] = {}
-    for entry in root["entries"].items(_MOST_ITEMS):
+    sequences: dict[str | None, CallSequence] = {}
+    for entry in root["entries"].items(_MAX_ITEMS):
         entry.allow(*_SHARED_KEYS, "subgraph", "signature_inputs", "signature_outputs", "steps")
         signature = None if entry["signature"].value is None else entry["signature"].text()
-        if signature in routes:
+        if signature in sequences:
             raise entry["signature"].error("an earlier entry has it too")
-        routes[signature] = _route(entry, devices)
-    if not routes:
+        sequences[signature] = _call_sequence(entry, devices)
+    if not sequences:
         raise root["entries"].error("it is empty")
     listed = root.get("runtimes")
-    runtimes = listed.members(_MOST_DEVICES) if listed else {}
+    runtimes = listed.members(_MAX_DEVICES) if listed else {}
     backends = {device: _backend(runtime) for device, runtime in runtimes.items()}
-    return Schedule(routes, models, backends)
+    return Schedule(sequences, models, backends)
 
 
 def _root(folder: Path) -> Field:
@@ -72,7 +72,7 @@ def _root(folder: Path) -> Field:
 
 
 def _files(root: Field, folder: Path) -> dict[str, Path]:
-    names = root["files"].members(_MOST_DEVICES)
+    names = root["files"].members(_MAX_DEVICES)
     return {device: folder / _file_name(name) for device, name in names.items()}
 
 
@@ -88,21 +88,21 @@ def _backend(runtime: Field) -> Backend:
     delegate = runtime.get("delegate")
     return Backend(
         runtime["kernels"].choice("set of kernels", KERNELS),
-        runtime["threads"].integer(1, MOST_THREADS),
+        runtime["threads"].integer(1, MAX_THREADS),
         delegate.text() if delegate else None,
     )
 
 
-def _route(scheduled: Field, devices: Mapping[str, _Device]) -> Route:
-    inputs = [wire.text() for wire in scheduled["inputs"].items(_MOST_ITEMS)]
+def _call_sequence(scheduled: Field, devices: Mapping[str, _Device]) -> CallSequence:
+    inputs = [wire.text() for wire in scheduled["inputs"].items(_MAX_ITEMS)]
     steps, wires = [], set(inputs)
-    for field in scheduled["steps"].items(_MOST_ITEMS):
+    for field in scheduled["steps"].items(_MAX_ITEMS):
         steps.append(_step(field, devices))
         if missing := set(steps[-1].inputs) - wires:
             raise field.error(f"no input or earlier step gives it {quoted(min(missing))}")
         wires.update(steps[-1].outputs)
-    outputs = [wire.choice("wire", wires) for wire in scheduled["outputs"].items(_MOST_ITEMS)]
-    return Route(inputs, outputs, steps, _predicted_us(scheduled))
+    outputs = [wire.choice("wire", wires) for wire in scheduled["outputs"].items(_MAX_ITEMS)]
+    return CallSequence(inputs, outputs, steps, _predicted_us(scheduled))
 
 
 def _step(scheduled: Field, devices: Mapping[str, _Device]) -> Step:
@@ -116,4 +116,4 @@ def _step(scheduled: Field, devices: Mapping[str, _Device]) -> Step:
 
 def _predicted_us(scheduled: Field) -> float | None:
     predicted = scheduled.get("predicted_us")
-    return predicted.number(0, _MOST_US) if predicted else None
+    return predicted.number(0, _MAX_US) if predicted else None

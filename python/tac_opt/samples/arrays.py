@@ -13,7 +13,7 @@ from tac_opt.support.errors import TacError, one_line, quoted
 from tac_opt.support.inputs import require_file
 
 # An array of no elements can claim any length.
-_MOST_EMPTY_SAMPLES = 1_000_000
+_MAX_EMPTY_SAMPLES = 1_000_000
 
 
 def read_arrays(
@@ -43,7 +43,7 @@ def read_arrays(
     for name, array in arrays.items():
         if not isinstance(array, np.ndarray):
             raise TacError(f"{file}: {quoted(name)} is not an array; {remedy}")
-        if array.ndim and len(array) > _MOST_EMPTY_SAMPLES and not array.nbytes:
+        if array.ndim and len(array) > _MAX_EMPTY_SAMPLES and not array.nbytes:
             raise TacError(
                 f"{file}: {quoted(name)} claims {len(array)} samples, and holds nothing; {remedy}"
             )

@@ -10,7 +10,7 @@ from tac_opt.samples.loading import Sample
 from tac_opt.support.errors import TacError
 
 
-def informative(samples: Iterable[Sample], label: str) -> Iterator[Sample]:
+def checked_samples(samples: Iterable[Sample], label: str) -> Iterator[Sample]:
     """Passes them on, and fails after the last if an input was always NaN, or all were zero."""
     # By entry and position, for each input that has had an element.
     has_number: dict[tuple[Entry, int], bool] = {}
@@ -42,4 +42,4 @@ def _is_zero(tensor: Tensor, value: Array) -> bool:
     """For a quantized input, a stored zero counts as well as the zero point."""
     if value.dtype.kind not in "biufc":
         return not value.size
-    return not (np.nan_to_num(value).any() and tensor.real(value).any())
+    return not (np.nan_to_num(value).any() and tensor.dequantize(value).any())

@@ -26,7 +26,7 @@ Data = PathLike | Iterable[Mapping[str, ArrayLike] | ArrayLike]
 Sample = dict[Entry, list[Array]]
 
 # No file name is longer.
-_MOST_DIGITS = 255
+_MAX_DIGITS = 255
 
 
 class Interface(Protocol):
@@ -166,7 +166,7 @@ def sample_files(path: Path) -> list[Path]:
         return [path]
 
     def natural(file: Path) -> tuple[str, str]:
-        return re.sub("[0-9]+", lambda digits: digits[0].zfill(_MOST_DIGITS), file.name), file.name
+        return re.sub("[0-9]+", lambda digits: digits[0].zfill(_MAX_DIGITS), file.name), file.name
 
     # macOS leaves a hidden ._NAME beside each file that it copies.
     files = (file for file in path.glob("[!.]*") if file.suffix.lower() in (".npy", ".npz"))
@@ -179,8 +179,8 @@ def _bind(label: str, model: Interface, available: Collection[str]) -> dict[Entr
     missing = []
     for entry in model.entries:
         keys = []
-        for tensor, own_name in zip(entry.graph.inputs, entry.input_names, strict=True):
-            names = [own_name, entry.graph.tensors[tensor].name]
+        for tensor, input_name in zip(entry.graph.inputs, entry.input_names, strict=True):
+            names = [input_name, entry.graph.tensors[tensor].name]
             names += ["x"] if len(entry.graph.inputs) == 1 else []
             prefixed = [f"{entry.signature}/{name}" for name in names if entry.signature]
             if found := [name for name in prefixed + names if name in available]:
@@ -244,7 +244,7 @@ def _converted(
 
 def _fit(shape: tuple[int, ...], tensor: Tensor) -> tuple[int, ...] | None:
     """The shape in which the input takes such a sample, if it does."""
-    pattern = tensor.pattern
+    pattern = tensor.shape_signature
     for candidate in (shape, (1, *shape), shape[1:] if shape[:1] == (1,) else shape):
         if len(candidate) == len(pattern) and all(
             wanted in (-1, size) for wanted, size in zip(pattern, candidate, strict=True)
@@ -264,7 +264,7 @@ def _input(place: str, value: ArrayLike, tensor: Tensor) -> Array:
     if (shape := _fit(array.shape, tensor)) is None:
         raise TacError(
             f"{place}: its shape is {list(array.shape)}, but input '{tensor.name}' takes "
-            f"{list(tensor.pattern)}; stack samples of that shape along a first axis"
+            f"{list(tensor.shape_signature)}; stack samples of that shape along a first axis"
         )
     return _cast(place, array, tensor).reshape(shape)
 
@@ -284,7 +284,7 @@ def _cast(place: str, array: Array, tensor: Tensor) -> Array:
         if array.dtype.kind in "mMV" or (array.dtype.kind == "c" and "complex" not in tensor.type):
             raise TypeError("not real numbers")
         return np.array(
-            array if array.dtype.name == tensor.type else tensor.stored(array), order="C"
+            array if array.dtype.name == tensor.type else tensor.to_storage(array), order="C"
         )
     except (OverflowError, TypeError, ValueError) as error:
         raise TacError(

@@ -18,7 +18,7 @@ STREAM, FRESH = "stream", "fresh"
 
 
 @dataclass(frozen=True)
-class Feed:
+class FeedMode:
     """One way to go through the samples."""
 
     #: STREAM or FRESH where a model is fed in both ways, and else None.
@@ -41,12 +41,12 @@ class Feed:
             yield is_fresh, calls
 
 
-def feeds_for(model: Model, reset_every: int | None) -> list[Feed]:
+def feed_modes_for(model: Model, reset_every: int | None) -> list[FeedMode]:
     if reset_every is not None:
         if reset_every < 0:
             raise TacError(f"--reset-every is {reset_every}; give 0 or more")
-        return [Feed(None, reset_every)]
-    return [Feed(STREAM, 0), Feed(FRESH, 1)] if model.has_variables else [Feed(None, 0)]
+        return [FeedMode(None, reset_every)]
+    return [FeedMode(STREAM, 0), FeedMode(FRESH, 1)] if model.has_variables else [FeedMode(None, 0)]
 
 
 def _resets(entry: Entry) -> bool:

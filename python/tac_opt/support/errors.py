@@ -4,7 +4,7 @@ import difflib
 import sys
 from collections.abc import Iterable
 
-_MOST_QUOTED_CHARACTERS = 200
+_MAX_QUOTED_CHARACTERS = 200
 
 
 class TacError(Exception):
@@ -21,13 +21,15 @@ def one_line(error: object) -> str:
 
 
 def quoted(text: str) -> str:
-    is_long = len(text) > _MOST_QUOTED_CHARACTERS
-    return f"'{text[:_MOST_QUOTED_CHARACTERS]}{'...' * is_long}'"
+    is_long = len(text) > _MAX_QUOTED_CHARACTERS
+    return f"'{text[:_MAX_QUOTED_CHARACTERS]}{'...' * is_long}'"
 
 
-def nearest(name: str, choices: Iterable[str], likeness: float = 0.6) -> str | None:
-    by_lower = {choice.lower()[:_MOST_QUOTED_CHARACTERS]: choice for choice in choices}
-    found = difflib.get_close_matches(name.lower()[:_MOST_QUOTED_CHARACTERS], by_lower, 1, likeness)
+def nearest(name: str, choices: Iterable[str], similarity: float = 0.6) -> str | None:
+    by_lower = {choice.lower()[:_MAX_QUOTED_CHARACTERS]: choice for choice in choices}
+    found = difflib.get_close_matches(
+        name.lower()[:_MAX_QUOTED_CHARACTERS], by_lower, 1, similarity
+    )
     return by_lower[found[0]] if found else None
 
 

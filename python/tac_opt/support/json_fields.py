@@ -35,11 +35,11 @@ class Field:
             if key not in keys:
                 raise self.error(f"there is no key {quoted(key)}{hint(key, keys)}")
 
-    def members(self, most: int) -> dict[str, "Field"]:
-        return {key: self[key] for key in self._limited(self._as(dict, "an object"), most)}
+    def members(self, maximum: int) -> dict[str, "Field"]:
+        return {key: self[key] for key in self._limited(self._as(dict, "an object"), maximum)}
 
-    def items(self, most: int) -> list["Field"]:
-        values = self._limited(self._as(list, "a list"), most)
+    def items(self, maximum: int) -> list["Field"]:
+        values = self._limited(self._as(list, "a list"), maximum)
         return [replace(self, value=v, path=f"{self.path}[{i}]") for i, v in enumerate(values)]
 
     def text(self) -> str:
@@ -50,13 +50,13 @@ class Field:
             raise self.error(f"there is no {what} {quoted(text)}{hint(text, choices)}")
         return text
 
-    def number(self, least: float, most: float) -> float:
-        if type(self.value) not in (int, float) or not least <= self.value <= most:
-            raise self.error(f"it must be a number from {least:g} to {most:g}")
+    def number(self, minimum: float, maximum: float) -> float:
+        if type(self.value) not in (int, float) or not minimum <= self.value <= maximum:
+            raise self.error(f"it must be a number from {minimum:g} to {maximum:g}")
         return float(self.value)
 
-    def integer(self, least: int, most: int) -> int:
-        if not (number := self.number(least, most)).is_integer():
+    def integer(self, minimum: int, maximum: int) -> int:
+        if not (number := self.number(minimum, maximum)).is_integer():
             raise self.error("it must be a whole number")
         return int(number)
 
@@ -65,7 +65,7 @@ class Field:
             raise self.error(f"it must be {description}")
         return self.value
 
-    def _limited(self, values: Collection[T], most: int) -> Collection[T]:
-        if len(values) > most:
-            raise self.error(f"it has {len(values)} items, over the limit of {most}")
+    def _limited(self, values: Collection[T], maximum: int) -> Collection[T]:
+        if len(values) > maximum:
+            raise self.error(f"it has {len(values)} items, over the limit of {maximum}")
         return values

@@ -12,7 +12,7 @@ from tac_opt.support.errors import TacError
 
 PathLike = str | os.PathLike[str]
 
-_DRAFT_PREFIX = ".tac-"
+_TEMPORARY_PREFIX = ".tac-"
 # What is read from a folder of samples, or of device models.
 _READ_FROM_FOLDERS = (".npy", ".npz", ".tflite", "schedule.json")
 
@@ -28,12 +28,14 @@ def check_output(output: PathLike, *inputs: object) -> None:
         if path.exists() and not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
         if not _is_special(path):
-            with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent) as folder:
+            with tempfile.TemporaryDirectory(prefix=_TEMPORARY_PREFIX, dir=target.parent) as folder:
                 Path(folder, target.name).touch()
 
 
 @contextmanager
-def staged(output: PathLike | None, *inputs: object) -> Iterator[Callable[[str], None] | None]:
+def atomic_output(
+    output: PathLike | None, *inputs: object
+) -> Iterator[Callable[[str], None] | None]:
     """Gives a function that drafts `output`, if there is one. A bad path fails before any work.
 
     The draft takes the file's place only if the block succeeds, so nested outputs fail together.
@@ -43,29 +45,29 @@ def staged(output: PathLike | None, *inputs: object) -> Iterator[Callable[[str],
         return
     check_output(output, *inputs)
     path, target = Path(output), Path(os.path.realpath(output))
-    draft: Path | None = None
+    temporary: Path | None = None
 
     def write(text: str) -> None:
-        nonlocal draft
+        nonlocal temporary
         with _write_errors(path):
             if _is_special(path):
                 path.write_text(text, "utf-8")
                 return
-            folder = tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=target.parent)
-            draft = Path(stack.enter_context(folder), target.name)
-            with draft.open("w", encoding="utf-8") as stream:
+            folder = tempfile.TemporaryDirectory(prefix=_TEMPORARY_PREFIX, dir=target.parent)
+            temporary = Path(stack.enter_context(folder), target.name)
+            with temporary.open("w", encoding="utf-8") as stream:
                 stream.write(text)
                 stream.flush()
                 # Some file systems report a full disk only now.
                 os.fsync(stream.fileno())
             with suppress(OSError):
-                shutil.copymode(target, draft)
+                shutil.copymode(target, temporary)
 
     with ExitStack() as stack:
         yield write
-        if draft:
+        if temporary:
             with _write_errors(path):
-                draft.replace(target)
+                temporary.replace(target)
 
 
 def write_scratch(path: Path, content: bytes) -> Path:
@@ -86,7 +88,7 @@ def _is_special(path: Path) -> bool:
 
 
 def _files_among(inputs: Iterable[object]) -> Iterator[Path]:
-    for path in (Path(own) for own in inputs if isinstance(own, str | os.PathLike)):
+    for path in (Path(item) for item in inputs if isinstance(item, str | os.PathLike)):
         yield path
         with suppress(OSError):
             yield from (f for f in path.iterdir() if f.name.lower().endswith(_READ_FROM_FOLDERS))

@@ -12,7 +12,7 @@ from tac_opt.litert import Array
 from tac_opt.runtimes.model import Entry, Model
 from tac_opt.runtimes.program import Interpreters, flat_program
 from tac_opt.samples.loading import Sample
-from tac_opt.samples.streams import Feed
+from tac_opt.samples.streams import FeedMode
 from tac_opt.support.errors import TacError
 from tac_opt.verification.snr import Snr
 
@@ -45,14 +45,14 @@ class Evaluator:
         source: Model,
         samples: Sequence[Sample],
         first_scored: int,
-        feeds: Sequence[Feed],
+        feeds: Sequence[FeedMode],
         kernel_sets: Sequence[str],
         labels: Array | None = None,
     ) -> None:
         """The samples before `first_scored` only build up the state of a stream."""
         self._source, self._samples, self._first_scored = source, samples, first_scored
         self._labels = labels
-        self._expected: dict[tuple[str, Feed], _Outputs] = {}
+        self._expected: dict[tuple[str, FeedMode], _Outputs] = {}
         errors = []
         for kernels in kernel_sets:
             try:
@@ -76,7 +76,7 @@ class Evaluator:
         self._source_top1s = {run: top1 for run, top1 in top1s.items() if run[1] in best}
 
     def score(self, compiled: Path) -> Accuracy:
-        model = Model(compiled, is_own=True)
+        model = Model(compiled, trusted=True)
         worst: dict[tuple[Entry, int], float] = {}
         drops = []
         for run, expected in self._expected.items():
@@ -92,8 +92,8 @@ class Evaluator:
         top1 = None if self.source_top1 is None else self.source_top1 - max(drops)
         return Accuracy(list(worst.values()), top1)
 
-    def _run(self, model: Model, kernels: str, feed: Feed) -> _Outputs:
-        routes, interpreters = flat_program(model).routes, Interpreters(kernels)
+    def _run(self, model: Model, kernels: str, feed: FeedMode) -> _Outputs:
+        sequences, interpreters = flat_program(model).sequences, Interpreters(kernels)
         frames = list(feed.frames(self._samples))
         start = self._first_scored
         while self._source.has_state and not frames[start][0]:
@@ -103,7 +103,7 @@ class Evaluator:
             if is_fresh and self._source.has_state:
                 interpreters.reset()
             for entry, inputs in sample.items():
-                values = routes[entry.signature].run(entry, inputs, interpreters.call)
+                values = sequences[entry.signature].run(entry, inputs, interpreters.call)
                 if index >= self._first_scored:
                     outputs[index] |= {(entry, place): value for place, value in enumerate(values)}
         return outputs
@@ -116,4 +116,4 @@ def _top1(outputs: _Outputs, labels: Array) -> float:
             f"a label is {labels.max()}, but the model's first output has {classes} "
             "scores; count classes from 0"
         )
-    return float(np.mean([own.argmax() for own in scores] == labels[list(outputs)]) * 100)
+    return float(np.mean([row.argmax() for row in scores] == labels[list(outputs)]) * 100)

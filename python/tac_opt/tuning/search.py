@@ -8,23 +8,27 @@ import heapq
 import math
 from collections.abc import Callable, Mapping
 
-from tac_opt.tuning.trials import Position, Recipe, Trial
+from tac_opt.tuning.trials import Position, Trial, TrialConfig
 
 _FINEST_PRICE_RATIO = 1.1
-_MOST_PRICES = 60
-_MOST_CUTS = 24
+_MAX_PRICES = 60
+_MAX_CUTS = 24
 # At the lowest price, all the noise together is worth this share of the plan's time.
 _NEGLIGIBLE = 1e-3
 
 
-#: None if the recipe has no plan, as when a pin needs an op quantized.
-Attempt = Callable[[Recipe], Trial | None]
+#: None if the trial_config has no plan, as when a pin needs an op quantized.
+Attempt = Callable[[TrialConfig], Trial | None]
 
 
 def explore(attempt: Attempt, sensitivities: Mapping[Position, float]) -> None:
     # A rewrite can change the last bits, so only the first is sure to be exact.
-    recipes = Recipe(fixed_flags=("--rewrites=off",)), Recipe(fixed_flags=()), Recipe()
-    slowest = max((trial.predicted_us for trial in map(attempt, recipes) if trial), default=0)
+    baselines = (
+        TrialConfig(fixed_flags=("--rewrites=off",)),
+        TrialConfig(fixed_flags=()),
+        TrialConfig(),
+    )
+    slowest = max((trial.predicted_us for trial in map(attempt, baselines) if trial), default=0)
     shares = sorted(share for share in sensitivities.values() if share)
     if not shares or not slowest:
         return
@@ -33,9 +37,9 @@ def explore(attempt: Attempt, sensitivities: Mapping[Position, float]) -> None:
 
     # A price finds only the corners of the frontier's convex hull. These lie between them.
     ranked = sorted(sensitivities, key=lambda position: -sensitivities[position])
-    counts = {round(len(shares) ** (step / _MOST_CUTS)) for step in range(_MOST_CUTS + 1)}
+    counts = {round(len(shares) ** (step / _MAX_CUTS)) for step in range(_MAX_CUTS + 1)}
     for count in sorted(counts):
-        attempt(Recipe(_short(lowest), frozenset(ranked[:count])))
+        attempt(TrialConfig(_short(lowest), frozenset(ranked[:count])))
 
 
 def _short(price: float) -> float:
@@ -50,14 +54,19 @@ def _search_prices(attempt: Attempt, lowest: float, highest: float) -> None:
     def consider(low: float, high: float) -> None:
         for price in (low, high):
             if price not in trials:
-                trials[price] = attempt(Recipe(price))
-        cheap, dear = trials[low], trials[high]
-        if cheap and dear and cheap.digest != dear.digest and high > low * _FINEST_PRICE_RATIO:
-            gap = abs(dear.predicted_us - cheap.predicted_us)
+                trials[price] = attempt(TrialConfig(price))
+        at_low, at_high = trials[low], trials[high]
+        if (
+            at_low
+            and at_high
+            and at_low.digest != at_high.digest
+            and high > low * _FINEST_PRICE_RATIO
+        ):
+            gap = abs(at_high.predicted_us - at_low.predicted_us)
             heapq.heappush(ranges, (-gap * math.log(high / low), low, high))
 
     consider(_short(lowest), _short(highest))
-    while ranges and len(trials) < _MOST_PRICES:
+    while ranges and len(trials) < _MAX_PRICES:
         _, low, high = heapq.heappop(ranges)
         middle = _short(math.sqrt(low) * math.sqrt(high))
         consider(low, middle)

@@ -16,7 +16,7 @@ Position = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrialConfig:
     price_us: float = 0
     kept: frozenset[Position] = frozenset()
     #: If set, these replace --precision=auto.
@@ -31,7 +31,7 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Trial:
-    recipe: Recipe
+    trial_config: TrialConfig
     #: Of the model's file.
     digest: str
     predicted_us: float
@@ -39,7 +39,7 @@ class Trial:
 
 
 @dataclass
-class Workshop:
+class TrialCompiler:
     model: Model
     calibration: dict[str, Any]
     scheme: str
@@ -69,19 +69,19 @@ class Workshop:
         self._compile(kept, f"--quantize={self.scheme}", "-o", str(self.output))
         return self.output
 
-    def flags_of(self, recipe: Recipe) -> list[str]:
-        has_scheme = recipe.fixed_flags is None and self.scheme != "int8"
-        # tac-opt refuses a flag with two values, and the recipe's own holds.
-        fixed = {flag_name(flag) for flag in recipe.flags}
+    def flags_of(self, trial_config: TrialConfig) -> list[str]:
+        has_scheme = trial_config.fixed_flags is None and self.scheme != "int8"
+        # tac-opt refuses a flag with two values, and the trial_config's own holds.
+        fixed = {flag_name(flag) for flag in trial_config.flags}
         others = [flag for flag in self.flags if flag_name(flag) not in fixed]
-        return [*others, *recipe.flags, *[f"--quantize={self.scheme}"] * has_scheme]
+        return [*others, *trial_config.flags, *[f"--quantize={self.scheme}"] * has_scheme]
 
-    def build(self, recipe: Recipe, *outputs: str) -> None:
-        self._compile(recipe.kept, *self.flags_of(recipe), *outputs)
+    def build(self, trial_config: TrialConfig, *outputs: str) -> None:
+        self._compile(trial_config.kept, *self.flags_of(trial_config), *outputs)
 
-    def attempt(self, recipe: Recipe, *outputs: str) -> Trial:
+    def attempt(self, trial_config: TrialConfig, *outputs: str) -> Trial:
         report = self.scratch / "plan.json"
-        self.build(recipe, "-o", str(self.output), f"--report={report}", *outputs)
+        self.build(trial_config, "-o", str(self.output), f"--report={report}", *outputs)
         plan = json.loads(report.read_bytes())
         quantized = [
             op
@@ -92,7 +92,7 @@ class Workshop:
         ]
         with self.output.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        return Trial(recipe, digest, plan["total_us"], len(quantized))
+        return Trial(trial_config, digest, plan["total_us"], len(quantized))
 
     def _compile(self, kept: Collection[Position], *flags: str) -> None:
         calibration = self.scratch / "calibration.json"

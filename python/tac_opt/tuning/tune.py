@@ -17,22 +17,30 @@ from tac_opt.calibration.ranges import METHODS
 from tac_opt.compiler.indirect_inputs import files_in_flags, files_of_config
 from tac_opt.litert import kernel_sets
 from tac_opt.runtimes.model import Model
-from tac_opt.samples.checks import informative
+from tac_opt.samples.checks import checked_samples
 from tac_opt.samples.loading import Data, Sample, Samples, read_samples
-from tac_opt.samples.streams import feeds_for
+from tac_opt.samples.streams import feed_modes_for
 from tac_opt.support.errors import TacError
-from tac_opt.support.outputs import PathLike, check_output, staged
+from tac_opt.support.outputs import PathLike, atomic_output, check_output
 from tac_opt.tuning.accuracy import Accuracy, Evaluator
 from tac_opt.tuning.labels import labels_for
 from tac_opt.tuning.search import explore
-from tac_opt.tuning.trials import Position, Recipe, Trial, Workshop, flag_name
+from tac_opt.tuning.trials import Position, Trial, TrialCompiler, TrialConfig, flag_name
 
 SCHEMES = ("int8", "uint8", "int16x8")
-_MOST_CALIBRATION_SAMPLES = 200
+_MAX_CALIBRATION_SAMPLES = 200
 _SENSITIVITY_SAMPLES = 16
 _UNUSABLE = 1e10
-_OWN_FLAGS = {"config", "calibration", "precision", "quantize", "noise-price", "o", "emit-devices"}
-_OWN_FLAGS |= {"report", "help", "h", "version", "list-ops", "check-config", "print-config"}
+_RESERVED_FLAGS = {
+    "config",
+    "calibration",
+    "precision",
+    "quantize",
+    "noise-price",
+    "o",
+    "emit-devices",
+}
+_RESERVED_FLAGS |= {"report", "help", "h", "version", "list-ops", "check-config", "print-config"}
 
 T = TypeVar("T")
 
@@ -86,8 +94,8 @@ def tune(
     """`max_top1_drop` is in points. `flags` go to tac-opt, and may hold pins, say."""
     _check(min_snr_db, max_top1_drop, scheme, method)
     wanted = kernel_sets(kernels)
-    if own := [flag for flag in flags if flag_name(flag) in _OWN_FLAGS]:
-        raise TacError(f"--flag={own[0]}: tune sets that itself; leave it out")
+    if reserved := [flag for flag in flags if flag_name(flag) in _RESERVED_FLAGS]:
+        raise TacError(f"--flag={reserved[0]}: tune sets that itself; leave it out")
     if emit_devices and os.path.lexists(emit_devices) and not os.path.isdir(emit_devices):
         raise TacError(f"{emit_devices}: this is a file; name a folder")
     inputs = inputs_of(model, data, config, labels, flags)
@@ -98,36 +106,43 @@ def tune(
     for path in filter(None, (output, report, *overlays_in(flags))):
         check_output(path, *others)
         others.append(path)
-    with staged(calibration_output, *others) as write, tempfile.TemporaryDirectory() as folder:
+    with (
+        atomic_output(calibration_output, *others) as write,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         scratch = Path(folder)
         source = Model(model)
-        feeds = feeds_for(source, reset_every)
-        known, held_out = _split(read_samples(source, data, samples), calibration_samples)
-        fed = known + held_out
+        feeds = feed_modes_for(source, reset_every)
+        calibrating, held_out = _split(read_samples(source, data, samples), calibration_samples)
+        fed = calibrating + held_out
         classes = None
         if labels is not None or max_top1_drop is not None:
             classes = labels_for(data, labels, len(fed), is_cut=samples is not None)
-        passes = (feed.frames(_with_bar(known, "sample", progress)) for feed in feeds)
+        passes = (feed.frames(_with_bar(calibrating, "sample", progress)) for feed in feeds)
         calibration = calibration_of(source, *passes, method=method)
-        evaluator = Evaluator(source, fed, len(known), feeds, wanted, classes)
-        workshop = Workshop(source, calibration, scheme, [f"--config={config}", *flags], scratch)
+        evaluator = Evaluator(source, fed, len(calibrating), feeds, wanted, classes)
+        compiler = TrialCompiler(
+            source, calibration, scheme, [f"--config={config}", *flags], scratch
+        )
         # That form has rules of its own, which change the plan.
-        form = [f"--emit-devices={scratch / 'devices'}"] if emit_devices else []
+        output_flags = [f"--emit-devices={scratch / 'devices'}"] if emit_devices else []
         # A bad config, flag or extension fails here, before the long work.
         named = {"-o": output, "--report": report}
-        drafts = [f"{flag}={scratch / ('x' + Path(p).suffix)}" for flag, p in named.items() if p]
-        workshop.build(Recipe(), *form, *drafts)
+        scratch_outputs = [
+            f"{flag}={scratch / ('x' + Path(p).suffix)}" for flag, p in named.items() if p
+        ]
+        compiler.build(TrialConfig(), *output_flags, *scratch_outputs)
         # A stream is probed at its end, where its state has run on longest.
-        first = max(len(known) - _SENSITIVITY_SAMPLES, 0) if source.has_variables else 0
-        probed = known[: first + _SENSITIVITY_SAMPLES]
-        probe = Evaluator(source, probed, first, feeds, evaluator.kernel_sets[:1])
-        workshop.sensitivities = _sensitivities(workshop, probe, progress)
-        points = _measure_plans(workshop, evaluator, form, progress)
+        first = max(len(calibrating) - _SENSITIVITY_SAMPLES, 0) if source.has_variables else 0
+        quick_samples = calibrating[: first + _SENSITIVITY_SAMPLES]
+        quick_evaluator = Evaluator(source, quick_samples, first, feeds, evaluator.kernel_sets[:1])
+        compiler.sensitivities = _sensitivities(compiler, quick_evaluator, progress)
+        points = _measure_plans(compiler, evaluator, output_flags, progress)
 
         def meets_floor(point: Point) -> bool:
             drop = (evaluator.source_top1 or 0) - (point.top1 or 0)
-            is_clean = min_snr_db is None or point.snr_db >= min_snr_db
-            return is_clean and (max_top1_drop is None or drop <= max_top1_drop + 1e-9)
+            meets_snr = min_snr_db is None or point.snr_db >= min_snr_db
+            return meets_snr and (max_top1_drop is None or drop <= max_top1_drop + 1e-9)
 
         ranked = sorted(points, key=lambda point: (point.predicted_us, -point.snr_db))
         if (chosen := next(filter(meets_floor, ranked), None)) is None:
@@ -135,21 +150,21 @@ def tune(
                 f"{source.label}: no plan meets the floor; a pin may need ops quantized, the "
                 "config may force a rewrite, or the outputs may be random. Lower the floor"
             )
-        recipe = points[chosen]
+        trial_config = points[chosen]
         outputs = {"-o": output, "--emit-devices": emit_devices, "--report": report}
         if write:
-            write(workshop.calibration_text(recipe.kept))
-        workshop.build(recipe, *(f"{flag}={path}" for flag, path in outputs.items() if path))
+            write(compiler.calibration_text(trial_config.kept))
+        compiler.build(trial_config, *(f"{flag}={path}" for flag, path in outputs.items() if path))
     as_written = next((point for point in ranked if points[point].fixed_flags is not None), None)
     return Tuning(
         chosen,
         _frontier(ranked, min_snr_db is not None, max_top1_drop is not None),
         as_written,
         len(points),
-        len(known),
+        len(calibrating),
         len(held_out),
         evaluator.source_top1,
-        workshop.flags_of(recipe),
+        compiler.flags_of(trial_config),
     )
 
 
@@ -187,8 +202,8 @@ def _check(snr: float | None, drop: float | None, scheme: str, method: str) -> N
 
 def _split(samples: Samples, count: int | None) -> tuple[list[Sample], list[Sample]]:
     """Those that calibrate, and those that confirm."""
-    fed = list(informative(samples, samples.label))
-    count = min(len(fed) // 2, _MOST_CALIBRATION_SAMPLES) if count is None else count
+    fed = list(checked_samples(samples, samples.label))
+    count = min(len(fed) // 2, _MAX_CALIBRATION_SAMPLES) if count is None else count
     if not 0 < count < len(fed):
         raise TacError(
             f"{count} of {len(fed)} samples would calibrate, and the rest confirm; each part needs "
@@ -196,9 +211,11 @@ def _split(samples: Samples, count: int | None) -> tuple[list[Sample], list[Samp
         )
     return (
         list(
-            informative(fed[:count], f"{samples.label}: the first {count} samples, which calibrate")
+            checked_samples(
+                fed[:count], f"{samples.label}: the first {count} samples, which calibrate"
+            )
         ),
-        list(informative(fed[count:], f"{samples.label}: the samples after the first {count}")),
+        list(checked_samples(fed[count:], f"{samples.label}: the samples after the first {count}")),
     )
 
 
@@ -208,10 +225,10 @@ def _with_bar(items: Sequence[T], unit: str, progress: bool) -> Iterable[T]:
 
 
 def _sensitivities(
-    workshop: Workshop, evaluator: Evaluator, progress: bool
+    compiler: TrialCompiler, evaluator: Evaluator, progress: bool
 ) -> dict[Position, float]:
     """The noise at the outputs when each op is the only one quantized."""
-    graphs = workshop.model.graphs
+    graphs = compiler.model.graphs
     ops = {(graph.index, index): op for graph in graphs for index, op in enumerate(graph.ops)}
     on_floats = [
         position
@@ -222,37 +239,37 @@ def _sensitivities(
     shares = {}
     for position in _with_bar(on_floats, "op", progress):
         try:
-            shares[position] = evaluator.score(workshop.quantize(ops.keys() - {position})).noise
+            shares[position] = evaluator.score(compiler.quantize(ops.keys() - {position})).noise
         except TacError:
             shares[position] = _UNUSABLE
     return shares
 
 
 def _measure_plans(
-    workshop: Workshop, evaluator: Evaluator, form: list[str], progress: bool
-) -> dict[Point, Recipe]:
-    points: dict[Point, Recipe] = {}
+    compiler: TrialCompiler, evaluator: Evaluator, output_flags: list[str], progress: bool
+) -> dict[Point, TrialConfig]:
+    points: dict[Point, TrialConfig] = {}
     measured: set[str] = set()
 
-    def attempt(recipe: Recipe) -> Trial | None:
+    def attempt(trial_config: TrialConfig) -> Trial | None:
         try:
-            trial = workshop.attempt(recipe, *form)
+            trial = compiler.attempt(trial_config, *output_flags)
         except TacError:
             return None
         if trial.digest not in measured:
             measured.add(trial.digest)
             try:
-                accuracy = evaluator.score(workshop.output)
+                accuracy = evaluator.score(compiler.output)
             except TacError:
                 # Noise can stop a model, as with an index out of range.
                 accuracy = Accuracy([-math.inf], None if evaluator.source_top1 is None else 0)
             point = Point(trial.predicted_us, accuracy.snr_db, accuracy.top1, trial.quantized_ops)
-            points.setdefault(point, recipe)
+            points.setdefault(point, trial_config)
         bar.update()
         return trial
 
     with tqdm(unit="plan", leave=False, disable=None if progress else True) as bar:
-        explore(attempt, workshop.sensitivities)
+        explore(attempt, compiler.sensitivities)
     return points
 
 

@@ -18,10 +18,10 @@ from tqdm import tqdm
 from tac_opt.litert import Array
 from tac_opt.runtimes.model import Entry, Graph, Model, Op
 from tac_opt.runtimes.program import Program
-from tac_opt.runtimes.stepper import DRIVEN_OPS, Run, State, Stepper
+from tac_opt.runtimes.tracing import EMULATED_OPS, State, SubgraphRun, TracingInterpreter
 from tac_opt.samples.loading import Sample
 from tac_opt.support.errors import TacError
-from tac_opt.verification.counterparts import Counterparts, Tracer
+from tac_opt.verification.matching import MatchedTensors, ProgramTracer
 from tac_opt.verification.snr import Snr, difference
 
 DEFAULT_REPLAYS = 200
@@ -29,7 +29,7 @@ _REPLAYED_SAMPLES = 4
 # In a stream, an error may wait in the state for many samples before it reaches an output.
 _REPLAYED_STREAM_SAMPLES = 32
 # A replayed error can keep a loop from ending.
-_MOST_EXTRA_RUNS = 10_000
+_MAX_EXTRA_RUNS = 10_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Layer:
 
 
 @dataclass(eq=False)
-class _Site:
+class _LayerStats:
     graph: Graph
     op: Op | None
     tensor: int
@@ -69,51 +69,53 @@ class _Call:
     run_count: int
     #: The energy of the compiled model's error, for each output.
     noises: list[float] = field(default_factory=list)
-    #: Each site's own error, by the run of its subgraph in this call.
-    errors: dict[_Site, dict[int, Array]] = field(default_factory=dict)
+    #: Each layer's own error, by the run of its subgraph in this call.
+    errors: dict[_LayerStats, dict[int, Array]] = field(default_factory=dict)
 
 
-class _SourceStepper(Stepper):
-    """Runs one op at a time, and can add an error to the values of one site."""
+class _ReplayInterpreter(TracingInterpreter):
+    """Runs one op at a time, and can add an error to the values of one layer."""
 
     def __init__(self, model: Model, kernels: str) -> None:
-        self.runs: list[Run] = []
+        self.runs: list[SubgraphRun] = []
         super().__init__(model, self.runs.append, kernels)
-        self._site: _Site | None = None
+        self._layer: _LayerStats | None = None
         self._errors: Iterator[Array | None] = iter(())
-        self._most_runs = math.inf
+        self._max_runs = math.inf
 
     def call(self, entry: Entry, inputs: list[Array]) -> list[Array]:
         self.runs.clear()
         outputs = zip(entry.graph.outputs, self.run(entry.graph, inputs), strict=True)
-        return [entry.graph.tensors[index].real(value) for index, value in outputs]
+        return [entry.graph.tensors[index].dequantize(value) for index, value in outputs]
 
-    def replay(self, site: _Site, call: _Call, is_first: bool) -> list[Array]:
-        self._site, self._most_runs = site, call.run_count + _MOST_EXTRA_RUNS
-        self._errors = map(call.errors.get(site, {}).get, range(call.run_count))
+    def replay(self, layer: _LayerStats, call: _Call, is_first: bool) -> list[Array]:
+        self._layer, self._max_runs = layer, call.run_count + _MAX_EXTRA_RUNS
+        self._errors = map(call.errors.get(layer, {}).get, range(call.run_count))
         if is_first or call.is_fresh:
             self.state = call.state.copy()
         return self.call(call.entry, call.inputs)
 
-    def ends_stretch(self, op: Op) -> bool:
+    def ends_segment(self, op: Op) -> bool:
         return True
 
-    def adjust(self, run: Run, op: Op | None, values: dict[int, Array]) -> None:
-        if len(self.runs) > self._most_runs:
+    def adjust(self, run: SubgraphRun, op: Op | None, values: dict[int, Array]) -> None:
+        if len(self.runs) > self._max_runs:
             raise TacError("a loop does not end")
-        site = self._site
-        if site and site.graph is run.graph and site.op is op:
-            error, tensor = next(self._errors, None), run.graph.tensors[site.tensor]
-            if error is not None and error.shape == values[site.tensor].shape:
+        layer = self._layer
+        if layer and layer.graph is run.graph and layer.op is op:
+            error, tensor = next(self._errors, None), run.graph.tensors[layer.tensor]
+            if error is not None and error.shape == values[layer.tensor].shape:
                 with np.errstate(all="ignore"):
-                    values[site.tensor] = tensor.stored(tensor.real(values[site.tensor]) + error)
+                    values[layer.tensor] = tensor.to_storage(
+                        tensor.dequantize(values[layer.tensor]) + error
+                    )
 
 
 class LayerAnalysis:
     def __init__(self, source: Model, program: Program, kernels: str, is_stream: bool) -> None:
-        self._source = _SourceStepper(source, kernels)
-        self._tracer = Tracer(source, program, kernels)
-        self._sites: dict[tuple[Graph, Op | None, int], _Site] = {}
+        self._source = _ReplayInterpreter(source, kernels)
+        self._tracer = ProgramTracer(source, program, kernels)
+        self._layers: dict[tuple[Graph, Op | None, int], _LayerStats] = {}
         self._signals: dict[tuple[Entry, int], float] = defaultdict(float)
         # The calls of the latest samples, and of the worst run of as many samples.
         length = _REPLAYED_STREAM_SAMPLES if is_stream else _REPLAYED_SAMPLES
@@ -135,39 +137,39 @@ class LayerAnalysis:
         ]
         is_growing = len(self._latest) != self._latest.maxlen
         self._latest.append(calls)
-        latest = [call for own in self._latest for call in own]
+        latest = [call for sample_calls in self._latest for call in sample_calls]
         if is_growing or self._share_of_noise(latest) > self._share_of_noise(self._worst):
             self._worst = latest
 
     def ranked(self, replays: int, progress: bool) -> list[Layer]:
         """The worst cause first. Only the `replays` largest own errors get an impact."""
-        sites = sorted(self._sites.values(), key=lambda site: site.own.decibels)
-        lossy = {site for call in self._worst for site in call.errors}
-        replayed = [site for site in sites if site in lossy][:replays]
+        layers = sorted(self._layers.values(), key=lambda layer: layer.own.decibels)
+        lossy = {layer for call in self._worst for layer in call.errors}
+        replayed = [layer for layer in layers if layer in lossy][:replays]
         bar = tqdm(replayed, unit="replay", leave=False, disable=None if progress else True)
-        impacts = {site: self._impact(site) for site in bar}
-        sites.sort(key=lambda site: impacts.get(site, math.inf))
+        impacts = {layer: self._impact(layer) for layer in bar}
+        layers.sort(key=lambda layer: impacts.get(layer, math.inf))
         cumulative = {
-            (site.graph, site.tensor): site.cumulative.decibels
-            for site in sites
-            if site.cumulative.is_measured
+            (layer.graph, layer.tensor): layer.cumulative.decibels
+            for layer in layers
+            if layer.cumulative.is_measured
         }
 
-        def worst_operand(site: _Site) -> float | None:
-            keys = [(site.graph, tensor) for tensor in site.op.operands] if site.op else []
+        def worst_operand(layer: _LayerStats) -> float | None:
+            keys = [(layer.graph, tensor) for tensor in layer.op.operands] if layer.op else []
             return min((cumulative[key] for key in keys if key in cumulative), default=None)
 
         return [
             Layer(
-                site.graph.index,
-                site.op.kind if site.op else "input",
-                site.graph.tensors[site.tensor].name,
-                impacts.get(site),
-                site.own.decibels if site.own.is_measured else None,
-                site.cumulative.decibels if site.cumulative.is_measured else None,
-                worst_operand(site),
+                layer.graph.index,
+                layer.op.kind if layer.op else "input",
+                layer.graph.tensors[layer.tensor].name,
+                impacts.get(layer),
+                layer.own.decibels if layer.own.is_measured else None,
+                layer.cumulative.decibels if layer.cumulative.is_measured else None,
+                worst_operand(layer),
             )
-            for site in sites
+            for layer in layers
         ]
 
     def _call(self, entry: Entry, inputs: list[Array], is_fresh: bool) -> _Call:
@@ -184,9 +186,9 @@ class LayerAnalysis:
         for run in self._source.runs:
             ordinal, runs = ordinals[run.graph], traced.get(run.graph, [])
             ordinals[run.graph] += 1
-            compiled = runs[ordinal] if ordinal < len(runs) else Counterparts({})
-            for site, error in self._compare(run, compiled).items():
-                call.errors.setdefault(site, {})[ordinal] = error
+            compiled = runs[ordinal] if ordinal < len(runs) else MatchedTensors({})
+            for layer, error in self._compare(run, compiled).items():
+                call.errors.setdefault(layer, {})[ordinal] = error
         return call
 
     def _share_of_noise(self, calls: Iterable[_Call]) -> float:
@@ -197,57 +199,57 @@ class LayerAnalysis:
             for position, noise in enumerate(call.noises)
         )
 
-    def _compare(self, run: Run, compiled: Counterparts) -> dict[_Site, Array]:
-        """Adds to the SNRs of the run's sites, and returns the own errors that are not zero."""
+    def _compare(self, run: SubgraphRun, compiled: MatchedTensors) -> dict[_LayerStats, Array]:
+        """Adds to the SNRs of the run's layers, and returns the own errors that are not zero."""
         errors = {}
         graph, values = run.graph, dict(run.inputs)
         for op, results in [(None, run.inputs), *run.results.items()]:
-            if op and op.kind not in DRIVEN_OPS:
+            if op and op.kind not in EMULATED_OPS:
                 ideal = self._on_compiled_inputs(graph, op, values, compiled)
             elif op or run.caller:
                 # These only pass values on, so their one error is to be quantized.
                 ideal = compiled.widest
             else:
-                ideal = {t: graph.tensors[t].real(value) for t, value in results.items()}
+                ideal = {t: graph.tensors[t].dequantize(value) for t, value in results.items()}
             values |= results
             for index, value in results.items():
                 if graph.tensors[index].type == "resource":
                     continue
-                site = self._sites.setdefault((graph, op, index), _Site(graph, op, index))
+                layer = self._layers.setdefault((graph, op, index), _LayerStats(graph, op, index))
                 if (actual := compiled.narrowest.get(index)) is None:
                     continue
-                site.cumulative.add(graph.tensors[index].real(value), actual)
+                layer.cumulative.add(graph.tensors[index].dequantize(value), actual)
                 if (expected := ideal.get(index)) is None:
                     continue
-                site.own.add(expected, actual)
+                layer.own.add(expected, actual)
                 if expected.shape == actual.shape and expected.dtype.kind in "biuf":
                     error = difference(
                         expected.astype(np.result_type(expected, np.float32)), actual
                     )
                     if error.any():
-                        errors[site] = error
+                        errors[layer] = error
         return errors
 
     def _on_compiled_inputs(
-        self, graph: Graph, op: Op, source_values: dict[int, Array], compiled: Counterparts
+        self, graph: Graph, op: Op, source_values: dict[int, Array], compiled: MatchedTensors
     ) -> dict[int, Array]:
         """Empty if the compiled model has nothing to match an operand."""
-        excerpt = self._source.excerpt(graph, [op])
+        runner = self._source.runner(graph, [op])
         read = compiled.operands.get(op.outputs[0], {}) if op.outputs else {}
         operands = {}
-        for index in excerpt.inputs:
+        for index in runner.inputs:
             value = read.get(index, compiled.narrowest.get(index))
             if value is None or value.shape != source_values[index].shape:
                 return {}
-            operands[index] = graph.tensors[index].stored(value)
-        results = excerpt.run(operands, self._own_state[graph])
-        return {index: graph.tensors[index].real(value) for index, value in results.items()}
+            operands[index] = graph.tensors[index].to_storage(value)
+        results = runner.run(operands, self._own_state[graph])
+        return {index: graph.tensors[index].dequantize(value) for index, value in results.items()}
 
-    def _impact(self, site: _Site) -> float:
+    def _impact(self, layer: _LayerStats) -> float:
         outputs: dict[tuple[Entry, int], Snr] = defaultdict(Snr)
         for position, call in enumerate(self._worst):
             try:
-                results = self._source.replay(site, call, is_first=position == 0)
+                results = self._source.replay(layer, call, is_first=position == 0)
             except TacError:
                 # The error alone stops the model, as with an index out of range.
                 return -math.inf

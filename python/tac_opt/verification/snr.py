@@ -32,7 +32,7 @@ class Snr:
         return 10 * math.log10(ratio) if ratio > 0 else -math.inf
 
 
-def spell_infinities(items: list[tuple[str, Any]]) -> dict[str, Any]:
+def infinities_as_strings(items: list[tuple[str, Any]]) -> dict[str, Any]:
     """A `dict_factory` for JSON, which has no number for them."""
     return {k: str(v) if isinstance(v, float) and math.isinf(v) else v for k, v in items}
 

@@ -14,19 +14,19 @@ from tac_opt.compiler.executables import compile_model, convert
 from tac_opt.litert import kernel_sets
 from tac_opt.runtimes.model import Entry, Model
 from tac_opt.runtimes.program import Interpreters, Program, flat_program, open_schedule
-from tac_opt.samples.checks import informative
+from tac_opt.samples.checks import checked_samples
 from tac_opt.samples.loading import Data, Sample, random_samples, read_samples
-from tac_opt.samples.streams import Feed, feeds_for
+from tac_opt.samples.streams import FeedMode, feed_modes_for
 from tac_opt.support.errors import TacError, one_line
 from tac_opt.support.outputs import PathLike
 from tac_opt.verification.layers import DEFAULT_REPLAYS, Layer, LayerAnalysis
-from tac_opt.verification.snr import Snr, spell_infinities
+from tac_opt.verification.snr import Snr, infinities_as_strings
 
 _RANDOM_SAMPLES = 16
 # State may take many samples to fill.
 _RANDOM_STREAM_SAMPLES = 64
 # Kernel sets round differently. Within this much, the layers are traced on the first set.
-_LIKE_SNR_DB = 3
+_SIMILAR_SNR_DB = 3
 
 #: An entry, and the position of one of its outputs.
 _OutputKey = tuple[Entry, int]
@@ -61,7 +61,7 @@ class Verification:
         return min((output.snr_db for output in self.outputs), default=math.inf)
 
     def to_json(self) -> dict[str, Any]:
-        return {"version": 1} | asdict(self, dict_factory=spell_infinities)
+        return {"version": 1} | asdict(self, dict_factory=infinities_as_strings)
 
 
 def verify(
@@ -98,7 +98,7 @@ def verify(
             flags = [f"--decompose={name}" for name in decompose]
             flags += [f"--input-shape={shape}" for shape in input_shapes]
             compile_model(source, *flags, f"-o={compiled}")
-            program = flat_program(Model(compiled, f"{source}, once decomposed", is_own=True))
+            program = flat_program(Model(compiled, f"{source}, once decomposed", trusted=True))
         elif os.path.isdir(compiled):
             program = open_schedule(Path(compiled))
         else:
@@ -112,10 +112,10 @@ def verify(
 
         def read() -> Iterable[Sample]:
             items = fed.with_bar(progress)
-            return items if data is None else informative(items, fed.label)
+            return items if data is None else checked_samples(items, fed.label)
 
         comparison = _Comparison(model, program, read)
-        feeds = feeds_for(model, reset_every)
+        feeds = feed_modes_for(model, reset_every)
         analyse = cache(comparison.analyse_layers)
         if layers and model.has_loops:
             # This comes first, since it stops a loop that the interpreter would never leave.
@@ -138,7 +138,7 @@ class _Run:
     """One pass through the samples."""
 
     kernels: str
-    feed: Feed
+    feed: FeedMode
     samples: int = 0
     entries: set[Entry] = field(default_factory=set)
     snrs: dict[_OutputKey, Snr] = field(default_factory=lambda: defaultdict(Snr))
@@ -149,11 +149,11 @@ class _Comparison:
         self, source: Model, program: Program, read: Callable[[], Iterable[Sample]]
     ) -> None:
         self._source, self._program, self._read = source, program, read
-        self._original = flat_program(source).routes
-        self._routes = {entry: program.route_for(source, entry) for entry in source.entries}
+        self._original = flat_program(source).sequences
+        self._sequences = {entry: program.sequence_for(source, entry) for entry in source.entries}
 
     def compare_outputs(
-        self, wanted: Sequence[str], feeds: Sequence[Feed]
+        self, wanted: Sequence[str], feeds: Sequence[FeedMode]
     ) -> tuple[list[_Run], dict[str, str]]:
         """The runs, and the reason for each kernel set that cannot run the source."""
         runs, errors = [], {}
@@ -166,14 +166,14 @@ class _Comparison:
             raise errors[wanted[0]]
         return runs, {kernels: one_line(error.__cause__) for kernels, error in errors.items()}
 
-    def analyse_layers(self, kernels: str, feed: Feed) -> LayerAnalysis:
+    def analyse_layers(self, kernels: str, feed: FeedMode) -> LayerAnalysis:
         is_stream = self._source.has_variables and feed.reset_every != 1
         analysis = LayerAnalysis(self._source, self._program, kernels, is_stream)
         for is_fresh, sample in feed.frames(self._read()):
             analysis.add(is_fresh, sample)
         return analysis
 
-    def _run(self, kernels: str, feed: Feed) -> _Run:
+    def _run(self, kernels: str, feed: FeedMode) -> _Run:
         run, interpreters = _Run(kernels, feed), Interpreters(kernels)
         for is_fresh, sample in feed.frames(self._read()):
             if is_fresh and self._source.has_state:
@@ -183,7 +183,7 @@ class _Comparison:
                     expected = self._original[entry.signature].run(entry, inputs, interpreters.call)
                 except TacError as error:
                     raise _SourceError(error) from error.__cause__
-                actual = self._routes[entry].run(entry, inputs, interpreters.call)
+                actual = self._sequences[entry].run(entry, inputs, interpreters.call)
                 for position, pair in enumerate(zip(expected, actual, strict=True)):
                     run.snrs[entry, position].add(*pair)
             run.entries.update(sample)
@@ -206,10 +206,10 @@ def _worst_outputs(runs: Sequence[_Run]) -> list[Output]:
     return list(worst.values())
 
 
-def _run_to_trace(runs: Sequence[_Run]) -> tuple[str, Feed]:
+def _run_to_trace(runs: Sequence[_Run]) -> tuple[str, FeedMode]:
     def rank(run: _Run) -> float:
         least = min((snr.decibels for snr in run.snrs.values()), default=math.inf)
-        return least if run.kernels == runs[0].kernels else least + _LIKE_SNR_DB
+        return least if run.kernels == runs[0].kernels else least + _SIMILAR_SNR_DB
 
     worst = min(runs, key=rank)
     return worst.kernels, worst.feed
@@ -220,4 +220,4 @@ def _open_model(path: Path, scratch: Path) -> Model:
     if path.suffix not in (".mlir", ".mlirbc"):
         return Model(path)
     convert(path, scratch)
-    return Model(scratch, str(path), is_own=True)
+    return Model(scratch, str(path), trusted=True)

@@ -15,7 +15,7 @@ IMAGE = (1, 8, 8, 4)
 SHAPES = [IMAGE, (2, 6, 6, 4), (6, 4, 8), (4, 6), (12,), (1, 2, 4, 2, 4), (2, 2, 2, 2, 2, 2, 2)]
 
 
-class Draft:
+class OpBuilder:
     """One op in the making. Each choice is given by name, drawn at random, or else the first."""
 
     def __init__(
@@ -49,8 +49,8 @@ class Draft:
             return self.graph.constant(np.ones(shape), **self.typed())
         signature = list(shape)
         # Only the first tensor, so that a choice means the same for every op.
-        if "open_axis" not in self.choices:
-            axis = self.pick("open_axis", None, 0, -1, odds=0.1)
+        if "dynamic_axis" not in self.choices:
+            axis = self.pick("dynamic_axis", None, 0, -1, odds=0.1)
             if shape and axis is not None:
                 signature[axis] = -1
         return self.graph.input(shape, shapeSignature=signature, **self.typed())
@@ -107,48 +107,48 @@ class Draft:
         self.graph.root.outputs += outputs
 
 
-def unary(d: Draft) -> None:
-    x, shape = d.any_input()
+def unary(b: OpBuilder) -> None:
+    x, shape = b.any_input()
     options = None
-    if d.kind == "leaky_relu":
-        options = table("LeakyReluOptions", alpha=d.pick("alpha", 0.2, 0.0, -0.5, 2.0, 0.001))
-    elif d.kind == "softmax":
-        options = table("SoftmaxOptions", beta=d.pick("beta", 1.0, 0.5))
-    elif d.kind == "gelu":
-        options = table("GeluOptions", approximate=d.pick("approximate", False, True))
+    if b.kind == "leaky_relu":
+        options = table("LeakyReluOptions", alpha=b.pick("alpha", 0.2, 0.0, -0.5, 2.0, 0.001))
+    elif b.kind == "softmax":
+        options = table("SoftmaxOptions", beta=b.pick("beta", 1.0, 0.5))
+    elif b.kind == "gelu":
+        options = table("GeluOptions", approximate=b.pick("approximate", False, True))
     result = {}
-    if d.kind in ("softmax", "logistic") and d.dtype in ("int8", "uint8"):
+    if b.kind in ("softmax", "logistic") and b.dtype in ("int8", "uint8"):
         # The kernels fix these.
-        zero_point = -128 if d.dtype == "int8" else 0
-        result = {"dtype": d.dtype, "quantization": affine(1 / 256, zero_point)}
-    d.finish([x], shape, options, **result)
+        zero_point = -128 if b.dtype == "int8" else 0
+        result = {"dtype": b.dtype, "quantization": affine(1 / 256, zero_point)}
+    b.finish([x], shape, options, **result)
 
 
-def convert(d: Draft) -> None:
-    x, shape = d.any_input()
+def convert(b: OpBuilder) -> None:
+    x, shape = b.any_input()
     dtype = "float32"
-    if d.kind == "quantize":
-        dtype = d.pick("result_type", "int8", "uint8", "int16", "int32", odds=0.5)
-    d.finish([x], shape, **d.typed(SCALE * d.pick("rescale", 1, 2, 1 / 300, 2000), dtype))
+    if b.kind == "quantize":
+        dtype = b.pick("result_type", "int8", "uint8", "int16", "int32", odds=0.5)
+    b.finish([x], shape, **b.typed(SCALE * b.pick("rescale", 1, 2, 1 / 300, 2000), dtype))
 
 
-def binary(d: Draft) -> None:
-    x, shape = d.any_input()
+def binary(b: OpBuilder) -> None:
+    x, shape = b.any_input()
     others = {"same": shape, "scalar": [], "row": shape[-1:], "column": [*shape[:-1], 1]}
-    y = d.data(others[d.pick("other", *others, odds=0.5)], d.pick("constant", False, True))
+    y = b.data(others[b.pick("other", *others, odds=0.5)], b.pick("constant", False, True))
     options = None
-    if d.kind in ("add", "sub", "mul", "div"):
-        options = table(f"{d.kind.title()}Options", fusedActivationFunction=d.activation())
-    d.finish([x, y], shape, options)
+    if b.kind in ("add", "sub", "mul", "div"):
+        options = table(f"{b.kind.title()}Options", fusedActivationFunction=b.activation())
+    b.finish([x, y], shape, options)
 
 
-def window(d: Draft, name: str, dilation: int = 1) -> tuple[list[int], Sequence[int], Any]:
+def window(b: OpBuilder, name: str, dilation: int = 1) -> tuple[list[int], Sequence[int], Any]:
     """The result's batch, height and width; the kernel; and the options."""
-    shape = d.pick("shape", (1, 24, 24, 4), (2, 24, 24, 4), (1, 300, 24, 4))
-    kernel = d.pick("kernel", (3, 3), (1, 1), (2, 5), (8, 8), (9, 9), (shape[1], 1), odds=0.6)
-    strides = d.pick("strides", (1, 1), (2, 2), (3, 1), (4, 4), (1, 4), (5, 2), odds=0.6)
-    options = table(name, padding=d.padding(), strideH=strides[0], strideW=strides[1])
-    options.fusedActivationFunction = d.activation()
+    shape = b.pick("shape", (1, 24, 24, 4), (2, 24, 24, 4), (1, 300, 24, 4))
+    kernel = b.pick("kernel", (3, 3), (1, 1), (2, 5), (8, 8), (9, 9), (shape[1], 1), odds=0.6)
+    strides = b.pick("strides", (1, 1), (2, 2), (3, 1), (4, 4), (1, 4), (5, 2), odds=0.6)
+    options = table(name, padding=b.padding(), strideH=strides[0], strideW=strides[1])
+    options.fusedActivationFunction = b.activation()
     is_valid = options.padding == schema.Padding.VALID
     sides = [
         max(1, math.ceil((side - is_valid * (k - 1) * dilation) / stride))
@@ -157,183 +157,183 @@ def window(d: Draft, name: str, dilation: int = 1) -> tuple[list[int], Sequence[
     return [shape[0], *sides], kernel, options
 
 
-def convolution(d: Draft) -> None:
-    is_depthwise = d.kind == "depthwise_conv_2d"
-    dilation = d.pick("dilation", 1, 2, 3)
+def convolution(b: OpBuilder) -> None:
+    is_depthwise = b.kind == "depthwise_conv_2d"
+    dilation = b.pick("dilation", 1, 2, 3)
     name = "DepthwiseConv2DOptions" if is_depthwise else "Conv2DOptions"
-    shape, kernel, options = window(d, name, dilation)
+    shape, kernel, options = window(b, name, dilation)
     options.dilationHFactor = options.dilationWFactor = dilation
     if is_depthwise:
-        options.depthMultiplier = d.pick("multiplier", 1, 2)
+        options.depthMultiplier = b.pick("multiplier", 1, 2)
         channels = 4 * options.depthMultiplier
-        parameters = d.weights([1, *kernel, channels], 3)
+        parameters = b.weights([1, *kernel, channels], 3)
     else:
         channels = 6
-        parameters = d.weights([channels, *kernel, 4 // d.pick("groups", 1, 2, odds=0.15)], 0)
-    d.finish([d.data(d.choices["shape"]), *parameters], [*shape, channels], options)
+        parameters = b.weights([channels, *kernel, 4 // b.pick("groups", 1, 2, odds=0.15)], 0)
+    b.finish([b.data(b.choices["shape"]), *parameters], [*shape, channels], options)
 
 
-def pool(d: Draft) -> None:
-    shape, kernel, options = window(d, "Pool2DOptions")
+def pool(b: OpBuilder) -> None:
+    shape, kernel, options = window(b, "Pool2DOptions")
     options.filterHeight, options.filterWidth = kernel
-    d.finish([d.data(d.choices["shape"])], [*shape, 4], options)
+    b.finish([b.data(b.choices["shape"])], [*shape, 4], options)
 
 
-def transpose_conv(d: Draft) -> None:
-    shape = d.pick("shape", IMAGE, (1, 1, 8, 4), (1, 8, 1, 4), (2, 8, 8, 4), odds=0.5)
-    kernel = d.pick("kernel", (3, 3), (1, 3), (3, 1), (2, 2), (1, 1), odds=0.6)
-    strides = d.pick("strides", (2, 2), (1, 1), (1, 2), (2, 1), (3, 3), (1, 4), odds=0.6)
-    options = table("TransposeConvOptions", padding=d.padding())
+def transpose_conv(b: OpBuilder) -> None:
+    shape = b.pick("shape", IMAGE, (1, 1, 8, 4), (1, 8, 1, 4), (2, 8, 8, 4), odds=0.5)
+    kernel = b.pick("kernel", (3, 3), (1, 3), (3, 1), (2, 2), (1, 1), odds=0.6)
+    strides = b.pick("strides", (2, 2), (1, 1), (1, 2), (2, 1), (3, 3), (1, 4), odds=0.6)
+    options = table("TransposeConvOptions", padding=b.padding())
     options.strideH, options.strideW = strides
     is_valid = options.padding == schema.Padding.VALID
     sides = [shape[i + 1] * strides[i] + is_valid * (kernel[i] - strides[i]) for i in (0, 1)]
     result = [shape[0], *sides, 6]
-    weights, bias = d.weights([6, *kernel, 4], 0)
-    d.finish([d.index(result), weights, d.data(shape), *[bias] * (bias >= 0)], result, options)
+    weights, bias = b.weights([6, *kernel, 4], 0)
+    b.finish([b.index(result), weights, b.data(shape), *[bias] * (bias >= 0)], result, options)
 
 
-def fully_connected(d: Draft) -> None:
-    x, shape = d.any_input()
-    keep = d.pick("keep_num_dims", False, True)
+def fully_connected(b: OpBuilder) -> None:
+    x, shape = b.any_input()
+    keep = b.pick("keep_num_dims", False, True)
     options = table("FullyConnectedOptions", keepNumDims=keep)
-    options.fusedActivationFunction = d.activation()
+    options.fusedActivationFunction = b.activation()
     rows = shape[:-1] if keep else [math.prod(shape[:-1])]
-    d.finish([x, *d.weights([6, shape[-1]], 0)], [*rows, 6], options)
+    b.finish([x, *b.weights([6, shape[-1]], 0)], [*rows, 6], options)
 
 
-def batch_matmul(d: Draft) -> None:
-    batch = d.pick("batch", (2,), (), (2, 3), (1, 2, 3), odds=0.5)
-    options = table("BatchMatMulOptions", adjX=d.pick("adj_x", False, True))
-    options.adjY = d.pick("adj_y", False, True)
-    rhs = d.data([*batch * d.pick("batched", 1, 0), 4, 4], d.pick("constant", False, True))
-    d.finish([d.data([*batch, 4, 4]), rhs], [*batch, 4, 4], options)
+def batch_matmul(b: OpBuilder) -> None:
+    batch = b.pick("batch", (2,), (), (2, 3), (1, 2, 3), odds=0.5)
+    options = table("BatchMatMulOptions", adjX=b.pick("adj_x", False, True))
+    options.adjY = b.pick("adj_y", False, True)
+    rhs = b.data([*batch * b.pick("batched", 1, 0), 4, 4], b.pick("constant", False, True))
+    b.finish([b.data([*batch, 4, 4]), rhs], [*batch, 4, 4], options)
 
 
-def reduce(d: Draft) -> None:
-    shape = d.pick("shape", *SHAPES, (1, 1, 8, 4), (1, 5000, 2, 4), (1, 2, 2, 200), odds=0.6)
+def reduce(b: OpBuilder) -> None:
+    shape = b.pick("shape", *SHAPES, (1, 1, 8, 4), (1, 5000, 2, 4), (1, 2, 2, 200), odds=0.6)
     rank = len(shape)
-    if d.kind in ("arg_max", "arg_min"):
-        axis = d.axis(rank)
-        dtype = d.pick("result_type", "int32", "int64")
-        name = "ArgMaxOptions" if d.kind == "arg_max" else "ArgMinOptions"
+    if b.kind in ("arg_max", "arg_min"):
+        axis = b.axis(rank)
+        dtype = b.pick("result_type", "int32", "int64")
+        name = "ArgMaxOptions" if b.kind == "arg_max" else "ArgMinOptions"
         options = table(name, outputType=getattr(schema.TensorType, dtype.upper()))
         result = [size for i, size in enumerate(shape) if i != axis % rank]
-        d.finish([d.data(shape), d.index([axis])], result, options, dtype=dtype)
+        b.finish([b.data(shape), b.index([axis])], result, options, dtype=dtype)
         return
-    wanted = d.pick("axes", (1, 2), (-1,), (0,), (1,), (1, 2, 3), (0, 1, 2, 3), odds=0.7)
+    wanted = b.pick("axes", (1, 2), (-1,), (0,), (1,), (1, 2, 3), (0, 1, 2, 3), odds=0.7)
     axes = [axis for axis in wanted if axis < rank] or [0]
-    keep = d.pick("keep_dims", False, True, odds=0.5)
+    keep = b.pick("keep_dims", False, True, odds=0.5)
     reduced = {axis % rank for axis in axes}
     result = [1 if i in reduced else n for i, n in enumerate(shape) if keep or i not in reduced]
-    d.finish([d.data(shape), d.index(axes)], result, table("ReducerOptions", keepDims=keep))
+    b.finish([b.data(shape), b.index(axes)], result, table("ReducerOptions", keepDims=keep))
 
 
-def resize(d: Draft) -> None:
-    shape = d.pick("shape", IMAGE, (1, 1, 1, 4), (1, 1, 8, 4), (2, 4, 4, 4))
-    factors = d.pick("factors", (2, 2), (1, 1), (4, 4), (8, 8), (3, 3), (1, 2), (16, 16), odds=0.7)
-    mode = d.pick("mode", "plain", "corners", "centers", odds=0.6)
+def resize(b: OpBuilder) -> None:
+    shape = b.pick("shape", IMAGE, (1, 1, 1, 4), (1, 1, 8, 4), (2, 4, 4, 4))
+    factors = b.pick("factors", (2, 2), (1, 1), (4, 4), (8, 8), (3, 3), (1, 2), (16, 16), odds=0.7)
+    mode = b.pick("mode", "plain", "corners", "centers", odds=0.6)
     edge = int(mode == "corners")
     sides = [(shape[i + 1] - edge) * factors[i] + edge for i in (0, 1)]
-    name = d.kind.title().replace("_", "") + "Options"
+    name = b.kind.title().replace("_", "") + "Options"
     options = table(name, alignCorners=mode == "corners", halfPixelCenters=mode == "centers")
-    d.finish([d.data(shape), d.index(sides)], [shape[0], *sides, 4], options)
+    b.finish([b.data(shape), b.index(sides)], [shape[0], *sides, 4], options)
 
 
-def pad(d: Draft) -> None:
-    x, shape = d.any_input()
+def pad(b: OpBuilder) -> None:
+    x, shape = b.any_input()
     amounts = np.zeros((len(shape), 2), int)
-    amounts[d.axis(len(shape))] = d.pick("amounts", (1, 1), (0, 1))
-    amounts[:, 1] |= d.pick("all_axes", 0, 1, odds=0.2)
-    fill = [d.data([], d.pick("constant", True, False))] if d.kind == "padv2" else []
+    amounts[b.axis(len(shape))] = b.pick("amounts", (1, 1), (0, 1))
+    amounts[:, 1] |= b.pick("all_axes", 0, 1, odds=0.2)
+    fill = [b.data([], b.pick("constant", True, False))] if b.kind == "padv2" else []
     options = None
-    if d.kind == "mirror_pad":
-        options = table("MirrorPadOptions", mode=d.pick("mode", 1, 0))
-    d.finish([x, d.index(amounts), *fill], list(shape + amounts.sum(axis=1)), options)
+    if b.kind == "mirror_pad":
+        options = table("MirrorPadOptions", mode=b.pick("mode", 1, 0))
+    b.finish([x, b.index(amounts), *fill], list(shape + amounts.sum(axis=1)), options)
 
 
-def cut(d: Draft) -> None:
-    x, shape = d.any_input()
+def cut(b: OpBuilder) -> None:
+    x, shape = b.any_input()
     rank = len(shape)
-    axis = d.axis(rank) % rank
+    axis = b.axis(rank) % rank
     begin, steps, result = [0] * rank, [1] * rank, list(shape)
-    if d.kind == "slice":
+    if b.kind == "slice":
         begin[axis] = shape[axis] // 2
         result[axis] -= begin[axis]
-        sizes = [-1] * rank if d.pick("to_end", False, True) else result
-        d.finish([x, d.index(begin), d.index(sizes)], result)
+        sizes = [-1] * rank if b.pick("to_end", False, True) else result
+        b.finish([x, b.index(begin), b.index(sizes)], result)
         return
-    steps[axis] = d.pick("step", 1, 2, 3, -1, odds=0.5)
+    steps[axis] = b.pick("step", 1, 2, 3, -1, odds=0.5)
     result[axis] = math.ceil(shape[axis] / abs(steps[axis]))
     options = table("StridedSliceOptions", beginMask=1 << axis, endMask=1 << axis)
-    if steps[axis] == 1 and d.pick("shrink", False, True):
+    if steps[axis] == 1 and b.pick("shrink", False, True):
         options = table("StridedSliceOptions", shrinkAxisMask=1 << axis)
         del result[axis]
-    d.finish([x, d.index(begin), d.index(shape), d.index(steps)], result, options)
+    b.finish([x, b.index(begin), b.index(shape), b.index(steps)], result, options)
 
 
-def join(d: Draft) -> None:
-    x, shape = d.any_input()
-    count = d.pick("count", 2, 1, 5, 6)
-    inputs = [x, *(d.data(shape) for _ in range(count - 1))]
-    axis = d.axis(len(shape))
-    if d.kind == "pack":
+def join(b: OpBuilder) -> None:
+    x, shape = b.any_input()
+    count = b.pick("count", 2, 1, 5, 6)
+    inputs = [x, *(b.data(shape) for _ in range(count - 1))]
+    axis = b.axis(len(shape))
+    if b.kind == "pack":
         shape.insert(axis % (len(shape) + 1), count)
-        d.finish(inputs, shape, table("PackOptions", valuesCount=count, axis=axis))
+        b.finish(inputs, shape, table("PackOptions", valuesCount=count, axis=axis))
     else:
         shape[axis] *= count
-        d.finish(inputs, shape, table("ConcatenationOptions", axis=axis))
+        b.finish(inputs, shape, table("ConcatenationOptions", axis=axis))
 
 
-def split(d: Draft) -> None:
-    part = list(d.pick("shape", *SHAPES, odds=0.5))
-    count, axis = d.pick("count", 2, 1, 4, 5), d.axis(len(part))
+def split(b: OpBuilder) -> None:
+    part = list(b.pick("shape", *SHAPES, odds=0.5))
+    count, axis = b.pick("count", 2, 1, 4, 5), b.axis(len(part))
     whole = list(part)
-    if d.kind == "unpack":
+    if b.kind == "unpack":
         whole.insert(axis % (len(part) + 1), count)
-        d.finish([d.data(whole)], part, table("UnpackOptions", num=count, axis=axis), count)
+        b.finish([b.data(whole)], part, table("UnpackOptions", num=count, axis=axis), count)
         return
     whole[axis] *= count
-    if d.kind == "split":
-        d.finish(
-            [d.index(axis), d.data(whole)], part, table("SplitOptions", numSplits=count), count
+    if b.kind == "split":
+        b.finish(
+            [b.index(axis), b.data(whole)], part, table("SplitOptions", numSplits=count), count
         )
     else:
-        inputs = [d.data(whole), d.index([part[axis]] * count), d.index(axis)]
-        d.finish(inputs, part, table("SplitVOptions", numSplits=count), count)
+        inputs = [b.data(whole), b.index([part[axis]] * count), b.index(axis)]
+        b.finish(inputs, part, table("SplitVOptions", numSplits=count), count)
 
 
-def rearrange(d: Draft) -> None:
-    x, shape = d.any_input()
+def rearrange(b: OpBuilder) -> None:
+    x, shape = b.any_input()
     rank = len(shape)
-    if d.kind == "reshape":
+    if b.kind == "reshape":
         size = math.prod(shape)
-        sizes = d.pick("sizes", [2, size // 2], [-1], [size], [1, -1, 1, 1, 2], odds=0.5)
-        d.finish([x, d.index(sizes)], [size // -math.prod(sizes) if n < 0 else n for n in sizes])
-    elif d.kind == "squeeze":
-        d.finish([x], [size for size in shape if size != 1], table("SqueezeOptions"))
-    elif d.kind == "expand_dims":
-        d.finish([x, d.index(0)], [1, *shape])
-    elif d.kind == "reverse_v2":
-        d.finish([x, d.index([d.axis(rank)])], shape)
-    elif d.kind == "tile":
+        sizes = b.pick("sizes", [2, size // 2], [-1], [size], [1, -1, 1, 1, 2], odds=0.5)
+        b.finish([x, b.index(sizes)], [size // -math.prod(sizes) if n < 0 else n for n in sizes])
+    elif b.kind == "squeeze":
+        b.finish([x], [size for size in shape if size != 1], table("SqueezeOptions"))
+    elif b.kind == "expand_dims":
+        b.finish([x, b.index(0)], [1, *shape])
+    elif b.kind == "reverse_v2":
+        b.finish([x, b.index([b.axis(rank)])], shape)
+    elif b.kind == "tile":
         multiples = np.ones(rank, int)
-        multiples[d.axis(rank)] = 2
-        d.finish([x, d.index(multiples)], list(multiples * shape))
+        multiples[b.axis(rank)] = 2
+        b.finish([x, b.index(multiples)], list(multiples * shape))
     else:
         order = list(range(rank))
-        order.insert(d.pick("to", 0, 1, 2, odds=0.6), order.pop(d.axis(rank)))
-        d.finish([x, d.index(order)], [shape[i] for i in order])
+        order.insert(b.pick("to", 0, 1, 2, odds=0.6), order.pop(b.axis(rank)))
+        b.finish([x, b.index(order)], [shape[i] for i in order])
 
 
-def move_blocks(d: Draft) -> None:
-    block = d.pick("block", 2, 1, 4)
+def move_blocks(b: OpBuilder) -> None:
+    block = b.pick("block", 2, 1, 4)
     shapes = [[1, 4 * block, 4 * block, 2], [1, 4, 4, 2 * block * block]]
-    source, result = shapes if d.kind == "space_to_depth" else shapes[::-1]
-    options = table(d.kind.title().replace("_", "") + "Options", blockSize=block)
-    d.finish([d.data(source)], result, options)
+    source, result = shapes if b.kind == "space_to_depth" else shapes[::-1]
+    options = table(b.kind.title().replace("_", "") + "Options", blockSize=block)
+    b.finish([b.data(source)], result, options)
 
 
-FAMILIES: dict[Callable[[Draft], None], str] = {
+FAMILIES: dict[Callable[[OpBuilder], None], str] = {
     unary: "abs ceil cos elu exp floor gelu hard_swish leaky_relu log logistic neg relu relu6 "
     "relu_0_to_1 relu_n1_to_1 round rsqrt sign sin softmax sqrt square tanh",
     convert: "quantize dequantize",
@@ -357,16 +357,16 @@ OF_FOUR_CHANNELS = (convolution, pool, transpose_conv, resize)
 
 
 def add_op(graph: Subgraph, kind: str, **given: Any) -> None:
-    draft = Draft(graph, kind, given)
-    BUILDERS[kind](draft)
-    if unknown := given.keys() - draft.choices.keys():
+    builder = OpBuilder(graph, kind, given)
+    BUILDERS[kind](builder)
+    if unknown := given.keys() - builder.choices.keys():
         raise ValueError(f"{kind} has no choice {', '.join(unknown)}")
 
 
-def draw(rng: random.Random) -> tuple[Model, Draft]:
+def draw(rng: random.Random) -> tuple[Model, OpBuilder]:
     """Families are equally likely, so that the many unary ops do not crowd out the rest."""
     model = Model()
     kind = rng.choice(rng.choice(list(FAMILIES.values())).split())
-    draft = Draft(model.main, kind, {"dtype": "float32"} if rng.random() < 0.3 else {}, rng)
-    BUILDERS[kind](draft)
-    return model, draft
+    builder = OpBuilder(model.main, kind, {"dtype": "float32"} if rng.random() < 0.3 else {}, rng)
+    BUILDERS[kind](builder)
+    return model, builder

@@ -1,7 +1,7 @@
 """Runs a model so that every result of every subgraph run can be seen.
 
 The interpreter shows tensors only after a whole call, when loops have overwritten theirs. So the
-straight stretches of ops run on LiteRT as excerpts, and control flow and state are driven here.
+straight segments of ops run on LiteRT as excerpts, and control flow and state are driven here.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,26 +9,26 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tac_opt.litert import Array
-from tac_opt.runtimes.excerpt import Excerpt, weight_decoders
 from tac_opt.runtimes.model import Graph, Model, Op
 from tac_opt.runtimes.resources import RESOURCE_OPS, apply_resource_op
+from tac_opt.runtimes.submodel import SubmodelRunner, weight_decoders
 from tac_opt.support.errors import TacError
 
 CONTROL_OPS = frozenset(
     {"while", "if", "call_once", "stablehlo_while", "stablehlo_case", "stablehlo_composite"}
 )
-DRIVEN_OPS = CONTROL_OPS | RESOURCE_OPS
+EMULATED_OPS = CONTROL_OPS | RESOURCE_OPS
 # A custom op may need XNNPACK, which must not get its neighbours too.
-_APART = DRIVEN_OPS | {"custom"}
-_MOST_TRIPS = 100_000
+_ISOLATED_OPS = EMULATED_OPS | {"custom"}
+_MAX_TRIPS = 100_000
 
 
 @dataclass(eq=False)
-class Run:
+class SubgraphRun:
     """One run of a subgraph. Values are known by their tensors."""
 
     graph: Graph
-    caller: "Run | None"
+    caller: "SubgraphRun | None"
     inputs: dict[int, Array]
     #: Ops that only decode weights are left out.
     results: dict[Op, dict[int, Array]] = field(default_factory=dict)
@@ -47,38 +47,40 @@ class State:
         return State(dict(self.resources), variables, set(self.called_once))
 
 
-class Stepper:
+class TracingInterpreter:
     def __init__(
-        self, model: Model, observe: Callable[[Run], None], kernels: str = "optimized"
+        self, model: Model, observe: Callable[[SubgraphRun], None], kernels: str = "optimized"
     ) -> None:
         """`observe` gets each run as it ends."""
         self.model = model
         self.state = State()
         self._observe, self._kernels = observe, kernels
         self._decoders = {graph: weight_decoders(graph) for graph in model.graphs}
-        self._stretches = {graph: self._split(graph) for graph in model.graphs}
-        self._excerpts: dict[Op, Excerpt] = {}
+        self._segments = {graph: self._split(graph) for graph in model.graphs}
+        self._runners: dict[Op, SubmodelRunner] = {}
         self._constants: dict[tuple[Graph, int], dict[int, Array]] = {}
 
     def reset(self) -> None:
         self.state = State()
 
-    def run(self, graph: Graph, inputs: Sequence[Array], caller: Run | None = None) -> list[Array]:
+    def run(
+        self, graph: Graph, inputs: Sequence[Array], caller: SubgraphRun | None = None
+    ) -> list[Array]:
         if len(inputs) != len(graph.inputs):
             raise self._error(graph, "it is called with the wrong number of inputs")
-        run = Run(graph, caller, dict(zip(graph.inputs, inputs, strict=True)))
+        run = SubgraphRun(graph, caller, dict(zip(graph.inputs, inputs, strict=True)))
         values = dict(run.inputs)
         self.adjust(run, None, values)
-        for ops in self._stretches[graph]:
-            if ops[0].kind in DRIVEN_OPS:
+        for ops in self._segments[graph]:
+            if ops[0].kind in EMULATED_OPS:
                 operands = [self._value(graph, values, tensor) for tensor in ops[0].operands]
                 results = dict(
-                    zip(ops[0].outputs, self._drive(run, ops[0], operands), strict=False)
+                    zip(ops[0].outputs, self._emulate(run, ops[0], operands), strict=False)
                 )
             else:
-                excerpt = self.excerpt(graph, ops)
-                given = {tensor: self._value(graph, values, tensor) for tensor in excerpt.inputs}
-                results = excerpt.run(given, self.state.variable_tensors.setdefault(graph, {}))
+                runner = self.runner(graph, ops)
+                given = {tensor: self._value(graph, values, tensor) for tensor in runner.inputs}
+                results = runner.run(given, self.state.variable_tensors.setdefault(graph, {}))
             self.adjust(run, ops[-1], results)
             values |= results
             for op in ops:
@@ -86,36 +88,36 @@ class Stepper:
         self._observe(run)
         return [self._value(graph, values, tensor) for tensor in graph.outputs]
 
-    def adjust(self, run: Run, op: Op | None, values: dict[int, Array]) -> None:
-        """Lets a subclass change the run's inputs, or the results of the stretch ending in `op`."""
+    def adjust(self, run: SubgraphRun, op: Op | None, values: dict[int, Array]) -> None:
+        """Lets a subclass change the run's inputs, or the results of the segment ending in `op`."""
 
-    def ends_stretch(self, op: Op) -> bool:
-        return op.kind in _APART
+    def ends_segment(self, op: Op) -> bool:
+        return op.kind in _ISOLATED_OPS
 
-    def excerpt(self, graph: Graph, ops: Sequence[Op]) -> Excerpt:
-        if ops[0] not in self._excerpts:
-            self._excerpts[ops[0]] = Excerpt(
+    def runner(self, graph: Graph, ops: Sequence[Op]) -> SubmodelRunner:
+        if ops[0] not in self._runners:
+            self._runners[ops[0]] = SubmodelRunner(
                 self.model, graph, ops, self._decoders[graph], kernels=self._kernels
             )
-        return self._excerpts[ops[0]]
+        return self._runners[ops[0]]
 
     def _split(self, graph: Graph) -> list[list[Op]]:
-        stretches: list[list[Op]] = []
+        segments: list[list[Op]] = []
         touched: set[int] = set()
         for op in graph.ops:
             if op.outputs and op.outputs[0] in self._decoders[graph]:
                 continue
             if (
-                not stretches
-                or op.kind in _APART
-                or self.ends_stretch(stretches[-1][-1])
+                not segments
+                or op.kind in _ISOLATED_OPS
+                or self.ends_segment(segments[-1][-1])
                 or not touched.isdisjoint(op.outputs)
             ):
-                stretches.append([])
+                segments.append([])
                 touched.clear()
-            stretches[-1].append(op)
+            segments[-1].append(op)
             touched.update(op.operands, op.outputs)
-        return stretches
+        return segments
 
     def _value(self, graph: Graph, values: dict[int, Array], index: int) -> Array:
         if index in values:
@@ -123,9 +125,9 @@ class Stepper:
         tensor = graph.tensors[index]
         if index not in graph.computed or index in self._decoders[graph]:
             if tensor.table.isVariable or (graph, index) not in self._constants:
-                excerpt = Excerpt(self.model, graph, [], self._decoders[graph], [index])
+                runner = SubmodelRunner(self.model, graph, [], self._decoders[graph], [index])
                 state = self.state.variable_tensors.setdefault(graph, {})
-                self._constants[graph, index] = excerpt.run({}, state)
+                self._constants[graph, index] = runner.run({}, state)
             if index in self._constants[graph, index]:
                 return self._constants[graph, index][index]
         raise self._error(
@@ -133,9 +135,9 @@ class Stepper:
             f"nothing gives tensor '{tensor.name}' a {tensor.type} value that Python can hold",
         )
 
-    def _drive(self, run: Run, op: Op, values: list[Array]) -> list[Array]:
+    def _emulate(self, run: SubgraphRun, op: Op, values: list[Array]) -> list[Array]:
         def call(index: int, arguments: list[Array]) -> list[Array]:
-            ancestor: Run | None = run
+            ancestor: SubgraphRun | None = run
             while ancestor and ancestor.graph.index != index:
                 ancestor = ancestor.caller
             if ancestor or not 0 <= index < len(self.model.graphs):
@@ -150,10 +152,10 @@ class Stepper:
             case "while" | "stablehlo_while":
                 run.trips[op] = 0
                 while call(options.condSubgraphIndex, values)[0].all():
-                    if run.trips[op] == _MOST_TRIPS:
+                    if run.trips[op] == _MAX_TRIPS:
                         raise TacError(
                             f"{self.model.label}: subgraph {run.graph.index}: a loop has not ended "
-                            f"after {_MOST_TRIPS} trips; give samples that end it sooner"
+                            f"after {_MAX_TRIPS} trips; give samples that end it sooner"
                         )
                     values = call(options.bodySubgraphIndex, values)
                     run.trips[op] += 1

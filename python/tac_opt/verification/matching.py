@@ -3,15 +3,15 @@
 from collections import Counter, defaultdict
 
 from tac_opt.litert import Array
+from tac_opt.runtimes.call_sequence import Step
 from tac_opt.runtimes.model import Entry, Graph, Model, Tensor
 from tac_opt.runtimes.program import Program
-from tac_opt.runtimes.route import Step
-from tac_opt.runtimes.stepper import Run, Stepper
+from tac_opt.runtimes.tracing import SubgraphRun, TracingInterpreter
 
-_FORM_SUFFIXES = ("/quantized", "/float")
+_CONVERSION_SUFFIXES = ("/quantized", "/float")
 
 
-class Counterparts:
+class MatchedTensors:
     """Dequantized values for one run of a source subgraph, by the source's tensor indices."""
 
     def __init__(self, indices: dict[str, int]) -> None:
@@ -22,7 +22,7 @@ class Counterparts:
         #: For each result, the forms of its operands that its op read.
         self.operands: dict[int, dict[int, Array]] = {}
 
-    def add(self, run: Run) -> None:
+    def add(self, run: SubgraphRun) -> None:
         values = self._record(run.graph, run.inputs)
         for op, stored in run.results.items():
             operands = dict(values[tensor] for tensor in op.operands if tensor in values)
@@ -38,7 +38,7 @@ class Counterparts:
         for position, value in stored.items():
             tensor = graph.tensors[position]
             if (index := self._source_index(tensor)) is not None:
-                real = tensor.real(value)
+                real = tensor.dequantize(value)
                 is_narrow = tensor.is_quantized or tensor.type == "float16"
                 (self.narrowest if is_narrow else self.widest)[index] = real
                 (self.widest if is_narrow else self.narrowest).setdefault(index, real)
@@ -46,30 +46,33 @@ class Counterparts:
         return matched
 
     def _source_index(self, tensor: Tensor) -> int | None:
-        names = [tensor.name, *(tensor.name.removesuffix(suffix) for suffix in _FORM_SUFFIXES)]
+        names = [
+            tensor.name,
+            *(tensor.name.removesuffix(suffix) for suffix in _CONVERSION_SUFFIXES),
+        ]
         return next((self._indices[name] for name in names if name in self._indices), None)
 
 
-class Tracer:
+class ProgramTracer:
     """Runs a compiled program, and sorts what it computes under the source's subgraphs."""
 
     def __init__(self, source: Model, program: Program, kernels: str) -> None:
         self._source, self._program, self._kernels = source, program, kernels
         self._indices = {graph: _unique_names(graph) for graph in source.graphs}
-        self._steppers: dict[Model, Stepper] = {}
-        self._runs: list[Run] = []
+        self._interpreters: dict[Model, TracingInterpreter] = {}
+        self._runs: list[SubgraphRun] = []
 
     def reset(self) -> None:
-        for stepper in self._steppers.values():
-            stepper.reset()
+        for interpreter in self._interpreters.values():
+            interpreter.reset()
 
     def trace(
         self, entry: Entry, inputs: list[Array]
-    ) -> tuple[list[Array], dict[Graph, list[Counterparts]]]:
+    ) -> tuple[list[Array], dict[Graph, list[MatchedTensors]]]:
         """The outputs, and for each source subgraph its runs in order."""
         self._runs.clear()
-        outputs = self._program.routes[entry.signature].run(entry, inputs, self._call)
-        found: dict[Run | None, Counterparts] = {}
+        outputs = self._program.sequences[entry.signature].run(entry, inputs, self._call)
+        found: dict[SubgraphRun | None, MatchedTensors] = {}
         by_graph = defaultdict(list)
         for run in self._runs:
             owner = run
@@ -79,15 +82,17 @@ class Tracer:
             key = owner if owner.caller else None
             if graph := (self._source_graph(owner.graph) if key else entry.graph):
                 if key not in found:
-                    found[key] = Counterparts(self._indices[graph])
+                    found[key] = MatchedTensors(self._indices[graph])
                     by_graph[graph].append(found[key])
                 found[key].add(run)
         return outputs, by_graph
 
     def _call(self, step: Step, inputs: list[Array]) -> list[Array]:
-        if step.model not in self._steppers:
-            self._steppers[step.model] = Stepper(step.model, self._runs.append, self._kernels)
-        return self._steppers[step.model].run(step.entry.graph, inputs)
+        if step.model not in self._interpreters:
+            self._interpreters[step.model] = TracingInterpreter(
+                step.model, self._runs.append, self._kernels
+            )
+        return self._interpreters[step.model].run(step.entry.graph, inputs)
 
     def _is_partition(self, graph: Graph) -> bool:
         return self._program.is_one_file and graph.index >= len(self._source.graphs)
@@ -95,8 +100,8 @@ class Tracer:
     def _source_graph(self, graph: Graph) -> Graph | None:
         if self._program.is_one_file:
             return self._source.graphs[graph.index]
-        namesakes = [other for other in self._source.graphs if other.name == graph.name]
-        return namesakes[0] if len(namesakes) == 1 else None
+        same_name = [other for other in self._source.graphs if other.name == graph.name]
+        return same_name[0] if len(same_name) == 1 else None
 
 
 def _unique_names(graph: Graph) -> dict[str, int]:

@@ -14,8 +14,8 @@ from tac_opt.support.outputs import PathLike, write_scratch
 
 
 @dataclass(frozen=True)
-class Form:
-    """Ops of equal forms share one measurement."""
+class Workload:
+    """Ops of equal workloads share one measurement."""
 
     kind: str
     key: str
@@ -24,12 +24,12 @@ class Form:
     values: dict[str, Any] = field(compare=False, repr=False)
 
 
-def forms_of(model: PathLike, *flags: str) -> dict[tuple[int, int], Form]:
+def workloads_of(model: PathLike, *flags: str) -> dict[tuple[int, int], Workload]:
     """By subgraph and position. Ops that expand constants are free, and so are left out."""
     expressions = [f"--evaluate={expression}" for expression in EXPRESSIONS]
     listing = compile_model(model, *expressions, *flags, job="read")
     return {
-        (row["subgraph"], row["index"]): Form(
+        (row["subgraph"], row["index"]): Workload(
             row["op"],
             row["key"],
             row["precision"],
@@ -40,8 +40,10 @@ def forms_of(model: PathLike, *flags: str) -> dict[tuple[int, int], Form]:
     }
 
 
-def forms_on_sample(model: Model, sample: Sample, scratch: Path) -> dict[tuple[int, int], Form]:
+def workloads_on_sample(
+    model: Model, sample: Sample, scratch: Path
+) -> dict[tuple[int, int], Workload]:
     """With the shapes that tensors have on `sample`, which need not be the stored ones."""
     calibration = scratch / "shapes.json"
     write_scratch(calibration, json.dumps(calibration_of(model, [(True, sample)])).encode())
-    return forms_of(model.path, f"--calibration={calibration}")
+    return workloads_of(model.path, f"--calibration={calibration}")

@@ -29,7 +29,7 @@ def noise(shape: Sequence[int], dtype: str) -> Array:
     return pool[:count].reshape(shape) if count <= len(pool) else np.resize(pool, shape)
 
 
-class Draft:
+class OpBuilder:
     def __init__(self, graph: Subgraph, kind: str, precision: str, rng: random.Random) -> None:
         self.graph, self.kind, self.precision, self.rng = graph, kind, precision, rng
         self.dtype = _DTYPES[precision]

@@ -118,7 +118,7 @@ class _Writer:
         return b"".join([self._flatbuffer(), *parts, bytes(_ALIGNMENT)])
 
 
-class Selection:
+class Submodel:
     """The model that holds some ops, and the decoders of their weights."""
 
     def __init__(
@@ -166,7 +166,7 @@ class Selection:
         return self._writer.to_bytes()
 
 
-class Excerpt(Selection):
+class SubmodelRunner(Submodel):
     def __init__(
         self,
         model: Model,
@@ -219,7 +219,7 @@ class Excerpt(Selection):
             state |= {tensor: read_tensor(runtime, indices[tensor]) for tensor in self.variables}
         results = {}
         for tensor in self.outputs:
-            # NumPy has no form for some types. That matters only if a later excerpt reads one.
+            # NumPy has no form for some types. That matters only if a later runner reads one.
             with suppress(ValueError):
                 results[tensor] = read_tensor(runtime, indices[tensor])
         return results

@@ -19,7 +19,7 @@ class Step:
 
 
 @dataclass
-class Route:
+class CallSequence:
     inputs: list[str]
     outputs: list[str]
     steps: list[Step]
@@ -40,8 +40,10 @@ class Route:
             results = call(step, arguments)
             for wire, index, value in zip(step.outputs, graph.outputs, results, strict=True):
                 wires[wire] = graph.tensors[index], value
-        return [wires[wire][0].real(wires[wire][1]) for wire in self.outputs]
+        return [wires[wire][0].dequantize(wires[wire][1]) for wire in self.outputs]
 
 
 def _converted(tensor: Tensor, value: Array, wanted: Tensor) -> Array:
-    return value if tensor.encoding == wanted.encoding else wanted.stored(tensor.real(value))
+    return (
+        value if tensor.encoding == wanted.encoding else wanted.to_storage(tensor.dequantize(value))
+    )

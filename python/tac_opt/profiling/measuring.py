@@ -1,0 +1,135 @@
+"""Times ops on each back end."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
+
+from tac_opt.profiling.microbenchmarks import Microbenchmark, ProfiledModel
+from tac_opt.profiling.overheads import Overheads, measure_overheads
+from tac_opt.profiling.timing import Job, mean_of_fastest, measure
+from tac_opt.profiling.workloads import Workload
+from tac_opt.runtimes.backend import Backend, invoke_all
+from tac_opt.support.errors import TacError, one_line
+
+# Taking the launch off a very quick op can leave nothing.
+_MIN_US = 0.02
+# Noise averages out over the ops of a model, but its one whole time scales them all.
+_WHOLE_MODEL_REPEATS = 3
+# On a busy machine that time can be off by less than this, and the sum of its ops is the steadier.
+_MIN_SIGNIFICANT_RATIO = 1.25
+
+
+@dataclass(eq=False)
+class DeviceMeasurements:
+    backend: Backend
+    overheads: Overheads
+    #: Of each op on its own.
+    times: dict[Workload, float] = field(default_factory=dict)
+    delegated: set[Workload] = field(default_factory=set)
+    #: For each model that ran whole, by its position: that time over the sum of its ops'.
+    ratios: dict[int, float] = field(default_factory=dict)
+    failed_models: set[int] = field(default_factory=set)
+
+    def record_op(self, workload: Workload, benchmark: Microbenchmark, us: float) -> None:
+        if workload in self.delegated or not self.backend.delegate:
+            us -= self.overheads.launch_us
+            us -= self.overheads.boundary_us_per_byte * benchmark.boundary_bytes
+        self.times[workload] = max(us, _MIN_US)
+
+    def record_model(self, position: int, profiled: ProfiledModel, us: float) -> None:
+        # A delegate's own partitions would put their launches and moves into the ratio.
+        is_split = self.backend.delegate and not self.delegated.issuperset(profiled.benchmarks)
+        if (total := self._sum_of_ops(profiled)) and not is_split:
+            launches = self.overheads.launch_us * len(profiled.sample)
+            self.ratios[position] = max(us - launches, _MIN_US) / total
+
+    def _sum_of_ops(self, profiled: ProfiledModel) -> float:
+        return sum(
+            self.times.get(workload, 0) * count for workload, count in profiled.counts.items()
+        )
+
+    def times_in_context(self, profiled_models: Sequence[ProfiledModel]) -> dict[Workload, float]:
+        """Ops that are far from adding up to their model's time are scaled to it."""
+        ratios, weights = defaultdict(list), defaultdict(list)
+        for position, ratio in self.ratios.items():
+            total = self._sum_of_ops(profiled_models[position])
+            for workload, count in profiled_models[position].counts.items():
+                ratios[workload].append(
+                    ratio if max(ratio, 1 / ratio) > _MIN_SIGNIFICANT_RATIO else 1
+                )
+                # Of models that share a workload, the one that it matters most to has most say.
+                weights[workload].append(count / total)
+        return {
+            workload: time * statistics.fmean(ratios[workload], weights[workload])
+            if ratios[workload]
+            else time
+            for workload, time in self.times.items()
+        }
+
+
+def measure_devices(
+    backends: Sequence[Backend],
+    benchmarks: Mapping[Workload, Microbenchmark],
+    profiled_models: Sequence[ProfiledModel],
+    passes: int,
+    max_seconds: float = math.inf,
+    progress: bool = False,
+) -> tuple[list[DeviceMeasurements], int]:
+    """Also returns how many passes there was time for."""
+    measurements = [DeviceMeasurements(backend, _overheads_of(backend)) for backend in backends]
+    jobs: dict[tuple[DeviceMeasurements, Workload | int, int], Job] = {}
+    for device in measurements:
+        for workload, benchmark in benchmarks.items():
+            jobs[device, workload, 0] = partial(_load_op, device, workload, benchmark)
+        for (position, profiled), repeat in product(
+            enumerate(profiled_models), range(_WHOLE_MODEL_REPEATS)
+        ):
+            jobs[device, position, repeat] = partial(_load_model, device, profiled)
+    times, passes = measure(jobs, passes, max_seconds=max_seconds, progress=progress)
+
+    model_times = defaultdict(list)
+    for (device, key, _), time in times.items():
+        if isinstance(key, Workload):
+            device.record_op(key, benchmarks[key], time)
+        else:
+            model_times[device, key].append(time)
+    for (device, position), repeats in model_times.items():
+        device.record_model(position, profiled_models[position], mean_of_fastest(repeats))
+    for device in measurements:
+        device.failed_models = {
+            at for at in range(len(profiled_models)) if (device, at) not in model_times
+        }
+    return measurements, passes
+
+
+def _overheads_of(backend: Backend) -> Overheads:
+    try:
+        return measure_overheads(backend)
+    except (RuntimeError, ValueError) as error:
+        raise TacError(
+            f"{backend}: LiteRT cannot run even an addition with it: {one_line(error)}; check the "
+            "delegate's options and its device"
+        ) from error
+
+
+def _load_op(
+    device: DeviceMeasurements, workload: Workload, benchmark: Microbenchmark
+) -> Callable[[], object] | None:
+    try:
+        call = benchmark.load(device.backend)
+    except (RuntimeError, ValueError):
+        return None
+    if benchmark.is_delegated(call):
+        device.delegated.add(workload)
+    return call.invoke
+
+
+def _load_model(device: DeviceMeasurements, profiled: ProfiledModel) -> Callable[[], object] | None:
+    try:
+        return invoke_all(profiled.load(device.backend))
+    except (RuntimeError, ValueError):
+        return None
