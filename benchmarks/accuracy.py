@@ -26,7 +26,7 @@ SETTINGS = {
 
 
 def outputs_of(model: Path, samples: Floats) -> Floats:
-    """On the default interpreter, with integers converted at either end."""
+    """Runs a model on the default interpreter, converting integer inputs and outputs."""
     loaded = interpreter.Interpreter(str(model))
     loaded.allocate_tensors()
     given, taken = loaded.get_input_details()[0], loaded.get_output_details()[0]
@@ -44,7 +44,7 @@ def outputs_of(model: Path, samples: Floats) -> Floats:
 
 
 def quantized_forms(model: Path, samples: Floats, peer: Path | None) -> Iterator[Path]:
-    """Each lasts until the next is asked for."""
+    """Yields models, each of which is valid only until the next is requested."""
     with tempfile.TemporaryDirectory() as folder:
         data, ranges, output = (Path(folder, name) for name in ("x.npy", "x.json", "x.tflite"))
         np.save(data, samples)

@@ -40,7 +40,7 @@ def scheduled(folder: Path) -> Callable[[], object]:
 
 
 def quantized(model: Model, ranges: Path) -> Path | None:
-    """None if the model has nothing to quantize."""
+    """Quantizes a model to int8, or returns None if it has nothing to quantize."""
     path = ranges.with_suffix(".tflite")
     if not any(t.type == "float32" and t.is_constant and t.shape for t in model.graphs[0].tensors):
         return None

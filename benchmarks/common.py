@@ -18,7 +18,7 @@ os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
 
 
 def runnable_models(paths: Iterable[str]) -> list[Model]:
-    """Each is tried in a process of its own, since some models crash the runtime."""
+    """Returns the models that LiteRT runs. Each is tried in a subprocess, as some crash it."""
     models = []
     for path in paths:
         command = [f"{BIN}/tac-runtime", "verify", path, path, "--no-layers", "--samples=1"]
@@ -40,7 +40,7 @@ def percentiles(values: Sequence[float], *ranks: float) -> list[float]:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """In Markdown, ready for the docs."""
+    """Prints a Markdown table for the docs."""
     for row in [header, ["---"] * len(header), *rows]:
         cells = [f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row]
         print("| " + " | ".join(cells) + " |")

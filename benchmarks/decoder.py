@@ -13,7 +13,7 @@ from tac_opt.model_builder import Model, table
 
 HEADS = 4
 OPS_PER_LAYER = 49
-# Room for the tables, ahead of weights that are stored by offset.
+# This much space is reserved for the flatbuffer when the weights are stored after it.
 TABLES_END = 1 << 22
 
 
@@ -30,7 +30,7 @@ class Sizes:
 
 
 def narrow(ops: int) -> Sizes:
-    """At least that many ops, with weights too small to matter."""
+    """Returns sizes that give at least `ops` ops, with weights too small to matter."""
     return Sizes(-(-ops // OPS_PER_LAYER), width=32, hidden=64, context=8)
 
 
@@ -79,7 +79,7 @@ class Decoder:
         graph.returns(x, *self.caches, signature="decode")
 
     def save(self, path: Path, by_offset: bool = False) -> Path:
-        """By offset, the weights follow the flatbuffer, and so may pass its 2 GB."""
+        """With `by_offset`, the weights follow the flatbuffer, and so may exceed its 2 GB."""
         buffers = self.model.root.buffers
         if not by_offset:
             for index, shape in self.weights.items():

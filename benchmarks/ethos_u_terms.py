@@ -8,7 +8,7 @@ class Group:
     """Ops that cost a fixed time, plus the longest of their units' times, which overlap."""
 
     kinds: str
-    # Each is an expression, with a first guess at the cycles for one of what it counts.
+    # Maps each expression to an initial guess at the cycles for one unit of it.
     work: dict[str, float]
 
 

@@ -25,7 +25,7 @@ from tac_opt.litert import Array
 from tac_opt.model_builder import Model
 
 COST_MODEL = CONFIGS / "cost_models" / "ethos-u55-128.json"
-# A smaller model takes less time than its launch.
+# A model with fewer cycles takes less time than its launch.
 MIN_CYCLES = 10_000
 # Single ops cover the kinds that the models lack, but are never fused, so they count for little.
 SINGLE_OP_WEIGHT = 0.02
@@ -58,7 +58,7 @@ def entries_from(entry_of: Callable[[Group], Any]) -> dict[str, Any]:
 
 
 def tolerant(formula: str) -> dict[str, str]:
-    """The host prices refused ops too, and their shapes may be unknown."""
+    """Makes a formula give 0 for unknown shapes, since the host also prices unsupported ops."""
     return {"formula_us": f"({formula}) if ({formula}) > 0 else 0"}
 
 
@@ -119,7 +119,7 @@ def write(entries: dict[str, Any]) -> None:
 
 
 def predicted_us(model: Path, entries: dict[str, Any]) -> float:
-    """Without launches and moves, which Vela does not count."""
+    """Predicts the NPU's time without launches and transfers, which Vela does not count."""
 
     def safe(entry: Any) -> Any:
         return entry | tolerant(entry["formula_us"])

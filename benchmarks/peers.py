@@ -21,7 +21,7 @@ def samples_of(path: Path) -> list[dict[str, Any]]:
 
 
 class TensorFlow:
-    """Its ranges are a copy of the model."""
+    """TensorFlow's quantizer, which stores its ranges in a copy of the model."""
 
     def calibrate(self, model: Path, samples: Path, ranges: Path) -> None:
         from tensorflow.lite.python.optimize import calibrator

@@ -14,7 +14,7 @@ from tac_opt.litert import interpreter
 
 
 def samples_for(model: Path) -> list[dict[str, Any]]:
-    """Uniform in [0, 1). Ranges hardly bear on costs."""
+    """Returns samples that are uniform in [0, 1), since ranges hardly affect costs."""
     rng = np.random.default_rng(0)
     inputs = interpreter.Interpreter(str(model)).get_input_details()
     return [{each["name"]: rng.random(each["shape"]) for each in inputs} for _ in range(4)]

@@ -33,7 +33,7 @@ def measured_us(models: list[Model], passes: int) -> dict[Model, float]:
 
 
 def predicted_us(model: Model, config: Path) -> float:
-    """Calibration gives it the real shapes, and the trips of loops."""
+    """Plans with a calibration, which gives the real shapes and the loops' trip counts."""
     shapes, plan = config.with_name("shapes.json"), config.with_name("plan.json")
     shapes.write_text(json.dumps(calibration_of(model, [(True, first_sample(model, None))])))
     compile_model(model.path, f"--config={config}", f"--calibration={shapes}", f"--report={plan}")

@@ -32,7 +32,7 @@ def median_seconds(commands: Mapping[str, Command], repeats: int) -> dict[str, f
 
 
 def _anonymous_kilobytes(pid: int | str) -> int:
-    """With the children of its main thread."""
+    """Covers the process and the children of its main thread."""
     try:
         status = Path(f"/proc/{pid}/status").read_text()
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()

@@ -35,7 +35,7 @@ def our_commands(decoder: DecoderFiles, output: str | Path = OUTPUT) -> dict[str
 
 
 def peer_commands(decoder: DecoderFiles, pythons: Mapping[str, Path]) -> dict[str, Command]:
-    """As with us, calibration is done beforehand."""
+    """Returns the peers' commands. As for tac-opt, calibration is done first and not timed."""
     commands: dict[str, Command] = {}
     for name, python in pythons.items():
         ranges = decoder.model.with_suffix(f".{name}")

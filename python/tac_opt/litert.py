@@ -35,7 +35,7 @@ DEFAULT_KERNELS = ("optimized", "xnnpack")
 
 
 def kernel_sets(kernels: str | None) -> tuple[str, ...]:
-    """Those to judge a model on: the one that is named, or else the defaults."""
+    """Returns the kernel sets to evaluate a model on: the named one, or else the defaults."""
     if kernels is not None and kernels not in KERNELS:
         raise TacError(f"there are no kernels '{kernels}'; choose from {', '.join(KERNELS)}")
     return DEFAULT_KERNELS if kernels is None else (kernels,)

@@ -31,7 +31,7 @@ def affine(scale: float | Array, zero_point: int = 0, axis: int = 0) -> Any:
 
 
 class Subgraph:
-    """Tensors are known by their indices."""
+    """Builds one subgraph. Its methods take and return tensors as indices."""
 
     def __init__(self, model: "Model", name: str) -> None:
         self.model = model

@@ -60,9 +60,9 @@ def calibration_of(
     method: str = "minmax",
     percentile: float = DEFAULT_PERCENTILE,
 ) -> dict[str, Any]:
-    """Each pass goes through the same samples, and the ranges cover them all.
+    """Builds a calibration from passes over the same samples. The ranges cover every pass.
 
-    Of two passes, the first is a stream, and the second starts each sample from fresh state.
+    With two passes, the first is a stream and the second starts each sample from fresh state.
     """
     records = {graph: _GraphRecord(graph, method, percentile) for graph in source.graphs}
     interpreter = TracingInterpreter(source, lambda run: records[run.graph].add(run, is_fresh_pass))
@@ -87,7 +87,7 @@ def calibration_of(
 
 class _ChannelMeans:
     def __init__(self) -> None:
-        # By the size of the last axis: the sums of the finite values, and their counts.
+        # Maps each size of the last axis to the sums and the counts of the finite values.
         self._totals: dict[int, Array] = {}
 
     def add(self, value: Array) -> None:
@@ -101,7 +101,7 @@ class _ChannelMeans:
         if len(self._totals) != 1:
             return []
         [(sums, counts)] = self._totals.values()
-        # They are most of the file, and more digits would only slow its reading.
+        # The means make up most of the file, so more digits would slow down reading it.
         return [float(f"{mean:.7g}") for mean in sums / np.maximum(counts, 1)]
 
 

@@ -1,4 +1,4 @@
-"""The hashes by which a calibration file names the weights that it was recorded for.
+"""Hashes a model's weights, so that a calibration file can be checked against its model.
 
 The compiler's ConstantsHash.cpp computes the same ones, and docs/runtime.md defines them.
 """
@@ -13,7 +13,7 @@ from tac_opt.runtimes.model import Graph, Op, Tensor
 
 
 class ConstantsHasher:
-    """For one model. A buffer is read once, however many tensors share it."""
+    """Hashes the constants of one model. A buffer is read once, even if tensors share it."""
 
     def __init__(self) -> None:
         self._by_buffer: dict[int, int] = {}

@@ -1,4 +1,9 @@
-"""The range of a float32 tensor, from values that are seen only once."""
+"""Estimates the quantization range of a float32 tensor in one pass over its values.
+
+`minmax` keeps the extremes. The other methods keep a histogram with logarithmic bins. `percentile`
+cuts the same share off each tail. `mse` searches a grid of lower and upper bounds for the least
+squared error in 8 bits: the error of clipping, plus rounding noise of step ** 2 / 12 per value.
+"""
 
 import math
 
@@ -7,7 +12,7 @@ import numpy as np
 from tac_opt.litert import Array
 
 METHODS = ("minmax", "percentile", "mse")
-#: Stands for infinity, which JSON lacks.
+#: JSON has no infinity, so this value is written in its place.
 LARGEST = 3.4e38
 
 # A value's bin is its upper 16 bits. Such bins are under 0.8% wide at every magnitude, so neither
@@ -26,7 +31,7 @@ class Range:
     def add(self, values: Array) -> None:
         if not values.size:
             return
-        # fmin and fmax pass over NaN.
+        # fmin and fmax ignore NaN.
         self._low = float(np.fmin.reduce(values, axis=None, initial=self._low))
         self._high = float(np.fmax.reduce(values, axis=None, initial=self._high))
         if self._counts.size:
@@ -67,9 +72,9 @@ def _percentiles(
 
 
 def _least_error(starts: Array, ends: Array, counts: Array) -> tuple[float, float]:
-    """Weighs what clipping loses against rounding noise, which is a twelfth of a squared step."""
+    """Returns the range that minimizes the clipping error plus the rounding noise."""
     centres = (starts + ends) / 2
-    # Zero is always in the range, and exact.
+    # Zero is always in the range and is represented exactly, so it adds no error.
     counts = np.where(centres == 0, 0, counts)
     lows = min(starts[0], 0) * _SHRINK_FACTORS
     highs = max(ends[-1], 0) * _SHRINK_FACTORS

@@ -49,10 +49,10 @@ def dispatch(arguments: Sequence[str] | None) -> int:
         summary = command.__doc__
         command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # The locale may lack the letters of a name.
+        # The locale may be unable to encode a name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        # That is how --help and --version end.
+        # argparse ends --help and --version with SystemExit.
         with suppress(SystemExit):
             options = parser.parse_args(arguments)
             _COMMANDS[options.command].run(options)

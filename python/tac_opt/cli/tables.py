@@ -15,7 +15,7 @@ def decibels(value: float | None) -> str:
 
 
 def print_table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:
-    """The first columns hold text and are set flush left. The others hold figures."""
+    """Prints rows with the first `text_columns` aligned left, and the others right."""
     cells = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:

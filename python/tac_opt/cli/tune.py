@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", metavar="FILE", help="also write the frontier here")
     add("--quantize", choices=SCHEMES, default="int8", help="(default %(default)s)")
     add("--method", choices=METHODS, default="minmax", help="for ranges (default %(default)s)")
-    add("--kernels", choices=KERNELS, help="judge only on these (default: optimized and xnnpack)")
+    add("--kernels", choices=KERNELS, help="measure only on these (default: optimized and xnnpack)")
     add(
         "--calibration-samples",
         type=int,

@@ -18,7 +18,7 @@ from tac_opt.verification.verify import Output, Verification, verify
 
 _NAME_WIDTH = 60
 _STATES = {STREAM: ", in a stream", FRESH: ", from fresh state", None: ""}
-# An exact op is named if its result's SNR is this far under its operands'.
+# An op with no error of its own is reported if its result's SNR is this far below its operands'.
 _AMPLIFYING_DB = 20
 
 
@@ -94,7 +94,7 @@ def run(options: argparse.Namespace) -> None:
     if options.min_snr is not None and result.min_snr_db < options.min_snr:
         worst = min(result.outputs, key=lambda output: output.snr_db)
         remedy = "keep the ops that rank first in float, or calibrate on data like this"
-        remedy = "mend the function for the ops that rank first" if options.decompose else remedy
+        remedy = "fix the function for the ops that rank first" if options.decompose else remedy
         raise TacError(
             f"{label}: output '{_output_name(worst)}' has an SNR of "
             f"{worst.snr_db:.1f} dB, under --min-snr={options.min_snr:g} ({_run_name(worst)}); "
@@ -120,14 +120,14 @@ def _report(result: Verification, top: int) -> Iterator[str]:
         yield from map(_layer_row, lossy[:top])
         yield from _amplifier(result.layers)
     if result.layers:
-        unjudged = sum(layer.own_snr_db is None for layer in result.layers)
-        exact = len(result.layers) - len(lossy) - unjudged
+        unmatched = sum(layer.own_snr_db is None for layer in result.layers)
+        exact = len(result.layers) - len(lossy) - unmatched
         yield ""
-        yield f"Layers: {len(lossy)} add error, {exact} add none, {unjudged} could not be matched."
+        yield f"Layers: {len(lossy)} add error, {exact} add none, {unmatched} could not be matched."
 
 
 def _amplifier(layers: list[Layer]) -> Iterator[str]:
-    """Names the op, if any, that adds no error of its own and most magnifies what it is given."""
+    """Reports the op, if any, that adds no error itself but most amplifies its operands' error."""
     drops = {
         layer: layer.operand_snr_db - layer.cumulative_snr_db
         for layer in layers

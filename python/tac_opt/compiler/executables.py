@@ -12,7 +12,7 @@ from tac_opt.support.outputs import PathLike
 
 
 def execute(name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-    """Looks beside the running command, then where pip puts this Python's, then on PATH."""
+    """Runs an executable, found beside this command, in pip's scripts folder, or on PATH."""
     folders = [str(Path(sys.argv[0]).absolute().parent), sysconfig.get_path("scripts"), None]
     program = next(filter(None, (shutil.which(name, path=folder) for folder in folders)), None)
     if program is None:

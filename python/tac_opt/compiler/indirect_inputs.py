@@ -1,4 +1,4 @@
-"""Files that a command reads because another input names them. No output may replace one."""
+"""Finds the files that a command reads indirectly, so that no output overwrites one."""
 
 import os
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from tac_opt.support.outputs import PathLike
 
 
 def files_of_config(config: PathLike) -> list[str]:
-    """The config, those that it builds on, and their targets, costs, decompositions and plugins."""
+    """Lists a config, its bases, and their targets, cost models, decompositions and plugins."""
     listing = execute("tac-opt", f"--list-config-files={config}")
     if listing.returncode:
         raise TacError(one_line(listing.stderr.removeprefix("tac-opt: error: ")))
@@ -17,7 +17,7 @@ def files_of_config(config: PathLike) -> list[str]:
 
 
 def files_in_flags(flags: Iterable[str]) -> list[str]:
-    """A flag of tac-opt may have its value in the next one, or several values with commas."""
+    """Lists the files that flags name, as `--flag=FILE`, `--flag FILE`, `@FILE` or with commas."""
     values = [value for flag in flags for value in (flag.removeprefix("@"), flag.partition("=")[2])]
     values += [part for value in values for part in value.split(",")]
     return [value for value in values if os.path.isfile(value)]

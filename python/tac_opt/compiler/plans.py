@@ -20,7 +20,7 @@ class PlacedOp:
     precision: str
     partition: int
     cost_us: float
-    #: The reason of each device that refuses it.
+    #: Maps each device that does not support the op to the reason.
     unsupported: dict[str, str]
     cost_source: str | None = None
     rewrite: str | None = None
@@ -60,7 +60,7 @@ def compile(
     explain: Sequence[str] = (),
     flags: Sequence[str] = (),
 ) -> Plan:
-    """Each argument is tac-opt's flag of that name, and `flags` are any others."""
+    """Runs tac-opt. Each keyword is the flag of that name, and `flags` holds any others."""
     named = {"-o": output, "--config": config, "--emit-devices": emit_devices}
     named |= {"--calibration": calibration, "--quantize": quantize, "--precision": precision}
     with tempfile.TemporaryDirectory() as scratch:

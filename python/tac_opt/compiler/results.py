@@ -1,4 +1,4 @@
-"""What the results of `compile` and `study` share."""
+"""The base class and the JSON reader for the results of `compile` and `study`."""
 
 import html
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ class HtmlResult:
     json: dict[str, Any] = field(repr=False)
 
     def _repr_html_(self) -> str:
-        """For notebooks. The frame keeps the page's style and script apart from theirs."""
+        """Shows the report in a notebook, in a frame that isolates its style and script."""
         return (
             '<iframe sandbox="allow-scripts" style="width:100%;height:720px;border:0" '
             f'srcdoc="{html.escape(self.html)}"></iframe>'

@@ -87,7 +87,7 @@ _ROWS = {
 class Study(HtmlResult, Generic[Row]):
     title: str
     notes: list[str]
-    #: Of its first table. The others are in `json`.
+    #: The rows of the first table. The other tables are in `json`.
     rows: list[Row] = field(repr=False)
 
 

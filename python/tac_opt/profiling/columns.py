@@ -1,11 +1,11 @@
-"""Headings and numbers in the columns of a table, as people and spreadsheets write them."""
+"""Parses the headings and numbers of a table, as people and spreadsheets write them."""
 
 import re
 from collections.abc import Sequence
 
 from tac_opt.support.errors import TacError, quoted
 
-#: The file and the line, and the text there.
+#: A cell's location (its file and line), and its text.
 Cell = tuple[str, str]
 
 _MAX_TIME = 1e15

@@ -1,4 +1,10 @@
-"""Turns measurements into a cost model: their table, the fits between them, and a formula."""
+"""Fits a cost model to measured times, so that it can predict shapes that were not measured.
+
+For each kind of op and precision, time is a non-negative linear combination of the features in
+`terms.py`. Non-negative least squares (Lawson and Hanson, "Solving Least Squares Problems", 1974)
+minimizes the relative error. It is repeated with Huber weights (Huber, "Robust Estimation of a
+Location Parameter", 1964), so that outliers count for less.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -30,7 +36,7 @@ def cost_model_of(
     tables: dict[str, dict[str, float]] = defaultdict(dict)
     groups: dict[tuple[str, str], dict[Workload, float]] = defaultdict(dict)
     for workload in sorted(times, key=lambda workload: (workload.kind, workload.key)):
-        # Builtins newer than the compiler's schema have no name that a config could give.
+        # A config cannot name a builtin that is newer than the compiler's schema.
         if not workload.kind.startswith("builtin_"):
             tables[workload.kind][workload.key] = rounded(times[workload])
             groups[workload.kind, workload.precision][workload] = times[workload]
@@ -39,7 +45,7 @@ def cost_model_of(
             tables[workload.kind].setdefault(alias.key, rounded(times[workload]))
     fits: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for (kind, precision), group in groups.items():
-        # One custom op says nothing about another.
+        # Custom ops are unrelated to each other, so they get no fit.
         if kind != "custom":
             fits[kind] += [{"precision": precision} | fit for fit in _fits(kind, group)]
     terms = _fit(ANY_OP.terms, times)["terms"]
@@ -58,8 +64,8 @@ def _fits(kind: str, times: Times) -> list[dict[str, Any]]:
 
 
 def _fit(candidates: Sequence[str], times: Times) -> dict[str, Any]:
-    """Least squares with no negative factor, so that no shape gets a negative time."""
-    # It takes longer to import than the other commands take to run.
+    """Fits times by non-negative least squares, so that no shape gets a negative time."""
+    # SciPy is imported late, because importing it takes longer than most commands run.
     from scipy.optimize import nnls
 
     def is_usable(term: str) -> bool:

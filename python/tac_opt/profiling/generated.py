@@ -1,4 +1,4 @@
-"""Common ops, in seeded shapes of the sizes that on-device models have."""
+"""Generates common ops with seeded random shapes, in the sizes of on-device models."""
 
 import math
 import random
@@ -57,7 +57,7 @@ def _any_shape(b: OpBuilder) -> list[int]:
 
 
 def _window(b: OpBuilder, name: str, side: int, stride: int, **fields: Any) -> tuple[int, Any]:
-    """The result's side, and the options."""
+    """Returns the height and width of the result, and the op's options."""
     fields["fusedActivationFunction"] = b.pick(0, schema.ActivationFunctionType.RELU6)
     options = table(name, padding=schema.Padding.SAME, strideH=stride, strideW=stride, **fields)
     return math.ceil(side / stride), options

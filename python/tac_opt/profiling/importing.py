@@ -64,7 +64,7 @@ def import_profiles(
             entry = {"name": device, "target": "cpu", "cost_model": costs}
             config |= {"host": device, "devices": [entry]}
         else:
-            # The base's formula knows more of the ops that the profile lacks.
+            # The base config's formula is a better estimate for the ops that the profile lacks.
             del costs["default"]
             base = _reference(extends, device, Path(output or "config").parent)
             config |= {"extends": base, "devices": [{"name": device, "cost_model": costs}]}
@@ -74,7 +74,7 @@ def import_profiles(
 
 
 def _reference(system: str, device: str, folder: Path) -> str:
-    """How a config in `folder` names `system`, which must have the device."""
+    """Checks that `system` has the device, and returns its name for a config in `folder`."""
     printed = execute("tac-opt", f"--print-config={system}")
     if printed.returncode:
         raise TacError(f"--extends: {one_line(printed.stderr.partition('error: ')[2])}")
@@ -120,7 +120,7 @@ def _times(
 
 
 def _candidates(model: Model, by_name: dict[str, list[Position]], record: Record) -> list[Position]:
-    """The ops that the row may be for. There are none for a node that the runtime added."""
+    """Returns the ops that a row may refer to, or none for a node that the runtime added."""
     if record.is_in_any_subgraph and (index := record.index) is not None:
         kind = _kind_of(record)
         kind = kind if kind in OP_NAMES.values() or "delegate" in kind else "custom"
@@ -141,7 +141,7 @@ def _name_of(model: Model, subgraph: int, op: Op) -> str:
 
 
 def _locate(model: Model, by_name: dict[str, list[Position]], record: Record) -> Position | None:
-    """None for a node that the runtime added."""
+    """Returns the position of a row's op, or None for a node that the runtime added."""
     if record.is_runtime_node:
         return None
     remedy = f"give the profile of {model.label}"
@@ -168,7 +168,7 @@ def _locate(model: Model, by_name: dict[str, list[Position]], record: Record) ->
         if kind not in OP_NAMES.values():
             given += f", which is no op{hint(kind, OP_NAMES.values())}"
         raise TacError(f"{record.place}: op {index} is {op.kind}, not {given}; {remedy}")
-    # benchmark_model lists all the outputs, and in CSV puts tabs for their commas.
+    # benchmark_model lists all the outputs, and in CSV it replaces their commas with tabs.
     if record.name and not f"{record.name},".replace("\t", ",").startswith(f"{name}," * bool(name)):
         raise TacError(
             f"{record.place}: op {index} is '{name}', not {quoted(record.name)}; {remedy}"

@@ -1,4 +1,8 @@
-"""Times ops on each back end."""
+"""Times single ops and whole models on each back end.
+
+An op's time is that of a model with only that op, less the launch overhead. In a real model, ops
+meet colder caches or are fused, so their times can then be scaled to add up to the model's time.
+"""
 
 import math
 import statistics
@@ -15,11 +19,11 @@ from tac_opt.profiling.workloads import Workload
 from tac_opt.runtimes.backend import Backend, invoke_all
 from tac_opt.support.errors import TacError, one_line
 
-# Taking the launch off a very quick op can leave nothing.
+# Subtracting the launch overhead from a very fast op can leave zero or less.
 _MIN_US = 0.02
-# Noise averages out over the ops of a model, but its one whole time scales them all.
+# A model's time scales all of its ops, so it is measured several times to reduce noise.
 _WHOLE_MODEL_REPEATS = 3
-# On a busy machine that time can be off by less than this, and the sum of its ops is the steadier.
+# A smaller ratio between a model's time and the sum of its ops may be noise, and is ignored.
 _MIN_SIGNIFICANT_RATIO = 1.25
 
 
@@ -27,10 +31,10 @@ _MIN_SIGNIFICANT_RATIO = 1.25
 class DeviceMeasurements:
     backend: Backend
     overheads: Overheads
-    #: Of each op on its own.
+    #: The time of each op when it runs alone, in microseconds.
     times: dict[Workload, float] = field(default_factory=dict)
     delegated: set[Workload] = field(default_factory=set)
-    #: For each model that ran whole, by its position: that time over the sum of its ops'.
+    #: Maps the index of each model that ran to its time divided by the sum of its ops' times.
     ratios: dict[int, float] = field(default_factory=dict)
     failed_models: set[int] = field(default_factory=set)
 
@@ -41,7 +45,7 @@ class DeviceMeasurements:
         self.times[workload] = max(us, _MIN_US)
 
     def record_model(self, position: int, profiled: ProfiledModel, us: float) -> None:
-        # A delegate's own partitions would put their launches and moves into the ratio.
+        # If a delegate splits the model, the ratio would include launches and transfers.
         is_split = self.backend.delegate and not self.delegated.issuperset(profiled.benchmarks)
         if (total := self._sum_of_ops(profiled)) and not is_split:
             launches = self.overheads.launch_us * len(profiled.sample)
@@ -53,7 +57,7 @@ class DeviceMeasurements:
         )
 
     def times_in_context(self, profiled_models: Sequence[ProfiledModel]) -> dict[Workload, float]:
-        """Ops that are far from adding up to their model's time are scaled to it."""
+        """Returns the ops' times, scaled to their model's time where the two differ widely."""
         ratios, weights = defaultdict(list), defaultdict(list)
         for position, ratio in self.ratios.items():
             total = self._sum_of_ops(profiled_models[position])
@@ -61,7 +65,7 @@ class DeviceMeasurements:
                 ratios[workload].append(
                     ratio if max(ratio, 1 / ratio) > _MIN_SIGNIFICANT_RATIO else 1
                 )
-                # Of models that share a workload, the one that it matters most to has most say.
+                # A workload in several models is weighted by its share of each model's time.
                 weights[workload].append(count / total)
         return {
             workload: time * statistics.fmean(ratios[workload], weights[workload])
@@ -79,7 +83,7 @@ def measure_devices(
     max_seconds: float = math.inf,
     progress: bool = False,
 ) -> tuple[list[DeviceMeasurements], int]:
-    """Also returns how many passes there was time for."""
+    """Times everything on each back end. Returns the results and the number of passes made."""
     measurements = [DeviceMeasurements(backend, _overheads_of(backend)) for backend in backends]
     jobs: dict[tuple[DeviceMeasurements, Workload | int, int], Job] = {}
     for device in measurements:

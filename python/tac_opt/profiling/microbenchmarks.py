@@ -1,4 +1,4 @@
-"""Single ops that are ready to be timed: generated ones, and those of a model."""
+"""Builds single-op models to time, from generated ops and from the ops of a user's model."""
 
 import math
 import re
@@ -19,7 +19,7 @@ from tac_opt.runtimes.tracing import EMULATED_OPS, SubgraphRun, TracingInterpret
 from tac_opt.samples.loading import Data, Sample, first_sample
 from tac_opt.support.outputs import PathLike, write_scratch
 
-# Larger data gives way to shared noise, or many models' tensors would not fit in memory.
+# Larger inputs are replaced by shared random data, so that many models fit in memory.
 _LARGEST_KEPT_BYTES = 1 << 16
 
 
@@ -71,7 +71,7 @@ class ProfiledModel:
     sample: Sample
     benchmarks: dict[Workload, Microbenchmark] = field(default_factory=dict)
     counts: Counter[Workload] = field(default_factory=Counter)
-    #: Workloads by the file's stale shapes, each with the one workload that it turns out to be.
+    #: Maps a workload with the file's stale shapes to the workload with the shapes at run time.
     aliases: dict[Workload, Workload] = field(default_factory=dict)
 
     def load(self, backend: Backend) -> list[Call]:

@@ -1,4 +1,4 @@
-"""The tensors of a generated op, in one precision."""
+"""Builds the operands and results of a generated op in one precision."""
 
 import random
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def _pool(dtype: str) -> Array:
 
 
 def noise(shape: Sequence[int], dtype: str) -> Array:
-    """Values that every kernel takes. All such arrays share their memory."""
+    """Returns random values that every kernel accepts. The arrays share their memory."""
     pool, count = _pool(dtype), int(np.prod(shape))
     return pool[:count].reshape(shape) if count <= len(pool) else np.resize(pool, shape)
 
@@ -38,7 +38,7 @@ class OpBuilder:
         return self.rng.choice(choices)
 
     def typed(self, scale: float = _SCALE, zero_point: int = 0, dtype: str = "") -> dict[str, Any]:
-        """`zero_point` is that of int8."""
+        """Returns a tensor's type and quantization fields. `zero_point` is given for int8."""
         dtype = dtype or self.dtype
         if dtype == "float32":
             return {"dtype": dtype}

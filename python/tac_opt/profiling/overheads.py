@@ -1,4 +1,8 @@
-"""What a device costs besides its ops: starting a partition, and moving tensors in and out."""
+"""Measures what a device costs besides its ops: launching a partition, and transferring tensors.
+
+The time of a chain of ops is linear in its length, and the intercept is the launch overhead.
+Repeating that with small and large tensors separates the fixed cost from the cost per byte.
+"""
 
 import random
 from collections.abc import Callable
@@ -20,23 +24,23 @@ _PASSES = 15
 @dataclass(frozen=True)
 class Overheads:
     launch_us: float
-    #: Of copying a tensor from one interpreter into another.
+    #: The fixed time to copy a tensor from one interpreter to another.
     copy_us: float
     copy_us_per_byte: float
-    #: What a delegate spends inside a call on each byte that enters or leaves it.
+    #: The time that a delegate spends, inside a call, on each byte of its inputs and outputs.
     boundary_us_per_byte: float
 
 
 @dataclass(frozen=True)
 class _Chain:
-    """Ops of one kind, each on the result of the one before."""
+    """A chain of ops of one kind, in which each op reads the result of the previous one."""
 
     backend: Backend
     kind: str
     precision: str
 
     def load(self, elements: int, length: int) -> tuple[Call, Array, int]:
-        """The call, its input's value, and its output."""
+        """Returns the prepared call, the value of its input, and the index of its output."""
         model, shape = Model(), [1, elements // 16, 1, 16]
         builder = OpBuilder(model.main, self.kind, self.precision, random.Random(0))
         x = first = builder.data(shape)
@@ -67,7 +71,7 @@ class _Chain:
 
 
 def measure_overheads(backend: Backend) -> Overheads:
-    """A chain's time is a line in its length, and what is left at length 0 is no op's."""
+    """Times a short and a long chain of ops, and extrapolates to a chain of no ops."""
     chains = [_Chain(backend, *pair) for pair in product(("add", "relu"), ("f32", "i8", "u8"))]
     chain = next(filter(_Chain.is_delegated, chains), chains[0]) if backend.delegate else chains[0]
     jobs: dict[tuple[int, int], Job] = {}
@@ -80,7 +84,7 @@ def measure_overheads(backend: Backend) -> Overheads:
         return times[elements, 1] - (times[elements, _LONG] - times[elements, 1]) / (_LONG - 1)
 
     size = chain.load(_LARGE, 1)[1].nbytes
-    # Built-in kernels work in place, so there this could only be noise.
+    # Built-in kernels copy nothing at the boundary, so for them this would be only noise.
     boundary = (rest(_LARGE) - rest(_SMALL)) / (2 * size) if backend.delegate else 0
     copying = (times[_LARGE, 0] - times[_SMALL, 0]) / size
     return Overheads(max(rest(_SMALL), 0), times[_SMALL, 0], max(copying, 1e-9), max(boundary, 0))

@@ -64,7 +64,7 @@ def profile(
         for profiled in profiled_models:
             benchmarks |= profiled.benchmarks
         if not benchmarks:
-            raise TacError("no op of the models can be timed alone; let some be generated")
+            raise TacError("no op of the models can be timed alone; use --generate to add some")
         aliases = {stored: real for p in profiled_models for stored, real in p.aliases.items()}
         limit = math.inf if models or passes else _MAX_SECONDS * len(devices)
         found, passes = measure_devices(

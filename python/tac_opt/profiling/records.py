@@ -20,16 +20,16 @@ _BRACKETED = re.compile(r"\[[^\[\]]*\]")
 _TABLE_NUMBER = re.compile(r"-?[0-9][0-9.,]*%?")
 _MAX_TITLE_ROWS = 20
 _MAX_COLUMNS = 1000
-# Other columns are allowed, so only a heading this like a missing one is taken for a slip.
+# Other columns are allowed, so a heading counts as a typo only if it is this like a missing one.
 _TYPO_SIMILARITY = 0.75
 
-#: The file and the line, and the cells there by heading.
+#: A row's location (its file and line), and its cells by heading.
 _Row = tuple[str, dict[str, str]]
 
 
 @dataclass(frozen=True)
 class Record:
-    """What a file says of one op. It gives a position, a name or both."""
+    """One row of a profile. It identifies its op by position, by name, or by both."""
 
     #: The file and the line, for messages.
     place: str
@@ -38,7 +38,7 @@ class Record:
     index: int | None
     name: str | None = None
     kind: str | None = None
-    #: The runtime timed it, but it is no op of the model: a delegate's node, say.
+    #: True for a node that the runtime added, such as a delegate's, which is not in the model.
     is_runtime_node: bool = False
     #: The file lists the ops of all subgraphs in one table, so `index` may be in any of them.
     is_in_any_subgraph: bool = False
@@ -59,13 +59,14 @@ def _benchmark_records(path: Path, lines: list[str]) -> Iterator[Record]:
     rows = list(_benchmark_rows(path, lines))
     times = read_times([(place, row["avg ms"]) for _, (place, row) in rows], ",")
     for (subgraph, (place, row)), ms in zip(rows, times, strict=True):
-        # An op is called by the names of its outputs, and its position.
+        # An op's name consists of the names of its outputs and its position.
         op, kind = re.fullmatch(r"\[(.*)\]:([0-9]{1,9})", row["name"]), row["node type"]
         # The profiler of LiteRT's CompiledModel has one of these two words in place of the names.
         if op and op[1] == "Builtin":
             yield Record(place, ms * 1e3, None, int(op[2]), None, kind, is_in_any_subgraph=True)
         elif op and not (op[1] == "Delegate" and kind.startswith("Delegate/")):
-            # benchmark_model looks every name up in subgraph 0, so the others' are wrong.
+            # benchmark_model looks up every name in subgraph 0, so other subgraphs' names are
+            # wrong.
             yield Record(place, ms * 1e3, subgraph, int(op[2]), None if subgraph else op[1], kind)
         elif re.fullmatch(r".*[:/]-?[0-9]{1,9}", row["name"]):
             yield Record(place, ms * 1e3, subgraph, None, is_runtime_node=True)
@@ -111,7 +112,7 @@ def _benchmark_rows(path: Path, lines: list[str]) -> Iterator[tuple[int, _Row]]:
 
 
 def _aligned_cells(line: str, header: list[str]) -> list[str]:
-    """Columns that only spaces part: the type, numbers, and the name. Both ends may hold spaces."""
+    """Splits a space-aligned row into its type, numbers and name. Both texts may hold spaces."""
     words, count = line.split(), len(header) - 2
     for start in range(1, len(words) - count):
         if all(map(_TABLE_NUMBER.fullmatch, figures := words[start : start + count])):
@@ -120,7 +121,7 @@ def _aligned_cells(line: str, header: list[str]) -> list[str]:
 
 
 def _cells(place: str, line: str, separator: str) -> list[str]:
-    """The log has tabs, the CSV mode commas, and a spreadsheet may have saved that again."""
+    """Splits one line of benchmark_model's table at its separator."""
     try:
         return next(csv.reader([line.strip().rstrip(separator)], delimiter=separator))
     except csv.Error as error:
@@ -138,7 +139,7 @@ def _csv_rows(path: Path, lines: list[str], separator: str) -> Iterator[tuple[st
 
 
 def _csv_header(path: Path, lines: list[str]) -> tuple[str, int, list[str]]:
-    """The separator, the header's row, and its headings. Rows above it are titles."""
+    """Returns the separator, the header's row number and its headings, skipping any titles."""
     partial_headers = []
     for separator in _SEPARATORS:
         rows = islice(_csv_rows(path, lines, separator), _MAX_TITLE_ROWS + 1)

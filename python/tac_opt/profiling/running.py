@@ -26,7 +26,7 @@ _REMEDY = "Choose a back end with its kernels, as in --device=NAME=optimized"
 class PartitionTime:
     name: str
     device: str
-    #: Of copying its inputs from earlier partitions.
+    #: The time to copy the partition's inputs from earlier partitions.
     moves_us: float
     measured_us: float
     predicted_us: float | None
@@ -34,12 +34,12 @@ class PartitionTime:
 
 @dataclass(frozen=True)
 class Timing:
-    """One signature's."""
+    """The measured and predicted times of one signature."""
 
     signature: str | None
     runs: int
     partitions: list[PartitionTime]
-    #: With the moves.
+    #: The total, including the copies between partitions.
     measured_us: float
     predicted_us: float | None
 
@@ -51,7 +51,7 @@ class Timing:
 
 @dataclass(frozen=True)
 class Execution:
-    #: What ran each device's model.
+    #: Maps each device to the back end that ran its model.
     backends: dict[str, str]
     #: The devices whose costs do not come from a profile of that back end.
     unprofiled: list[str]
@@ -59,7 +59,7 @@ class Execution:
 
 
 class LoadedSequence:
-    """Its steps are prepared by one whole run, and can then be run again without allocating."""
+    """A call sequence that has run once, and so can run again without allocating."""
 
     def __init__(
         self, sequence: CallSequence, runtimes: Mapping[str, Any], inputs: Mapping[str, Array]
@@ -76,7 +76,7 @@ class LoadedSequence:
                 for wire, tensor in zip(step.outputs, graph.outputs, strict=True):
                     values[wire] = call.copy(tensor)
                     producers[wire] = call, tensor
-            # Strings have no view, and the runtime keeps an input from one call to the next.
+            # Strings cannot be viewed, so they keep the value that the first run gave them.
             moves = [
                 (tensor, *producers[wire])
                 for wire, tensor in zip(step.inputs, graph.inputs, strict=True)
@@ -85,7 +85,7 @@ class LoadedSequence:
             self._steps.append((call, moves))
 
     def run(self) -> list[int]:
-        """The clock at the start, and then after each step's moves and after its call."""
+        """Returns timestamps: one at the start, then one after each step's copies and its call."""
         clock = time.perf_counter_ns
         timestamps = [clock()]
         for call, moves in self._steps:
@@ -114,7 +114,7 @@ def load_sequences(
 
 
 class _Interface:
-    """The source model's inputs, as far as the steps that read them show."""
+    """The source model's inputs, reconstructed from the steps that read them."""
 
     def __init__(self, program: Program) -> None:
         self.label = program.label
@@ -136,7 +136,7 @@ class _Interface:
 def backends_for(
     program: Program, chosen: Mapping[str, Backend], threads: int | None = None
 ) -> dict[str, Backend]:
-    """The user's choice, or else what was profiled, or else the default interpreter."""
+    """Picks each device's back end: the user's choice, the profiled one, or the default."""
     known = {*program.models, *program.runtimes}
     if unknown := [device for device in chosen if device not in known]:
         raise TacError(

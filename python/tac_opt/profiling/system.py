@@ -1,4 +1,4 @@
-"""States measurements as a system config."""
+"""Writes measurements as a system config."""
 
 import json
 import platform
@@ -34,7 +34,7 @@ def device_of(
     is_host: bool,
     record: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """A host takes every op, as the built-in kernels run those that a delegate leaves."""
+    """Returns a device's config. The host accepts every op, since it has the built-in kernels."""
     target: Any = "cpu"
     if not is_host and (device.backend.delegate or device.backend.kernels == "xnnpack"):
         target = _target_of(times, device.delegated) if device.backend.delegate else "xnnpack"
@@ -85,7 +85,7 @@ def _target_of(tried: Collection[Workload], taken: Collection[Workload]) -> dict
     return {
         "unverified": [
             "An op is accepted in each precision in which the delegate took at least half of the "
-            "workloads tried. Its limits on shapes and options are not known."
+            "ops tried. Its limits on shapes and options are not known."
         ],
         "ops": rules,
     }

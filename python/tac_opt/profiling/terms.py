@@ -1,13 +1,13 @@
-"""What an op's time may be proportional to, as expressions that tac-opt evaluates."""
+"""The features that fits use to predict an op's time, as expressions that tac-opt evaluates."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Family:
-    #: The first is the one to keep where there are too few measurements for more.
+    #: In order of importance. The later terms are dropped if there are too few measurements.
     terms: tuple[str, ...]
-    #: Workloads that kernels treat apart. An op belongs to the first that holds.
+    #: Cases that have their own kernels, and so their own fits. The first that holds applies.
     conditions: tuple[str, ...] = ()
 
 
@@ -16,7 +16,7 @@ def _rows(tensor: str) -> str:
 
 
 def _padded(size: str, *tiles: int) -> tuple[str, ...]:
-    """Kernels work on whole tiles."""
+    """Returns terms for the MAC count with `size` rounded up to each tile size."""
     return tuple(f"op.macs / {size} * ceil({size} / {tile}) * {tile}" for tile in tiles)
 
 

@@ -1,7 +1,7 @@
-"""Stable times on a noisy machine.
+"""Measures stable times on a noisy machine.
 
-Other work only ever slows a call, and it comes in bursts. So jobs take turns in shuffled passes,
-which puts a job's samples far apart in time, and only its quickest passes count.
+Other work can only slow a call down, and it comes in bursts. So the jobs run in shuffled passes,
+which spreads each job's samples over time, and only a job's fastest passes count.
 """
 
 import math
@@ -36,7 +36,7 @@ def measure(
     max_seconds: float = math.inf,
     progress: bool = False,
 ) -> tuple[dict[Key, float], int]:
-    """Microseconds for each job that runs, and the number of passes that there was time for."""
+    """Returns the microseconds of each job that can run, and the number of passes made."""
     medians: dict[Key, list[float]] = {key: [] for key in jobs}
     order, shuffler, start = list(jobs), random.Random(0), time.monotonic()
     # With None, tqdm draws on terminals only.

@@ -40,6 +40,6 @@ def _spans(timing: Timing, process: int) -> Iterator[tuple[str, str | None, floa
             yield partition.name, partition.device, partition.measured_us
         elif partition.predicted_us is not None:
             yield partition.name, partition.device, partition.predicted_us
-    # A schedule says only what its moves cost together.
+    # A schedule gives only the total cost of its transfers.
     if process == _PREDICTED and timing.predicted_moves_us:
         yield "all moves", None, timing.predicted_moves_us

@@ -1,4 +1,4 @@
-"""Ops as cost models know them. tac-opt works these out, so that both sides agree."""
+"""Asks tac-opt for the workload of each op, so that profiles use the cost model's own keys."""
 
 import json
 from dataclasses import dataclass, field
@@ -15,17 +15,17 @@ from tac_opt.support.outputs import PathLike, write_scratch
 
 @dataclass(frozen=True)
 class Workload:
-    """Ops of equal workloads share one measurement."""
+    """An op's kind, types, shapes and options. Ops with equal workloads share a measurement."""
 
     kind: str
     key: str
     precision: str = field(compare=False)
-    #: Of each expression that a fit may use.
+    #: The value of each expression that a fit may use.
     values: dict[str, Any] = field(compare=False, repr=False)
 
 
 def workloads_of(model: PathLike, *flags: str) -> dict[tuple[int, int], Workload]:
-    """By subgraph and position. Ops that expand constants are free, and so are left out."""
+    """Returns workloads by subgraph and position, without the free ops that expand constants."""
     expressions = [f"--evaluate={expression}" for expression in EXPRESSIONS]
     listing = compile_model(model, *expressions, *flags, job="read")
     return {
@@ -43,7 +43,7 @@ def workloads_of(model: PathLike, *flags: str) -> dict[tuple[int, int], Workload
 def workloads_on_sample(
     model: Model, sample: Sample, scratch: Path
 ) -> dict[tuple[int, int], Workload]:
-    """With the shapes that tensors have on `sample`, which need not be the stored ones."""
+    """Like `workloads_of`, with the shapes that tensors have when the model runs on `sample`."""
     calibration = scratch / "shapes.json"
     write_scratch(calibration, json.dumps(calibration_of(model, [(True, sample)])).encode())
     return workloads_of(model.path, f"--calibration={calibration}")

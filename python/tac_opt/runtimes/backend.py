@@ -1,4 +1,4 @@
-"""The ways in which LiteRT can run a model, and calls with no overhead but the runtime's own."""
+"""LiteRT's back ends, and a way to call a subgraph with the least overhead."""
 
 import ctypes
 import os
@@ -64,7 +64,7 @@ class Backend:
         return name if self.threads == 1 else f"{name}, {self.threads} threads"
 
     def _delegates(self) -> list[Any]:
-        """A new one each time, since many serve only one interpreter."""
+        """Loads a new delegate, because many delegates can serve only one interpreter."""
         if self.delegate is None:
             return []
         # The loader does not look in the current folder for a bare name.
@@ -112,7 +112,7 @@ class Call:
         self._wrapper.SetTensor(tensor, value, self._subgraph)
 
     def view(self, tensor: int) -> Array:
-        """Valid until the next call."""
+        """Returns a tensor's value without copying it. It is valid until the next call."""
         view: Array = self._wrapper.tensor(self._wrapper, tensor, self._subgraph)
         return view
 

@@ -1,4 +1,4 @@
-"""The calls of models that together stand for one entry of the source."""
+"""The sequence of model calls that implements one signature of the source model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from tac_opt.runtimes.model import Entry, Model, Tensor
 class Step:
     model: Model
     entry: Entry
-    #: Wires, in the order of the subgraph's inputs and outputs.
+    #: The names of the wires between steps, in the order of the subgraph's inputs and outputs.
     inputs: list[str]
     outputs: list[str]
     device: str = ""

@@ -16,7 +16,7 @@ from tac_opt.support.errors import TacError
 from tac_opt.support.inputs import require_file
 from tac_opt.support.outputs import PathLike
 
-# A mapping holds a file descriptor, which is not worth it for less.
+# Smaller files are read rather than mapped, because a mapping holds a file descriptor.
 _MIN_MAPPED_BYTES = 16 << 20
 OP_NAMES = {
     code: name.lower() for name, code in vars(schema.BuiltinOperator).items() if name.isupper()
@@ -25,7 +25,7 @@ _TYPE_NAMES = {code: name.lower() for name, code in vars(schema.TensorType).item
 
 
 def op_kind(name: str) -> str:
-    """Takes any of the spellings `conv_2d`, `CONV_2D` and `tfl.conv_2d`."""
+    """Returns an op's canonical name, given `conv_2d`, `CONV_2D` or `tfl.conv_2d`."""
     return name.lower().removeprefix("tfl.")
 
 
@@ -43,7 +43,7 @@ class Tensor:
     name: str
     type: str
     shape: tuple[int, ...]
-    #: The shape, with -1 for each open size.
+    #: The shape, with -1 for each dynamic dimension.
     shape_signature: tuple[int, ...]
     data: Array | None
 
@@ -58,21 +58,21 @@ class Tensor:
 
     @property
     def encoding(self) -> tuple[object, ...]:
-        """Equal for tensors that store numbers in the same way."""
+        """A key that is equal for tensors with the same type and quantization."""
         if not self.is_quantized:
             return (self.type,)
         parameters = self.table.quantization
         return self.type, list(parameters.scale), _integers(parameters.zeroPoint)
 
     def dequantize(self, value: Array) -> Array:
-        """The numbers that a stored value stands for."""
+        """Returns the real numbers that a stored value represents."""
         if not self.is_quantized:
             return value
         scale, zero_point = self._parameters(value.ndim)
         return np.asarray((value - zero_point) * scale, np.float32)
 
     def to_storage(self, real: Array) -> Array:
-        """The inverse of `real`."""
+        """Quantizes or casts real numbers to this tensor's type."""
         if self.type == "string":
             return np.char.encode(real) if real.dtype.kind == "U" else real
         if self.is_quantized:
@@ -105,7 +105,7 @@ class Op:
 
     @property
     def operands(self) -> list[int]:
-        """The inputs that are not absent."""
+        """The inputs, without the optional ones that are omitted."""
         return [tensor for tensor in self.inputs if tensor >= 0]
 
 
@@ -126,17 +126,17 @@ class Graph:
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A signature, or subgraph 0 if it has none."""
+    """An entry point of the model: a signature, or subgraph 0 if no signature calls it."""
 
     signature: str | None
     graph: Graph
-    #: The signature's names, each with its tensor.
+    #: These map the signature's names to tensor indices.
     inputs: dict[str, int]
     outputs: dict[str, int]
 
     @cached_property
     def input_names(self) -> list[str]:
-        """In the order of the subgraph's inputs. The signature's name, or else the tensor's."""
+        """The inputs' names in subgraph order, from the signature or else from the tensors."""
         return self._names(self.graph.inputs, self.inputs)
 
     @cached_property
@@ -150,7 +150,7 @@ class Entry:
 
 class Model:
     def __init__(self, path: PathLike, label: str | None = None, *, trusted: bool = False) -> None:
-        """`label` stands for the path in messages. `trusted` is for a file that we just wrote."""
+        """`label` replaces the path in messages. A `trusted` file is not checked by tac-opt."""
         self.path = Path(path)
         self.label = label or str(path)
         self._content = self._read()
@@ -172,7 +172,7 @@ class Model:
 
     @cached_property
     def has_state(self) -> bool:
-        """Whether a call may depend on earlier ones. A custom op might."""
+        """Whether a call may depend on earlier calls. Any custom op is assumed to keep state."""
         return any(
             any(t.table.isVariable or t.type == "resource" for t in graph.tensors)
             or any(op.kind == "custom" for op in graph.ops)
@@ -181,7 +181,7 @@ class Model:
 
     @cached_property
     def has_variables(self) -> bool:
-        """Resource variables, or the variable tensors of recurrent ops."""
+        """Whether the model has resource variables, or recurrent ops with variable tensors."""
         return any(
             op.kind == "var_handle" or any(graph.tensors[t].table.isVariable for t in op.operands)
             for graph in self.graphs

@@ -1,4 +1,4 @@
-"""Any output form of tac-opt, as calls of models that stand for the source's entries."""
+"""Represents any output of tac-opt as a sequence of model calls for each signature."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -18,10 +18,10 @@ from tac_opt.support.errors import TacError
 @dataclass
 class Program:
     label: str
-    #: By signature.
+    #: The call sequence of each signature.
     sequences: dict[str | None, CallSequence]
     is_one_file: bool
-    #: By device, in a schedule: its model, and the back end that its costs were measured on.
+    #: For a schedule, each device's model and the back end that its costs were measured on.
     models: dict[str, Model] = field(default_factory=dict)
     runtimes: dict[str, Backend] = field(default_factory=dict)
 
@@ -55,7 +55,7 @@ class Program:
 
 
 def _matching_inputs(entry: Entry, sequence: CallSequence) -> Iterator[tuple[int, Tensor]]:
-    """Each input of the source's entry, with each tensor that takes it in a step."""
+    """Yields each input of the source's entry with each tensor that receives it in a step."""
     indices = dict(zip(sequence.inputs, entry.graph.inputs, strict=False))
     for step in sequence.steps:
         for wire, index in zip(step.inputs, step.entry.graph.inputs, strict=True):
@@ -93,7 +93,7 @@ class Interpreters:
         self._loaded: dict[Model, Any] = {}
 
     def reset(self) -> None:
-        # Only a new interpreter forgets its resource variables.
+        # The only way to reset resource variables is to create a new interpreter.
         self._loaded.clear()
 
     def call(self, step: Step, inputs: list[Array]) -> list[Array]:

@@ -1,4 +1,4 @@
-"""Resource variables and hash tables, kept outside the runtime so that excerpts share them."""
+"""Emulates resource variables and hash tables in Python, so that submodels can share them."""
 
 from typing import Any
 

@@ -26,9 +26,9 @@ _Device = tuple[Model, dict[str, Entry]]
 
 @dataclass
 class Schedule:
-    #: By signature.
+    #: The call sequence of each signature.
     sequences: dict[str | None, CallSequence]
-    #: By device.
+    #: The model and the profiled back end of each device.
     models: dict[str, Model]
     runtimes: dict[str, Backend]
 

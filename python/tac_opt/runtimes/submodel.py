@@ -1,4 +1,4 @@
-"""Some consecutive ops of a subgraph, run as a model of their own that shows every result."""
+"""Extracts consecutive ops of a subgraph into a model that returns all of their results."""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ _ALIGNMENT = 16
 
 
 def weight_decoders(graph: Graph) -> dict[int, Op]:
-    """Each DEQUANTIZE or DENSIFY of a constant, by its result."""
+    """Maps the result of each DEQUANTIZE or DENSIFY of a constant to that op."""
     decoders: dict[int, Op] = {}
     for op in graph.ops:
         if op.kind in ("dequantize", "densify") and all(
@@ -107,7 +107,10 @@ class _Writer:
         return bytes(builder.Output())
 
     def to_bytes(self) -> bytes:
-        """The data follows the flatbuffer, where it can be aligned and can pass 2 GB."""
+        """Serializes the model.
+
+        Weights follow the flatbuffer, aligned and free of its 2 GB limit.
+        """
         end = len(self._flatbuffer())
         parts: list[Any] = []
         for buffer, data in zip(self._root.buffers[1:], self._data, strict=True):
@@ -119,7 +122,7 @@ class _Writer:
 
 
 class Submodel:
-    """The model that holds some ops, and the decoders of their weights."""
+    """A model that holds some ops of a subgraph, and the ops that decode their weights."""
 
     def __init__(
         self,
@@ -129,7 +132,7 @@ class Submodel:
         decoders: Mapping[int, Op],
         constants: Sequence[int] = (),
     ) -> None:
-        """It returns the results of `ops`, and the values of `constants`."""
+        """The submodel's outputs are the values of `constants` and the results of `ops`."""
         self.outputs = [*constants, *(tensor for op in ops for tensor in op.outputs)]
         #: The tensors that a call must be given, apart from variable tensors.
         self.inputs: list[int] = []
@@ -200,7 +203,7 @@ class SubmodelRunner(Submodel):
             self._allocate(shapes, may_delegate=False)
 
     def run(self, values: Mapping[int, Array], state: dict[int, Array]) -> dict[int, Array]:
-        """Updates `state`, the variable tensors. One that it lacks starts afresh."""
+        """Runs the ops and updates `state`. A variable tensor that is not in `state` is reset."""
         with runtime_errors(self._place):
             shapes = [values[tensor].shape for tensor in self.inputs]
             if shapes != self._shapes:
@@ -219,7 +222,7 @@ class SubmodelRunner(Submodel):
             state |= {tensor: read_tensor(runtime, indices[tensor]) for tensor in self.variables}
         results = {}
         for tensor in self.outputs:
-            # NumPy has no form for some types. That matters only if a later runner reads one.
+            # NumPy lacks some types. That is an error only if a later submodel reads the value.
             with suppress(ValueError):
                 results[tensor] = read_tensor(runtime, indices[tensor])
         return results

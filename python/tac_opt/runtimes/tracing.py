@@ -1,7 +1,8 @@
-"""Runs a model so that every result of every subgraph run can be seen.
+"""Runs a model and records every op's result in every run of every subgraph.
 
-The interpreter shows tensors only after a whole call, when loops have overwritten theirs. So the
-straight segments of ops run on LiteRT as excerpts, and control flow and state are driven here.
+LiteRT's interpreter shows tensors only after a whole call, when loops have overwritten theirs. So
+each subgraph is split into straight-line segments, which run on LiteRT as submodels, while control
+flow and state are emulated in Python.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,14 +19,14 @@ CONTROL_OPS = frozenset(
     {"while", "if", "call_once", "stablehlo_while", "stablehlo_case", "stablehlo_composite"}
 )
 EMULATED_OPS = CONTROL_OPS | RESOURCE_OPS
-# A custom op may need XNNPACK, which must not get its neighbours too.
+# A custom op may need XNNPACK, so it runs alone to keep its neighbours off XNNPACK.
 _ISOLATED_OPS = EMULATED_OPS | {"custom"}
 _MAX_TRIPS = 100_000
 
 
 @dataclass(eq=False)
 class SubgraphRun:
-    """One run of a subgraph. Values are known by their tensors."""
+    """One run of a subgraph. Its values are keyed by tensor index."""
 
     graph: Graph
     caller: "SubgraphRun | None"
@@ -42,7 +43,7 @@ class State:
     called_once: set[int] = field(default_factory=set)
 
     def copy(self) -> "State":
-        """The values are shared, since none is ever changed in place."""
+        """Makes a shallow copy, which is safe because no value is changed in place."""
         variables = {graph: dict(values) for graph, values in self.variable_tensors.items()}
         return State(dict(self.resources), variables, set(self.called_once))
 
@@ -51,7 +52,7 @@ class TracingInterpreter:
     def __init__(
         self, model: Model, observe: Callable[[SubgraphRun], None], kernels: str = "optimized"
     ) -> None:
-        """`observe` gets each run as it ends."""
+        """`observe` is called with each run of a subgraph when that run ends."""
         self.model = model
         self.state = State()
         self._observe, self._kernels = observe, kernels

@@ -12,14 +12,14 @@ from tac_opt.litert import Array
 from tac_opt.support.errors import TacError, one_line, quoted
 from tac_opt.support.inputs import require_file
 
-# An array of no elements can claim any length.
+# An array with no elements can have any length, however small its file is.
 _MAX_EMPTY_SAMPLES = 1_000_000
 
 
 def read_arrays(
     file: Path, bare_name: str, choose: Callable[[list[str]], Collection[str]], remedy: str
 ) -> dict[str, Array]:
-    """Unpacks only those that `choose` picks by name. The array of a .npy is called `bare_name`."""
+    """Reads the arrays that `choose` picks by name. The array of a .npy is named `bare_name`."""
     with _read_errors(file, remedy):
         require_file(file)
         with file.open("rb") as stream:
@@ -59,7 +59,7 @@ def _read_errors(file: Path, remedy: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    # NumPy lets through whatever zipfile, its codecs and Python's own parser raise.
+    # NumPy passes on any exception from zipfile, its codecs or Python's parser.
     except Exception as error:
         reason = getattr(error, "strerror", None) or one_line(error) or "it is cut short"
         if "allow_pickle" in reason or "Python objects" in reason:

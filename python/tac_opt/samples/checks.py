@@ -1,4 +1,4 @@
-"""Refuses data from which ranges or an SNR would mean nothing."""
+"""Rejects samples that would give meaningless ranges or SNRs."""
 
 from collections.abc import Iterable, Iterator
 
@@ -11,8 +11,8 @@ from tac_opt.support.errors import TacError
 
 
 def checked_samples(samples: Iterable[Sample], label: str) -> Iterator[Sample]:
-    """Passes them on, and fails after the last if an input was always NaN, or all were zero."""
-    # By entry and position, for each input that has had an element.
+    """Yields the samples, then fails if an input was always NaN or if all inputs were zero."""
+    # Whether each non-empty input, keyed by entry and position, has held a number.
     has_number: dict[tuple[Entry, int], bool] = {}
     has_signal = False
     for sample in samples:

@@ -22,15 +22,15 @@ from tac_opt.support.errors import TacError
 from tac_opt.support.outputs import PathLike
 
 Data = PathLike | Iterable[Mapping[str, ArrayLike] | ArrayLike]
-#: The inputs of each entry that one sample calls, in the order of its subgraph's.
+#: Maps each entry that a sample calls to its inputs, in subgraph order.
 Sample = dict[Entry, list[Array]]
 
-# No file name is longer.
+# File names have at most this many characters.
 _MAX_DIGITS = 255
 
 
 class Interface(Protocol):
-    """All that samples need to know of a model."""
+    """The part of a model that is needed to read samples for it."""
 
     label: str
     entries: list[Entry]
@@ -38,9 +38,9 @@ class Interface(Protocol):
 
 @dataclass
 class Samples:
-    """Each iteration reads them again."""
+    """A source of samples. Each iteration reads them again."""
 
-    #: Where they come from, for messages.
+    #: Names the source in messages.
     label: str
     read: Callable[[], Iterator[Sample]]
     count: int | None
@@ -60,7 +60,7 @@ class Samples:
 def read_samples(
     model: Interface, data: Data, limit: int | None, spool: Path | None = None
 ) -> Samples:
-    """Python values can be read only once, unless there is a file `spool` to keep them in."""
+    """Opens `data`. An iterable can be read only once, unless it is saved in the file `spool`."""
     _check_limit(limit)
     if isinstance(data, Mapping):
         raise TacError("data: a mapping is one sample; pass a list of them")
@@ -90,7 +90,7 @@ def _folder_samples(model: Interface, files: list[Path]) -> Iterator[Sample]:
 def _spooled(
     model: Interface, samples: Iterable[Sample], file: Path
 ) -> tuple[int, Callable[[], Iterator[Sample]]]:
-    """Copies them into a scratch file, since they may not fit in memory."""
+    """Copies samples into a scratch file, since they may not fit in memory."""
     count = 0
     with file.open("wb") as stream:
         for sample in samples:
@@ -143,7 +143,7 @@ def random_samples(model: Interface, count: int, seed: int) -> Samples:
 
 
 def first_sample(model: Interface, data: Data | None) -> Sample:
-    """A random one if there is no data."""
+    """Returns the first sample of `data`, or a random sample if there is no data."""
     samples = random_samples(model, 1, 0) if data is None else read_samples(model, data, 1)
     return next(iter(samples))
 
@@ -161,7 +161,7 @@ def _not_empty(label: str, samples: Iterator[Sample]) -> Iterator[Sample]:
 
 
 def sample_files(path: Path) -> list[Path]:
-    """A folder's are in natural order, with frame2 before frame10."""
+    """Lists a file, or a folder's files in natural order, with frame2 before frame10."""
     if not os.path.isdir(path):
         return [path]
 
@@ -174,7 +174,7 @@ def sample_files(path: Path) -> list[Path]:
 
 
 def _bind(label: str, model: Interface, available: Collection[str]) -> dict[Entry, list[str]]:
-    """The array for each input of each entry that has them all."""
+    """Matches array names to inputs, for each entry whose inputs are all available."""
     bound: dict[Entry, list[str]] = {}
     missing = []
     for entry in model.entries:
@@ -198,7 +198,7 @@ def _bind(label: str, model: Interface, available: Collection[str]) -> dict[Entr
 
 
 def _file_samples(model: Interface, file: Path) -> tuple[int, Callable[[], Iterator[Sample]]]:
-    """How many there are, and a function that reads them."""
+    """Returns the number of samples in a file, and a function that reads them."""
     bound: dict[Entry, list[str]] = {}
 
     def choose(names: list[str]) -> list[str]:
@@ -243,7 +243,7 @@ def _converted(
 
 
 def _fit(shape: tuple[int, ...], tensor: Tensor) -> tuple[int, ...] | None:
-    """The shape in which the input takes such a sample, if it does."""
+    """Returns the shape in which `tensor` accepts a sample, or None if it does not fit."""
     pattern = tensor.shape_signature
     for candidate in (shape, (1, *shape), shape[1:] if shape[:1] == (1,) else shape):
         if len(candidate) == len(pattern) and all(
@@ -270,7 +270,7 @@ def _input(place: str, value: ArrayLike, tensor: Tensor) -> Array:
 
 
 def _cast(place: str, array: Array, tensor: Tensor) -> Array:
-    # The runtime reads an array's bytes as they are.
+    # The runtime expects native byte order.
     array = array.astype(array.dtype.newbyteorder("="), copy=False)
     holds_nan = tensor.type.startswith(("float", "bfloat", "complex", "string"))
     if array.dtype.kind == "f" and not holds_nan and np.isnan(array).any():

@@ -11,7 +11,7 @@ from tac_opt.runtimes.model import Entry, Model
 from tac_opt.samples.loading import Sample
 from tac_opt.support.errors import TacError
 
-#: Whether to reset the model's state first, and the calls to make then. There may be none.
+#: Whether to reset the model's state first, and the calls to make, which may be none.
 Frame = tuple[bool, Sample]
 
 STREAM, FRESH = "stream", "fresh"
@@ -19,15 +19,15 @@ STREAM, FRESH = "stream", "fresh"
 
 @dataclass(frozen=True)
 class FeedMode:
-    """One way to go through the samples."""
+    """Says when a model's state is reset during one pass through the samples."""
 
-    #: STREAM or FRESH where a model is fed in both ways, and else None.
+    #: STREAM or FRESH if the model is fed in both ways, and otherwise None.
     name: str | None
     #: With 0, the state is never reset.
     reset_every: int
 
     def frames(self, samples: Iterable[Sample]) -> Iterator[Frame]:
-        """One for each sample."""
+        """Yields one frame for each sample."""
         first: Sample = {}
         for index, sample in enumerate(samples):
             first = first or sample
@@ -36,7 +36,8 @@ class FeedMode:
             if self.name == STREAM and index:
                 calls = {entry: inputs for entry, inputs in sample.items() if not _resets(entry)}
             elif self.name == FRESH and not first.keys() <= sample.keys():
-                # The signatures that it lacks may set up the state that its own read.
+                # Skip the sample, since a signature that it lacks may set up the state that it
+                # reads.
                 calls = {}
             yield is_fresh, calls
 

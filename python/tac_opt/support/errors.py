@@ -1,4 +1,4 @@
-"""Failures that the user can mend, and the wording that their messages share."""
+"""The error type for problems that the user can fix, and helpers for writing its messages."""
 
 import difflib
 import sys
@@ -8,11 +8,11 @@ _MAX_QUOTED_CHARACTERS = 200
 
 
 class TacError(Exception):
-    """Its message names the file, the place and the remedy."""
+    """An error whose message names the file, the place in it, and the remedy."""
 
 
 def printable(text: str) -> str:
-    """Names come from models, and must not steer the terminal."""
+    """Escapes control characters, so that a name from a model cannot control the terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
@@ -34,7 +34,7 @@ def nearest(name: str, choices: Iterable[str], similarity: float = 0.6) -> str |
 
 
 def hint(name: str, choices: Iterable[str]) -> str:
-    """To follow an unknown name. Empty if no choice is like it."""
+    """Returns a "did you mean" note for an unknown name, or "" if no choice is similar."""
     choice = nearest(name, choices)
     return "" if choice is None else f" (did you mean {quoted(choice)}?)"
 

@@ -1,4 +1,4 @@
-"""A value of a JSON file that knows its place, and is checked as it is read."""
+"""Checks the type and range of JSON values as they are read, and names their paths in errors."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace

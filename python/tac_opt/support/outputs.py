@@ -1,4 +1,4 @@
-"""Output files, which appear whole or not at all."""
+"""Writes output files atomically, and never over an input."""
 
 import errno
 import os
@@ -13,12 +13,12 @@ from tac_opt.support.errors import TacError
 PathLike = str | os.PathLike[str]
 
 _TEMPORARY_PREFIX = ".tac-"
-# What is read from a folder of samples, or of device models.
+# These are the files that are read from a folder of samples or of device models.
 _READ_FROM_FOLDERS = (".npy", ".npz", ".tflite", "schedule.json")
 
 
 def check_output(output: PathLike, *inputs: object) -> None:
-    """Fails if writing it would. Of `inputs`, only paths count."""
+    """Fails if `output` cannot be written or is an input. Inputs that are not paths are ignored."""
     path, target = Path(output), Path(os.path.realpath(output))
     if any(_is_same(target, source) for source in _files_among(inputs)):
         raise TacError(f"{path}: this is also an input; choose another output file")
@@ -36,9 +36,10 @@ def check_output(output: PathLike, *inputs: object) -> None:
 def atomic_output(
     output: PathLike | None, *inputs: object
 ) -> Iterator[Callable[[str], None] | None]:
-    """Gives a function that drafts `output`, if there is one. A bad path fails before any work.
+    """Checks `output`, and yields a function that writes it, or None if there is no output.
 
-    The draft takes the file's place only if the block succeeds, so nested outputs fail together.
+    The text goes to a temporary file, which replaces `output` only if the block succeeds. So nested
+    outputs fail together.
     """
     if output is None:
         yield None
@@ -71,7 +72,10 @@ def atomic_output(
 
 
 def write_scratch(path: Path, content: bytes) -> Path:
-    """A full disk raises OSError, which no search mistakes for a plan that failed."""
+    """Writes a scratch file.
+
+    It raises OSError, so that `tune` cannot mistake a full disk for a plan that failed to compile.
+    """
     try:
         # A model that was read from it may still be mapped.
         path.unlink(missing_ok=True)
@@ -83,7 +87,7 @@ def write_scratch(path: Path, content: bytes) -> Path:
 
 
 def _is_special(path: Path) -> bool:
-    """Renaming would replace a device or a pipe, such as /dev/null."""
+    """Whether this is a device or a pipe, such as /dev/null, which a rename would replace."""
     return path.exists() and not path.is_file()
 
 

@@ -1,4 +1,4 @@
-"""How close a compiled model comes to its source, and to the labels."""
+"""Measures a compiled model's SNR against its source, and its top-1 accuracy."""
 
 import math
 from collections import defaultdict
@@ -16,13 +16,13 @@ from tac_opt.samples.streams import FeedMode
 from tac_opt.support.errors import TacError
 from tac_opt.verification.snr import Snr
 
-#: By the index of each scored sample: the value of each entry's output at each position.
+#: Maps the index of each scored sample to its outputs, keyed by entry and position.
 _Outputs = dict[int, dict[tuple[Entry, int], Array]]
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    #: Of each output, in its worst run.
+    #: The SNR of each output in its worst run.
     snrs_db: list[float]
     #: In percent, if there are labels.
     top1: float | None
@@ -33,12 +33,12 @@ class Accuracy:
 
     @property
     def noise(self) -> float:
-        """As a share of the signal, which adds up over independent causes as decibels do not."""
+        """The total ratio of noise to signal. Unlike decibels, it adds up over independent ops."""
         return sum(10 ** (-max(snr, -100) / 10) for snr in self.snrs_db)
 
 
 class Evaluator:
-    """Runs each model on every kernel set that runs the source, and with every feed."""
+    """Scores compiled models in every feed mode, on every kernel set that runs the source."""
 
     def __init__(
         self,
@@ -63,9 +63,10 @@ class Evaluator:
                 errors.append(error)
         if not self._expected:
             raise errors[0]
-        #: Those that run the source.
+        #: The kernel sets that can run the source.
         self.kernel_sets = list(dict.fromkeys(kernels for kernels, _ in self._expected))
-        # The labels hold for the way that the model is meant to be fed, in which it scores best.
+        # Top-1 counts only in the feed mode where the source scores best, which is the intended
+        # one.
         top1s = {
             run: _top1(outputs, labels)
             for run, outputs in self._expected.items()

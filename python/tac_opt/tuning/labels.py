@@ -17,7 +17,10 @@ _NAMES = ("y", "labels", "label")
 
 
 def labels_for(data: Data, labels: PathLike | ArrayLike | None, count: int, is_cut: bool) -> Array:
-    """One for each of `count` samples. With `is_cut`, those are only the first of the data's."""
+    """Returns `count` labels.
+
+    With `is_cut`, the data has more samples, so extra labels are fine.
+    """
     if labels is None and not (isinstance(data, str | os.PathLike) and str(data).endswith(".npz")):
         raise TacError("--max-top1-drop needs labels; pass --labels=FILE.npy")
     given = data if labels is None else labels
@@ -33,7 +36,7 @@ def labels_for(data: Data, labels: PathLike | ArrayLike | None, count: int, is_c
 
 
 def _check_order(data: Path, place: str) -> None:
-    """Whoever listed the labels may have sorted the files' names as numbers, or as text."""
+    """Fails if the files sort differently as numbers and as text, as labels may follow either."""
     for earlier, later in pairwise(sample_files(data)):
         if earlier.name > later.name:
             raise TacError(
@@ -44,7 +47,7 @@ def _check_order(data: Path, place: str) -> None:
 
 
 def read_labels(path: Path) -> Array:
-    """From a .npy, or from the array y, labels or label of a .npz."""
+    """Reads a .npy, or the array y, labels or label of a .npz."""
     remedy = "add an array y to the data, or pass --labels=FILE.npy"
     arrays = read_arrays(path, "y", lambda names: [n for n in _NAMES if n in names][:1], remedy)
     if not arrays:
@@ -54,7 +57,7 @@ def read_labels(path: Path) -> Array:
 
 
 def classes_of(labels: Array, place: str) -> Array:
-    """Takes class numbers, or a one-hot row for each sample."""
+    """Returns class numbers, given either class numbers or a one-hot row for each sample."""
     if labels.ndim and labels.size and labels.dtype.kind in "biuf":
         rows = labels.reshape(len(labels), -1)
         if rows.shape[1] > 1 and np.isin(rows, (0, 1)).all():

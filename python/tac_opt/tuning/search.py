@@ -1,7 +1,11 @@
-"""Chooses the plans to measure.
+"""Chooses the plans to measure, to trace the Pareto frontier of latency and accuracy.
 
-It never sees the floor. Every floor therefore picks from the same plans, and a tighter one cannot
-get a faster plan.
+This is a Lagrangian relaxation: tac-opt minimizes latency plus a price times the estimated noise,
+and the search bisects that price on a logarithmic scale. It then tries plans that keep the most
+sensitive ops in float.
+
+The search does not depend on the accuracy floor. Every floor therefore picks from the same plans,
+and a tighter floor cannot get a faster plan.
 """
 
 import heapq
@@ -17,12 +21,12 @@ _MAX_CUTS = 24
 _NEGLIGIBLE = 1e-3
 
 
-#: None if the trial_config has no plan, as when a pin needs an op quantized.
+#: Compiles and measures a plan. Returns None if there is none, as when a pin needs an op quantized.
 Attempt = Callable[[TrialConfig], Trial | None]
 
 
 def explore(attempt: Attempt, sensitivities: Mapping[Position, float]) -> None:
-    # A rewrite can change the last bits, so only the first is sure to be exact.
+    # A rewrite can change the last bits, so only the first baseline is sure to be exact.
     baselines = (
         TrialConfig(fixed_flags=("--rewrites=off",)),
         TrialConfig(fixed_flags=()),
@@ -35,7 +39,8 @@ def explore(attempt: Attempt, sensitivities: Mapping[Position, float]) -> None:
     lowest = slowest * _NEGLIGIBLE / sum(shares)
     _search_prices(attempt, lowest, slowest / shares[0])
 
-    # A price finds only the corners of the frontier's convex hull. These lie between them.
+    # A price finds only the corners of the frontier's convex hull. Keeping the most sensitive ops
+    # in float finds plans between the corners.
     ranked = sorted(sensitivities, key=lambda position: -sensitivities[position])
     counts = {round(len(shares) ** (step / _MAX_CUTS)) for step in range(_MAX_CUTS + 1)}
     for count in sorted(counts):
@@ -47,7 +52,7 @@ def _short(price: float) -> float:
 
 
 def _search_prices(attempt: Attempt, lowest: float, highest: float) -> None:
-    """Halves the ranges of price whose ends differ most in latency."""
+    """Bisects the price range, starting with the intervals whose ends differ most in latency."""
     ranges: list[tuple[float, float, float]] = []
     trials: dict[float, Trial | None] = {}
 

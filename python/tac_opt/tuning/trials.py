@@ -1,4 +1,4 @@
-"""Compiles one model again and again, with other ops kept in float or another price on noise."""
+"""Compiles trial plans of one model, varying the ops kept in float and the price of noise."""
 
 import hashlib
 import json
@@ -11,7 +11,7 @@ from tac_opt.compiler.executables import compile_model
 from tac_opt.runtimes.model import Model
 from tac_opt.support.outputs import write_scratch
 
-#: A subgraph, and the place of an op in it.
+#: A subgraph's index, and an op's index in that subgraph.
 Position = tuple[int, int]
 
 
@@ -32,7 +32,7 @@ class TrialConfig:
 @dataclass(frozen=True)
 class Trial:
     trial_config: TrialConfig
-    #: Of the model's file.
+    #: The SHA-256 of the compiled model.
     digest: str
     predicted_us: float
     quantized_ops: int
@@ -43,7 +43,7 @@ class TrialCompiler:
     model: Model
     calibration: dict[str, Any]
     scheme: str
-    #: For every compile of a plan.
+    #: These flags are passed whenever a plan is compiled.
     flags: Sequence[str]
     scratch: Path
     sensitivities: Mapping[Position, float] = field(default_factory=dict)
@@ -71,7 +71,7 @@ class TrialCompiler:
 
     def flags_of(self, trial_config: TrialConfig) -> list[str]:
         has_scheme = trial_config.fixed_flags is None and self.scheme != "int8"
-        # tac-opt refuses a flag with two values, and the trial_config's own holds.
+        # tac-opt refuses a flag with two values, so the trial's flags replace the user's.
         fixed = {flag_name(flag) for flag in trial_config.flags}
         others = [flag for flag in self.flags if flag_name(flag) not in fixed]
         return [*others, *trial_config.flags, *[f"--quantize={self.scheme}"] * has_scheme]

@@ -1,4 +1,4 @@
-"""The fastest plan that can be found whose measured accuracy meets a floor."""
+"""Finds the fastest plan whose measured accuracy meets a floor."""
 
 import math
 import os
@@ -48,7 +48,7 @@ T = TypeVar("T")
 @dataclass(frozen=True)
 class Point:
     predicted_us: float
-    #: Of the worst output, on the held-out samples.
+    #: The SNR of the worst output on the held-out samples.
     snr_db: float
     #: In percent, if there are labels.
     top1: float | None
@@ -91,7 +91,10 @@ def tune(
     flags: Sequence[str] = (),
     progress: bool = False,
 ) -> Tuning:
-    """`max_top1_drop` is in points. `flags` go to tac-opt, and may hold pins, say."""
+    """Compiles the fastest plan found that meets the floor.
+
+    `max_top1_drop` is in percentage points, and `flags` are passed to tac-opt.
+    """
     _check(min_snr_db, max_top1_drop, scheme, method)
     wanted = kernel_sets(kernels)
     if reserved := [flag for flag in flags if flag_name(flag) in _RESERVED_FLAGS]:
@@ -124,7 +127,7 @@ def tune(
         compiler = TrialCompiler(
             source, calibration, scheme, [f"--config={config}", *flags], scratch
         )
-        # That form has rules of its own, which change the plan.
+        # Per-device models have extra constraints that change the plan, so trials emit them too.
         output_flags = [f"--emit-devices={scratch / 'devices'}"] if emit_devices else []
         # A bad config, flag or extension fails here, before the long work.
         named = {"-o": output, "--report": report}
@@ -132,7 +135,7 @@ def tune(
             f"{flag}={scratch / ('x' + Path(p).suffix)}" for flag, p in named.items() if p
         ]
         compiler.build(TrialConfig(), *output_flags, *scratch_outputs)
-        # A stream is probed at its end, where its state has run on longest.
+        # Sensitivities are measured at the end of a stream, where its state is most developed.
         first = max(len(calibrating) - _SENSITIVITY_SAMPLES, 0) if source.has_variables else 0
         quick_samples = calibrating[: first + _SENSITIVITY_SAMPLES]
         quick_evaluator = Evaluator(source, quick_samples, first, feeds, evaluator.kernel_sets[:1])
@@ -171,13 +174,13 @@ def tune(
 def inputs_of(
     model: PathLike, data: Data, config: PathLike, labels: object, flags: Sequence[str]
 ) -> list[object]:
-    """All that tuning reads."""
+    """Lists every file that tuning reads."""
     read = [file for file in files_in_flags(flags) if file not in overlays_in(flags)]
     return [model, data, labels, *files_of_config(config), *read]
 
 
 def overlays_in(flags: Sequence[str]) -> list[str]:
-    """--overlay is the one output of tac-opt that `flags` may name."""
+    """Lists the files of --overlay, which is the only output of tac-opt that `flags` may name."""
     return [
         flag.partition("=")[2] or following
         for flag, following in pairwise([*flags, ""])
@@ -186,7 +189,7 @@ def overlays_in(flags: Sequence[str]) -> list[str]:
 
 
 def _device_files(folder: PathLike | None) -> list[Path]:
-    """Those that --emit-devices may replace."""
+    """Lists the files that --emit-devices may replace."""
     return [*Path(folder).glob("*.tflite"), *Path(folder).glob("schedule.json")] if folder else []
 
 
@@ -201,7 +204,7 @@ def _check(snr: float | None, drop: float | None, scheme: str, method: str) -> N
 
 
 def _split(samples: Samples, count: int | None) -> tuple[list[Sample], list[Sample]]:
-    """Those that calibrate, and those that confirm."""
+    """Splits the samples into a calibration set and a held-out set."""
     fed = list(checked_samples(samples, samples.label))
     count = min(len(fed) // 2, _MAX_CALIBRATION_SAMPLES) if count is None else count
     if not 0 < count < len(fed):
@@ -227,7 +230,7 @@ def _with_bar(items: Sequence[T], unit: str, progress: bool) -> Iterable[T]:
 def _sensitivities(
     compiler: TrialCompiler, evaluator: Evaluator, progress: bool
 ) -> dict[Position, float]:
-    """The noise at the outputs when each op is the only one quantized."""
+    """Measures the noise at the outputs when each op is the only one quantized."""
     graphs = compiler.model.graphs
     ops = {(graph.index, index): op for graph in graphs for index, op in enumerate(graph.ops)}
     on_floats = [
@@ -261,7 +264,7 @@ def _measure_plans(
             try:
                 accuracy = evaluator.score(compiler.output)
             except TacError:
-                # Noise can stop a model, as with an index out of range.
+                # Quantization noise can make a model fail, as with an index out of range.
                 accuracy = Accuracy([-math.inf], None if evaluator.source_top1 is None else 0)
             point = Point(trial.predicted_us, accuracy.snr_db, accuracy.top1, trial.quantized_ops)
             points.setdefault(point, trial_config)

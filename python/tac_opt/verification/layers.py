@@ -1,10 +1,10 @@
 """Finds the ops that cause a compiled model's error.
 
-An op's own error is its compiled result minus what the source's op makes of the same inputs. Its
-size alone can mislead: beside a mask of -1e9, losing every score is a tiny error. So each op's own
-error is also replayed alone in the source model, to see what it does to the outputs. The
-replays are of the consecutive samples on which the compiled model's outputs are worst, from the
-state that the source had then.
+An op's own error is its compiled result minus the result of the source's op on the same inputs.
+Its size alone can mislead: beside a mask of -1e9, losing every score is a tiny relative error. So
+each op's own error is also injected alone into the source model, to measure its impact on the
+outputs. These replays use the consecutive samples on which the compiled model's outputs are worst,
+and start from the state that the source had at that point.
 """
 
 import math
@@ -34,12 +34,12 @@ _MAX_EXTRA_RUNS = 10_000
 
 @dataclass(frozen=True)
 class Layer:
-    """One result of a source op, or one input of a subgraph. None means not measured."""
+    """The SNRs of one op result or subgraph input. An SNR is None if it was not measured."""
 
     subgraph: int
     op: str
     name: str
-    #: Of the worst model output, if this were the only error.
+    #: The SNR of the worst model output if this layer's error were the only one.
     impact_snr_db: float | None
     own_snr_db: float | None
     cumulative_snr_db: float | None
@@ -61,7 +61,7 @@ class _Call:
     """One call of an entry, with all that is needed to replay it."""
 
     is_fresh: bool
-    #: The source's, before the call.
+    #: The source model's state before the call.
     state: State
     entry: Entry
     inputs: list[Array]
@@ -117,7 +117,7 @@ class LayerAnalysis:
         self._tracer = ProgramTracer(source, program, kernels)
         self._layers: dict[tuple[Graph, Op | None, int], _LayerStats] = {}
         self._signals: dict[tuple[Entry, int], float] = defaultdict(float)
-        # The calls of the latest samples, and of the worst run of as many samples.
+        # These hold the calls of the latest window of samples, and of the worst window so far.
         length = _REPLAYED_STREAM_SAMPLES if is_stream else _REPLAYED_SAMPLES
         self._latest: deque[list[_Call]] = deque(maxlen=length)
         self._worst: list[_Call] = []
@@ -142,7 +142,7 @@ class LayerAnalysis:
             self._worst = latest
 
     def ranked(self, replays: int, progress: bool) -> list[Layer]:
-        """The worst cause first. Only the `replays` largest own errors get an impact."""
+        """Returns the layers, worst first. Only the `replays` largest own errors get an impact."""
         layers = sorted(self._layers.values(), key=lambda layer: layer.own.decibels)
         lossy = {layer for call in self._worst for layer in call.errors}
         replayed = [layer for layer in layers if layer in lossy][:replays]
@@ -192,7 +192,7 @@ class LayerAnalysis:
         return call
 
     def _share_of_noise(self, calls: Iterable[_Call]) -> float:
-        """Each output's noise counts against its signal over all samples so far."""
+        """Sums each output's noise, relative to that output's signal over all samples so far."""
         return sum(
             noise / (self._signals[call.entry, position] or 1)
             for call in calls
@@ -207,7 +207,7 @@ class LayerAnalysis:
             if op and op.kind not in EMULATED_OPS:
                 ideal = self._on_compiled_inputs(graph, op, values, compiled)
             elif op or run.caller:
-                # These only pass values on, so their one error is to be quantized.
+                # These ops only pass values on, so their only error comes from quantizing them.
                 ideal = compiled.widest
             else:
                 ideal = {t: graph.tensors[t].dequantize(value) for t, value in results.items()}
@@ -233,7 +233,7 @@ class LayerAnalysis:
     def _on_compiled_inputs(
         self, graph: Graph, op: Op, source_values: dict[int, Array], compiled: MatchedTensors
     ) -> dict[int, Array]:
-        """Empty if the compiled model has nothing to match an operand."""
+        """Runs a source op on the compiled model's operands. Returns {} if one has no match."""
         runner = self._source.runner(graph, [op])
         read = compiled.operands.get(op.outputs[0], {}) if op.outputs else {}
         operands = {}
@@ -251,7 +251,7 @@ class LayerAnalysis:
             try:
                 results = self._source.replay(layer, call, is_first=position == 0)
             except TacError:
-                # The error alone stops the model, as with an index out of range.
+                # This error alone makes the model fail, as with an index out of range.
                 return -math.inf
             for index, pair in enumerate(zip(call.outputs, results, strict=True)):
                 outputs[call.entry, index].add(*pair)

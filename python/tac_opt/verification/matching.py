@@ -1,4 +1,4 @@
-"""Finds, by name, the values that a compiled model gave the source's tensors."""
+"""Matches the tensors of a compiled model to those of its source by name."""
 
 from collections import Counter, defaultdict
 
@@ -16,10 +16,10 @@ class MatchedTensors:
 
     def __init__(self, indices: dict[str, int]) -> None:
         self._indices = indices
-        #: A tensor may exist both in float and quantized.
+        #: A tensor may exist both in float and quantized, so both values are kept.
         self.widest: dict[int, Array] = {}
         self.narrowest: dict[int, Array] = {}
-        #: For each result, the forms of its operands that its op read.
+        #: Maps each result to the operand values that its op read.
         self.operands: dict[int, dict[int, Array]] = {}
 
     def add(self, run: SubgraphRun) -> None:
@@ -54,7 +54,7 @@ class MatchedTensors:
 
 
 class ProgramTracer:
-    """Runs a compiled program, and sorts what it computes under the source's subgraphs."""
+    """Runs a compiled program, and groups the values that it computes by source subgraph."""
 
     def __init__(self, source: Model, program: Program, kernels: str) -> None:
         self._source, self._program, self._kernels = source, program, kernels
@@ -69,7 +69,7 @@ class ProgramTracer:
     def trace(
         self, entry: Entry, inputs: list[Array]
     ) -> tuple[list[Array], dict[Graph, list[MatchedTensors]]]:
-        """The outputs, and for each source subgraph its runs in order."""
+        """Returns the outputs, and the matched tensors of each run of each source subgraph."""
         self._runs.clear()
         outputs = self._program.sequences[entry.signature].run(entry, inputs, self._call)
         found: dict[SubgraphRun | None, MatchedTensors] = {}

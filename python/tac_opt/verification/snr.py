@@ -1,4 +1,4 @@
-"""The ratio of signal to noise, over many pairs of arrays."""
+"""Accumulates the signal-to-noise ratio over many pairs of arrays."""
 
 import math
 from typing import Any
@@ -33,12 +33,12 @@ class Snr:
 
 
 def infinities_as_strings(items: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A `dict_factory` for JSON, which has no number for them."""
+    """A `dict_factory` that turns infinities into strings, because JSON has no such numbers."""
     return {k: str(v) if isinstance(v, float) and math.isinf(v) else v for k, v in items}
 
 
 def difference(expected: Array, actual: Array) -> Array:
-    """Zero where both hold the same infinity, or both NaN."""
+    """Returns `actual - expected`, with zero where both are NaN or the same infinity."""
     is_same = (expected == actual) | (np.isnan(expected) & np.isnan(actual))
     with np.errstate(all="ignore"):
         return np.where(is_same, 0, actual - expected)

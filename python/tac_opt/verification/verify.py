@@ -25,7 +25,8 @@ from tac_opt.verification.snr import Snr, infinities_as_strings
 _RANDOM_SAMPLES = 16
 # State may take many samples to fill.
 _RANDOM_STREAM_SAMPLES = 64
-# Kernel sets round differently. Within this much, the layers are traced on the first set.
+# Kernel sets round differently, so layers are traced on the first set unless another is this much
+# worse.
 _SIMILAR_SNR_DB = 3
 
 #: An entry, and the position of one of its outputs.
@@ -36,7 +37,7 @@ _OutputKey = tuple[Entry, int]
 class Output:
     signature: str | None
     name: str
-    #: The worst of all runs.
+    #: The lowest SNR of all runs.
     snr_db: float
     #: The kernels of that run, and "stream" or "fresh" if the model's state was tried both ways.
     kernels: str = "optimized"
@@ -47,13 +48,13 @@ class Output:
 class Verification:
     samples: int
     outputs: list[Output]
-    #: The worst cause first.
+    #: The layers, with the largest cause of error first.
     layers: list[Layer]
     #: The signatures that the data has no arrays for.
     not_run: list[str | None]
     #: The kernel sets that the outputs were compared on.
     kernels: list[str] = field(default_factory=list)
-    #: Those that cannot run the source, each with the reason.
+    #: Maps each kernel set that cannot run the source to the reason.
     skipped_kernels: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -155,7 +156,7 @@ class _Comparison:
     def compare_outputs(
         self, wanted: Sequence[str], feeds: Sequence[FeedMode]
     ) -> tuple[list[_Run], dict[str, str]]:
-        """The runs, and the reason for each kernel set that cannot run the source."""
+        """Returns the runs, and the reason for each kernel set that cannot run the source."""
         runs, errors = [], {}
         for kernels in wanted:
             try:
@@ -216,7 +217,7 @@ def _run_to_trace(runs: Sequence[_Run]) -> tuple[str, FeedMode]:
 
 
 def _open_model(path: Path, scratch: Path) -> Model:
-    """MLIR is converted into the file `scratch`."""
+    """Opens a model. An MLIR file is first converted into the file `scratch`."""
     if path.suffix not in (".mlir", ".mlirbc"):
         return Model(path)
     convert(path, scratch)

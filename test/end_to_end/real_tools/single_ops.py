@@ -16,7 +16,7 @@ SHAPES = [IMAGE, (2, 6, 6, 4), (6, 4, 8), (4, 6), (12,), (1, 2, 4, 2, 4), (2, 2,
 
 
 class OpBuilder:
-    """One op in the making. Each choice is given by name, drawn at random, or else the first."""
+    """Builds one op. Each choice is given by name, drawn at random, or else the default."""
 
     def __init__(
         self, graph: Subgraph, kind: str, given: dict[str, Any], rng: random.Random | None = None
@@ -48,7 +48,7 @@ class OpBuilder:
         if constant:
             return self.graph.constant(np.ones(shape), **self.typed())
         signature = list(shape)
-        # Only the first tensor, so that a choice means the same for every op.
+        # Only the first tensor can be dynamic, so that the choice means the same for every op.
         if "dynamic_axis" not in self.choices:
             axis = self.pick("dynamic_axis", None, 0, -1, odds=0.1)
             if shape and axis is not None:
@@ -118,7 +118,7 @@ def unary(b: OpBuilder) -> None:
         options = table("GeluOptions", approximate=b.pick("approximate", False, True))
     result = {}
     if b.kind in ("softmax", "logistic") and b.dtype in ("int8", "uint8"):
-        # The kernels fix these.
+        # The kernels require these output ranges.
         zero_point = -128 if b.dtype == "int8" else 0
         result = {"dtype": b.dtype, "quantization": affine(1 / 256, zero_point)}
     b.finish([x], shape, options, **result)

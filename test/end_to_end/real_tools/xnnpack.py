@@ -43,7 +43,7 @@ class Delegate(ctypes.Structure):
 
 
 def execution_plans(model: Path) -> list[list[int]]:
-    """Python's interface shows no execution plan, but a delegate that takes nothing sees them."""
+    """Reads the execution plans through a delegate that takes no ops, for lack of a Python API."""
     plans = []
 
     def record(context: Any, _: int) -> int:
@@ -67,7 +67,7 @@ def execution_plans(model: Path) -> list[list[int]]:
 
 
 def verdicts(model: Path) -> Verdicts:
-    """In a process of its own, since some models crash the runtime."""
+    """Asks XNNPACK in a subprocess, since some models crash the runtime."""
     command = [sys.executable, "-m", "real_tools.xnnpack", str(model.resolve())]
     result = subprocess.run(command, cwd=HELPERS, capture_output=True, text=True, check=False)
     if result.returncode < 0:
@@ -82,7 +82,7 @@ def missing_from(plans: list[list[int]], model: Path) -> Verdicts:
     subgraphs = {
         index: root.Subgraphs(index).OperatorsLength()
         for index in range(root.SubgraphsLength())
-        # No delegate is shown these.
+        # The runtime shows validation subgraphs to no delegate.
         if not (root.Subgraphs(index).Name() or b"").startswith(b"VALIDATION:")
     }
     if len(plans) != len(subgraphs):
