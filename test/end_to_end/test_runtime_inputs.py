@@ -170,6 +170,7 @@ def test_comments_and_commas_inside_strings_stay(tmp_path):
         ('"CPU.tflite"', '"a\\u0000"', "is not the name of a file in the folder"),
         (': "CPU.tflite"', ": 3", "files.CPU: it must be a string"),
         ('"version": 1', '"version": 2', "version: only version 1 is known"),
+        ('"version": 1', '"version": "1"', "version: it must be a number"),
         ('"version": 1', '"version": 1, "version": 1', "the key 'version' twice"),
         ('"version": 1,', '"version": 1', "line 3, column 3: it is not JSON"),
         ('"steps"', '"stpes"', "entries[0]: there is no key 'stpes' (did you mean 'steps'?)"),

@@ -65,6 +65,8 @@ def read_schedule(folder: Path) -> Schedule:
 def _root(folder: Path) -> Field:
     file = folder / "schedule.json"
     root = Field(read_json(file, _REMEDY), str(file), _REMEDY)
+    if type(root["version"].value) not in (int, float):
+        raise root["version"].error("it must be a number")
     if root["version"].value != 1:
         raise root["version"].error("only version 1 is known")
     root.allow("version", "files", "file_bytes", "runtimes", "entries")
