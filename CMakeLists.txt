@@ -11,19 +11,12 @@ include(cmake/Libraries.cmake)
 
 find_package(nlohmann_json 3.11 REQUIRED)
 
-# Each folder uses only folders above it.
-add_subdirectory(support)
-add_subdirectory(solver)
-add_subdirectory(dialect)
-add_subdirectory(flatbuffer)
-add_subdirectory(quantization)
-add_subdirectory(targets)
-add_subdirectory(cost_models)
-add_subdirectory(transforms)
-add_subdirectory(plugin)
-add_subdirectory(report)
-add_subdirectory(driver)
-add_subdirectory(tools)
+# Each folder uses only folders before it. scripts/check_layers.py holds the includes to that.
+set(TAC_FOLDERS support solver schedule dialect flatbuffer quantization targets cost_models
+                transforms plugin report driver study compat)
+foreach(folder ${TAC_FOLDERS} tools)
+  add_subdirectory(${folder})
+endforeach()
 
 include(cmake/Install.cmake)
 include(cmake/Package.cmake)

@@ -2,7 +2,7 @@
 #include "driver/ModuleFiles.h"
 #include "support/Error.h"
 #include "support/MappedFile.h"
-#include "transforms/Passes.h"
+#include "transforms/Pipelines.h"
 
 #include "llvm/Support/JSON.h"
 

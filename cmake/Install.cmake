@@ -11,8 +11,6 @@ if(SKBUILD)
 endif()
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tac-opt)
 set(include_dir ${CMAKE_INSTALL_INCLUDEDIR}/tac-opt)
-set(folders support solver dialect flatbuffer quantization targets cost_models transforms plugin
-            report driver)
 
 # A plugin links to nothing: its symbols are in the executable that loads it.
 add_library(tac_plugin_kit INTERFACE)
@@ -26,13 +24,13 @@ target_link_libraries(tac_driver INTERFACE $<INSTALL_INTERFACE:tac-opt::plugin>)
 set_target_properties(tac_plugin_kit PROPERTIES EXPORT_NAME plugin)
 set_target_properties(tac_driver PROPERTIES EXPORT_NAME driver)
 
-list(TRANSFORM folders PREPEND tac_ OUTPUT_VARIABLE libraries)
+get_property(libraries GLOBAL PROPERTY TAC_LIBRARIES)
 install(TARGETS tac-opt tac-study tac-translate tac_plugin_kit ${libraries} EXPORT tac-opt-targets
         RUNTIME DESTINATION ${executable_dir} COMPONENT executables
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/tac-opt)
 install(TARGETS tac-opt-plugin-host RUNTIME DESTINATION ${executable_dir} COMPONENT executables)
 install(EXPORT tac-opt-targets NAMESPACE tac-opt:: DESTINATION ${package_dir})
-install(DIRECTORY ${folders} ${TAC_GENERATED_DIR}/ DESTINATION ${include_dir}
+install(DIRECTORY ${TAC_FOLDERS} ${TAC_GENERATED_DIR}/ DESTINATION ${include_dir}
         FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN schema EXCLUDE)
 install(DIRECTORY configs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/tac-opt)
 install(DIRECTORY docs TYPE DOC)

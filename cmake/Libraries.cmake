@@ -8,11 +8,15 @@ include_directories(SYSTEM ${TAC_GENERATED_DIR} ${LLVM_INCLUDE_DIRS} ${MLIR_INCL
 add_library(tac_precompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_precompile_headers(tac_precompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
 
-# tac_library(NAME [USES_MLIR] [GENERATED ...] LINKS ...) holds every source under the current folder.
+# tac_library(NAME [USES_MLIR] [SOURCES ...] [GENERATED ...] LINKS ...)
+# By default it holds every source under the current folder.
 function(tac_library name)
-  cmake_parse_arguments(ARG "USES_MLIR" "" "GENERATED;LINKS" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  add_library(${name} STATIC ${sources} ${ARG_GENERATED})
+  cmake_parse_arguments(ARG "USES_MLIR" "" "SOURCES;GENERATED;LINKS" ${ARGN})
+  if(NOT ARG_SOURCES)
+    file(GLOB_RECURSE ARG_SOURCES CONFIGURE_DEPENDS *.cpp)
+  endif()
+  add_library(${name} STATIC ${ARG_SOURCES} ${ARG_GENERATED})
+  set_property(GLOBAL APPEND PROPERTY TAC_LIBRARIES ${name})
   target_link_libraries(${name} PUBLIC ${ARG_LINKS})
   if(ARG_USES_MLIR)
     target_precompile_headers(${name} REUSE_FROM tac_precompiled)

@@ -1,1 +1,1 @@
-tac_library(tac_cost_models USES_MLIR LINKS tac_targets)
+tac_library(tac_cost_models USES_MLIR LINKS tac_schedule tac_targets)

@@ -2,6 +2,7 @@
 
 #include "cost_models/CostModel.h"
 #include "cost_models/Program.h"
+#include "schedule/Runtime.h"
 #include "targets/Constraints.h"
 #include "targets/Target.h"
 
@@ -12,14 +13,6 @@ class Pass;
 } // namespace mlir
 
 namespace tac {
-
-/// How LiteRT runs a device's model on the machine that was profiled. No plan depends on it.
-struct Runtime {
-  std::string kernels = "xnnpack";
-  int64_t threads = 1;
-  /// A library's name, for messages only: nothing loads it unless the user names it again.
-  std::string delegate;
-};
 
 struct Device {
   std::string name;

@@ -17,11 +17,11 @@
 #include "report/Formats.h"
 #include "support/Error.h"
 #include "support/Text.h"
-#include "transforms/CompilePartitions.h"
-#include "transforms/Passes.h"
-#include "transforms/decompose/Apply.h"
+#include "transforms/partition/CompilePartitions.h"
+#include "transforms/Pipelines.h"
+#include "transforms/rewrites/decompose/Apply.h"
 #include "transforms/quantize/Calibration.h"
-#include "transforms/quantize/ChoosePrecision.h"
+#include "transforms/placement/ChoosePrecision.h"
 #include "transforms/quantize/Quantize.h"
 
 #include "mlir/IR/Verifier.h"
@@ -315,7 +315,7 @@ private:
   raw_ostream &log;
   std::unique_ptr<MLIRContext> context;
   Diagnostics diagnostics;
-  std::shared_ptr<const PlacementSettings> settings;
+  SharedSettings settings;
   OwningOpRef<ModuleOp> module;
   /// Whether the module is as import gives it: no other spellings, and no calls.
   bool isNormal = false;

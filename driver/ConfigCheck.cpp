@@ -8,7 +8,7 @@
 #include "support/Error.h"
 #include "support/Text.h"
 #include "targets/ConfigLayers.h"
-#include "transforms/Passes.h"
+#include "transforms/Pipelines.h"
 #include "transforms/placement/Judge.h"
 
 #include "llvm/ADT/StringExtras.h"

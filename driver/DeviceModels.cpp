@@ -3,11 +3,11 @@
 #include "dialect/Bodies.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
-#include "driver/Schedule.h"
+#include "schedule/Schedule.h"
 #include "flatbuffer/Export.h"
 #include "support/Error.h"
 #include "support/Text.h"
-#include "transforms/Calls.h"
+#include "transforms/simplify/Calls.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringSet.h"

@@ -33,7 +33,7 @@ std::string describe(tfl::Operator op) {
 /// A copy of the module, its plan, and the plans without each obstacle.
 class Replanner {
 public:
-  Replanner(ModuleOp source, const std::shared_ptr<const PlacementSettings> &settings)
+  Replanner(ModuleOp source, const SharedSettings &settings)
       : module(source.clone()), settings(settings), base(solveUnder(*module, settings)) {
     if (!base)
       return;
@@ -80,7 +80,7 @@ public:
   }
 
   OwningOpRef<ModuleOp> module;
-  std::shared_ptr<const PlacementSettings> settings;
+  SharedSettings settings;
   std::optional<Placement> base;
   std::vector<Obstruction> obstructions;
   llvm::DenseMap<Operation *, DictionaryAttr> attributes;
@@ -228,7 +228,7 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
 } // namespace
 
 llvm::Expected<std::string> explain(ModuleOp module,
-                                    const std::shared_ptr<const PlacementSettings> &settings,
+                                    const SharedSettings &settings,
                                     ArrayRef<std::string> selectors) {
   Replanner plans(module, settings);
   std::string text;
@@ -245,7 +245,7 @@ llvm::Expected<std::string> explain(ModuleOp module,
 }
 
 std::vector<report::Fallback>
-rankFallbacks(ModuleOp module, const std::shared_ptr<const PlacementSettings> &settings) {
+rankFallbacks(ModuleOp module, const SharedSettings &settings) {
   // A baseline would not use what a lifted rule allows.
   auto optimal = std::make_shared<PlacementSettings>(*settings);
   optimal->solver.strategy = solver::Strategy::Optimal;

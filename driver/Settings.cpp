@@ -19,7 +19,7 @@ llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &op
       {options.rewrites, options.enabledRewrites, options.disabledRewrites});
 }
 
-llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const CompileOptions &options,
+llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
                                                                       mlir::MLIRContext &context) {
   struct ConstraintFlag {
     llvm::StringRef name;

@@ -12,7 +12,7 @@ llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &op
                                          mlir::MLIRContext &context);
 
 /// The config, with the flags that add to it. Null if the options name no config.
-llvm::Expected<std::shared_ptr<const PlacementSettings>> loadSettings(const CompileOptions &options,
+llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
                                                                       mlir::MLIRContext &context);
 
 /// The files that flags name, other than the model and the config.

@@ -10,11 +10,6 @@ add_custom_command(
           -o ${out} ${CMAKE_CURRENT_SOURCE_DIR}/schema/model.fbs
   DEPENDS ${schemas})
 
-add_custom_command(
-  OUTPUT ${out}/runtime_metadata_generated.h
-  COMMAND ${FLATC} --cpp -o ${out} ${CMAKE_CURRENT_SOURCE_DIR}/schema/runtime_metadata.fbs
-  DEPENDS schema/runtime_metadata.fbs)
-
 tac_library(tac_flatbuffer USES_MLIR
-  GENERATED ${generated} ${out}/runtime_metadata_generated.h
+  GENERATED ${generated}
   LINKS tac_dialect ${FLATBUFFERS_LIBRARY})

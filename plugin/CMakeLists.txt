@@ -1,1 +1,1 @@
-tac_library(tac_plugin USES_MLIR LINKS tac_transforms ${CMAKE_DL_LIBS})
+tac_library(tac_plugin USES_MLIR LINKS tac_pipelines ${CMAKE_DL_LIBS})

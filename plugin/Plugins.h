@@ -2,7 +2,7 @@
 
 #include "cost_models/System.h"
 #include "plugin/Plugin.h"
-#include "transforms/decompose/Catalog.h"
+#include "transforms/rewrites/Catalog.h"
 
 #include "llvm/ADT/StringSet.h"
 

@@ -30,9 +30,12 @@ Name passes on the [command line](command-line.md#passes), as in
 `-symbol-dce` are there too."""
 
 PASS_FILES = {
-    "transforms/Passes.td": "Placement",
+    "transforms/simplify/Passes.td": "Normalization",
+    "transforms/rewrites/Passes.td": "Rewrites",
     "transforms/quantize/Passes.td": "Quantization",
-    "transforms/compat/Passes.td": "TAC's passes",
+    "transforms/placement/Passes.td": "Placement",
+    "transforms/partition/Passes.td": "Partitions",
+    "compat/Passes.td": "TAC's passes",
 }
 
 
@@ -87,7 +90,7 @@ def op_row(definitions: Definitions, op: Record) -> list[str]:
     operands = [a for a in arguments if "TypeConstraint" in a[1]["!superclasses"]]
     options = [a for a in arguments if a not in operands]
     is_operator = "versions" in op
-    is_ordered = is_operator and all(trait["def"] != "Pure" for trait in op["traits"])
+    is_ordered = is_operator and all(trait["def"] != "TFL_Stateless" for trait in op["traits"])
     releases = definitions[op["versions"]]["releases"].split() if is_operator else []
     return [
         f"`{op['opName']}`" + (" *ordered*" if is_ordered else ""),

@@ -1,6 +1,6 @@
 foreach(tool tac-opt tac-study tac-translate)
   add_library(${tool}-main OBJECT ${tool}.cpp)
-  target_link_libraries(${tool}-main PUBLIC tac_driver MLIRTransforms)
+  target_link_libraries(${tool}-main PUBLIC tac_compat tac_study MLIRTransforms)
   set_source_files_properties(${tool}.cpp PROPERTIES
     COMPILE_DEFINITIONS TAC_VERSION="${PROJECT_VERSION}")
   target_precompile_headers(${tool}-main REUSE_FROM tac_precompiled)

@@ -6,8 +6,8 @@
 #include "tools/Command.h"
 #include "tools/PluginFlags.h"
 #include "tools/QuantizeFlags.h"
-#include "transforms/Passes.h"
-#include "transforms/compat/Passes.h"
+#include "transforms/Pipelines.h"
+#include "compat/Passes.h"
 #include "transforms/quantize/Passes.h"
 
 #include "mlir/IR/AsmState.h"

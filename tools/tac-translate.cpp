@@ -1,4 +1,4 @@
-#include "driver/Translate.h"
+#include "compat/Translate.h"
 #include "tools/Command.h"
 
 #include "mlir/IR/AsmState.h"

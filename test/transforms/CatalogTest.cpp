@@ -1,7 +1,7 @@
-#include "transforms/decompose/Catalog.h"
+#include "transforms/rewrites/Catalog.h"
 #include "driver/ModuleFiles.h"
 #include "targets/ConfigFiles.h"
-#include "transforms/decompose/Library.h"
+#include "transforms/rewrites/decompose/Library.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include "transforms/placement/Counterfactual.h"
 
 #include "dialect/DynamicSizes.h"
-#include "transforms/Passes.h"
+#include "transforms/placement/Passes.h"
 #include "transforms/placement/Trial.h"
 
 #include "mlir/Pass/PassManager.h"
@@ -30,7 +30,7 @@ std::vector<Obstruction> obstructionsIn(ModuleOp module, const System &system) {
   return {values.begin(), values.end()};
 }
 
-std::shared_ptr<const PlacementSettings> withLifted(const PlacementSettings &settings,
+SharedSettings withLifted(const PlacementSettings &settings,
                                                     ArrayRef<Obstacle> obstacles) {
   auto changed = std::make_shared<PlacementSettings>(settings);
   for (const Obstacle &obstacle : obstacles)
@@ -40,7 +40,7 @@ std::shared_ptr<const PlacementSettings> withLifted(const PlacementSettings &set
 }
 
 FailureOr<ModelProblem> problemUnder(ModuleOp module,
-                                     const std::shared_ptr<const PlacementSettings> &settings) {
+                                     const SharedSettings &settings) {
   PassManager manager(module.getContext());
   manager.enableVerifier(false);
   manager.addPass(createAnnotate(settings));
@@ -50,7 +50,7 @@ FailureOr<ModelProblem> problemUnder(ModuleOp module,
 }
 
 std::optional<Placement> solveUnder(ModuleOp module,
-                                    const std::shared_ptr<const PlacementSettings> &settings) {
+                                    const SharedSettings &settings) {
   ScopedDiagnosticHandler silent = silence(module.getContext());
   FailureOr<ModelProblem> model = problemUnder(module, settings);
   if (failed(model))

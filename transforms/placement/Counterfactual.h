@@ -28,15 +28,15 @@ struct Obstruction {
 /// them, as with a loop whose body is refused, are left out.
 std::vector<Obstruction> obstructionsIn(mlir::ModuleOp module, const System &system);
 
-std::shared_ptr<const PlacementSettings> withLifted(const PlacementSettings &settings,
+SharedSettings withLifted(const PlacementSettings &settings,
                                                     llvm::ArrayRef<Obstacle> obstacles);
 
 /// Annotates the module, and states its problem. Errors are reported on the context.
 mlir::FailureOr<ModelProblem>
-problemUnder(mlir::ModuleOp module, const std::shared_ptr<const PlacementSettings> &settings);
+problemUnder(mlir::ModuleOp module, const SharedSettings &settings);
 /// None, in silence, if there is no plan.
 std::optional<Placement> solveUnder(mlir::ModuleOp module,
-                                    const std::shared_ptr<const PlacementSettings> &settings);
+                                    const SharedSettings &settings);
 
 inline double totalMicroseconds(const Placement &placement) {
   return toMicroseconds(placement.solution.score.total);

@@ -2,7 +2,7 @@
 
 #include "cost_models/System.h"
 #include "solver/Solver.h"
-#include "transforms/decompose/Catalog.h"
+#include "transforms/rewrites/Catalog.h"
 
 namespace tac {
 
@@ -39,5 +39,6 @@ struct PlacementSettings {
   /// signatures stays in one partition.
   bool wholeBodies = false;
 };
+using SharedSettings = std::shared_ptr<const PlacementSettings>;
 
 } // namespace tac

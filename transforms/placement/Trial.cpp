@@ -1,6 +1,6 @@
 #include "transforms/placement/Trial.h"
 
-#include "transforms/Passes.h"
+#include "transforms/placement/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -17,7 +17,7 @@ LogicalResult runOnCopy(std::unique_ptr<Pass> pass, ModuleOp copy) {
 }
 
 std::optional<double>
-plannedMicroseconds(ModuleOp copy, const std::shared_ptr<const PlacementSettings> &settings) {
+plannedMicroseconds(ModuleOp copy, const SharedSettings &settings) {
   std::optional<double> cost;
   auto note = [&](const Placement &placed) { cost = toMicroseconds(placed.solution.score.total); };
   if (failed(runOnCopy(createAnnotate(settings), copy)) ||

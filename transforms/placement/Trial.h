@@ -18,6 +18,6 @@ mlir::LogicalResult runOnCopy(std::unique_ptr<mlir::Pass> pass, mlir::ModuleOp c
 
 /// Places the copy. None if it has no plan.
 std::optional<double> plannedMicroseconds(mlir::ModuleOp copy,
-                                          const std::shared_ptr<const PlacementSettings> &settings);
+                                          const SharedSettings &settings);
 
 } // namespace tac

@@ -5,12 +5,6 @@
 
 namespace tac::quantize {
 
-/// The custom op. Its result is the difference. With `failsOutside`, a run fails at a difference
-/// of more than `tolerance` steps.
-mlir::Operation *createNumericVerify(mlir::OpBuilder &builder, mlir::Location location,
-                                     mlir::Type type, mlir::ValueRange quantizedAndFloat,
-                                     float tolerance, bool failsOutside);
-
 class NumericChecks {
 public:
   /// Adds the float copies. The ops must still be float.

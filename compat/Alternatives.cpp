@@ -1,0 +1,138 @@
+// The passes that apply a device's rewrites to whole functions.
+#include "compat/Passes.h"
+
+#include "dialect/Constants.h"
+#include "transforms/quantize/Conversions.h"
+
+using namespace mlir;
+
+namespace tac::compat {
+
+#define GEN_PASS_DEF_GETALTERNATIVESUBGRAPH
+#define GEN_PASS_DEF_DEVICETRANSFORMGPU
+#define GEN_PASS_DEF_DEVICETRANSFORMNNAPI
+#include "compat/Passes.h.inc"
+
+namespace {
+
+constexpr StringLiteral kFloat = "FLOAT";
+
+/// Apart from those that expand constants, which a rewrite may erase with their reader.
+SmallVector<tfl::Operator> operatorsIn(Operation *root) {
+  SmallVector<tfl::Operator> ops;
+  root->walk([&](tfl::Operator op) {
+    if (!tfl::expandsConstant(op))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+/// True if the device then accepts every op.
+bool rewriteFor(int device, Operation *root, const PlacementSettings &settings) {
+  Judge judge(settings, nullptr);
+  judge.keepTypes();
+  bool isAccepted = true;
+  for (tfl::Operator op : operatorsIn(root))
+    isAccepted &= judge.legalize(device, op);
+  return isAccepted;
+}
+
+/// False if some op has no float form.
+bool convertToFloat(func::FuncOp function, const Rewrite &toFloat) {
+  toFloat.applyEverywhere(function);
+  quantize::dropRoundTrips(function);
+  function.walk([](Operation *op) { op->removeDiscardableAttr(tfl::kConversion); });
+  return llvm::all_of(operatorsIn(function), [](tfl::Operator op) {
+    return op->hasTrait<tfl::trait::Converts>() || tfl::inferenceTypeOf(op) == kFloat;
+  });
+}
+
+/// With `isOverriding`, ops that have a device get the function's too.
+void labelOps(func::FuncOp function, bool isOverriding) {
+  function.walk([&](Operation *op) {
+    if (isPlaceable(op) && (isOverriding || !tfl::deviceOf(op)))
+      for (StringRef name : {tfl::kDevice, tfl::kInferenceType})
+        op->setDiscardableAttr(name, function->getAttr(name));
+  });
+}
+
+class GetAlternativeSubgraph : public impl::GetAlternativeSubgraphBase<GetAlternativeSubgraph> {
+public:
+  using GetAlternativeSubgraphBase::GetAlternativeSubgraphBase;
+
+private:
+  LogicalResult run(ModuleOp module) override {
+    if (deviceSpecs.empty())
+      return emitError(module.getLoc(), "no device is named; add device-specs, such as GPU");
+    FailureOr<SmallVector<int>> devices = devicesNamed(*deviceSpecs);
+    if (failed(devices))
+      return failure();
+    SymbolTable symbols(module);
+    for (func::FuncOp function : llvm::to_vector(module.getOps<func::FuncOp>()))
+      if (tfl::deviceOf(function) && tfl::isPartition(function) &&
+          failed(addAlternatives(function, *devices, symbols)))
+        return failure();
+    return success();
+  }
+
+  LogicalResult addAlternatives(func::FuncOp function, ArrayRef<int> devices,
+                                SymbolTable &symbols) {
+    FailureOr<int> own = deviceNamed(tfl::deviceOf(function), function.getLoc());
+    auto type = function->getAttrOfType<StringAttr>(tfl::kInferenceType);
+    auto interface = function->getAttrOfType<StringAttr>(tfl::kInterfaceName);
+    if (failed(own))
+      return failure();
+    if (!type || !interface)
+      return function.emitError() << "a raised function needs the strings " << tfl::kInferenceType
+                                  << " and " << tfl::kInterfaceName;
+    for (int device : devices)
+      for (StringRef wanted : {type.getValue(), StringRef(kFloat)}) {
+        StringRef deviceName = system().devices[device].name;
+        std::string name = tfl::implementationName(interface, deviceName, wanted);
+        if ((device == *own && wanted == type) || symbols.lookup(name))
+          continue;
+        OwningOpRef<func::FuncOp> version = function.clone();
+        version->setPrivate();
+        version->setName(name);
+        (*version)->setAttr(tfl::kDevice, StringAttr::get(&getContext(), deviceName));
+        (*version)->setAttr(tfl::kInferenceType, StringAttr::get(&getContext(), wanted));
+        if (adapt(*version, device, wanted != type))
+          symbols.insert(version.release());
+      }
+    rewriteFor(*own, function, *settings);
+    labelOps(function, /*isOverriding=*/false);
+    return success();
+  }
+
+  bool adapt(func::FuncOp version, int device, bool becomesFloat) const {
+    ArrayRef<RewriteChoice> allowed = settings->rewrites[device];
+    const RewriteChoice *toFloat =
+        llvm::find_if(allowed, [](RewriteChoice choice) { return choice.rewrite->changesTypes; });
+    if (becomesFloat && (toFloat == allowed.end() || !convertToFloat(version, *toFloat->rewrite)))
+      return false;
+    bool isAccepted = rewriteFor(device, version, *settings);
+    labelOps(version, /*isOverriding=*/true);
+    return isAccepted;
+  }
+};
+
+/// The device's name is the end of the pass's.
+template <typename Base>
+class DeviceTransform : public Base {
+  LogicalResult runUnder(Operation *root) override {
+    FailureOr<int> device =
+        this->deviceNamed(this->getArgument().rsplit('-').second.upper(), root->getLoc());
+    if (succeeded(device))
+      rewriteFor(*device, root, *this->settings);
+    return device;
+  }
+};
+
+class DeviceTransformGpu
+    : public DeviceTransform<impl::DeviceTransformGpuBase<DeviceTransformGpu>> {};
+class DeviceTransformNnapi
+    : public DeviceTransform<impl::DeviceTransformNnapiBase<DeviceTransformNnapi>> {};
+
+} // namespace
+
+} // namespace tac::compat

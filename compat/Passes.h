@@ -1,0 +1,61 @@
+// Google's TAC, as thin passes over our targets, costs, rewrites, outliner and solver.
+#pragma once
+
+#include "dialect/Dialect.h"
+#include "transforms/placement/Judge.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace tac::compat {
+
+inline constexpr llvm::StringLiteral kLegacyConfig = "tac-legacy";
+inline constexpr llvm::StringLiteral kCost = "tac.cost";
+inline constexpr llvm::StringLiteral kSkipAnnotation = "tac.skip_target_annotation";
+
+/// Runs on a module, or on one function of it.
+class SystemPass : public mlir::OperationPass<> {
+public:
+  using OperationPass::OperationPass;
+
+  /// Null stands for the legacy config.
+  void setSettings(SharedSettings given) { settings = std::move(given); }
+
+protected:
+  virtual mlir::LogicalResult runUnder(mlir::Operation *root) = 0;
+
+  const System &system() const { return settings->system; }
+  /// By name, in any case. An unknown one is reported at `location`.
+  mlir::FailureOr<int> deviceNamed(llvm::StringRef name, mlir::Location location) const;
+  /// Those named, and then the host.
+  mlir::FailureOr<llvm::SmallVector<int>> devicesNamed(llvm::ArrayRef<std::string> names);
+
+  SharedSettings settings;
+
+private:
+  void runOnOperation() final;
+};
+
+class ModulePass : public SystemPass {
+public:
+  using SystemPass::SystemPass;
+
+protected:
+  virtual mlir::LogicalResult run(mlir::ModuleOp module) = 0;
+
+private:
+  mlir::LogicalResult runUnder(mlir::Operation *root) final;
+};
+
+#define GEN_PASS_DECL
+#include "compat/Passes.h.inc"
+
+std::unique_ptr<mlir::Pass> withSettings(std::unique_ptr<mlir::Pass> systemPass,
+                                         SharedSettings settings);
+
+/// Whether TAC gives the op a device: all but constants, calls and terminators.
+bool isPlaceable(mlir::Operation *op);
+
+/// `settings` is called whenever a pass is added to a pipeline.
+void registerPasses(const std::function<SharedSettings()> &settings);
+
+} // namespace tac::compat

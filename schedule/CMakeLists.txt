@@ -1,0 +1,1 @@
+tac_library(tac_schedule LINKS tac_support)

@@ -1,0 +1,180 @@
+#include "study/Journal.h"
+#include "study/Subjects.h"
+#include "support/Error.h"
+#include "support/Text.h"
+#include "targets/ConfigLayers.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/MD5.h"
+
+#include <cmath>
+
+using llvm::ArrayRef;
+using llvm::formatv;
+using llvm::StringRef;
+using llvm::json::Array;
+using llvm::json::Object;
+using tac::report::Column;
+
+namespace tac::study {
+
+namespace {
+
+/// It changes when the file does.
+std::string stampOf(StringRef path) {
+  llvm::sys::fs::file_status status;
+  if (llvm::sys::fs::status(path, status))
+    return path.str();
+  return formatv("{0} {1} {2}\n", path, status.getSize(),
+                 status.getLastModificationTime().time_since_epoch().count());
+}
+
+std::string digestOf(StringRef text) {
+  return llvm::MD5::hash(llvm::arrayRefFromStringRef(text)).digest().str().str();
+}
+
+llvm::Error fillRow(const ModelProblem &model, const System &system, solver::Strategy strategy,
+                    Object &row) {
+  TAC_ASSIGN(solver::Solution solution, solve(model.problem, strategy));
+  double total = toMicroseconds(solution.score.total);
+  row["total_us"] = total;
+  for (const solver::Baseline &baseline : solution.baselines)
+    if (baseline.strategy == solver::Strategy::Host && total > 0)
+      row["speedup"] = toMicroseconds(baseline.cost) / total;
+  row["optimal"] = solution.isOptimal();
+  size_t partitions = 0;
+  for (const solver::SequenceScore &sequence : solution.score.sequences)
+    partitions += sequence.partitions.size();
+  row["partitions"] = partitions;
+  row["placement"] = describeSplit(model, *solution.plan, system);
+  return llvm::Error::success();
+}
+
+Array rowsFor(Subject &subject, const System &system, ArrayRef<solver::Strategy> strategies) {
+  auto settings = subject.settingsFor(system);
+  llvm::Expected<ModelProblem> model =
+      settings ? subject.problemUnder(*settings) : settings.takeError();
+  std::string failure = model ? "" : errorText(model.takeError());
+  Array rows;
+  for (solver::Strategy strategy : strategies) {
+    Object row{{"model", validUtf8(subject.path)},
+               {"config", validUtf8(system.name)},
+               {"strategy", solver::nameOf(strategy)}};
+    std::string error =
+        failure.empty() ? errorText(fillRow(*model, system, strategy, row)) : failure;
+    if (!error.empty())
+      row["error"] = error;
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+/// Over the models that every column planned, so that the means can be compared.
+report::Table summarize(ArrayRef<Object> rows, size_t columns) {
+  report::Table table{"summary",
+                      "Geometric means",
+                      {{"config", "Config"},
+                       {"strategy", "Strategy"},
+                       {"total_us", "Latency", Column::Microseconds},
+                       {"speedup", "Over host", Column::Ratio},
+                       {"fastest", "Fastest on", Column::Number},
+                       {"models", "Of models", Column::Number}}};
+  auto timeOf = [](const Object &row) { return row.getNumber("total_us").value_or(0); };
+  for (size_t column = 0; column < columns; ++column) {
+    double times = 0;
+    double speedups = 0;
+    int models = 0;
+    int fastest = 0;
+    for (size_t start = 0; start < rows.size(); start += columns) {
+      double least = std::ranges::min(llvm::map_to_vector(rows.slice(start, columns), timeOf));
+      if (least == 0)
+        continue;
+      const Object &own = rows[start + column];
+      ++models;
+      fastest += timeOf(own) == least ? 1 : 0;
+      times += std::log(timeOf(own));
+      speedups += std::log(own.getNumber("speedup").value_or(NAN));
+    }
+    if (models == 0)
+      continue;
+    Object &mean = table.rows.emplace_back(
+        Object{{"total_us", std::exp(times / models)}, {"fastest", fastest}, {"models", models}});
+    for (StringRef key : {"config", "strategy"})
+      mean[key] = rows[column].getString(key).value_or("").str();
+    if (std::isfinite(speedups))
+      mean["speedup"] = std::exp(speedups / models);
+  }
+  return table;
+}
+
+} // namespace
+
+llvm::Expected<report::Study> compare(const Options &options, ArrayRef<solver::Strategy> strategies,
+                                      StringRef journalPath) {
+  if (options.configs.empty() || strategies.empty())
+    return makeError("a comparison needs a config and a strategy");
+  TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));
+  std::vector<System> systems;
+  std::vector<std::string> stamps;
+  for (const std::string &name : options.configs) {
+    TAC_ASSIGN(Json config, openConfig(ConfigKind::System, name, ""));
+    TAC_ASSIGN(systems.emplace_back(), loadSystem(config));
+    std::string stamp =
+        name + spellOut(ConfigKind::System, config) + (options.rewrites ? "+" : "-");
+    stamp += llvm::join(options.inputShapes, "\n");
+    for (solver::Strategy strategy : strategies)
+      stamp += solver::nameOf(strategy);
+    for (const Device &device : systems.back().devices)
+      for (const FileReference &file : device.target.decompositions)
+        stamp += stampOf(file.path);
+    stamps.push_back(digestOf(stamp));
+  }
+  TAC_ASSIGN(Journal journal, Journal::open(journalPath));
+
+  std::vector<Array> results(workers->models().size() * systems.size());
+  size_t resumed = 0;
+  auto step = [&](Subject &subject, size_t model, size_t config) {
+    std::string key = digestOf(stampOf(subject.path) + stamps[config]);
+    const Array *known = journal.find(key);
+    bool isKnown = known && known->size() == strategies.size();
+    Array rows = isKnown ? *known : rowsFor(subject, systems[config], strategies);
+    std::scoped_lock lock(workers->mutex);
+    resumed += isKnown ? rows.size() : 0;
+    if (!isKnown)
+      journal.add(key, rows);
+    results[(model * systems.size()) + config] = std::move(rows);
+  };
+  workers->run([&](size_t) { return systems.size(); }, step, /*isLast=*/true);
+
+  report::Table table{"rows",
+                      "Plans",
+                      {{"model", "Model"},
+                       {"config", "Config"},
+                       {"strategy", "Strategy"},
+                       {"total_us", "Latency", Column::Microseconds},
+                       {"speedup", "Over host", Column::Ratio},
+                       {"optimal", "Proved"},
+                       {"partitions", "Partitions", Column::Number},
+                       {"placement", "Ops"},
+                       {"error", "Error"}}};
+  for (Array &rows : results)
+    for (llvm::json::Value &row : rows)
+      table.rows.push_back(std::move(*row.getAsObject()));
+  report::Table summary = summarize(table.rows, systems.size() * strategies.size());
+  report::Study study{"compare", formatv("{0} on {1}", counted(workers->models().size(), "model"),
+                                         counted(systems.size(), "system"))};
+  auto best = llvm::min_element(summary.rows, [](const Object &a, const Object &b) {
+    return a.getNumber("total_us") < b.getNumber("total_us");
+  });
+  if (summary.rows.size() > 1)
+    study.notes.push_back(formatv("On average, {0} with the {1} strategy is fastest.",
+                                  *best->getString("config"), *best->getString("strategy")));
+  if (resumed != 0)
+    study.notes.push_back(formatv("Resumed with {0} of an earlier run.", counted(resumed, "plan")));
+  study.tables = {std::move(table), std::move(summary)};
+  addCaveats(study, systems);
+  return study;
+}
+
+} // namespace tac::study

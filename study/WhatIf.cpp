@@ -1,0 +1,177 @@
+#include "study/Subjects.h"
+#include "report/Plan.h"
+#include "support/Error.h"
+#include "support/Text.h"
+
+#include <map>
+
+using llvm::formatv;
+using llvm::StringRef;
+using llvm::json::Object;
+using tac::report::Column;
+
+namespace tac::study {
+
+namespace {
+
+/// Of lifting one obstacle, over all models.
+struct Gain {
+  std::string reason;
+  size_t ops = 0, modelsHelped = 0;
+  double us = 0;
+  /// The sum of each model's share of its own time.
+  double shares = 0;
+};
+using Ranking = std::vector<std::pair<Obstacle, Gain>>;
+
+class Roadmap {
+public:
+  Roadmap(Workers &workers, const System &system, int device)
+      : workers(workers), system(system), device(device), models(workers.models().size()) {}
+
+  /// The best first, each on top of `lifted`.
+  Ranking rank(const std::vector<Obstacle> &lifted) {
+    workers.run([](size_t) { return 1; },
+                [&](Subject &subject, size_t model, size_t) {
+                  models[model] = {};
+                  models[model].error = errorText(survey(subject, lifted, models[model]));
+                },
+                /*isLast=*/false);
+    workers.run([&](size_t model) { return models[model].candidates.size(); },
+                [&](Subject &subject, size_t model, size_t index) {
+                  Candidate &candidate = models[model].candidates[index];
+                  std::vector<Obstacle> more = lifted;
+                  more.push_back(candidate.obstacle);
+                  // A device with no cost for the op gains nothing that can be stated.
+                  if (auto other = llvm::expectedToOptional(plan(subject, more)))
+                    candidate.gainUs = std::max(models[model].us - totalMicroseconds(*other), 0.0);
+                },
+                /*isLast=*/false);
+
+    std::map<Obstacle, Gain> gains;
+    for (const Model &model : models)
+      for (const Candidate &candidate : model.candidates) {
+        Gain &gain = gains.try_emplace(candidate.obstacle, candidate.reason).first->second;
+        gain.ops += candidate.ops;
+        gain.modelsHelped += candidate.gainUs > 0 ? 1 : 0;
+        gain.us += candidate.gainUs;
+        gain.shares += candidate.gainUs > 0 ? candidate.gainUs / model.us : 0;
+      }
+    Ranking ranking(gains.begin(), gains.end());
+    llvm::sort(ranking, [](const auto &a, const auto &b) {
+      return std::tie(b.second.us, b.second.ops, a.first) <
+             std::tie(a.second.us, a.second.ops, b.first);
+    });
+    return ranking;
+  }
+
+  struct Candidate {
+    Obstacle obstacle;
+    std::string reason;
+    size_t ops;
+    double gainUs = 0;
+  };
+  struct Model {
+    double us = 0;
+    std::vector<Candidate> candidates;
+    std::string error;
+  };
+
+  llvm::ArrayRef<Model> latest() const { return models; }
+
+private:
+  llvm::Expected<Placement> plan(Subject &subject, const std::vector<Obstacle> &lifted) const {
+    TAC_ASSIGN(auto settings, subject.settingsFor(system));
+    return subject.planUnder(withLifted(*settings, lifted));
+  }
+
+  llvm::Error survey(Subject &subject, const std::vector<Obstacle> &lifted, Model &model) const {
+    TAC_ASSIGN(Placement base, plan(subject, lifted));
+    model.us = totalMicroseconds(base);
+    TAC_ASSIGN(auto settings, subject.settingsFor(system));
+    TAC_ASSIGN(mlir::ModuleOp module, subject.module());
+    for (const Obstruction &own : obstructionsIn(module, withLifted(*settings, lifted)->system))
+      if (device < 0 ? own.obstacle.device != system.host : own.obstacle.device == device)
+        model.candidates.push_back({own.obstacle, own.reason, own.ops.size()});
+    return llvm::Error::success();
+  }
+
+  Workers &workers;
+  const System &system;
+  int device;
+  std::vector<Model> models;
+};
+
+} // namespace
+
+llvm::Expected<report::Study> whatIf(const Options &options, StringRef device, unsigned picks) {
+  TAC_ASSIGN(System system, loadOnlySystem(options));
+  llvm::SmallVector<StringRef> names = system.deviceNames();
+  std::optional<size_t> chosen = findName(device, names);
+  if (!device.empty() && !chosen)
+    return makeError("--device: unknown device {0}; {1}", quote(device), suggest(device, names));
+  TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));
+  Roadmap roadmap(*workers, system, chosen ? static_cast<int>(*chosen) : -1);
+  Ranking ranking = roadmap.rank({});
+
+  report::Table models{
+      "models",
+      "Models",
+      {{"model", "Model"}, {"total_us", "Latency", Column::Microseconds}, {"error", "Error"}}};
+  double total = 0;
+  size_t planned = 0;
+  for (auto [path, model] : llvm::zip_equal(workers->models(), roadmap.latest())) {
+    Object &row = models.rows.emplace_back(Object{{"model", validUtf8(path)}});
+    model.error.empty() ? row["total_us"] = model.us : row["error"] = model.error;
+    total += model.us;
+    planned += model.error.empty() ? 1 : 0;
+  }
+  auto rowOf = [&](const Obstacle &obstacle, const Gain &gain) {
+    return Object{{"device", names[obstacle.device].str()},
+                  {"op", validUtf8(obstacle.kind)},
+                  {"rule", obstacle.rule == "ops" ? "no rule" : validUtf8(obstacle.rule)},
+                  {"ops", gain.ops},
+                  {"models_helped", gain.modelsHelped},
+                  {"gain_us", gain.us},
+                  {"mean_gain", gain.shares / static_cast<double>(planned)},
+                  {"reason", validUtf8(gain.reason)}};
+  };
+  std::vector<Column> columns = {{"device", "Device"},
+                                 {"op", "Op"},
+                                 {"rule", "Rule"},
+                                 {"ops", "Ops", Column::Number},
+                                 {"models_helped", "Models helped", Column::Number},
+                                 {"gain_us", "Gain", Column::Microseconds},
+                                 {"mean_gain", "Mean gain", Column::Fraction},
+                                 {"reason", "Such as"}};
+  report::Table alone{"rows", "Each lifted alone", columns};
+  for (const auto &[obstacle, gain] : ranking)
+    alone.rows.push_back(rowOf(obstacle, gain));
+
+  report::Table inTurn{"picks", "Each lifted after those above it", columns};
+  std::vector<Obstacle> lifted;
+  double gained = 0;
+  while (lifted.size() < picks && !ranking.empty() && ranking.front().second.us > 0) {
+    const auto &[obstacle, gain] = ranking.front();
+    inTurn.rows.push_back(rowOf(obstacle, gain));
+    gained += gain.us;
+    lifted.push_back(obstacle);
+    if (lifted.size() < picks)
+      ranking = roadmap.rank(lifted);
+  }
+
+  report::Study study{"what-if", formatv("What {0} should gain, for {1} on {2}",
+                                         device.empty() ? "the accelerators" : device,
+                                         counted(workers->models().size(), "model"), system.name)};
+  if (!lifted.empty())
+    study.notes.push_back(formatv("Lifting {0} takes their total from {1} to {2}.",
+                                  counted(lifted.size(), "rule"), report::duration(total),
+                                  report::duration(total - gained)));
+  else if (picks != 0)
+    study.notes.emplace_back("Lifting no single rule makes any model faster.");
+  study.tables = {std::move(alone), std::move(inTurn), std::move(models)};
+  addCaveats(study, system);
+  return study;
+}
+
+} // namespace tac::study

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "transforms/simplify/Calls.h"
+
+namespace tac {
+
+/// Copies constants into the functions that they are passed to, and leaves the arguments. Unless
+/// `foldsAll` is set, only shapes, axes and quantized biases.
+void foldConstants(mlir::ModuleOp module, bool foldsAll, Copier &copier,
+                   bool includesPublic = false);
+
+} // namespace tac

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "transforms/placement/Settings.h"
+
+#include "dialect/Dialect.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace tac {
+
+#define GEN_PASS_DECL
+#include "transforms/partition/Passes.h.inc"
+
+/// These report an error when they are run with no settings.
+std::unique_ptr<mlir::Pass> createWrapComposites(SharedSettings settings);
+
+} // namespace tac

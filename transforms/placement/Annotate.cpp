@@ -1,0 +1,189 @@
+#include "transforms/placement/Passes.h"
+
+#include "dialect/Constants.h"
+#include "dialect/ModelFacts.h"
+#include "dialect/TensorFacts.h"
+#include "support/Text.h"
+#include "transforms/placement/FixedSizes.h"
+#include "transforms/placement/Offers.h"
+#include "transforms/placement/Stops.h"
+
+using namespace mlir;
+
+namespace tac {
+
+#define GEN_PASS_DEF_ANNOTATE
+#include "transforms/placement/Passes.h.inc"
+
+namespace {
+
+class Annotator {
+public:
+  Annotator(const PlacementSettings &settings, const tfl::Subgraphs &subgraphs, bool mayRewrite)
+      : settings(settings), system(settings.system), subgraphs(subgraphs), mayRewrite(mayRewrite),
+        judge(settings, &subgraphs), finder(settings, judge), advisor(settings, judge, mayRewrite),
+        trackers(system.devices.size()) {
+    judge.deferNeighbourRules();
+  }
+
+  /// Bodies must be annotated before the ops that run them.
+  void annotate(tfl::Operator op) {
+    op->removeDiscardableAttr(tfl::kWholeBodies);
+    SmallVector<std::optional<Refusal>, 4> refusals;
+    SmallVector<tfl::Offer, 1> offers;
+    SmallVector<Attribute, 0> needFixedSizes;
+    auto bodies = subgraphs.bodiesOf(op);
+    for (int device = 0; device < system.deviceCount(); ++device) {
+      tfl::NeighbourQueries queries;
+      std::optional<Refusal> &refusal = refusals.emplace_back(judge.whyNot(op, device, &queries));
+      if (mayRewrite && !queries.empty())
+        provisional.insert({op, device});
+      if (std::optional<Refusal> stopped = trackers[device].whyStopped(op)) {
+        refusal = refusal ? refusal : stopped;
+      } else if (!bodies.empty()) {
+        refusal = refusal ? refusal : whyNotBodies(op, device, bodies);
+      } else {
+        size_t offered = offers.size();
+        if (mayRewrite)
+          finder.find(op, device, refusal, offers);
+        if (refusal && offers.size() == offered && !judge.isRuledOut(op, device) &&
+            advisor.wouldHelp(op, device, *refusal))
+          needFixedSizes.push_back(judge.nameOf(device, op.getContext()));
+      }
+    }
+    advanceTrackers(op, refusals, offers);
+    judge.record(op, refusals);
+    setOrRemove(op, tfl::kOffers,
+                offers.empty() ? nullptr : tfl::writeRecords(op.getContext(), offers));
+    setOrRemove(op, tfl::kNeedsFixedSizes,
+                needFixedSizes.empty() ? nullptr : ArrayAttr::get(op.getContext(), needFixedSizes));
+  }
+
+private:
+  static void setOrRemove(Operation *op, StringRef name, Attribute value) {
+    if (value)
+      op->setDiscardableAttr(name, value);
+    else
+      op->removeDiscardableAttr(name);
+  }
+
+  /// Only a stop that no rewrite can lift is recorded here. The solver weighs the others.
+  void advanceTrackers(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusals,
+                       ArrayRef<tfl::Offer> offers) {
+    bool bodiesMayChange = llvm::any_of(
+        subgraphs.bodiesOf(op), [&](func::FuncOp body) { return changeable.contains(body); });
+    if (bodiesMayChange || !offers.empty())
+      changeable.insert(op->getParentOfType<func::FuncOp>());
+    for (int device = 0; device < system.deviceCount(); ++device) {
+      if (!system.devices[device].target.stopsAtFirstRefusal)
+        continue;
+      auto mayChangeVerdict = [&](const tfl::Offer &offer) {
+        return refusals[device] || offer.device != judge.nameOf(device, op.getContext());
+      };
+      if (bodiesMayChange || provisional.contains({op, device}) ||
+          llvm::any_of(offers, mayChangeVerdict))
+        trackers[device].passUndecided(op);
+      else
+        trackers[device].pass(op, !refusals[device]);
+    }
+  }
+
+  static bool isOffered(Operation *op, StringAttr device) {
+    return llvm::any_of(tfl::offersOf(op), [&](const tfl::Offer &o) { return o.device == device; });
+  }
+
+  std::optional<Refusal> whyNotBodies(tfl::Operator op, int device, ArrayRef<func::FuncOp> bodies) {
+    if (device == system.host && !settings.wholeBodies)
+      return std::nullopt;
+    StringAttr name = judge.nameOf(device, op.getContext());
+    if (system.devices[device].target.namesComposite(op)) {
+      if (admit(op, name))
+        op->setDiscardableAttr(tfl::kWholeBodies, UnitAttr::get(op.getContext()));
+      return std::nullopt;
+    }
+    for (func::FuncOp body : bodies)
+      for (tfl::Operator inner : body.getOps<tfl::Operator>())
+        if (StringAttr reason = tfl::reasonOf(inner, name);
+            reason && !isOffered(inner, name) &&
+            !(changeable.contains(body) && provisional.contains({inner, device})))
+          return Refusal{"bodies",
+                         llvm::formatv("its body holds a {0}: {1}",
+                                       printable(tfl::displayKind(inner)), reason.getValue())};
+    return std::nullopt;
+  }
+
+  /// A device with its own kernel for the op takes all that is in its bodies, as part of the op.
+  /// True if that overrules any refusal, now or for an earlier op with the same body.
+  bool admit(tfl::Operator op, StringAttr device) {
+    bool overrules = false;
+    for (func::FuncOp body : subgraphs.bodiesOf(op)) {
+      for (tfl::Operator inner : body.getOps<tfl::Operator>()) {
+        SmallVector<std::optional<Refusal>, 4> refusals(system.devices.size());
+        for (auto [other, refusal] : llvm::enumerate(refusals)) {
+          StringAttr name = judge.nameOf(static_cast<int>(other), op.getContext());
+          StringAttr reason = tfl::reasonOf(inner, name);
+          if (reason && name == device)
+            overruled.insert(body);
+          else if (reason)
+            refusal = {"", reason.str()};
+        }
+        judge.record(inner, refusals);
+        if (admit(inner, device)) {
+          inner->setDiscardableAttr(tfl::kWholeBodies, UnitAttr::get(op.getContext()));
+          overruled.insert(body);
+        }
+      }
+      overrules |= overruled.contains(body);
+    }
+    return overrules;
+  }
+
+  const PlacementSettings &settings;
+  const System &system;
+  const tfl::Subgraphs &subgraphs;
+  bool mayRewrite;
+  Judge judge;
+  OfferFinder finder;
+  FixedSizeAdvisor advisor;
+  /// By device.
+  SmallVector<StopTracker, 0> trackers;
+  /// By (op, device): the verdicts that a rewrite of another op may change.
+  llvm::DenseSet<std::pair<Operation *, int>> provisional;
+  llvm::DenseSet<Operation *> overruled;
+  /// The functions that hold an op with a rewrite, in their bodies too.
+  llvm::DenseSet<Operation *> changeable;
+};
+
+class Annotate : public impl::AnnotateBase<Annotate> {
+public:
+  explicit Annotate(SharedSettings settings)
+      : settings(std::move(settings)) {}
+
+  void runOnOperation() override {
+    if (!settings) {
+      emitError(getOperation().getLoc(), "tac-annotate needs a system; pass --config");
+      return signalPassFailure();
+    }
+    FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(getOperation());
+    if (failed(subgraphs))
+      return signalPassFailure();
+    // A fixed memory plan has no room for new tensors.
+    bool mayRewrite = !tfl::hasMetadata(getOperation(), tfl::kArenaPlanEntry) &&
+                      llvm::any_of(settings->rewrites, [](auto &own) { return !own.empty(); });
+    Annotator annotator(*settings, *subgraphs, mayRewrite);
+    for (func::FuncOp function : llvm::reverse(subgraphs->callersFirst()))
+      for (tfl::Operator op : function.getOps<tfl::Operator>())
+        annotator.annotate(op);
+  }
+
+private:
+  SharedSettings settings;
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createAnnotate(SharedSettings settings) {
+  return std::make_unique<Annotate>(std::move(settings));
+}
+
+} // namespace tac

@@ -1,0 +1,249 @@
+// Evaluates the ops with which models compute sizes: `shape`, and arithmetic on its result. An
+// unknown value is NaN, which arithmetic carries along.
+#include "transforms/simplify/shapes/OpInference.h"
+
+#include "dialect/ElementTypes.h"
+#include "dialect/ops/Elementwise.h"
+#include "dialect/ops/Layout.h"
+#include "dialect/ops/Reduction.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <cmath>
+
+using namespace mlir;
+
+namespace tac::shapes {
+
+namespace {
+
+using Values = std::vector<double>;
+using Index = MutableArrayRef<int64_t>;
+
+/// The element at `index`, with leading axes and axes of size 1 broadcast.
+double elementAt(const TensorInfo &tensor, ArrayRef<int64_t> index) {
+  if (tensor.values.empty() || index.size() < tensor.shape->size())
+    return NAN;
+  int64_t flat = 0;
+  for (auto [size, position] : llvm::zip(*tensor.shape, index.take_back(tensor.shape->size()))) {
+    if (size != 1 && (position < 0 || position >= size))
+      return NAN;
+    flat = (flat * size) + (size == 1 ? 0 : position);
+  }
+  return tensor.values[flat];
+}
+
+/// Calls `element` for each index of the shape, in row-major order.
+Values generate(ArrayRef<int64_t> shape, function_ref<double(Index)> element) {
+  Values values(llvm::product_of(shape));
+  Shape index(shape.size());
+  for (auto [flat, value] : llvm::enumerate(values)) {
+    auto rest = static_cast<int64_t>(flat);
+    for (auto [size, position] : llvm::reverse(llvm::zip_equal(shape, index))) {
+      position = rest % size;
+      rest /= size;
+    }
+    value = element(index);
+  }
+  return values;
+}
+
+using Binary = double (*)(double, double);
+
+/// Null for other ops. A unary function ignores its second argument.
+Binary elementwiseFunction(Operation *op) {
+  auto of = [](Binary function) { return [function](Operation *) { return function; }; };
+  return TypeSwitch<Operation *, Binary>(op)
+      .Case<tfl::CastOp>(of([](double a, double) { return a; }))
+      .Case<tfl::AbsOp>(of([](double a, double) { return std::abs(a); }))
+      .Case<tfl::NegOp>(of([](double a, double) { return -a; }))
+      .Case<tfl::CeilOp>(of([](double a, double) { return std::ceil(a); }))
+      .Case<tfl::FloorOp>(of([](double a, double) { return std::floor(a); }))
+      .Case<tfl::RoundOp>(of([](double a, double) { return std::nearbyint(a); }))
+      .Case<tfl::AddOp>(of([](double a, double b) { return a + b; }))
+      .Case<tfl::SubOp>(of([](double a, double b) { return a - b; }))
+      .Case<tfl::MulOp>(of([](double a, double b) { return a * b; }))
+      .Case<tfl::DivOp>(of([](double a, double b) { return a / b; }))
+      .Case<tfl::FloorDivOp>(of([](double a, double b) { return std::floor(a / b); }))
+      .Case<tfl::FloorModOp>(of([](double a, double b) { return a - (b * std::floor(a / b)); }))
+      .Case<tfl::MaximumOp>(of([](double a, double b) { return std::max(a, b); }))
+      .Case<tfl::MinimumOp>(of([](double a, double b) { return std::min(a, b); }))
+      .Case<tfl::EqualOp>(of([](double a, double b) -> double { return a == b; }))
+      .Case<tfl::NotEqualOp>(of([](double a, double b) -> double { return a != b; }))
+      .Case<tfl::LessOp>(of([](double a, double b) -> double { return a < b; }))
+      .Case<tfl::LessEqualOp>(of([](double a, double b) -> double { return a <= b; }))
+      .Case<tfl::GreaterOp>(of([](double a, double b) -> double { return a > b; }))
+      .Case<tfl::GreaterEqualOp>(of([](double a, double b) -> double { return a >= b; }))
+      .Default(Binary{nullptr});
+}
+
+Values slice(const TensorInfo &input, ArrayRef<SliceRange> ranges) {
+  Shape counts = llvm::map_to_vector<6>(ranges, std::mem_fn(&SliceRange::count));
+  if (llvm::any_of(counts, [](int64_t count) { return count <= 0; }))
+    return {};
+  return generate(counts, [&](Index index) {
+    for (auto [position, range] : llvm::zip_equal(index, ranges))
+      position = range.start + (position * range.stride);
+    return elementAt(input, index);
+  });
+}
+
+/// Joins the operands along an axis of the result, as both `concatenation` and `pack` do.
+Values concatenate(ArrayRef<TensorInfo> operands, const Shape &shape, int64_t axis) {
+  axis += axis < 0 ? std::ssize(shape) : 0;
+  if (axis < 0 || axis >= std::ssize(shape) ||
+      !llvm::all_of(operands, std::mem_fn(&TensorInfo::isStatic)))
+    return {};
+  int64_t rows = llvm::product_of(ArrayRef(shape).take_front(axis));
+  Values values;
+  for (int64_t row = 0; row < rows; ++row)
+    for (const TensorInfo &operand : operands) {
+      int64_t length = operand.isSmall() ? llvm::product_of(*operand.shape) / rows : 0;
+      for (int64_t i = 0; i < length; ++i)
+        values.push_back(operand.values.empty() ? NAN : operand.values[(row * length) + i]);
+    }
+  return values;
+}
+
+/// One of `count` equal parts of a vector.
+Values partOf(const TensorInfo &input, size_t part, size_t count) {
+  if (input.values.empty() || input.shape->size() != 1)
+    return {};
+  size_t length = input.values.size() / count;
+  return ArrayRef(input.values).slice(part * length, length).vec();
+}
+
+Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operands) {
+  Operation *op = tensor.getOwner();
+  const TensorInfo &input = operands.front();
+  if (auto activation = op->getAttrOfType<StringAttr>("fused_activation_function");
+      activation && activation != "NONE")
+    return {};
+  if (Binary function = elementwiseFunction(op))
+    return generate(shape, [&](Index index) {
+      double a = elementAt(input, index);
+      double b = elementAt(operands.back(), index);
+      return std::isnan(a) || std::isnan(b) ? NAN : function(a, b);
+    });
+  return TypeSwitch<Operation *, Values>(op)
+      .Case([&](tfl::ShapeOp) {
+        Values sizes;
+        for (int64_t size : input.shape.value_or(Shape()))
+          sizes.push_back(ShapedType::isDynamic(size) ? NAN : static_cast<double>(size));
+        return sizes;
+      })
+      .Case([&](tfl::RankOp) {
+        return input.shape ? Values{static_cast<double>(input.shape->size())} : Values();
+      })
+      .Case<tfl::ReshapeOp, tfl::SqueezeOp, tfl::ExpandDimsOp>([&](auto) { return input.values; })
+      .Case<tfl::ConcatenationOp, tfl::PackOp>(
+          [&](auto join) { return concatenate(operands, shape, join.getAxisAttr().getInt()); })
+      .Case<tfl::UnpackOp, tfl::SplitOp>([&](auto) {
+        return partOf(operands.back(), tensor.getResultNumber(), op->getNumResults());
+      })
+      .Case([&](tfl::StridedSliceOp strided) {
+        std::optional<StridedSlice> resolved = resolveSlice(strided, operands);
+        return resolved ? slice(input, resolved->ranges) : Values();
+      })
+      .Case([&](tfl::SliceOp) {
+        SmallVector<SliceRange> ranges;
+        Shape starts = operands[1].integers().value_or(Shape());
+        for (auto [start, count] : llvm::zip(starts, shape))
+          ranges.push_back({start, count, 1});
+        return ranges.size() == shape.size() ? slice(input, ranges) : Values();
+      })
+      .Case([&](tfl::GatherOp) {
+        Values values;
+        if (input.shape && input.shape->size() == 1)
+          for (int64_t position : operands[1].integers().value_or(Shape()))
+            values.push_back(elementAt(input, position));
+        return values;
+      })
+      .Case([&](tfl::TransposeOp) {
+        Shape order = operands[1].integers().value_or(Shape());
+        Shape source(shape.size());
+        if (order.size() != shape.size() || llvm::any_of(order, [&](int64_t axis) {
+              return axis < 0 || axis >= std::ssize(shape);
+            }))
+          return Values();
+        return generate(shape, [&](Index index) {
+          for (auto [axis, position] : llvm::zip_equal(order, index))
+            source[axis] = position;
+          return elementAt(input, source);
+        });
+      })
+      .Case<tfl::SelectOp, tfl::SelectV2Op>([&](auto) {
+        // A `select` reads a vector condition along the first axis, which only vectors share.
+        if (isa<tfl::SelectOp>(op) && shape.size() > 1)
+          return Values();
+        return generate(shape, [&](Index index) {
+          double condition = elementAt(input, index);
+          return std::isnan(condition) ? NAN : elementAt(operands[condition != 0 ? 1 : 2], index);
+        });
+      })
+      .Case<tfl::ReduceProdOp, tfl::SumOp>([&](auto) {
+        if (input.values.empty())
+          return Values();
+        return Values{isa<tfl::SumOp>(op) ? llvm::sum_of(input.values)
+                                          : llvm::product_of(input.values)};
+      })
+      .Case([&](tfl::BroadcastArgsOp) {
+        auto fromEnd = [&](const TensorInfo &sizes, int64_t position) {
+          if (!sizes.isSmall() || sizes.shape->size() != 1)
+            return double{NAN};
+          position -= shape.front() - sizes.shape->front();
+          return position < 0 ? 1 : elementAt(sizes, position);
+        };
+        return shape.size() != 1 ? Values() : generate(shape, [&](Index index) {
+          double size = fromEnd(input, index.front());
+          return size == 1 ? fromEnd(operands[1], index.front()) : size;
+        });
+      })
+      .Case(
+          [&](tfl::FillOp) { return Values(llvm::product_of(shape), elementAt(operands[1], {})); })
+      .Case([&](tfl::RangeOp) {
+        return shape.size() != 1 ? Values() : generate(shape, [&](Index index) {
+          return elementAt(input, {}) +
+                 (static_cast<double>(index[0]) * elementAt(operands[2], {}));
+        });
+      })
+      .Default(Values());
+}
+
+/// The value as the element type stores it. NaN if the kernel would overflow.
+double stored(double value, tfl::Element element) {
+  // Doubles hold integers exactly up to here.
+  constexpr double kLargestExact = 0x1p53;
+  double largest = element == tfl::Element::I32 ? INT32_MAX : kLargestExact;
+  if (!(std::abs(value) <= largest))
+    return NAN;
+  switch (element) {
+  case tfl::Element::F32:
+    return static_cast<float>(value);
+  case tfl::Element::I32:
+  case tfl::Element::I64:
+    return std::trunc(value);
+  case tfl::Element::Bool:
+    return value != 0;
+  default:
+    return NAN;
+  }
+}
+
+} // namespace
+
+std::vector<double> inferValues(OpResult tensor, const TensorInfo &result,
+                                ArrayRef<TensorInfo> operands) {
+  std::optional<tfl::Element> element = tfl::elementOf(tensor.getType());
+  if (operands.empty() || !element || tfl::isQuantized(tensor))
+    return {};
+  Values values = evaluate(tensor, *result.shape, operands);
+  for (double &value : values)
+    value = stored(value, *element);
+  if (std::ssize(values) != llvm::product_of(*result.shape) ||
+      llvm::all_of(values, [](double value) { return std::isnan(value); }))
+    return {};
+  return values;
+}
+
+} // namespace tac::shapes
