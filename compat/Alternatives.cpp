@@ -29,11 +29,11 @@ SmallVector<tfl::Operator> operatorsIn(Operation *root) {
 
 /// True if the device then accepts every op.
 bool rewriteFor(int device, Operation *root, const PlacementSettings &settings) {
-  Judge judge(settings, nullptr);
-  judge.keepTypes();
+  Legalizer legalizer(settings, nullptr);
+  legalizer.keepTypes();
   bool isAccepted = true;
   for (tfl::Operator op : operatorsIn(root))
-    isAccepted &= judge.legalize(device, op);
+    isAccepted &= legalizer.legalize(device, op);
   return isAccepted;
 }
 
@@ -105,9 +105,9 @@ private:
   }
 
   bool adapt(func::FuncOp version, int device, bool becomesFloat) const {
-    ArrayRef<RewriteChoice> allowed = settings->rewrites[device];
-    const RewriteChoice *toFloat =
-        llvm::find_if(allowed, [](RewriteChoice choice) { return choice.rewrite->changesTypes; });
+    ArrayRef<EnabledRewrite> allowed = settings->rewrites[device];
+    const EnabledRewrite *toFloat =
+        llvm::find_if(allowed, [](EnabledRewrite choice) { return choice.rewrite->changesTypes; });
     if (becomesFloat && (toFloat == allowed.end() || !convertToFloat(version, *toFloat->rewrite)))
       return false;
     bool isAccepted = rewriteFor(device, version, *settings);

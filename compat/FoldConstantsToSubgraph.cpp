@@ -1,6 +1,6 @@
+#include "compat/Passes.h"
 #include "transforms/partition/FoldConstants.h"
 #include "transforms/simplify/Calls.h"
-#include "compat/Passes.h"
 
 namespace tac::compat {
 

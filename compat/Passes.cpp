@@ -47,8 +47,7 @@ FailureOr<SmallVector<int>> SystemPass::devicesNamed(ArrayRef<std::string> names
   return SmallVector<int>(devices.getArrayRef());
 }
 
-std::unique_ptr<Pass> withSettings(std::unique_ptr<Pass> systemPass,
-                                   SharedSettings settings) {
+std::unique_ptr<Pass> withSettings(std::unique_ptr<Pass> systemPass, SharedSettings settings) {
   static_cast<SystemPass &>(*systemPass).setSettings(std::move(settings));
   return systemPass;
 }

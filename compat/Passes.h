@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dialect/Dialect.h"
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 #include "mlir/Pass/Pass.h"
 

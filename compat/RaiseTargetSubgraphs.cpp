@@ -1,5 +1,5 @@
-#include "transforms/partition/Outliner.h"
 #include "compat/Passes.h"
+#include "transforms/partition/Outliner.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"

@@ -1,7 +1,7 @@
 #include "compat/RuntimeMetadata.h"
 
-#include "flatbuffer/DerivedMetadata.h"
 #include "compat/runtime_metadata_generated.h"
+#include "flatbuffer/DerivedMetadata.h"
 
 #include "dialect/Placement.h"
 

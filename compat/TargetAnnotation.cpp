@@ -18,15 +18,15 @@ private:
     FailureOr<SmallVector<int>> devices = devicesNamed(*deviceSpecs);
     if (failed(devices))
       return failure();
-    Judge judge(*settings, nullptr);
+    Legalizer legalizer(*settings, nullptr);
     root->walk([&](Operation *op) {
       if (!isPlaceable(op) || op->hasAttr(kSkipAnnotation))
         return;
       auto runnable = dyn_cast<tfl::Operator>(op);
-      const int *first =
-          llvm::find_if(*devices, [&](int d) { return runnable && !judge.whyNot(runnable, d); });
+      const int *first = llvm::find_if(
+          *devices, [&](int d) { return runnable && !legalizer.whyNot(runnable, d); });
       int device = first == devices->end() ? system().host : *first;
-      op->setDiscardableAttr(tfl::kDevice, judge.nameOf(device, &getContext()));
+      op->setDiscardableAttr(tfl::kDevice, legalizer.nameOf(device, &getContext()));
       op->setDiscardableAttr(tfl::kInferenceType,
                              StringAttr::get(&getContext(), tfl::inferenceTypeOf(op)));
     });

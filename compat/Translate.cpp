@@ -1,14 +1,14 @@
 #include "compat/Translate.h"
 
+#include "compat/Passes.h"
+#include "compat/RuntimeMetadata.h"
 #include "driver/ExternalWeights.h"
 #include "driver/ModuleFiles.h"
 #include "driver/Settings.h"
 #include "flatbuffer/Export.h"
-#include "compat/RuntimeMetadata.h"
 #include "support/Error.h"
 #include "support/OutputFiles.h"
 #include "transforms/Pipelines.h"
-#include "compat/Passes.h"
 
 #include "llvm/Support/Path.h"
 
@@ -26,14 +26,14 @@ void addFlattening(PassManager &passes) {
 /// For each listed device and the host. -1 stands for an op that the device refuses.
 void attachCosts(ModuleOp module, const PlacementSettings &settings, ArrayRef<std::string> listed) {
   Builder builder(module);
-  Judge judge(settings, nullptr);
+  Legalizer legalizer(settings, nullptr);
   module.walk([&](tfl::Operator op) {
     NamedAttrList costs;
     for (auto [index, device] : llvm::enumerate(settings.system.devices)) {
       auto isThis = [&](StringRef name) { return name.trim().equals_insensitive(device.name); };
       if (std::cmp_not_equal(index, settings.system.host) && llvm::none_of(listed, isThis))
         continue;
-      double cost = judge.whyNot(op, static_cast<int>(index))
+      double cost = legalizer.whyNot(op, static_cast<int>(index))
                         ? -1
                         : llvm::expectedToOptional(device.costs.microseconds(op)).value_or(-1);
       costs.append(device.name, builder.getF32FloatAttr(static_cast<float>(cost)));

@@ -97,13 +97,13 @@ llvm::Expected<double> CostModel::microseconds(tfl::Operator op,
     queries->addAllAround(op);
   if (std::optional<double> time = function.call ? function.call(op) : std::nullopt) {
     if (!std::isfinite(*time) || *time < 0)
-      return makeError("the function of {0} gives {1}, not a time; mend its plugin", where, *time);
+      return makeError("the function of {0} gives {1}, not a time; fix its plugin", where, *time);
     return *time;
   }
-  tfl::Subject subject{.op = op, .queries = queries};
-  if (std::optional<double> time = measurements.fitted(subject))
+  tfl::EvaluationContext evaluation{.op = op, .queries = queries};
+  if (std::optional<double> time = measurements.fitted(evaluation))
     return *time;
-  return byFormula(subject);
+  return byFormula(evaluation);
 }
 
 const CostModel::Entry *CostModel::entryFor(StringRef builtin) const {
@@ -124,8 +124,8 @@ bool CostModel::looksAtNeighbours(StringRef builtin) const {
                    }));
 }
 
-llvm::Expected<double> CostModel::byFormula(const tfl::Subject &subject) const {
-  tfl::Operator op = subject.op;
+llvm::Expected<double> CostModel::byFormula(const tfl::EvaluationContext &evaluation) const {
+  tfl::Operator op = evaluation.op;
   const Entry *entry = entryFor(op.getBuiltinName());
   if (!entry)
     return makeError(R"({0} has no cost for it; add "default", or an entry under "ops")", where);
@@ -135,7 +135,7 @@ llvm::Expected<double> CostModel::byFormula(const tfl::Subject &subject) const {
 
   double formula = 0;
   if (terms.formulaUs) {
-    tfl::Datum value = terms.formulaUs->evaluate(subject);
+    tfl::Datum value = terms.formulaUs->evaluate(evaluation);
     formula = value.number().value_or(-1);
     if (!std::isfinite(formula) || formula < 0)
       return makeError("the formula_us of {0} gives {1}, not a time ({2}); cover that case in it",

@@ -49,7 +49,7 @@ private:
   static Entry readEntry(const Json &json, const OpScope &scope);
 
   const Entry *entryFor(llvm::StringRef builtin) const;
-  llvm::Expected<double> byFormula(const tfl::Subject &subject) const;
+  llvm::Expected<double> byFormula(const tfl::EvaluationContext &evaluation) const;
 
   Measurements measurements;
   std::optional<Entry> fallback;

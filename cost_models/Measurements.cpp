@@ -67,12 +67,12 @@ std::optional<double> Measurements::measured(tfl::Operator op) const {
   return entry == table->second.end() ? std::nullopt : std::optional(entry->second);
 }
 
-std::optional<double> Measurements::Fit::evaluate(const tfl::Subject &subject) const {
-  if (condition && !condition->evaluate(subject).isTrue())
+std::optional<double> Measurements::Fit::evaluate(const tfl::EvaluationContext &evaluation) const {
+  if (condition && !condition->evaluate(evaluation).isTrue())
     return std::nullopt;
   double sum = 0;
   for (const auto &[term, factor] : terms)
-    sum += factor * term.evaluate(subject).number().value_or(NAN);
+    sum += factor * term.evaluate(evaluation).number().value_or(NAN);
   return std::isfinite(sum) && sum >= 0 ? std::optional(sum) : std::nullopt;
 }
 
@@ -85,15 +85,15 @@ bool Measurements::looksAtNeighbours(StringRef builtin) const {
          });
 }
 
-std::optional<double> Measurements::fitted(const tfl::Subject &subject) const {
-  tfl::Operator op = subject.op;
+std::optional<double> Measurements::fitted(const tfl::EvaluationContext &evaluation) const {
+  tfl::Operator op = evaluation.op;
   auto own = fits.find(op.getBuiltinName());
   if (own == fits.end())
     return std::nullopt;
   StringRef precision = tfl::precisionOf(op);
   for (const Fit &fit : own->second)
     if (fit.precision.empty() || fit.precision == precision)
-      if (std::optional<double> time = fit.evaluate(subject))
+      if (std::optional<double> time = fit.evaluate(evaluation))
         return time;
   return std::nullopt;
 }

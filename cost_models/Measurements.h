@@ -17,7 +17,7 @@ public:
   /// In microseconds. None if no op with this key was measured.
   std::optional<double> measured(tfl::Operator op) const;
   /// By the first fit that covers the op and gives a time.
-  std::optional<double> fitted(const tfl::Subject &subject) const;
+  std::optional<double> fitted(const tfl::EvaluationContext &evaluation) const;
   bool looksAtNeighbours(llvm::StringRef builtin) const;
 
 private:
@@ -28,7 +28,7 @@ private:
     std::vector<std::pair<tfl::Expression, double>> terms;
 
     static Fit read(const Json &json, const OpScope &scope);
-    std::optional<double> evaluate(const tfl::Subject &subject) const;
+    std::optional<double> evaluate(const tfl::EvaluationContext &evaluation) const;
   };
 
   /// By builtin, and then by key without its spaces.

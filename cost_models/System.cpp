@@ -105,9 +105,9 @@ static System readSystem(const Json &json, MLIRContext &context) {
   for (const Json &entry : json["constraints"].elements())
     system.constraints.push_back(Constraint::read(entry, names));
   for (const Json &entry : json["inputs"].elements())
-    system.inputs.push_back(Residence::read(entry, names));
+    system.inputs.push_back(IoPlacement::read(entry, names));
   for (const Json &entry : json["outputs"].elements())
-    system.outputs.push_back(Residence::read(entry, names));
+    system.outputs.push_back(IoPlacement::read(entry, names));
   system.plugins = readFiles(json["plugins"]);
   for (const Json &entry : json["passes"].elements())
     system.passes.push_back(decltype(system.passes)::value_type::read(entry));

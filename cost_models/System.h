@@ -57,7 +57,7 @@ struct System {
   /// They run before placement.
   std::vector<Hook<std::unique_ptr<mlir::Pass>()>> passes;
   /// Where several match a tensor, the last one holds.
-  std::vector<Residence> inputs, outputs;
+  std::vector<IoPlacement> inputs, outputs;
   /// How many times a loop is assumed to run.
   int64_t tripCount = 1;
   /// Whether a count from calibration comes first.

@@ -62,7 +62,7 @@ RunTimeSizes runTimeSizesOf(const Subgraphs &subgraphs) {
 }
 
 bool isSizedLate(Operation *op) {
-  if (!op->hasTrait<trait::SizedLateWhenOpen>())
+  if (!op->hasTrait<trait::SizedLateWhenDynamic>())
     return false;
   auto type = dyn_cast<TensorType>(op->getOperand(0).getType());
   return type && !type.hasStaticShape();

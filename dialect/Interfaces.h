@@ -74,7 +74,7 @@ struct SizedByValues : mlir::OpTrait::TraitBase<Op, SizedByValues> {};
 template <typename Op>
 struct ReadsShapeOnly : mlir::OpTrait::TraitBase<Op, ReadsShapeOnly> {};
 template <typename Op>
-struct SizedLateWhenOpen : mlir::OpTrait::TraitBase<Op, SizedLateWhenOpen> {};
+struct SizedLateWhenDynamic : mlir::OpTrait::TraitBase<Op, SizedLateWhenDynamic> {};
 template <typename Op>
 struct RunsOnce : mlir::OpTrait::TraitBase<Op, RunsOnce> {};
 template <typename Op>

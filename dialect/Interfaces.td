@@ -44,8 +44,8 @@ def TFL_ReadsSelection : TFL_Trait<"ReadsSelection">;
 def TFL_SizedByValues : TFL_Trait<"SizedByValues">;
 // Reads its operand's shape, and none of its values.
 def TFL_ReadsShapeOnly : TFL_Trait<"ReadsShapeOnly">;
-// Its kernel sizes its results as it runs whenever its first operand has an open size.
-def TFL_SizedLateWhenOpen : TFL_Trait<"SizedLateWhenOpen">;
+// Its kernel sizes its results as it runs whenever its first operand has a dynamic dimension.
+def TFL_SizedLateWhenDynamic : TFL_Trait<"SizedLateWhenDynamic">;
 // Runs its body on the first call only.
 def TFL_RunsOnce : TFL_Trait<"RunsOnce">;
 // Runs its bodies once per trip.

@@ -32,7 +32,7 @@ ArrayRef<const KernelLimit *> limitsOf(Operator op, StringRef precision) {
 }
 
 Datum evaluate(const KernelLimit &limit, Operator op) {
-  return Expression::ofOds(limit.expression).evaluate({.op = op, .hidesOpenSizes = true});
+  return Expression::ofOds(limit.expression).evaluate({.op = op, .hidesDynamicSizes = true});
 }
 
 double coarsestScale(Value tensor) {

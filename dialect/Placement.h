@@ -22,7 +22,7 @@ inline constexpr llvm::StringLiteral kWholeBodies = "tac.whole_bodies";
 inline constexpr llvm::StringLiteral kNeedsFixedSizes = "tac.needs_fixed_sizes";
 
 /// A rewrite that lets a device run an op.
-struct Offer {
+struct CostedRewrite {
   mlir::StringAttr device, rewrite;
   /// The kinds of the ops that it gives.
   mlir::ArrayAttr ops;
@@ -42,9 +42,9 @@ struct Offer {
     visit("unread", unread);
   }
 };
-inline constexpr llvm::StringLiteral kOffers = "tac.offers";
-inline llvm::SmallVector<Offer, 0> offersOf(mlir::Operation *op) {
-  return readRecords<Offer>(op->getDiscardableAttr(kOffers));
+inline constexpr llvm::StringLiteral kCostedRewrites = "tac.offers";
+inline llvm::SmallVector<CostedRewrite, 0> costedRewritesOf(mlir::Operation *op) {
+  return readRecords<CostedRewrite>(op->getDiscardableAttr(kCostedRewrites));
 }
 
 /// On each op that placement has put in another's stead.

@@ -30,7 +30,7 @@ std::optional<SmallVector<InferredShape, 1>> inferShapes(Operator op) {
   if (rule.empty())
     return std::nullopt;
   Datum stored = Expression::ofOds(rule).evaluate({op});
-  Datum stated = Expression::ofOds(rule).evaluate({.op = op, .hidesOpenSizes = true});
+  Datum stated = Expression::ofOds(rule).evaluate({.op = op, .hidesDynamicSizes = true});
   if (!stored.list() || !stated.list() || stored.list()->size() != stated.list()->size())
     return std::nullopt;
   SmallVector<InferredShape, 1> shapes;

@@ -6,7 +6,7 @@
 namespace tac::tfl {
 
 struct InferredShape {
-  /// With a dynamic size for each that is open.
+  /// With `kDynamic` for each dynamic dimension.
   llvm::SmallVector<int64_t, 6> stated;
   llvm::SmallVector<int64_t, 6> stored;
 };

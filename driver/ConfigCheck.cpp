@@ -9,7 +9,7 @@
 #include "support/Text.h"
 #include "targets/ConfigLayers.h"
 #include "transforms/Pipelines.h"
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -82,7 +82,7 @@ void describeTarget(const PlacementSettings &settings, int index, ArrayRef<Strin
   out << device.name << ": accepts "
       << (rules == builtins.size() ? "every kind" : counted(rules, "kind")) << " of op\n";
   SmallVector<StringRef> own;
-  for (const RewriteChoice &choice : settings.rewrites[index])
+  for (const EnabledRewrite &choice : settings.rewrites[index])
     if (!llvm::is_contained(settings.catalog->builtIns(), choice.rewrite))
       own.push_back(choice.rewrite->name);
   if (!own.empty())
@@ -101,7 +101,7 @@ void showVerdicts(const PlacementSettings &settings, const tfl::Subgraphs &subgr
     size_t accepted = 0;
     std::vector<std::string> lines;
   };
-  Judge judge(settings, &subgraphs);
+  Legalizer legalizer(settings, &subgraphs);
   std::map<std::string, Rule> rules;
   size_t accepted = 0;
   size_t total = 0;
@@ -110,7 +110,7 @@ void showVerdicts(const PlacementSettings &settings, const tfl::Subgraphs &subgr
       if (tfl::expandsConstant(op))
         continue;
       Rule &rule = rules[printable(tfl::displayKind(op))];
-      std::optional<Refusal> refusal = judge.whyNot(op, device);
+      std::optional<Refusal> refusal = legalizer.whyNot(op, device);
       std::string &line = rule.lines.emplace_back(
           formatv("{0} {1}", refusal ? "refuses" : "accepts", quote(tfl::opName(op))));
       ++total;
@@ -120,7 +120,7 @@ void showVerdicts(const PlacementSettings &settings, const tfl::Subgraphs &subgr
       }
       line += ": " + printable(refusal->message);
       for (auto [rewrite, use] : settings.rewrites[device])
-        if (judge.restateFor(device, *rewrite, rewrite->opsWith(op)))
+        if (legalizer.rewriteForDevice(device, *rewrite, rewrite->opsWith(op)))
           line += "; accepted after " + printable(rewrite->name);
     }
   out << formatv("\n{0} accepts {1} of {2} as written:\n", settings.system.devices[device].name,

@@ -48,8 +48,8 @@ std::string whyRewritesMayChangeResults(ModuleOp module, const PlacementSettings
       return "the rewrite " + quote(name) + " may have changed its results";
   }
   // A rewrite's new ops may be rewritten in turn, and only the first rewrite is recorded.
-  for (ArrayRef<RewriteChoice> choices : settings.rewrites)
-    for (const RewriteChoice &choice : choices)
+  for (ArrayRef<EnabledRewrite> choices : settings.rewrites)
+    for (const EnabledRewrite &choice : choices)
       if (!applied.empty() &&
           (!isBuiltIn(choice.rewrite) || (choice.rewrite->changesResults && touchesQuantized)))
         return "the rewrite " + quote(choice.rewrite->name) + " may have changed its results";

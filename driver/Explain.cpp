@@ -5,7 +5,7 @@
 #include "support/Error.h"
 #include "support/Text.h"
 #include "transforms/placement/Counterfactual.h"
-#include "transforms/placement/Limits.h"
+#include "transforms/placement/ViolatedLimits.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -20,7 +20,7 @@ namespace tac {
 namespace {
 
 // Each takes a solve.
-constexpr size_t kMostOps = 12, kMostObstacles = 32;
+constexpr size_t kMostOps = 12, kMostRules = 32;
 
 std::string describe(tfl::Operator op) {
   if (!tfl::opName(op).empty())
@@ -37,11 +37,11 @@ public:
       : module(source.clone()), settings(settings), base(solveUnder(*module, settings)) {
     if (!base)
       return;
-    obstructions = obstructionsIn(*module, settings->system);
+    refusals = refusedOpsIn(*module, settings->system);
     // One whose ops are on that device already, through a rewrite, holds nothing back.
-    llvm::erase_if(obstructions, [&](const Obstruction &own) {
+    llvm::erase_if(refusals, [&](const RefusedOps &own) {
       return llvm::all_of(own.ops, [&](tfl::Operator op) {
-        return isPlaced(op) && deviceOf(*base, op) == own.obstacle.device;
+        return isPlaced(op) && deviceOf(*base, op) == own.ruleId.device;
       });
     });
     // Later plans write over the annotations.
@@ -51,27 +51,26 @@ public:
   bool isPlaced(Operation *op) const { return base->model.nodes.contains(op); }
   static int deviceOf(const Placement &plan, Operation *op) { return choiceFor(plan, op).device; }
 
-  double microsecondsOf(const Obstruction &obstruction) const {
+  double microsecondsOf(const RefusedOps &refused) const {
     double sum = 0;
-    for (tfl::Operator op : obstruction.ops)
+    for (tfl::Operator op : refused.ops)
       sum += isPlaced(op) ? toMicroseconds(choiceFor(*base, op).cost) : 0;
     return sum;
   }
 
-  /// The obstructions that `keep` passes, those with the dearest ops first.
-  SmallVector<const Obstruction *> dearest(function_ref<bool(const Obstruction &)> keep) const {
-    auto kept =
-        llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(obstructions, keep)));
-    llvm::sort(kept, [&](const Obstruction *a, const Obstruction *b) {
+  /// The obstructions that `keep` passes, those with the costliest ops first.
+  SmallVector<const RefusedOps *> costliest(function_ref<bool(const RefusedOps &)> keep) const {
+    auto kept = llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(refusals, keep)));
+    llvm::sort(kept, [&](const RefusedOps *a, const RefusedOps *b) {
       return std::pair(-microsecondsOf(*a), a) < std::pair(-microsecondsOf(*b), b);
     });
     return kept;
   }
 
-  const std::optional<Placement> &without(const std::vector<Obstacle> &obstacles) {
-    auto [entry, isNew] = lifted.try_emplace(obstacles);
+  const std::optional<Placement> &without(const std::vector<RuleId> &ruleIds) {
+    auto [entry, isNew] = lifted.try_emplace(ruleIds);
     if (isNew)
-      entry->second = solveUnder(*module, withLifted(*settings, obstacles));
+      entry->second = solveUnder(*module, withLifted(*settings, ruleIds));
     return entry->second;
   }
 
@@ -82,11 +81,11 @@ public:
   OwningOpRef<ModuleOp> module;
   SharedSettings settings;
   std::optional<Placement> base;
-  std::vector<Obstruction> obstructions;
+  std::vector<RefusedOps> refusals;
   llvm::DenseMap<Operation *, DictionaryAttr> attributes;
 
 private:
-  std::map<std::vector<Obstacle>, std::optional<Placement>> lifted;
+  std::map<std::vector<RuleId>, std::optional<Placement>> lifted;
 };
 
 class Explainer {
@@ -104,8 +103,8 @@ public:
         << duration(toMicroseconds(choice.cost));
     if (choice.rewrite != 0)
       out << ", rewritten by "
-          << printable(tfl::readRecords<tfl::Offer>(
-                           plans.attributes[op].get(tfl::kOffers))[choice.rewrite - 1]
+          << printable(tfl::readRecords<tfl::CostedRewrite>(
+                           plans.attributes[op].get(tfl::kCostedRewrites))[choice.rewrite - 1]
                            .rewrite);
     out << ".\n";
     for (int device = 0; device < system.deviceCount(); ++device)
@@ -132,10 +131,10 @@ private:
                                            [](const solver::Choice &c) { return c.device; }),
                            device))
       text += " A rewrite would fit, but " + forcing(node, device) + ".";
-    auto own = llvm::find_if(plans.obstructions, [&](const Obstruction &obstruction) {
-      return obstruction.obstacle.device == device && llvm::is_contained(obstruction.ops, op);
+    auto own = llvm::find_if(plans.refusals, [&](const RefusedOps &refused) {
+      return refused.ruleId.device == device && llvm::is_contained(refused.ops, op);
     });
-    return text + (own == plans.obstructions.end() ? cause(op, device) : effect(op, *own));
+    return text + (own == plans.refusals.end() ? cause(op, device) : effect(op, *own));
   }
 
   std::string forcing(int node, int device) const {
@@ -153,9 +152,9 @@ private:
   }
 
   /// What an op's own refusal does to the plan.
-  std::string effect(tfl::Operator op, const Obstruction &own) {
-    const std::optional<Placement> &other = plans.without({own.obstacle});
-    int device = own.obstacle.device;
+  std::string effect(tfl::Operator op, const RefusedOps &own) {
+    const std::optional<Placement> &other = plans.without({own.ruleId});
+    int device = own.ruleId.device;
     if (!other || Replanner::deviceOf(*other, op) != device || plans.gainOf(*other) <= 0)
       return " Lifting that rule alone would not move it.";
     size_t followers = llvm::count_if(llvm::make_first_range(base.model.nodes), [&](Operation *o) {
@@ -164,33 +163,33 @@ private:
     });
     return formatv(" This is a root cause: lifting that rule for {0} would save {1}, and {2} would "
                    "follow.",
-                   printable(own.obstacle.kind), duration(plans.gainOf(*other)),
+                   printable(own.ruleId.kind), duration(plans.gainOf(*other)),
                    counted(followers, "other op"));
   }
 
   /// Whether the op is off the device only because others are.
   std::string cause(tfl::Operator op, int device) {
     auto candidates =
-        plans.dearest([&](const Obstruction &o) { return o.obstacle.device == device; });
-    auto movesOp = [&](const std::vector<Obstacle> &obstacles) {
-      const std::optional<Placement> &other = plans.without(obstacles);
+        plans.costliest([&](const RefusedOps &o) { return o.ruleId.device == device; });
+    auto movesOp = [&](const std::vector<RuleId> &ruleIds) {
+      const std::optional<Placement> &other = plans.without(ruleIds);
       return other && Replanner::deviceOf(*other, op) == device && plans.gainOf(*other) > 0;
     };
-    std::vector<Obstacle> all;
+    std::vector<RuleId> all;
     for (auto [rank, candidate] : llvm::enumerate(candidates)) {
-      if (rank < kMostObstacles && movesOp({candidate->obstacle}))
+      if (rank < kMostRules && movesOp({candidate->ruleId}))
         return formatv(" It only follows {0}{1}, where {2}.", describe(candidate->ops.front()),
                        candidate->ops.size() > 1
                            ? formatv(" and {0} like it", candidate->ops.size() - 1).str()
                            : "",
                        printable(candidate->reason));
-      all.push_back(candidate->obstacle);
+      all.push_back(candidate->ruleId);
     }
     if (all.size() < 2 || !movesOp(all))
       return "";
     llvm::SetVector<StringRef> kinds;
-    for (const Obstacle &obstacle : all)
-      kinds.insert(obstacle.kind);
+    for (const RuleId &ruleId : all)
+      kinds.insert(ruleId.kind);
     return " It only follows the refusals of " + printable(llvm::join(kinds, ", ")) +
            " taken together.";
   }
@@ -227,8 +226,7 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
 
 } // namespace
 
-llvm::Expected<std::string> explain(ModuleOp module,
-                                    const SharedSettings &settings,
+llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &settings,
                                     ArrayRef<std::string> selectors) {
   Replanner plans(module, settings);
   std::string text;
@@ -244,25 +242,24 @@ llvm::Expected<std::string> explain(ModuleOp module,
   return text;
 }
 
-std::vector<report::Fallback>
-rankFallbacks(ModuleOp module, const SharedSettings &settings) {
+std::vector<report::Fallback> rankFallbacks(ModuleOp module, const SharedSettings &settings) {
   // A baseline would not use what a lifted rule allows.
   auto optimal = std::make_shared<PlacementSettings>(*settings);
   optimal->solver.strategy = solver::Strategy::Optimal;
   Replanner plans(module, optimal);
   std::vector<report::Fallback> fallbacks;
   int host = settings->system.host;
-  auto holdsOpOnHost = [&](const Obstruction &own) {
-    return own.obstacle.device != host && llvm::any_of(own.ops, [&](tfl::Operator op) {
+  auto holdsOpOnHost = [&](const RefusedOps &own) {
+    return own.ruleId.device != host && llvm::any_of(own.ops, [&](tfl::Operator op) {
              return !plans.isPlaced(op) || Replanner::deviceOf(*plans.base, op) == host;
            });
   };
-  for (const Obstruction *own : plans.dearest(holdsOpOnHost)) {
+  for (const RefusedOps *own : plans.costliest(holdsOpOnHost)) {
     report::Fallback &row =
-        fallbacks.emplace_back(own->obstacle.device, own->obstacle.kind, own->reason,
-                               own->ops.size(), plans.microsecondsOf(*own));
-    if (fallbacks.size() <= kMostObstacles)
-      if (const std::optional<Placement> &other = plans.without({own->obstacle}))
+        fallbacks.emplace_back(own->ruleId.device, own->ruleId.kind, own->reason, own->ops.size(),
+                               plans.microsecondsOf(*own));
+    if (fallbacks.size() <= kMostRules)
+      if (const std::optional<Placement> &other = plans.without({own->ruleId}))
         row.gainUs = std::max(plans.gainOf(*other), 0.0);
   }
   llvm::sort(fallbacks, [](const report::Fallback &a, const report::Fallback &b) {

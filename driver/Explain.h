@@ -11,12 +11,10 @@ namespace tac {
 
 /// A paragraph for each op that a selector names: by its whole name, or else its kind, or else a
 /// pattern for its name.
-llvm::Expected<std::string> explain(mlir::ModuleOp module,
-                                    const SharedSettings &settings,
+llvm::Expected<std::string> explain(mlir::ModuleOp module, const SharedSettings &settings,
                                     llvm::ArrayRef<std::string> selectors);
 
-/// The refusals of ops that stay on the host, the dearest first.
-std::vector<report::Fallback>
-rankFallbacks(mlir::ModuleOp module, const SharedSettings &settings);
+/// The refusals of ops that stay on the host, the costliest first.
+std::vector<report::Fallback> rankFallbacks(mlir::ModuleOp module, const SharedSettings &settings);
 
 } // namespace tac

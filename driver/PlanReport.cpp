@@ -102,8 +102,8 @@ private:
     return first;
   }
 
-  report::Reasons offersOf(int node) const {
-    report::Reasons offers;
+  report::Reasons costedRewritesOf(int node) const {
+    report::Reasons costedRewrites;
     for (int device = 0; device < system.deviceCount(); ++device) {
       const solver::Choice *cheapest = nullptr;
       for (const solver::Choice &choice : problem.nodes[node].choices)
@@ -111,9 +111,9 @@ private:
             (!cheapest || choice.cost < cheapest->cost))
           cheapest = &choice;
       if (cheapest)
-        offers.emplace_back(device, offerFor(model, node, *cheapest).rewrite.str());
+        costedRewrites.emplace_back(device, rewriteFor(model, node, *cheapest).rewrite.str());
     }
-    return offers;
+    return costedRewrites;
   }
 
   report::Op describe(tfl::Operator op) const {
@@ -139,7 +139,7 @@ private:
       row.costUs = toMicroseconds(
           toTicks(llvm::cantFail(system.devices[row.device].costs.microseconds(op))));
     else if (!row.isConstant)
-      row.offers = offersOf(node->second);
+      row.costedRewrites = costedRewritesOf(node->second);
     auto unsupported = op->getAttrOfType<DictionaryAttr>(tfl::kUnsupported);
     auto resized = op->getAttrOfType<ArrayAttr>(tfl::kNeedsFixedSizes);
     for (int device = 0; device < system.deviceCount(); ++device) {

@@ -20,7 +20,7 @@ llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &op
 }
 
 llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
-                                                                      mlir::MLIRContext &context) {
+                                            mlir::MLIRContext &context) {
   struct ConstraintFlag {
     llvm::StringRef name;
     const std::vector<std::string> &values;
@@ -70,10 +70,10 @@ llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
                  Constraint::parse(flag.name, value, flag.selector, flag.isPin, devices));
     }
   for (const std::string &value : options.inputDevices) {
-    TAC_ASSIGN(system.inputs.emplace_back(), Residence::parse("input-on", value, devices));
+    TAC_ASSIGN(system.inputs.emplace_back(), IoPlacement::parse("input-on", value, devices));
   }
   for (const std::string &value : options.outputDevices) {
-    TAC_ASSIGN(system.outputs.emplace_back(), Residence::parse("output-on", value, devices));
+    TAC_ASSIGN(system.outputs.emplace_back(), IoPlacement::parse("output-on", value, devices));
   }
   system.tripCount = options.tripCount.value_or(system.tripCount);
   system.usesRecordedTrips = !options.tripCount;

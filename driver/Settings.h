@@ -13,7 +13,7 @@ llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &op
 
 /// The config, with the flags that add to it. Null if the options name no config.
 llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
-                                                                      mlir::MLIRContext &context);
+                                            mlir::MLIRContext &context);
 
 /// The files that flags name, other than the model and the config.
 void protectFilesOf(const CompileOptions &options, OutputFiles &outputs);

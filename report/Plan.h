@@ -36,7 +36,7 @@ struct Op {
   /// Why quantization left it in float; empty if it did not.
   std::string staysFloat;
   /// For each device that could run it after a rewrite, the cheapest such rewrite.
-  Reasons offers;
+  Reasons costedRewrites;
   /// The devices that could run it if `--input-shape` fixed the sizes of the inputs.
   llvm::SmallVector<int, 0> needsFixedSizes;
 };

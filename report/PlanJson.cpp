@@ -148,8 +148,8 @@ private:
     if (!op.staysFloat.empty())
       line.attribute("stays_float", validUtf8(op.staysFloat));
     reasons("unsupported", op.unsupported);
-    if (!op.offers.empty())
-      reasons("rewrites_not_taken", op.offers);
+    if (!op.costedRewrites.empty())
+      reasons("rewrites_not_taken", op.costedRewrites);
     if (!op.excluded.empty())
       reasons("excluded", op.excluded);
   }

@@ -34,10 +34,10 @@ std::string fallbackReason(const Plan &plan, const Op &op) {
          llvm::concat<const Reasons::value_type>(op.unsupported, op.excluded))
       reason = std::cmp_equal(refuser, index) ? text : reason;
     auto isOwn = [&](const auto &entry) { return std::cmp_equal(entry.first, index); };
-    if (const auto *offer = llvm::find_if(op.offers, isOwn);
-        offer != op.offers.end() && llvm::any_of(op.unsupported, isOwn) &&
+    if (const auto *candidate = llvm::find_if(op.costedRewrites, isOwn);
+        candidate != op.costedRewrites.end() && llvm::any_of(op.unsupported, isOwn) &&
         llvm::none_of(op.excluded, isOwn) && plan.strategy == solver::Strategy::Optimal)
-      reason += ", and " + offer->second + " does not pay" +
+      reason += ", and " + candidate->second + " does not pay" +
                 (device.mayBeFull ? " within its limits" : "");
     clauses.push_back(device.name + ": " + printable(reason));
   }
@@ -144,7 +144,9 @@ static void writeFallbacks(const Plan &plan, llvm::raw_ostream &out) {
   std::map<std::pair<std::string, std::string>, size_t> counts;
   // Most ops are like the last of their kind, and comparing is quicker than wording.
   llvm::StringMap<std::pair<const Op *, size_t *>> lastOfKind;
-  auto causes = [](const Op &op) { return std::tie(op.unsupported, op.excluded, op.offers); };
+  auto causes = [](const Op &op) {
+    return std::tie(op.unsupported, op.excluded, op.costedRewrites);
+  };
   for (const Subgraph &subgraph : plan.subgraphs)
     for (const Op &op : subgraph.ops) {
       if (!plan.fallsBack(op))

@@ -12,8 +12,8 @@ namespace tac::solver {
 namespace {
 
 /// A tensor whose readers may be at several sites gets variables that say where it is sent. A
-/// reader at any other site pays the dearest move to it. That is never cheaper than sending, so the
-/// optimum is exact; and it is finite, so labels can dominate each other.
+/// reader at any other site pays the costliest move to it. That is never cheaper than sending, so
+/// the optimum is exact; and it is finite, so labels can dominate each other.
 struct Destinations {
   /// Bit i of a subset stands for `sites[i]`.
   llvm::SmallVector<int, 4> sites;
@@ -307,8 +307,8 @@ private:
           cost = add(cost, subset >> bit & 1 ? move(source, site) : 0);
         return cost;
       });
-      llvm::SmallVector<Cost, 8> dearest(group.sites.size());
-      for (auto [cost, site] : llvm::zip_equal(dearest, group.sites))
+      llvm::SmallVector<Cost, 8> costliest(group.sites.size());
+      for (auto [cost, site] : llvm::zip_equal(costliest, group.sites))
         for (int source : sources)
           cost = std::max(cost, move(source, site));
       for (int reader : own.free) {
@@ -316,7 +316,7 @@ private:
         for (int &bit : bits)
           bit = static_cast<int>(llvm::find(group.sites, bit) - group.sites.begin());
         addEdge(group.variable, group.subsets, reader, bits, [&](unsigned subset, size_t bit) {
-          return bit == group.sites.size() || subset >> bit & 1 ? 0 : dearest[bit];
+          return bit == group.sites.size() || subset >> bit & 1 ? 0 : costliest[bit];
         });
       }
     }

@@ -19,7 +19,7 @@ struct Prices {
   double promise;
 };
 
-/// The prices, from 0 to `highest`, at which the cheapest of `plans` is dearest.
+/// The prices, from 0 to `highest`, at which the cheapest of `plans` is costliest.
 Prices bestPrices(llvm::ArrayRef<PricedPlan> plans, llvm::ArrayRef<double> highest);
 
 } // namespace tac::solver

@@ -1,6 +1,6 @@
 #include "solver/Repair.h"
 
-#include "solver/Draft.h"
+#include "solver/IncrementalScore.h"
 
 #include "llvm/ADT/STLExtras.h"
 
@@ -19,7 +19,8 @@ constexpr int64_t kOverdraftChanges = 32;
 class Repairer {
 public:
   Repairer(const Problem &problem, const Order &order, Assignment choices, Budget &budget)
-      : problem(problem), order(order), draft(problem, order, std::move(choices)), budget(budget) {
+      : problem(problem), order(order), current(problem, order, std::move(choices)),
+        budget(budget) {
     budget.spend(3 * kStepsPerChange * problem.nodeCount());
     constexpr int kLeastNodes = 100;
     lowestBalance = std::min<int64_t>(budget.balance(), 0) -
@@ -32,15 +33,16 @@ public:
       if (problem.nodes[node].auxiliaryOf != kNone)
         adapt(node);
     for (int node = 0; node < problem.nodeCount(); ++node)
-      if (problem.nodes[node].auxiliaryOf == kNone && !draft.meetsConditions(draft.choice(node)))
+      if (problem.nodes[node].auxiliaryOf == kNone &&
+          !current.meetsConditions(current.choice(node)))
         adapt(node);
     for (int node = 0; node < problem.nodeCount(); ++node)
-      if (!problem.nodes[node].choices[draft.choices()[node]].isAllowed && !obeyPin(node))
+      if (!problem.nodes[node].choices[current.choices()[node]].isAllowed && !obeyPin(node))
         return std::nullopt;
-    while (draft.breach() > 0)
+    while (current.breach() > 0)
       if (!applyBestMoves())
         return std::nullopt;
-    return draft.choices();
+    return current.choices();
   }
 
 private:
@@ -65,19 +67,19 @@ private:
   bool isOutOfWork() const { return budget.balance() < lowestBalance; }
 
   void change(int node, const Choice &choice) {
-    journal.emplace_back(node, draft.choices()[node]);
-    draft.set(node, static_cast<int>(&choice - problem.nodes[node].choices.begin()));
+    journal.emplace_back(node, current.choices()[node]);
+    current.set(node, static_cast<int>(&choice - problem.nodes[node].choices.begin()));
     // Most nodes have a few terms, which the fixed cost covers. Undoing is paid for here too.
-    budget.spend(2 * std::max(kStepsPerChange, 4 * draft.degree(node)));
+    budget.spend(2 * std::max(kStepsPerChange, 4 * current.degree(node)));
   }
 
   /// Switches to the first choice that differs only in conditions that now hold. True if the node
   /// changed.
   bool adapt(int node) {
-    const Choice &present = draft.choice(node);
+    const Choice &present = current.choice(node);
     auto form = [](const Choice &c) { return std::tie(c.device, c.precision, c.rewrite); };
     for (const Choice &choice : problem.nodes[node].choices)
-      if (form(choice) == form(present) && draft.meetsConditions(choice)) {
+      if (form(choice) == form(present) && current.meetsConditions(choice)) {
         if (&choice != &present)
           change(node, choice);
         return &choice != &present;
@@ -88,10 +90,11 @@ private:
   /// Adapts what has conditions on a node that has changed. Returns the ops for which that fails.
   llvm::SmallVector<int> adaptDependents(int changed) {
     llvm::SmallVector<int> stranded;
-    if (draft.dependentsOf(changed).empty())
+    if (current.dependentsOf(changed).empty())
       return stranded;
     // In the order of the nodes, each auxiliary node is visited once.
-    std::set<int> pending(draft.dependentsOf(changed).begin(), draft.dependentsOf(changed).end());
+    std::set<int> pending(current.dependentsOf(changed).begin(),
+                          current.dependentsOf(changed).end());
     llvm::SmallVector<int> ops;
     while (!pending.empty()) {
       int node = pending.extract(pending.begin()).value();
@@ -99,10 +102,10 @@ private:
       if (problem.nodes[node].auxiliaryOf == kNone)
         ops.push_back(node);
       else if (adapt(node))
-        pending.insert(draft.dependentsOf(node).begin(), draft.dependentsOf(node).end());
+        pending.insert(current.dependentsOf(node).begin(), current.dependentsOf(node).end());
     }
     for (int node : ops)
-      if (!draft.meetsConditions(draft.choice(node)) && !adapt(node))
+      if (!current.meetsConditions(current.choice(node)) && !adapt(node))
         stranded.push_back(node);
     return stranded;
   }
@@ -117,11 +120,11 @@ private:
       auto fits = [&](const Choice &choice) {
         return choice.device == device && choice.isAllowed && isJoint != !choice.isJoint;
       };
-      const Choice &present = draft.choice(node);
-      if (fits(present) && draft.meetsConditions(present))
+      const Choice &present = current.choice(node);
+      if (fits(present) && current.meetsConditions(present))
         continue;
       auto rank = [&](const Choice &choice) {
-        return std::tuple(!draft.meetsConditions(choice), choice.isJoint, choice.cost);
+        return std::tuple(!current.meetsConditions(choice), choice.isJoint, choice.cost);
       };
       const Choice *best = nullptr;
       for (const Choice &choice : problem.nodes[node].choices)
@@ -130,18 +133,18 @@ private:
       // Partners that keep overruling each other have no way to agree.
       if (!best || --changesLeft < 0 || isOutOfWork())
         return false;
-      if (fits(present) && !draft.meetsConditions(*best))
+      if (fits(present) && !current.meetsConditions(*best))
         continue;
       change(node, *best);
       for (int dependent : adaptDependents(node))
         pending.push_back({dependent, {}});
-      for (int index : draft.tiesOf(node)) {
+      for (int index : current.tiesOf(node)) {
         const Tie &tie = problem.ties[index];
-        if (!tie.exceptOnHost || draft.device(tie.leader) != problem.host)
+        if (!tie.exceptOnHost || current.device(tie.leader) != problem.host)
           pending.push_back({tie.leader == node ? tie.follower : tie.leader, {}});
       }
-      for (int partner : draft.partnersOf(node))
-        if (!Joint::holds(*best, draft.choice(partner)))
+      for (int partner : current.partnersOf(node))
+        if (!Joint::holds(*best, current.choice(partner)))
           pending.push_back({partner, best->isJoint});
     }
     return true;
@@ -149,22 +152,22 @@ private:
 
   void undo() {
     for (auto [node, choice] : llvm::reverse(journal))
-      draft.set(node, choice);
+      current.set(node, choice);
     journal.clear();
   }
 
   /// Tries every length of one move, and keeps the best that mends something.
   void explore(Move move, int longest, std::vector<Move> &found) {
-    double cost = draft.cost();
-    double breach = draft.breach();
+    double cost = current.cost();
+    double breach = current.breach();
     std::optional<Move> best;
     journal.clear();
     for (move.length = 1; move.length <= longest; ++move.length) {
       if (!send(order[move.sequence][move.start + (move.step * (move.length - 1))], move.device))
         break;
-      if (draft.breach() >= breach)
+      if (current.breach() >= breach)
         continue;
-      move.costPerBreach = (draft.cost() - cost) / (breach - draft.breach());
+      move.costPerBreach = (current.cost() - cost) / (breach - current.breach());
       if (!best || move < *best)
         best = move;
     }
@@ -178,7 +181,7 @@ private:
   void exploreFrom(int sequence, int start, int step, std::vector<Move> &found) {
     const std::vector<int> &nodes = order[sequence];
     auto deviceAt = [&](int position) {
-      return static_cast<size_t>(position) < nodes.size() ? draft.device(nodes[position]) : kNone;
+      return static_cast<size_t>(position) < nodes.size() ? current.device(nodes[position]) : kNone;
     };
     int own = deviceAt(start);
     int behind = deviceAt(start - step);
@@ -198,24 +201,24 @@ private:
           exploreFrom(sequence, start, step, moves);
     llvm::sort(moves);
     // Far from the limits, several moves share one survey.
-    double goal = budget.isSpent() ? 0 : draft.breach() * 0.75;
+    double goal = budget.isSpent() ? 0 : current.breach() * 0.75;
     for (const Move &move : moves) {
-      double breach = draft.breach();
+      double breach = current.breach();
       journal.clear();
       bool isSent = true;
       for (int i = 0; i < move.length && isSent; ++i)
         isSent = send(order[move.sequence][move.start + (move.step * i)], move.device);
-      if (!isSent || draft.breach() >= breach)
+      if (!isSent || current.breach() >= breach)
         undo();
-      if (draft.breach() <= goal)
+      if (current.breach() <= goal)
         break;
     }
-    return draft.breach() == 0 || (!moves.empty() && !isOutOfWork());
+    return current.breach() == 0 || (!moves.empty() && !isOutOfWork());
   }
 
   const Problem &problem;
   const Order &order;
-  Draft draft;
+  IncrementalScore current;
   Budget &budget;
   int64_t lowestBalance = 0;
   /// The nodes changed since it was cleared, with their earlier choices.
@@ -246,14 +249,14 @@ std::optional<Assignment> splice(const Problem &problem, const Order &order, con
                ((3 * problem.nodeCount()) + (2 * static_cast<int64_t>(differing.size()))));
 
   // One round trip from a to b and back passes through every splice of either kind.
-  Draft draft(problem, order, a);
+  IncrementalScore current(problem, order, a);
   std::optional<std::pair<double, size_t>> best;
   size_t count = differing.size();
   for (size_t step = 0; step < 2 * count; ++step) {
     int node = differing[step % count];
-    draft.set(node, step < count ? b[node] : a[node]);
-    if (draft.breach() == 0 && (!best || draft.cost() < best->first))
-      best = {draft.cost(), step};
+    current.set(node, step < count ? b[node] : a[node]);
+    if (current.breach() == 0 && (!best || current.cost() < best->first))
+      best = {current.cost(), step};
   }
   if (!best)
     return std::nullopt;

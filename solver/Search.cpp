@@ -27,10 +27,10 @@ Cost ceilingOf(const Problem &problem) {
     launch = std::max(launch, device.launch);
   Cost total = 1;
   for (const Node &node : problem.nodes) {
-    Cost dearest = 0;
+    Cost costliest = 0;
     for (const Choice &choice : node.choices)
-      dearest = std::max(dearest, choice.isAllowed ? choice.cost : 0);
-    total = add(total, multiply(add(dearest, launch), problem.runs(node.sequence)));
+      costliest = std::max(costliest, choice.isAllowed ? choice.cost : 0);
+    total = add(total, multiply(add(costliest, launch), problem.runs(node.sequence)));
   }
   for (const Tensor &tensor : problem.tensors) {
     Cost moves = multiply(*llvm::max_element(problem.moveTables[tensor.moves]),
@@ -237,7 +237,7 @@ private:
         return;
       std::shared_ptr<const Sample> sample = offer(std::move(*optimum.choices));
       if (!sample->score.meetsConstraints() && branch.bound < bestCost)
-        mend(*sample);
+        repairSample(*sample);
       branch.samples.push_back(sample);
       bool enforcesMore = learn(branch, *sample) && mayEnforceMinimums;
       if (!mayEnforceMinimums)
@@ -247,7 +247,7 @@ private:
     }
   }
 
-  void mend(const Sample &sample) {
+  void repairSample(const Sample &sample) {
     if (!result.unlimited)
       result.unlimited = sample.choices;
     if (best)

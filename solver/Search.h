@@ -25,7 +25,7 @@ struct SearchResult {
 /// A weak bound: each op at its cheapest, and nothing else.
 Cost floorOf(const Problem &problem);
 
-/// The result is no dearer than `seed`, if there is one and it meets the constraints.
+/// The result is no more expensive than `seed`, if there is one and it meets the constraints.
 SearchResult search(const Problem &problem, const Order &order, const Assignment *seed,
                     const SearchOptions &options, Budget &budget);
 

@@ -32,7 +32,7 @@ public:
           Subsolutions &subsolutions, uint64_t absent = 0)
       : problem(problem), options(options), regrouper(problem), budget(budget),
         subsolutions(subsolutions), absent(absent) {
-    // The last fraction of a percent is dear, and a compile should feel instant.
+    // The last fraction of a percent is expensive, and a compile should feel instant.
     searchOptions.closingSteps = options.workLimit / 50;
     searchOptions.eliminates = options.eliminates;
   }
@@ -237,8 +237,8 @@ private:
         continue;
       Score score = check(problem, plan);
       if (score.total < toBeat && !score.meetsConstraints())
-        if (auto mended = repair(problem, plan.order, plan.choices, budget)) {
-          plan.choices = std::move(*mended);
+        if (auto repaired = repair(problem, plan.order, plan.choices, budget)) {
+          plan.choices = std::move(*repaired);
           score = check(problem, plan);
         }
       if (score.total < toBeat && score.meetsConstraints()) {

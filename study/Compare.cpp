@@ -1,5 +1,5 @@
 #include "study/Journal.h"
-#include "study/Subjects.h"
+#include "study/Workers.h"
 #include "support/Error.h"
 #include "support/Text.h"
 #include "targets/ConfigLayers.h"
@@ -51,14 +51,14 @@ llvm::Error fillRow(const ModelProblem &model, const System &system, solver::Str
   return llvm::Error::success();
 }
 
-Array rowsFor(Subject &subject, const System &system, ArrayRef<solver::Strategy> strategies) {
-  auto settings = subject.settingsFor(system);
+Array rowsFor(LoadedModel &loaded, const System &system, ArrayRef<solver::Strategy> strategies) {
+  auto settings = loaded.settingsFor(system);
   llvm::Expected<ModelProblem> model =
-      settings ? subject.problemUnder(*settings) : settings.takeError();
+      settings ? loaded.problemUnder(*settings) : settings.takeError();
   std::string failure = model ? "" : errorText(model.takeError());
   Array rows;
   for (solver::Strategy strategy : strategies) {
-    Object row{{"model", validUtf8(subject.path)},
+    Object row{{"model", validUtf8(loaded.path)},
                {"config", validUtf8(system.name)},
                {"strategy", solver::nameOf(strategy)}};
     std::string error =
@@ -134,11 +134,11 @@ llvm::Expected<report::Study> compare(const Options &options, ArrayRef<solver::S
 
   std::vector<Array> results(workers->models().size() * systems.size());
   size_t resumed = 0;
-  auto step = [&](Subject &subject, size_t model, size_t config) {
-    std::string key = digestOf(stampOf(subject.path) + stamps[config]);
+  auto step = [&](LoadedModel &loaded, size_t model, size_t config) {
+    std::string key = digestOf(stampOf(loaded.path) + stamps[config]);
     const Array *known = journal.find(key);
     bool isKnown = known && known->size() == strategies.size();
-    Array rows = isKnown ? *known : rowsFor(subject, systems[config], strategies);
+    Array rows = isKnown ? *known : rowsFor(loaded, systems[config], strategies);
     std::scoped_lock lock(workers->mutex);
     resumed += isKnown ? rows.size() : 0;
     if (!isKnown)

@@ -1,5 +1,5 @@
-#include "study/Studies.h"
 #include "report/Plan.h"
+#include "study/Studies.h"
 #include "support/Error.h"
 #include "support/Json.h"
 #include "support/MappedFile.h"

@@ -1,5 +1,5 @@
 #include "dialect/TensorFacts.h"
-#include "study/Subjects.h"
+#include "study/Workers.h"
 #include "support/Error.h"
 #include "support/Text.h"
 
@@ -61,10 +61,10 @@ struct Outcome {
   std::map<int, std::pair<Object, std::map<int, size_t>>> moves;
 };
 
-llvm::Error runTrials(Subject &subject, const System &system, Perturbation perturbation,
+llvm::Error runTrials(LoadedModel &loaded, const System &system, Perturbation perturbation,
                       llvm::ArrayRef<uint64_t> trials, Outcome &outcome, std::mutex &mutex) {
-  TAC_ASSIGN(auto settings, subject.settingsFor(system));
-  TAC_ASSIGN(Placement base, subject.planUnder(settings));
+  TAC_ASSIGN(auto settings, loaded.settingsFor(system));
+  TAC_ASSIGN(Placement base, loaded.planUnder(settings));
   const solver::Plan &plan = *base.solution.plan;
   for (uint64_t trial : trials) {
     perturbation.trial = trial;
@@ -83,7 +83,7 @@ llvm::Error runTrials(Subject &subject, const System &system, Perturbation pertu
       auto op = llvm::cast<tfl::Operator>(base.model.ops[node]);
       auto &[row, destinations] = outcome.moves[node];
       if (destinations.empty())
-        row = Object{{"model", validUtf8(subject.path)},
+        row = Object{{"model", validUtf8(loaded.path)},
                      {"op", validUtf8(tfl::displayKind(op))},
                      {"name", validUtf8(tfl::opName(op))},
                      {"device", system.devices[from].name}};
@@ -119,11 +119,11 @@ llvm::Expected<report::Study> robustness(const Options &options, double percent,
   TAC_ASSIGN(System system, loadOnlySystem(options));
   TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));
   std::vector<Outcome> outcomes(workers->models().size(), {.regrets = std::vector<double>(trials)});
-  auto step = [&](Subject &subject, size_t model, size_t index) {
+  auto step = [&](LoadedModel &loaded, size_t model, size_t index) {
     auto own = llvm::to_vector(llvm::seq<uint64_t>(
         index * kTrialsPerStep, std::min<uint64_t>((index + 1) * kTrialsPerStep, trials)));
     std::string error = errorText(
-        runTrials(subject, system, {percent / 100, seed}, own, outcomes[model], workers->mutex));
+        runTrials(loaded, system, {percent / 100, seed}, own, outcomes[model], workers->mutex));
     std::scoped_lock lock(workers->mutex);
     if (!error.empty())
       outcomes[model].error = error;

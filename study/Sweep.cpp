@@ -1,4 +1,4 @@
-#include "study/Subjects.h"
+#include "study/Workers.h"
 #include "support/Error.h"
 #include "support/Text.h"
 #include "targets/ConfigEdit.h"
@@ -20,9 +20,9 @@ struct Point {
   std::vector<std::pair<int, bool>> decisions;
 };
 
-llvm::Error plan(Subject &subject, const System &system, Point &point) {
-  TAC_ASSIGN(auto settings, subject.settingsFor(system));
-  TAC_ASSIGN(Placement placement, subject.planUnder(settings));
+llvm::Error plan(LoadedModel &loaded, const System &system, Point &point) {
+  TAC_ASSIGN(auto settings, loaded.settingsFor(system));
+  TAC_ASSIGN(Placement placement, loaded.planUnder(settings));
   point.row["total_us"] = totalMicroseconds(placement);
   point.row["placement"] = describeSplit(placement.model, *placement.solution.plan, system);
   point.row["optimal"] = placement.solution.isOptimal();
@@ -48,10 +48,10 @@ llvm::Expected<report::Study> sweep(const Options &options, StringRef path,
   }
   TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));
   std::vector<Point> points(workers->models().size() * values.size());
-  auto step = [&](Subject &subject, size_t model, size_t index) {
+  auto step = [&](LoadedModel &loaded, size_t model, size_t index) {
     Point &point = points[(model * values.size()) + index];
-    point.row = llvm::json::Object{{"model", validUtf8(subject.path)}, {"value", values[index]}};
-    if (llvm::Error error = plan(subject, systems[index], point))
+    point.row = llvm::json::Object{{"model", validUtf8(loaded.path)}, {"value", values[index]}};
+    if (llvm::Error error = plan(loaded, systems[index], point))
       point.row["error"] = errorText(std::move(error));
   };
   workers->run([&](size_t) { return values.size(); }, step, /*isLast=*/true);

@@ -1,5 +1,5 @@
-#include "study/Subjects.h"
 #include "report/Plan.h"
+#include "study/Workers.h"
 #include "support/Error.h"
 #include "support/Text.h"
 
@@ -22,7 +22,7 @@ struct Gain {
   /// The sum of each model's share of its own time.
   double shares = 0;
 };
-using Ranking = std::vector<std::pair<Obstacle, Gain>>;
+using Ranking = std::vector<std::pair<RuleId, Gain>>;
 
 class Roadmap {
 public:
@@ -30,28 +30,28 @@ public:
       : workers(workers), system(system), device(device), models(workers.models().size()) {}
 
   /// The best first, each on top of `lifted`.
-  Ranking rank(const std::vector<Obstacle> &lifted) {
+  Ranking rank(const std::vector<RuleId> &lifted) {
     workers.run([](size_t) { return 1; },
-                [&](Subject &subject, size_t model, size_t) {
+                [&](LoadedModel &loaded, size_t model, size_t) {
                   models[model] = {};
-                  models[model].error = errorText(survey(subject, lifted, models[model]));
+                  models[model].error = errorText(survey(loaded, lifted, models[model]));
                 },
                 /*isLast=*/false);
     workers.run([&](size_t model) { return models[model].candidates.size(); },
-                [&](Subject &subject, size_t model, size_t index) {
+                [&](LoadedModel &loaded, size_t model, size_t index) {
                   Candidate &candidate = models[model].candidates[index];
-                  std::vector<Obstacle> more = lifted;
-                  more.push_back(candidate.obstacle);
+                  std::vector<RuleId> more = lifted;
+                  more.push_back(candidate.ruleId);
                   // A device with no cost for the op gains nothing that can be stated.
-                  if (auto other = llvm::expectedToOptional(plan(subject, more)))
+                  if (auto other = llvm::expectedToOptional(plan(loaded, more)))
                     candidate.gainUs = std::max(models[model].us - totalMicroseconds(*other), 0.0);
                 },
                 /*isLast=*/false);
 
-    std::map<Obstacle, Gain> gains;
+    std::map<RuleId, Gain> gains;
     for (const Model &model : models)
       for (const Candidate &candidate : model.candidates) {
-        Gain &gain = gains.try_emplace(candidate.obstacle, candidate.reason).first->second;
+        Gain &gain = gains.try_emplace(candidate.ruleId, candidate.reason).first->second;
         gain.ops += candidate.ops;
         gain.modelsHelped += candidate.gainUs > 0 ? 1 : 0;
         gain.us += candidate.gainUs;
@@ -66,7 +66,7 @@ public:
   }
 
   struct Candidate {
-    Obstacle obstacle;
+    RuleId ruleId;
     std::string reason;
     size_t ops;
     double gainUs = 0;
@@ -80,19 +80,19 @@ public:
   llvm::ArrayRef<Model> latest() const { return models; }
 
 private:
-  llvm::Expected<Placement> plan(Subject &subject, const std::vector<Obstacle> &lifted) const {
-    TAC_ASSIGN(auto settings, subject.settingsFor(system));
-    return subject.planUnder(withLifted(*settings, lifted));
+  llvm::Expected<Placement> plan(LoadedModel &loaded, const std::vector<RuleId> &lifted) const {
+    TAC_ASSIGN(auto settings, loaded.settingsFor(system));
+    return loaded.planUnder(withLifted(*settings, lifted));
   }
 
-  llvm::Error survey(Subject &subject, const std::vector<Obstacle> &lifted, Model &model) const {
-    TAC_ASSIGN(Placement base, plan(subject, lifted));
+  llvm::Error survey(LoadedModel &loaded, const std::vector<RuleId> &lifted, Model &model) const {
+    TAC_ASSIGN(Placement base, plan(loaded, lifted));
     model.us = totalMicroseconds(base);
-    TAC_ASSIGN(auto settings, subject.settingsFor(system));
-    TAC_ASSIGN(mlir::ModuleOp module, subject.module());
-    for (const Obstruction &own : obstructionsIn(module, withLifted(*settings, lifted)->system))
-      if (device < 0 ? own.obstacle.device != system.host : own.obstacle.device == device)
-        model.candidates.push_back({own.obstacle, own.reason, own.ops.size()});
+    TAC_ASSIGN(auto settings, loaded.settingsFor(system));
+    TAC_ASSIGN(mlir::ModuleOp module, loaded.module());
+    for (const RefusedOps &own : refusedOpsIn(module, withLifted(*settings, lifted)->system))
+      if (device < 0 ? own.ruleId.device != system.host : own.ruleId.device == device)
+        model.candidates.push_back({own.ruleId, own.reason, own.ops.size()});
     return llvm::Error::success();
   }
 
@@ -126,10 +126,10 @@ llvm::Expected<report::Study> whatIf(const Options &options, StringRef device, u
     total += model.us;
     planned += model.error.empty() ? 1 : 0;
   }
-  auto rowOf = [&](const Obstacle &obstacle, const Gain &gain) {
-    return Object{{"device", names[obstacle.device].str()},
-                  {"op", validUtf8(obstacle.kind)},
-                  {"rule", obstacle.rule == "ops" ? "no rule" : validUtf8(obstacle.rule)},
+  auto rowOf = [&](const RuleId &ruleId, const Gain &gain) {
+    return Object{{"device", names[ruleId.device].str()},
+                  {"op", validUtf8(ruleId.kind)},
+                  {"rule", ruleId.rule == "ops" ? "no rule" : validUtf8(ruleId.rule)},
                   {"ops", gain.ops},
                   {"models_helped", gain.modelsHelped},
                   {"gain_us", gain.us},
@@ -145,17 +145,17 @@ llvm::Expected<report::Study> whatIf(const Options &options, StringRef device, u
                                  {"mean_gain", "Mean gain", Column::Fraction},
                                  {"reason", "Such as"}};
   report::Table alone{"rows", "Each lifted alone", columns};
-  for (const auto &[obstacle, gain] : ranking)
-    alone.rows.push_back(rowOf(obstacle, gain));
+  for (const auto &[ruleId, gain] : ranking)
+    alone.rows.push_back(rowOf(ruleId, gain));
 
   report::Table inTurn{"picks", "Each lifted after those above it", columns};
-  std::vector<Obstacle> lifted;
+  std::vector<RuleId> lifted;
   double gained = 0;
   while (lifted.size() < picks && !ranking.empty() && ranking.front().second.us > 0) {
-    const auto &[obstacle, gain] = ranking.front();
-    inTurn.rows.push_back(rowOf(obstacle, gain));
+    const auto &[ruleId, gain] = ranking.front();
+    inTurn.rows.push_back(rowOf(ruleId, gain));
     gained += gain.us;
-    lifted.push_back(obstacle);
+    lifted.push_back(ruleId);
     if (lifted.size() < picks)
       ranking = roadmap.rank(lifted);
   }

@@ -94,15 +94,15 @@ Constraint Constraint::read(const Json &json, ArrayRef<StringRef> deviceNames) {
   return constraint;
 }
 
-llvm::Expected<Residence> Residence::parse(StringRef flag, StringRef value,
-                                           ArrayRef<StringRef> deviceNames) {
+llvm::Expected<IoPlacement> IoPlacement::parse(StringRef flag, StringRef value,
+                                               ArrayRef<StringRef> deviceNames) {
   TAC_ASSIGN(Constraint pin, Constraint::parse(flag, value, Constraint::ByName, true, deviceNames));
   if (pin.devices.size() != 1)
     return makeError("{0}: a tensor lives on one device; name one", pin.origin);
-  return Residence{pin.name.value_or(Pattern()), pin.devices.front(), pin.origin};
+  return IoPlacement{pin.name.value_or(Pattern()), pin.devices.front(), pin.origin};
 }
 
-Residence Residence::read(const Json &json, ArrayRef<StringRef> deviceNames) {
+IoPlacement IoPlacement::read(const Json &json, ArrayRef<StringRef> deviceNames) {
   json.expectKeys({"name", "device"});
   return {json["name"] ? readPattern(json["name"]) : Pattern(),
           static_cast<int>(json["device"].oneOf(deviceNames, "device")), json.place()};

@@ -38,16 +38,16 @@ struct Constraint {
 };
 
 /// Inputs that start on a device, or outputs that end there.
-struct Residence {
+struct IoPlacement {
   /// Matches a tensor's name, or its name in a signature.
   Pattern name;
   int device = 0;
   std::string origin;
 
   /// From a flag's value, `REGEX=DEVICE`.
-  static llvm::Expected<Residence> parse(llvm::StringRef flag, llvm::StringRef value,
-                                         llvm::ArrayRef<llvm::StringRef> deviceNames);
-  static Residence read(const Json &json, llvm::ArrayRef<llvm::StringRef> deviceNames);
+  static llvm::Expected<IoPlacement> parse(llvm::StringRef flag, llvm::StringRef value,
+                                           llvm::ArrayRef<llvm::StringRef> deviceNames);
+  static IoPlacement read(const Json &json, llvm::ArrayRef<llvm::StringRef> deviceNames);
 };
 
 } // namespace tac

@@ -95,9 +95,10 @@ std::optional<Refusal> OpRule::checkRank(const Tensor &tensor) const {
   return std::nullopt;
 }
 
-std::optional<Refusal> OpRule::checkSize(const Tensor &tensor, const tfl::Subject &subject) const {
-  if (!allowsRunTimeSizes && subject.sizedAtRunTime &&
-      subject.sizedAtRunTime->contains(tensor.value))
+std::optional<Refusal> OpRule::checkSize(const Tensor &tensor,
+                                         const tfl::EvaluationContext &evaluation) const {
+  if (!allowsRunTimeSizes && evaluation.sizedAtRunTime &&
+      evaluation.sizedAtRunTime->contains(tensor.value))
     return refuse("run_time_sizes", "the size of {0} depends on the input's values",
                   nameOf(tensor));
   if (!allowsDynamicShapes && !cast<TensorType>(tensor.value.getType()).hasStaticShape())
@@ -157,8 +158,8 @@ bool OpRule::looksAtNeighbours() const {
                       [](const Requirement &own) { return own.condition.looksAtNeighbours(); });
 }
 
-std::optional<Refusal> OpRule::check(const tfl::Subject &subject) const {
-  tfl::Operator op = subject.op;
+std::optional<Refusal> OpRule::check(const tfl::EvaluationContext &evaluation) const {
+  tfl::Operator op = evaluation.op;
   if (std::optional<Refusal> refusal = checkName(op))
     return refusal;
   if (!allowsHybrid && tfl::isHybrid(op))
@@ -174,11 +175,11 @@ std::optional<Refusal> OpRule::check(const tfl::Subject &subject) const {
   if (std::optional<Refusal> refusal = checkOperator(op))
     return refusal;
   for (const Tensor &tensor : tensors)
-    if (std::optional<Refusal> refusal = checkSize(tensor, subject))
+    if (std::optional<Refusal> refusal = checkSize(tensor, evaluation))
       return refusal;
   for (const auto &[need, condition] : requirements)
-    if (!condition.evaluate(subject).isTrue()) {
-      std::string facts = condition.explain(subject);
+    if (!condition.evaluate(evaluation).isTrue()) {
+      std::string facts = condition.explain(evaluation);
       return refuse(need, "needs {0}{1}{2}", printable(need), facts.empty() ? "" : ", but ", facts);
     }
   return std::nullopt;

@@ -24,7 +24,7 @@ public:
   /// Conditions that `json` states replace those already here.
   void read(const Json &json, const OpScope &scope);
   /// The first condition that the op fails.
-  std::optional<Refusal> check(const tfl::Subject &subject) const;
+  std::optional<Refusal> check(const tfl::EvaluationContext &evaluation) const;
   /// Drops the condition that a `Refusal::rule` names. `kind` is the custom code, if that is it.
   void lift(llvm::StringRef condition, llvm::StringRef kind);
   bool listsComposites() const { return compositeNames.has_value(); }
@@ -56,7 +56,8 @@ private:
   std::optional<Refusal> checkType(const Tensor &tensor) const;
   std::optional<Refusal> checkQuantization(const Tensor &tensor) const;
   std::optional<Refusal> checkRank(const Tensor &tensor) const;
-  std::optional<Refusal> checkSize(const Tensor &tensor, const tfl::Subject &subject) const;
+  std::optional<Refusal> checkSize(const Tensor &tensor,
+                                   const tfl::EvaluationContext &evaluation) const;
   std::optional<Refusal> checkName(tfl::Operator op) const;
   std::optional<Refusal> checkAttributes(tfl::Operator op) const;
   std::optional<Refusal> checkOperator(tfl::Operator op) const;

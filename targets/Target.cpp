@@ -59,18 +59,18 @@ const OpRule *Target::ruleFor(StringRef builtin) const {
   return fallback ? &*fallback : nullptr;
 }
 
-std::optional<Refusal> Target::check(const tfl::Subject &subject) const {
-  tfl::Operator op = subject.op;
+std::optional<Refusal> Target::check(const tfl::EvaluationContext &evaluation) const {
+  tfl::Operator op = evaluation.op;
   if (const OpRule *rule = ruleFor(op.getBuiltinName())) {
-    std::optional<Refusal> refusal = rule->check(subject);
+    std::optional<Refusal> refusal = rule->check(evaluation);
     auto holds = [&](const char *condition) {
       return !refusal && !waived.contains({tfl::displayKind(op).str(), condition});
     };
     if (computesInHalf && holds("float_precision"))
       refusal = checkFitsHalf(op);
     if (predicate.call && holds("predicate")) {
-      if (subject.queries)
-        subject.queries->addAllAround(op);
+      if (evaluation.queries)
+        evaluation.queries->addAllAround(op);
       if (std::optional<std::string> reason = predicate.call(op))
         refusal = {"predicate", reason->empty() ? predicate.name + " refuses it" : *reason};
     }

@@ -23,7 +23,7 @@ public:
   static Target read(const Json &json, mlir::MLIRContext &context);
 
   /// None if the device runs the op as it is written.
-  std::optional<Refusal> check(const tfl::Subject &subject) const;
+  std::optional<Refusal> check(const tfl::EvaluationContext &evaluation) const;
   /// Whether the device has a kernel of its own for this composite, and so never runs its body.
   bool namesComposite(tfl::Operator op) const;
 

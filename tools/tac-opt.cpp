@@ -1,3 +1,4 @@
+#include "compat/Passes.h"
 #include "driver/Compile.h"
 #include "driver/ConfigCheck.h"
 #include "driver/ConfigText.h"
@@ -7,7 +8,6 @@
 #include "tools/PluginFlags.h"
 #include "tools/QuantizeFlags.h"
 #include "transforms/Pipelines.h"
-#include "compat/Passes.h"
 #include "transforms/quantize/Passes.h"
 
 #include "mlir/IR/AsmState.h"
@@ -112,7 +112,7 @@ struct Flags {
                              cl::desc("Count each loop N times (default 1)")};
   cl::opt<unsigned> workLimit{"work-limit", cl::value_desc("N"), cl::cat(search),
                               cl::init(tac::solver::Options().workLimit / kStepsPerUnit),
-                              cl::desc("Stop after N million steps (default 500)")};
+                              cl::desc("ExpansionFailure after N million steps (default 500)")};
   Choice<Switch> rewrites{"rewrites", cl::cat(search), cl::init(Switch::On),
                           cl::desc("Restate ops in other ops where that pays"),
                           cl::values(clEnumValN(Switch::On, "on", "(default)"),

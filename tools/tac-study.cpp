@@ -1,5 +1,5 @@
 #include "driver/Settings.h"
-#include "study/Subjects.h"
+#include "study/Workers.h"
 #include "support/Error.h"
 #include "support/OutputFiles.h"
 #include "support/Text.h"

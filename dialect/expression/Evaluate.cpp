@@ -76,7 +76,8 @@ Datum sliceOf(const Datum &owner, const Datum &start, const Datum &end) {
 
 class Evaluator {
 public:
-  Evaluator(const Subject &subject, Trace *trace) : subject(subject), trace(trace) {}
+  Evaluator(const EvaluationContext &evaluation, Trace *trace)
+      : evaluation(evaluation), trace(trace) {}
 
   Datum run(const Term &root) {
     Datum result = evaluate(root);
@@ -157,18 +158,18 @@ private:
     case Term::Literal:
       return term.literal;
     case Term::OwnName:
-      return ownDatum(subject.op, term.source);
+      return ownDatum(evaluation.op, term.source);
     case Term::Variable:
       return variables[term.slot];
     case Term::Name:
-      return term.word->evaluate(Operator(subject.op).getOperation(), subject);
+      return term.word->evaluate(Operator(evaluation.op).getOperation(), evaluation);
     case Term::Call:
       if (term.children[0]->kind == Term::Comprehension && decidesEarly(term))
         return term.word->evaluate(comprehend(*term.children[0], term.word->name == "any"),
-                                   subject);
+                                   evaluation);
       [[fallthrough]];
     case Term::Field:
-      return term.word->evaluate(child(0), subject);
+      return term.word->evaluate(child(0), evaluation);
     case Term::List:
       return Datum::listOf(
           llvm::map_to_vector(term.children, [&](const Term *item) { return evaluate(*item); }));
@@ -191,7 +192,7 @@ private:
     return combine(term.kind, left, child(1));
   }
 
-  const Subject &subject;
+  const EvaluationContext &evaluation;
   Trace *trace;
   SmallVector<Datum, 2> variables;
   /// Nested comprehensions over weights could otherwise run for days.
@@ -200,13 +201,13 @@ private:
 
 } // namespace
 
-Datum Expression::evaluate(const Subject &subject) const {
-  return Evaluator(subject, nullptr).run(*tree->root);
+Datum Expression::evaluate(const EvaluationContext &evaluation) const {
+  return Evaluator(evaluation, nullptr).run(*tree->root);
 }
 
-std::string Expression::explain(const Subject &subject) const {
+std::string Expression::explain(const EvaluationContext &evaluation) const {
   Trace trace;
-  Evaluator(subject, &trace).run(*tree->root);
+  Evaluator(evaluation, &trace).run(*tree->root);
   return llvm::join(llvm::map_range(trace,
                                     [](const auto &fact) {
                                       return printable(fact.first) + " is " + fact.second.text();

@@ -21,12 +21,12 @@ struct NeighbourQueries {
 };
 
 /// What an expression is about.
-struct Subject {
+struct EvaluationContext {
   Operator op;
   /// Null where the whole model is not at hand; no tensor counts as one then.
   const llvm::DenseSet<mlir::Value> *sizedAtRunTime = nullptr;
-  /// Whether a `shape` has null for each size that the model leaves open.
-  bool hidesOpenSizes = false;
+  /// Whether a `shape` has null for each dynamic dimension.
+  bool hidesDynamicSizes = false;
   /// If it is set, evaluation adds to it.
   NeighbourQueries *queries = nullptr;
   /// For an op that a rewrite only proposes: the subgraph that it would join.
@@ -42,9 +42,9 @@ public:
   static const Expression &ofOds(llvm::StringRef condition);
 
   /// Never fails: what cannot be worked out is null.
-  Datum evaluate(const Subject &subject) const;
+  Datum evaluate(const EvaluationContext &evaluation) const;
   /// The values that decide the result, such as "filter.shape[1] is 1". It may be empty.
-  std::string explain(const Subject &subject) const;
+  std::string explain(const EvaluationContext &evaluation) const;
   /// The names in it that must be operands or options of the op.
   llvm::ArrayRef<llvm::StringRef> ownNames() const;
   /// Whether it uses `producer`, `readers` or `is_output`.

@@ -9,7 +9,7 @@ namespace tac::tfl {
 struct Word {
   llvm::StringLiteral name;
   /// `argument` is the field's owner, or the function's argument.
-  Datum (*evaluate)(const Datum &argument, const Subject &subject);
+  Datum (*evaluate)(const Datum &argument, const EvaluationContext &evaluation);
   bool looksAtNeighbours = false;
 };
 

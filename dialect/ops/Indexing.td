@@ -8,7 +8,7 @@ class TFL_SelectionOp<string mnemonic, string table, dag operands, dag attribute
 
 def TFL_SliceOp : TFL_SelectionOp<"slice", "SliceOptions",
     (ins TFL_Data:$input, TFL_Index:$begin, TFL_Index:$size), (ins),
-    [TFL_SizedByValues, TFL_SizedLateWhenOpen]>;
+    [TFL_SizedByValues, TFL_SizedLateWhenDynamic]>;
 def TFL_StridedSliceOp : TFL_SelectionOp<"strided_slice", "StridedSliceOptions",
     (ins TFL_Data:$input, TFL_Index:$begin, TFL_Index:$end, TFL_Index:$strides),
     (ins I32Attr:$begin_mask, I32Attr:$end_mask, I32Attr:$ellipsis_mask, I32Attr:$new_axis_mask,
@@ -59,7 +59,7 @@ def TFL_UniqueOp : TFL_UnaryOp<"unique", "UniqueOptions", (ins TFL_OptionalType:
   let impliedOption = "idx_out_type";
 }
 def TFL_TopKV2Op : TFL_Op<"topk_v2", "TopKV2Options", (ins TFL_Data:$input, TFL_Index:$k),
-    (ins), [TFL_SizedByValues, TFL_SizedLateWhenOpen]> {
+    (ins), [TFL_SizedByValues, TFL_SizedLateWhenDynamic]> {
   let results = (outs TFL_Data:$values, TFL_Index:$indices);
 }
 

@@ -4,7 +4,7 @@
 const MOST_PANELS = 12;
 const planned = data.rows.filter((row) => !row.error);
 
-// One for each model, the dearest first.
+// One for each model, the most expensive first.
 function panels(draw) {
   const slowest = (rows) => Math.min(...rows.map((row) => row.total_us));
   const groups = [...groupBy(planned, (row) => row.model)].sort((a, b) => slowest(b[1]) - slowest(a[1]));

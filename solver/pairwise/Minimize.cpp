@@ -58,7 +58,7 @@ public:
         return solveBy(*order);
       if (std::optional<Cost> bound = narrow(dual, isStalled))
         return conclude(std::max(*bound, dual.bound()));
-      // Where variables have few labels, planning is dear beside a sweep, so it waits.
+      // Where variables have few labels, planning is expensive beside a sweep, so it waits.
       bool hasLargeTables = network.entryCount() > 40 * network.variableCount();
       if (options.eliminates && look == (hasLargeTables ? 1 : kLooksPerStall - 1))
         order = planElimination(network, OrderRule::LeastFill,

@@ -24,13 +24,14 @@ func.func @main(%x: !x) -> !y {
 
 class Expressions : public testing::Test {
 protected:
-  Subject subject() const {
+  EvaluationContext evaluation() const {
     return {*module.get().lookupSymbol<mlir::func::FuncOp>("main").getOps<Operator>().begin()};
   }
 
   void expectValues(std::initializer_list<std::pair<const char *, const char *>> cases) const {
     for (auto [text, value] : cases)
-      EXPECT_EQ(llvm::cantFail(Expression::parse(text)).evaluate(subject()).text(), value) << text;
+      EXPECT_EQ(llvm::cantFail(Expression::parse(text)).evaluate(evaluation()).text(), value)
+          << text;
   }
 
   std::unique_ptr<mlir::MLIRContext> context = makeContext();
@@ -75,7 +76,7 @@ TEST_F(Expressions, SeeTheOp) {
 TEST_F(Expressions, ExplainWithTheValuesThatDecide) {
   Expression condition = llvm::cantFail(
       Expression::parse("keep_num_dims or all(x.shape[-1] > 2 for x in activations)"));
-  EXPECT_EQ(condition.explain(subject()), "keep_num_dims is false, x.shape[-1] is 2");
+  EXPECT_EQ(condition.explain(evaluation()), "keep_num_dims is false, x.shape[-1] is 2");
 }
 
 TEST_F(Expressions, OfVersionRulesAreValid) {

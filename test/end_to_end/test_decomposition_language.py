@@ -189,7 +189,7 @@ def test_scales_that_no_kernel_takes_are_refused(expand, tac_opt, tmp_path):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"shapeSignature": [-1, 2]}, "it fixes the open size of tensor<?x2xf32>"),
+        ({"shapeSignature": [-1, 2]}, "it fixes the dynamic dimension of tensor<?x2xf32>"),
         ({"dtype": "int8", "quantization": affine([1, 2], 0, 1)}, "give it a result_type"),
     ],
 )
@@ -230,7 +230,7 @@ scf.for %i = %zero to %end step %one : i64 {}
         ('%c = decomp.tensor [7, 3]\n%y = decomp.op "reshape"(%x, %c)', "no shape"),
         ('%c = decomp.tensor [1]\n%y = decomp.op "sum"(%x, %c) {keep_dims = true}', "no shape"),
         ('%c = decomp.tensor [0.0]\n%y = decomp.op "transpose"(%x, %c)', "its positions"),
-        ("%y = decomp.tensor 1 {shape = [-1]}", "cannot have the open size"),
+        ("%y = decomp.tensor 1 {shape = [-1]}", "cannot have the dynamic dimension"),
         (LOOP, "over a million steps"),
         ('%no = arith.constant false\ndecomp.require %no, "luck"\n%y = decomp.tensor 1', "fits no op, as with the Op 'y0': lib.mlir:3:1: it needs luck"),  # noqa: E501
     ],

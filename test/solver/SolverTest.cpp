@@ -1,6 +1,6 @@
 #include "solver/Solver.h"
 
-#include "solver/Draft.h"
+#include "solver/IncrementalScore.h"
 #include "test/solver/RandomProblem.h"
 
 #include <gtest/gtest.h>
@@ -129,7 +129,7 @@ TEST_P(RandomProblems, DraftTracksTheChecker) {
     SCOPED_TRACE(seed);
     Problem problem = randomProblem(GetParam(), seed);
     Order order = sourceOrder(problem);
-    Draft draft(problem, order, Assignment(problem.nodes.size()));
+    IncrementalScore draft(problem, order, Assignment(problem.nodes.size()));
     Dice dice(seed);
     for (int step = 0; step < 40; ++step) {
       int node = dice.roll(problem.nodeCount());

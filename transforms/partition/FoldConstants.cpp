@@ -1,6 +1,6 @@
 #include "transforms/partition/FoldConstants.h"
-#include "transforms/simplify/Calls.h"
 #include "transforms/partition/Passes.h"
+#include "transforms/simplify/Calls.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"

@@ -1,5 +1,5 @@
-#include "transforms/simplify/Calls.h"
 #include "transforms/partition/Passes.h"
+#include "transforms/simplify/Calls.h"
 
 #include "dialect/Constants.h"
 

@@ -1,7 +1,7 @@
 // docs/outputs.md lists the faults of the runtime that this steers around.
 #include "transforms/partition/Passes.h"
 #include "transforms/partition/composites/CompositeBuilder.h"
-#include "transforms/partition/composites/Hazards.h"
+#include "transforms/partition/composites/CompositeLegality.h"
 #include "transforms/partition/composites/LegalizeBody.h"
 #include "transforms/partition/composites/VendorCalls.h"
 
@@ -87,7 +87,8 @@ private:
         llvm::any_of(run, [&](Operation *op) { return contains(op, name); }))
       return "ops in a composite of the same name, and those may not nest";
     for (Operation *op : run)
-      if (StringRef hazard = hazardOf(cast<tfl::Operator>(op), analyses.judge, subgraphs);
+      if (StringRef hazard =
+              whyIllegalInComposite(cast<tfl::Operator>(op), analyses.legalizer, subgraphs);
           !hazard.empty())
         return hazard;
     if (std::optional<Obstacle> obstacle = whyNotLegalizable(run, device, analyses))
@@ -122,8 +123,7 @@ private:
 
 class WrapComposites : public impl::WrapCompositesBase<WrapComposites> {
 public:
-  explicit WrapComposites(SharedSettings settings)
-      : settings(std::move(settings)) {}
+  explicit WrapComposites(SharedSettings settings) : settings(std::move(settings)) {}
 
   void runOnOperation() override {
     if (failed(wrap(getOperation())))

@@ -4,9 +4,9 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
+#include "transforms/placement/FirstRefusal.h"
 #include "transforms/placement/FixedSizes.h"
-#include "transforms/placement/Offers.h"
-#include "transforms/placement/Stops.h"
+#include "transforms/placement/RewriteEnumerator.h"
 
 using namespace mlir;
 
@@ -21,21 +21,22 @@ class Annotator {
 public:
   Annotator(const PlacementSettings &settings, const tfl::Subgraphs &subgraphs, bool mayRewrite)
       : settings(settings), system(settings.system), subgraphs(subgraphs), mayRewrite(mayRewrite),
-        judge(settings, &subgraphs), finder(settings, judge), advisor(settings, judge, mayRewrite),
-        trackers(system.devices.size()) {
-    judge.deferNeighbourRules();
+        legalizer(settings, &subgraphs), enumerator(settings, legalizer),
+        advisor(settings, legalizer, mayRewrite), trackers(system.devices.size()) {
+    legalizer.deferNeighbourRules();
   }
 
   /// Bodies must be annotated before the ops that run them.
   void annotate(tfl::Operator op) {
     op->removeDiscardableAttr(tfl::kWholeBodies);
     SmallVector<std::optional<Refusal>, 4> refusals;
-    SmallVector<tfl::Offer, 1> offers;
+    SmallVector<tfl::CostedRewrite, 1> costedRewrites;
     SmallVector<Attribute, 0> needFixedSizes;
     auto bodies = subgraphs.bodiesOf(op);
     for (int device = 0; device < system.deviceCount(); ++device) {
       tfl::NeighbourQueries queries;
-      std::optional<Refusal> &refusal = refusals.emplace_back(judge.whyNot(op, device, &queries));
+      std::optional<Refusal> &refusal =
+          refusals.emplace_back(legalizer.whyNot(op, device, &queries));
       if (mayRewrite && !queries.empty())
         provisional.insert({op, device});
       if (std::optional<Refusal> stopped = trackers[device].whyStopped(op)) {
@@ -43,18 +44,19 @@ public:
       } else if (!bodies.empty()) {
         refusal = refusal ? refusal : whyNotBodies(op, device, bodies);
       } else {
-        size_t offered = offers.size();
+        size_t offered = costedRewrites.size();
         if (mayRewrite)
-          finder.find(op, device, refusal, offers);
-        if (refusal && offers.size() == offered && !judge.isRuledOut(op, device) &&
+          enumerator.find(op, device, refusal, costedRewrites);
+        if (refusal && costedRewrites.size() == offered && !legalizer.isRuledOut(op, device) &&
             advisor.wouldHelp(op, device, *refusal))
-          needFixedSizes.push_back(judge.nameOf(device, op.getContext()));
+          needFixedSizes.push_back(legalizer.nameOf(device, op.getContext()));
       }
     }
-    advanceTrackers(op, refusals, offers);
-    judge.record(op, refusals);
-    setOrRemove(op, tfl::kOffers,
-                offers.empty() ? nullptr : tfl::writeRecords(op.getContext(), offers));
+    advanceTrackers(op, refusals, costedRewrites);
+    legalizer.record(op, refusals);
+    setOrRemove(op, tfl::kCostedRewrites,
+                costedRewrites.empty() ? nullptr
+                                       : tfl::writeRecords(op.getContext(), costedRewrites));
     setOrRemove(op, tfl::kNeedsFixedSizes,
                 needFixedSizes.empty() ? nullptr : ArrayAttr::get(op.getContext(), needFixedSizes));
   }
@@ -69,33 +71,34 @@ private:
 
   /// Only a stop that no rewrite can lift is recorded here. The solver weighs the others.
   void advanceTrackers(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusals,
-                       ArrayRef<tfl::Offer> offers) {
+                       ArrayRef<tfl::CostedRewrite> costedRewrites) {
     bool bodiesMayChange = llvm::any_of(
         subgraphs.bodiesOf(op), [&](func::FuncOp body) { return changeable.contains(body); });
-    if (bodiesMayChange || !offers.empty())
+    if (bodiesMayChange || !costedRewrites.empty())
       changeable.insert(op->getParentOfType<func::FuncOp>());
     for (int device = 0; device < system.deviceCount(); ++device) {
       if (!system.devices[device].target.stopsAtFirstRefusal)
         continue;
-      auto mayChangeVerdict = [&](const tfl::Offer &offer) {
-        return refusals[device] || offer.device != judge.nameOf(device, op.getContext());
+      auto mayChangeVerdict = [&](const tfl::CostedRewrite &candidate) {
+        return refusals[device] || candidate.device != legalizer.nameOf(device, op.getContext());
       };
       if (bodiesMayChange || provisional.contains({op, device}) ||
-          llvm::any_of(offers, mayChangeVerdict))
+          llvm::any_of(costedRewrites, mayChangeVerdict))
         trackers[device].passUndecided(op);
       else
         trackers[device].pass(op, !refusals[device]);
     }
   }
 
-  static bool isOffered(Operation *op, StringAttr device) {
-    return llvm::any_of(tfl::offersOf(op), [&](const tfl::Offer &o) { return o.device == device; });
+  static bool hasRewriteFor(Operation *op, StringAttr device) {
+    return llvm::any_of(tfl::costedRewritesOf(op),
+                        [&](const tfl::CostedRewrite &o) { return o.device == device; });
   }
 
   std::optional<Refusal> whyNotBodies(tfl::Operator op, int device, ArrayRef<func::FuncOp> bodies) {
     if (device == system.host && !settings.wholeBodies)
       return std::nullopt;
-    StringAttr name = judge.nameOf(device, op.getContext());
+    StringAttr name = legalizer.nameOf(device, op.getContext());
     if (system.devices[device].target.namesComposite(op)) {
       if (admit(op, name))
         op->setDiscardableAttr(tfl::kWholeBodies, UnitAttr::get(op.getContext()));
@@ -104,7 +107,7 @@ private:
     for (func::FuncOp body : bodies)
       for (tfl::Operator inner : body.getOps<tfl::Operator>())
         if (StringAttr reason = tfl::reasonOf(inner, name);
-            reason && !isOffered(inner, name) &&
+            reason && !hasRewriteFor(inner, name) &&
             !(changeable.contains(body) && provisional.contains({inner, device})))
           return Refusal{"bodies",
                          llvm::formatv("its body holds a {0}: {1}",
@@ -120,14 +123,14 @@ private:
       for (tfl::Operator inner : body.getOps<tfl::Operator>()) {
         SmallVector<std::optional<Refusal>, 4> refusals(system.devices.size());
         for (auto [other, refusal] : llvm::enumerate(refusals)) {
-          StringAttr name = judge.nameOf(static_cast<int>(other), op.getContext());
+          StringAttr name = legalizer.nameOf(static_cast<int>(other), op.getContext());
           StringAttr reason = tfl::reasonOf(inner, name);
           if (reason && name == device)
             overruled.insert(body);
           else if (reason)
             refusal = {"", reason.str()};
         }
-        judge.record(inner, refusals);
+        legalizer.record(inner, refusals);
         if (admit(inner, device)) {
           inner->setDiscardableAttr(tfl::kWholeBodies, UnitAttr::get(op.getContext()));
           overruled.insert(body);
@@ -142,11 +145,11 @@ private:
   const System &system;
   const tfl::Subgraphs &subgraphs;
   bool mayRewrite;
-  Judge judge;
-  OfferFinder finder;
+  Legalizer legalizer;
+  RewriteEnumerator enumerator;
   FixedSizeAdvisor advisor;
   /// By device.
-  SmallVector<StopTracker, 0> trackers;
+  SmallVector<FirstRefusalTracker, 0> trackers;
   /// By (op, device): the verdicts that a rewrite of another op may change.
   llvm::DenseSet<std::pair<Operation *, int>> provisional;
   llvm::DenseSet<Operation *> overruled;
@@ -156,8 +159,7 @@ private:
 
 class Annotate : public impl::AnnotateBase<Annotate> {
 public:
-  explicit Annotate(SharedSettings settings)
-      : settings(std::move(settings)) {}
+  explicit Annotate(SharedSettings settings) : settings(std::move(settings)) {}
 
   void runOnOperation() override {
     if (!settings) {

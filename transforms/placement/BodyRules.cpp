@@ -37,10 +37,11 @@ SmallVector<func::FuncOp, 0> bodiesRunOn(int device, tfl::Operator op,
   return bodies.takeVector();
 }
 
-bool acceptsAll(int device, ArrayRef<func::FuncOp> bodies, const Judge &judge) {
+bool acceptsAll(int device, ArrayRef<func::FuncOp> bodies, const Legalizer &legalizer) {
   return llvm::all_of(bodies, [&](func::FuncOp body) {
-    return llvm::none_of(body.getOps<tfl::Operator>(),
-                         [&](tfl::Operator op) { return judge.whyNot(op, device).has_value(); });
+    return llvm::none_of(body.getOps<tfl::Operator>(), [&](tfl::Operator op) {
+      return legalizer.whyNot(op, device).has_value();
+    });
   });
 }
 

@@ -1,7 +1,7 @@
 // How a device's verdict on an op and on the ops in its bodies bear on each other.
 #pragma once
 
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 namespace tac {
 
@@ -16,6 +16,6 @@ llvm::SmallVector<mlir::func::FuncOp, 0> bodiesRunOn(int device, tfl::Operator o
                                                      const PlacementSettings &settings);
 
 /// Whether the device accepts every op in these bodies, as they are written.
-bool acceptsAll(int device, llvm::ArrayRef<mlir::func::FuncOp> bodies, const Judge &judge);
+bool acceptsAll(int device, llvm::ArrayRef<mlir::func::FuncOp> bodies, const Legalizer &legalizer);
 
 } // namespace tac

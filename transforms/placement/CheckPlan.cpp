@@ -13,8 +13,7 @@ namespace {
 
 class CheckPlan : public impl::CheckPlanBase<CheckPlan> {
 public:
-  explicit CheckPlan(SharedSettings settings)
-      : settings(std::move(settings)) {}
+  explicit CheckPlan(SharedSettings settings) : settings(std::move(settings)) {}
 
   void runOnOperation() override {
     markAllAnalysesPreserved();

@@ -5,9 +5,9 @@
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
 #include "transforms/placement/Passes.h"
-#include "transforms/placement/Trial.h"
-#include "transforms/quantize/Fuse.h"
 #include "transforms/placement/PrecisionProblem.h"
+#include "transforms/placement/Trial.h"
+#include "transforms/quantize/ApplyFormats.h"
 #include "transforms/quantize/Quantize.h"
 #include "transforms/quantize/SecondRounding.h"
 
@@ -26,8 +26,8 @@ struct Candidate {
 
 class Chooser {
 public:
-  Chooser(ModuleOp module, const SharedSettings &settings,
-          const Options &options, quantization::WeightStore &store)
+  Chooser(ModuleOp module, const SharedSettings &settings, const Options &options,
+          quantization::WeightStore &store)
       : module(module), settings(settings), options(options), store(store) {}
 
   LogicalResult run() {
@@ -92,25 +92,25 @@ private:
     if (failed(solveOnce(target)))
       return failure();
     Scales scales = Scales::propagate(target, options, store);
-    Forms forms;
+    OpFormats formats;
     llvm::DenseSet<Operation *> becomingFloat;
     auto change = changes.begin();
     target.walk([&](tfl::Operator op) {
       if (*change == Change::Dequantize)
         becomingFloat.insert(op);
       else if (*change != Change::None)
-        forms.insert({op, Form::of(op, scales, options,
-                                   options.isPerAxis && *change == Change::Quantize, store)});
+        formats.insert({op, OpFormat::of(op, scales, options,
+                                         options.isPerAxis && *change == Change::Quantize, store)});
       else if (scales.mayQuantize(op))
         scales.reasons[op] =
             priceOfNoise(op, options) == 0 ? "no faster quantized" : "not worth its noise";
       ++change;
     });
-    if (failed(checkSecondRounding(target, forms, options, store)))
+    if (failed(checkSecondRounding(target, formats, options, store)))
       return failure();
-    if (!forms.empty())
-      reportFloatOps(target, scales, forms.size());
-    if (failed(fuse(target, forms, scales, options)))
+    if (!formats.empty())
+      reportFloatOps(target, scales, formats.size());
+    if (failed(applyFormats(target, formats, scales, options)))
       return failure();
     dequantizeModel(target, [&](tfl::Operator op) { return becomingFloat.contains(op); });
     return success();
@@ -125,8 +125,7 @@ private:
 
 } // namespace
 
-LogicalResult choosePrecisions(ModuleOp module,
-                               const SharedSettings &settings,
+LogicalResult choosePrecisions(ModuleOp module, const SharedSettings &settings,
                                const Options &options, quantization::WeightStore &store) {
   if (failed(checkLists(module, options)))
     return failure();

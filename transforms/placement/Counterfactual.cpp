@@ -12,35 +12,32 @@ using namespace mlir;
 
 namespace tac {
 
-std::vector<Obstruction> obstructionsIn(ModuleOp module, const System &system) {
+std::vector<RefusedOps> refusedOpsIn(ModuleOp module, const System &system) {
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   if (failed(subgraphs))
     return {};
   llvm::DenseSet<Value> sizedAtRunTime = tfl::runTimeSizesOf(*subgraphs).all;
-  std::map<Obstacle, Obstruction> found;
+  std::map<RuleId, RefusedOps> found;
   module.walk([&](tfl::Operator op) {
     for (int device = 0; device < system.deviceCount(); ++device)
       if (auto refusal = system.devices[device].target.check({op, &sizedAtRunTime})) {
-        Obstacle obstacle{device, op.getBuiltinName().str(), tfl::displayKind(op).str(),
-                          refusal->rule.str()};
-        found.try_emplace(obstacle, obstacle, refusal->message).first->second.ops.push_back(op);
+        RuleId ruleId{device, op.getBuiltinName().str(), tfl::displayKind(op).str(),
+                      refusal->rule.str()};
+        found.try_emplace(ruleId, ruleId, refusal->message).first->second.ops.push_back(op);
       }
   });
   auto values = llvm::make_second_range(found);
   return {values.begin(), values.end()};
 }
 
-SharedSettings withLifted(const PlacementSettings &settings,
-                                                    ArrayRef<Obstacle> obstacles) {
+SharedSettings withLifted(const PlacementSettings &settings, ArrayRef<RuleId> ruleIds) {
   auto changed = std::make_shared<PlacementSettings>(settings);
-  for (const Obstacle &obstacle : obstacles)
-    changed->system.devices[obstacle.device].target.lift(obstacle.builtin, obstacle.kind,
-                                                         obstacle.rule);
+  for (const RuleId &ruleId : ruleIds)
+    changed->system.devices[ruleId.device].target.lift(ruleId.builtin, ruleId.kind, ruleId.rule);
   return changed;
 }
 
-FailureOr<ModelProblem> problemUnder(ModuleOp module,
-                                     const SharedSettings &settings) {
+FailureOr<ModelProblem> problemUnder(ModuleOp module, const SharedSettings &settings) {
   PassManager manager(module.getContext());
   manager.enableVerifier(false);
   manager.addPass(createAnnotate(settings));
@@ -49,8 +46,7 @@ FailureOr<ModelProblem> problemUnder(ModuleOp module,
   return buildProblem(module, *settings);
 }
 
-std::optional<Placement> solveUnder(ModuleOp module,
-                                    const SharedSettings &settings) {
+std::optional<Placement> solveUnder(ModuleOp module, const SharedSettings &settings) {
   ScopedDiagnosticHandler silent = silence(module.getContext());
   FailureOr<ModelProblem> model = problemUnder(module, settings);
   if (failed(model))

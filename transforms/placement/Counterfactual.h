@@ -6,7 +6,7 @@
 namespace tac {
 
 /// One condition of one device's rule for one kind of op, or the lack of a rule.
-struct Obstacle {
+struct RuleId {
   int device = 0;
   std::string builtin;
   /// The builtin's name, or a custom op's code.
@@ -14,11 +14,11 @@ struct Obstacle {
   /// As `Refusal::rule`.
   std::string rule;
 
-  auto operator<=>(const Obstacle &) const = default;
+  auto operator<=>(const RuleId &) const = default;
 };
 
-struct Obstruction {
-  Obstacle obstacle;
+struct RefusedOps {
+  RuleId ruleId;
   /// For the first op.
   std::string reason;
   llvm::SmallVector<tfl::Operator> ops;
@@ -26,17 +26,14 @@ struct Obstruction {
 
 /// The refusals that the targets' own rules give, in a fixed order. Those that only follow from
 /// them, as with a loop whose body is refused, are left out.
-std::vector<Obstruction> obstructionsIn(mlir::ModuleOp module, const System &system);
+std::vector<RefusedOps> refusedOpsIn(mlir::ModuleOp module, const System &system);
 
-SharedSettings withLifted(const PlacementSettings &settings,
-                                                    llvm::ArrayRef<Obstacle> obstacles);
+SharedSettings withLifted(const PlacementSettings &settings, llvm::ArrayRef<RuleId> ruleIds);
 
 /// Annotates the module, and states its problem. Errors are reported on the context.
-mlir::FailureOr<ModelProblem>
-problemUnder(mlir::ModuleOp module, const SharedSettings &settings);
+mlir::FailureOr<ModelProblem> problemUnder(mlir::ModuleOp module, const SharedSettings &settings);
 /// None, in silence, if there is no plan.
-std::optional<Placement> solveUnder(mlir::ModuleOp module,
-                                    const SharedSettings &settings);
+std::optional<Placement> solveUnder(mlir::ModuleOp module, const SharedSettings &settings);
 
 inline double totalMicroseconds(const Placement &placement) {
   return toMicroseconds(placement.solution.score.total);

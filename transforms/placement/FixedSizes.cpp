@@ -40,23 +40,23 @@ private:
 
 bool FixedSizeAdvisor::wouldApply(const Rewrite &rewrite, ArrayRef<tfl::Operator> ops,
                                   int device) const {
-  if (llvm::none_of(ops, [&](tfl::Operator op) { return judge.canBeResized(op); }))
+  if (llvm::none_of(ops, [&](tfl::Operator op) { return legalizer.canBeResized(op); }))
     return false;
   StaticShapes fixed(ops);
-  return judge.restateForFixedSizes(device, rewrite, ops) != nullptr;
+  return legalizer.rewriteForFixedSizes(device, rewrite, ops) != nullptr;
 }
 
 bool FixedSizeAdvisor::wouldHelp(tfl::Operator op, int device, const Refusal &refusal) {
-  if (judge.hasRunTimeSizes(op) || tfl::expandsConstant(op))
+  if (legalizer.hasRunTimeSizes(op) || tfl::expandsConstant(op))
     return false;
   bool isAcceptedIfStatic = false;
   if (StaticShapes fixed(op); fixed.changesAny())
-    isAcceptedIfStatic = !judge.whyNot(op, device);
+    isAcceptedIfStatic = !legalizer.whyNot(op, device);
   if (isAcceptedIfStatic)
-    return judge.canBeResized(op);
-  return mayRewrite && llvm::any_of(settings.rewrites[device], [&](const RewriteChoice &choice) {
+    return legalizer.canBeResized(op);
+  return mayRewrite && llvm::any_of(settings.rewrites[device], [&](const EnabledRewrite &choice) {
            const Rewrite &rewrite = *choice.rewrite;
-           if (!Judge::mayHelp(rewrite, refusal))
+           if (!Legalizer::mayHelp(rewrite, refusal))
              return false;
            if (auto known = groupAnswers.find({op, device});
                rewrite.group && known != groupAnswers.end())

@@ -150,14 +150,14 @@ public:
                choice.precision == 0 && isSensitive(op.getBuiltinName(), choice.device));
     // A device that refuses the op beside the source's ops may accept it beside their rewrites.
     for (int device = 0; device < system.deviceCount(); ++device)
-      if (candidates.judge().looksAtNeighbours(op.getBuiltinName(), device) &&
+      if (candidates.legalizer().looksAtNeighbours(op.getBuiltinName(), device) &&
           llvm::none_of(ArrayRef(choices.begin(), rewritten),
                         [&](const auto &c) { return c.device == device && c.precision == 0; }) &&
           isRefusedForNeighbours(op, device))
         addCases(node, {.device = device}, true);
     for (const solver::Choice &choice : ArrayRef<solver::Choice>(rewritten, choices.end()))
       addCases(node, choice,
-               llvm::any_of(candidates.offerOf({node, choice.rewrite}).ops, [&](Attribute kind) {
+               llvm::any_of(candidates.rewriteOf({node, choice.rewrite}).ops, [&](Attribute kind) {
                  // The kind of a custom op is its code.
                  return isSensitive(cast<StringAttr>(kind), choice.device) ||
                         isSensitive("custom", choice.device);
@@ -166,13 +166,13 @@ public:
 
 private:
   bool isSensitive(StringRef builtin, int device) const {
-    return candidates.judge().looksAtNeighbours(builtin, device) ||
+    return candidates.legalizer().looksAtNeighbours(builtin, device) ||
            system.devices[device].costs.looksAtNeighbours(builtin);
   }
 
   bool isRefusedForNeighbours(tfl::Operator op, int device) const {
     tfl::NeighbourQueries queries;
-    return candidates.judge().whyNot(op, device, &queries) && !queries.empty();
+    return candidates.legalizer().whyNot(op, device, &queries) && !queries.empty();
   }
 
   void addCases(int index, solver::Choice choice, bool looksAtNeighbours) {
@@ -186,7 +186,7 @@ private:
                       tfl::NeighbourQueries &queries) -> std::optional<solver::Cost> {
       solver::Cost sum = 0;
       for (tfl::Operator op : ops) {
-        if (!isExempt && candidates.judge().whyNot(op, choice.device, &queries, subgraph))
+        if (!isExempt && candidates.legalizer().whyNot(op, choice.device, &queries, subgraph))
           return std::nullopt;
         std::optional<double> microseconds = llvm::expectedToOptional(
             system.devices[choice.device].costs.microseconds(op, &queries));

@@ -23,7 +23,7 @@ def Place : TacPass<"tac-place"> {
 }
 
 def CheckPlan : TacPass<"tac-check-plan"> {
-  let summary = "Judge and cost a placed module again, and compare with the solver's claim";
+  let summary = "Legalizer and cost a placed module again, and compare with the solver's claim";
   let description = [{
     Needs `--config`, and the attributes that `tac-place` sets. It fails if an op is on a device that
     refuses it, if a constraint or a device's limit is broken, or if `tac.total_us` is not the sum of

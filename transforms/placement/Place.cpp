@@ -5,7 +5,7 @@
 #include "dialect/Placement.h"
 #include "support/Text.h"
 #include "transforms/placement/PlanChecker.h"
-#include "transforms/placement/Limits.h"
+#include "transforms/placement/ViolatedLimits.h"
 
 using namespace mlir;
 
@@ -92,8 +92,7 @@ private:
 
 class Place : public impl::PlaceBase<Place> {
 public:
-  Place(SharedSettings settings,
-        std::function<void(const Placement &)> onPlaced)
+  Place(SharedSettings settings, std::function<void(const Placement &)> onPlaced)
       : settings(std::move(settings)), onPlaced(std::move(onPlaced)) {}
 
   void runOnOperation() override {

@@ -6,8 +6,8 @@
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
 #include "transforms/placement/BodyRules.h"
-#include "transforms/placement/Residences.h"
-#include "transforms/placement/Stops.h"
+#include "transforms/placement/FirstRefusal.h"
+#include "transforms/placement/IoPlacement.h"
 #include "transforms/placement/Weights.h"
 
 using namespace mlir;
@@ -21,7 +21,7 @@ class PlanChecker {
 public:
   PlanChecker(ModuleOp module, const tfl::Subgraphs &subgraphs, const PlacementSettings &settings)
       : subgraphs(subgraphs), settings(settings), system(settings.system),
-        judge(settings, &subgraphs), signatures(tfl::signaturesOf(module)),
+        legalizer(settings, &subgraphs), signatures(tfl::signaturesOf(module)),
         weights(system.devices.size()) {}
 
   std::optional<std::string> run(double claimedUs) {
@@ -112,7 +112,7 @@ private:
     });
     for (tfl::Operator op : placedOps(function)) {
       int device = devices.at(op);
-      if (auto refusal = isExempt[device] ? std::nullopt : judge.whyNot(op, device))
+      if (auto refusal = isExempt[device] ? std::nullopt : legalizer.whyNot(op, device))
         noteMisplaced(op, "is refused there (" + refusal->message + ")");
       if (home && device != *home && (*home != system.host || settings.wholeBodies))
         noteMisplaced(op, "its body runs whole on " + system.devices[*home].name);
@@ -127,7 +127,7 @@ private:
         });
     }
     for (int device = 0; device < system.deviceCount(); ++device)
-      forEachStoppedOp(function, device, judge, subgraphs, settings,
+      forEachStoppedOp(function, device, legalizer, subgraphs, settings,
                        [&](tfl::Operator op, const Refusal &refusal) {
                          if (devices.lookup_or(op, solver::kNone) == device)
                            noteMisplaced(op, refusal.message);
@@ -190,9 +190,9 @@ private:
   int boundaryDevice(func::FuncOp function, unsigned position, bool isInput) const {
     if (!subgraphs.isEntry(function))
       return callerDevice(function).value_or(system.host);
-    for (const Residence &residence : llvm::reverse(isInput ? system.inputs : system.outputs))
-      if (isNamed(residence, signatures, function, position, isInput))
-        return residence.device;
+    for (const IoPlacement &placement : llvm::reverse(isInput ? system.inputs : system.outputs))
+      if (isNamed(placement, signatures, function, position, isInput))
+        return placement.device;
     return system.host;
   }
 
@@ -222,7 +222,7 @@ private:
   const tfl::Subgraphs &subgraphs;
   const PlacementSettings &settings;
   const System &system;
-  Judge judge;
+  Legalizer legalizer;
   SmallVector<tfl::Signature, 0> signatures;
   llvm::DenseMap<Operation *, int> devices;
   /// By device: the identity and size of each weight.

@@ -1,7 +1,7 @@
 #include "transforms/placement/PrecisionProblem.h"
 
 #include "dialect/TensorFacts.h"
-#include "transforms/placement/Offers.h"
+#include "transforms/placement/RewriteEnumerator.h"
 #include "transforms/quantize/SecondRounding.h"
 #include "transforms/rewrites/BuiltIns.h"
 
@@ -25,12 +25,12 @@ public:
   Alternatives(ModuleOp module, const tfl::Subgraphs &subgraphs, const PlacementSettings &settings,
                const Options &options, quantization::WeightStore &store)
       : settings(settings), system(settings.system), options(options), store(store),
-        scales(Scales::propagate(module, options, store)), judge(settings, &subgraphs) {}
+        scales(Scales::propagate(module, options, store)), legalizer(settings, &subgraphs) {}
 
   void addChoices(ModelProblem &model) {
     for (auto [node, operation] : llvm::enumerate(model.ops)) {
       auto op = cast<tfl::Operator>(operation);
-      auto offer = [&](tfl::Operator probe, Change change) {
+      auto candidate = [&](tfl::Operator probe, Change change) {
         Cost price = change == Change::Dequantize ? 0 : priceOfNoise(op, options);
         for (auto [device, cost] : llvm::enumerate(costsOf(probe, op)))
           if (cost && changes.try_emplace({op, device}, change).second)
@@ -39,11 +39,11 @@ public:
                                                          .precision = 1});
       };
       if (scales.mayQuantize(op))
-        offerQuantized(op, offer);
+        offerQuantized(op, candidate);
       else if (std::unique_ptr<Restatement> restated = rewrites::withFloatWeights().restate(op))
         for (tfl::Operator added : restated->newOps(0))
           if (!added->hasTrait<tfl::trait::Converts>())
-            offer(added, Change::Dequantize);
+            candidate(added, Change::Dequantize);
     }
   }
 
@@ -67,14 +67,14 @@ public:
 
 private:
   /// A device gets one scale for all weights only if it refuses one for each channel.
-  void offerQuantized(tfl::Operator op, function_ref<void(tfl::Operator, Change)> offer) {
+  void offerQuantized(tfl::Operator op, function_ref<void(tfl::Operator, Change)> candidate) {
     for (Change change : {Change::Quantize, Change::QuantizePerTensor}) {
       bool isPerAxis = options.isPerAxis && change == Change::Quantize;
-      Form form = Form::of(op, scales, options, isPerAxis, store);
+      OpFormat format = OpFormat::of(op, scales, options, isPerAxis, store);
       Block scratch;
-      if (form.whyNotRunnable(op).empty() &&
-          !ruinsAlone(secondRoundingNoise(op, form, store), options))
-        offer(form.probe(op, scratch), change);
+      if (format.whyNotRunnable(op).empty() &&
+          !ruinsAlone(secondRoundingNoise(op, format, store), options))
+        candidate(format.probe(op, scratch), change);
       if (!isPerAxis || op.getQuantizationSpec().weightAxis < 0)
         return;
     }
@@ -83,17 +83,17 @@ private:
   /// Of an op that is apart from the module, as it is or after a rewrite.
   Costs costsOf(tfl::Operator probe, tfl::Operator original = nullptr) const {
     Costs costs(system.devices.size());
-    OfferFinder finder(settings, judge);
+    RewriteEnumerator enumerator(settings, legalizer);
     for (int device = 0; device < system.deviceCount(); ++device) {
-      std::optional<Refusal> refusal = judge.whyNot(probe, device);
-      SmallVector<tfl::Offer, 1> offers;
-      if (original && !judge.hasRunTimeSizes(original))
-        finder.find(probe, device, refusal, offers);
+      std::optional<Refusal> refusal = legalizer.whyNot(probe, device);
+      SmallVector<tfl::CostedRewrite, 1> costedRewrites;
+      if (original && !legalizer.hasRunTimeSizes(original))
+        enumerator.find(probe, device, refusal, costedRewrites);
       auto consider = [&](double microseconds) {
         costs[device] = std::min(costs[device].value_or(solver::kMostCost), toTicks(microseconds));
       };
-      for (const tfl::Offer &offer : offers)
-        consider(offer.costUs.getValueAsDouble());
+      for (const tfl::CostedRewrite &candidate : costedRewrites)
+        consider(candidate.costUs.getValueAsDouble());
       if (!refusal)
         if (auto own = llvm::expectedToOptional(system.devices[device].costs.microseconds(probe)))
           consider(*own);
@@ -103,7 +103,7 @@ private:
 
   /// A conversion runs on whichever device makes the whole move cheapest.
   std::vector<Cost> movesOf(Value tensor) const {
-    // Far dearer than any plan, with room for sums.
+    // Far more expensive than any plan, with room for sums.
     constexpr Cost kImpossible = solver::kMostCost >> 16;
     Builder plain(tensor.getContext());
     Type other = quantization::parametersOf(tensor.getType()) ? plain.getF32Type()
@@ -148,7 +148,7 @@ private:
   const Options &options;
   quantization::WeightStore &store;
   Scales scales;
-  Judge judge;
+  Legalizer legalizer;
   /// By (op, device).
   llvm::DenseMap<std::pair<Operation *, size_t>, Change> changes;
 };
@@ -156,7 +156,7 @@ private:
 } // namespace
 
 solver::Cost priceOfNoise(Operation *op, const Options &options) {
-  // Dearer than any plan, with room for sums.
+  // More expensive than any plan, with room for sums.
   return std::min(toTicks(options.noisePriceUs * tfl::sensitivityOf(op)), solver::kMostCost >> 20);
 }
 

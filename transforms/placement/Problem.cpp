@@ -5,7 +5,7 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
-#include "transforms/placement/Residences.h"
+#include "transforms/placement/IoPlacement.h"
 #include "transforms/placement/RewriteCandidates.h"
 
 #include <cmath>
@@ -38,12 +38,12 @@ public:
       return failure();
     RewriteCandidates candidates(model, settings);
     splitChoicesByNeighbours(model, candidates, system);
-    addStopConditions(model, candidates, settings);
-    if (failed(candidates.reportStaleOffer()))
+    addFirstRefusalConditions(model, candidates, settings);
+    if (failed(candidates.reportStaleRewrite()))
       return failure();
     for (auto [op, node] : llvm::zip_equal(model.ops, problem.nodes))
       if (node.choices.empty())
-        return reportHomeless(cast<tfl::Operator>(op));
+        return reportUnsupported(cast<tfl::Operator>(op));
     countRuns();
     for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
       addTensors(sequence);
@@ -54,7 +54,7 @@ public:
     if (llvm::any_of(system.devices, [](const Device &d) { return d.maxWeightBytes.has_value(); }))
       addWeights(model, candidates);
     addStateRules(model, settings);
-    if (failed(addExclusions(model, candidates, system)) || failed(candidates.reportStaleOffer()))
+    if (failed(addExclusions(model, candidates, system)) || failed(candidates.reportStaleRewrite()))
       return failure();
     return std::move(model);
   }
@@ -74,7 +74,7 @@ private:
     return problem.nodeCount() - 1;
   }
 
-  LogicalResult reportHomeless(tfl::Operator op) {
+  LogicalResult reportUnsupported(tfl::Operator op) {
     InFlightDiagnostic error = op->emitError()
                                << "no device can run this " << printable(tfl::displayKind(op));
     if (auto reasons = op->getAttrOfType<DictionaryAttr>(tfl::kUnsupported))
@@ -156,11 +156,11 @@ private:
       return caller;
     func::FuncOp function = functions[sequence];
     int device = system.host;
-    ArrayRef<Residence> residences = isInput ? system.inputs : system.outputs;
-    for (auto [index, residence] : llvm::enumerate(residences))
+    ArrayRef<IoPlacement> placements = isInput ? system.inputs : system.outputs;
+    for (auto [index, placement] : llvm::enumerate(placements))
       if (model.subgraphs.isEntry(function) &&
-          isNamed(residence, signatures, function, position, isInput)) {
-        device = residence.device;
+          isNamed(placement, signatures, function, position, isInput)) {
+        device = placement.device;
         (isInput ? usedInputs : usedOutputs)[index] = true;
       }
     if (boundaries[device] == kNone)
@@ -168,12 +168,12 @@ private:
     return boundaries[device];
   }
 
-  LogicalResult checkAllUsed(ArrayRef<Residence> residences, const std::vector<bool> &used,
+  LogicalResult checkAllUsed(ArrayRef<IoPlacement> placements, const std::vector<bool> &used,
                              StringRef what) {
-    for (auto [index, residence] : llvm::enumerate(residences))
+    for (auto [index, placement] : llvm::enumerate(placements))
       if (!used[index])
         return emitError(UnknownLoc::get(module.getContext()))
-               << residence.origin << " matches no " << what << " of the model; check its name";
+               << placement.origin << " matches no " << what << " of the model; check its name";
     return success();
   }
 
@@ -222,7 +222,7 @@ private:
     for (const solver::Sequence &sequence : problem.sequences)
       for (int node : sequence.nodes)
         for (int rewrite : candidates.rewritesOf(node))
-          if (DenseI32ArrayAttr positions = candidates.offerOf({node, rewrite}).unread)
+          if (DenseI32ArrayAttr positions = candidates.rewriteOf({node, rewrite}).unread)
             for (int32_t position : positions.asArrayRef())
               unread[model.ops[node]->getOperand(position)].push_back({node, rewrite});
     for (auto [tensor, value] : llvm::zip_equal(problem.tensors, model.values))

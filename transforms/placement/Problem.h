@@ -53,7 +53,7 @@ int64_t bodyRuns(mlir::Operation *op, const System &system);
 mlir::LogicalResult applyRewrites(ModelProblem &model, const solver::Assignment &choices,
                                   const PlacementSettings &settings);
 /// What a choice with a rewrite stands for.
-tfl::Offer offerFor(const ModelProblem &model, int node, const solver::Choice &choice);
+tfl::CostedRewrite rewriteFor(const ModelProblem &model, int node, const solver::Choice &choice);
 
 // Steps of `buildProblem`.
 
@@ -65,8 +65,8 @@ mlir::LogicalResult addRewriteChoices(ModelProblem &model, const System &system)
 void splitChoicesByNeighbours(ModelProblem &model, RewriteCandidates &candidates,
                               const System &system);
 /// Keeps ops off a device that has stopped before them, under the rewrites that are chosen.
-void addStopConditions(ModelProblem &model, RewriteCandidates &candidates,
-                       const PlacementSettings &settings);
+void addFirstRefusalConditions(ModelProblem &model, RewriteCandidates &candidates,
+                               const PlacementSettings &settings);
 /// Adds the ties and the ordering that state, bodies and control edges call for.
 void addStateRules(ModelProblem &model, const PlacementSettings &settings);
 /// Adds the constants that each op, or each of its rewrites, needs on its device.

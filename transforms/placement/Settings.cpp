@@ -6,12 +6,12 @@ using namespace mlir;
 
 namespace tac {
 
-static llvm::Expected<std::vector<RewriteChoice>>
+static llvm::Expected<std::vector<EnabledRewrite>>
 rewritesOf(const Target &target, RewriteCatalog &catalog, const RewriteOptions &options) {
   // Where several fit, the first is used, and so a vendor's own come first.
-  std::vector<RewriteChoice> choices;
+  std::vector<EnabledRewrite> choices;
   auto choiceOf = [&](const Rewrite *rewrite) -> RewriteUse & {
-    auto known = std::ranges::find(choices, rewrite, &RewriteChoice::rewrite);
+    auto known = std::ranges::find(choices, rewrite, &EnabledRewrite::rewrite);
     return (known == choices.end() ? choices.emplace_back(rewrite, RewriteUse::Off) : *known).use;
   };
   for (const FileReference &file : target.decompositions) {
@@ -29,7 +29,7 @@ rewritesOf(const Target &target, RewriteCatalog &catalog, const RewriteOptions &
   };
   auto setNamed = [&](StringRef name, RewriteUse use, StringRef place, bool isFlag) -> llvm::Error {
     if (name == "*") {
-      set(llvm::map_to_vector<0>(choices, [](RewriteChoice c) { return c.rewrite; }), use);
+      set(llvm::map_to_vector<0>(choices, [](EnabledRewrite c) { return c.rewrite; }), use);
       return llvm::Error::success();
     }
     llvm::Expected<RewriteCatalog::List> named = catalog.resolve(name, /*mayBeFile=*/isFlag);
@@ -45,7 +45,7 @@ rewritesOf(const Target &target, RewriteCatalog &catalog, const RewriteOptions &
   for (const std::string &name : options.disabled)
     TAC_TRY(setNamed(name, RewriteUse::Off, "--disable-rewrite", true));
   llvm::erase_if(choices,
-                 [&](RewriteChoice c) { return !options.isOn || c.use == RewriteUse::Off; });
+                 [&](EnabledRewrite c) { return !options.isOn || c.use == RewriteUse::Off; });
   return choices;
 }
 

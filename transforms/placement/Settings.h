@@ -6,7 +6,7 @@
 
 namespace tac {
 
-struct RewriteChoice {
+struct EnabledRewrite {
   const Rewrite *rewrite;
   RewriteUse use;
 };
@@ -33,7 +33,7 @@ struct PlacementSettings {
   std::shared_ptr<RewriteCatalog> catalog;
   System system;
   /// By device: those that are not off.
-  std::vector<std::vector<RewriteChoice>> rewrites;
+  std::vector<std::vector<EnabledRewrite>> rewrites;
   solver::Options solver;
   /// For one model per device: an op and its bodies share a device, and what cannot pass between
   /// signatures stays in one partition.

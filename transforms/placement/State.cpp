@@ -6,7 +6,7 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
 #include "solver/Blocks.h"
-#include "transforms/placement/Wires.h"
+#include "transforms/placement/SignatureLimits.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -30,7 +30,7 @@ public:
     }
     llvm::DenseSet<Value> unfit;
     if (wholeBodies)
-      unfit = tensorsUnfitForWires(model.subgraphs);
+      unfit = tensorsUnfitForSignatures(model.subgraphs);
     for (auto [tensor, value] : llvm::zip_equal(problem.tensors, model.values)) {
       auto users = tensor.consumers;
       users.push_back(tensor.producer);

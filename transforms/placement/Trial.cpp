@@ -16,8 +16,7 @@ LogicalResult runOnCopy(std::unique_ptr<Pass> pass, ModuleOp copy) {
   return manager.run(copy);
 }
 
-std::optional<double>
-plannedMicroseconds(ModuleOp copy, const SharedSettings &settings) {
+std::optional<double> plannedMicroseconds(ModuleOp copy, const SharedSettings &settings) {
   std::optional<double> cost;
   auto note = [&](const Placement &placed) { cost = toMicroseconds(placed.solution.score.total); };
   if (failed(runOnCopy(createAnnotate(settings), copy)) ||

@@ -17,7 +17,6 @@ inline mlir::ScopedDiagnosticHandler silence(mlir::MLIRContext *context) {
 mlir::LogicalResult runOnCopy(std::unique_ptr<mlir::Pass> pass, mlir::ModuleOp copy);
 
 /// Places the copy. None if it has no plan.
-std::optional<double> plannedMicroseconds(mlir::ModuleOp copy,
-                                          const SharedSettings &settings);
+std::optional<double> plannedMicroseconds(mlir::ModuleOp copy, const SharedSettings &settings);
 
 } // namespace tac

@@ -42,23 +42,23 @@ public:
   }
 
   LogicalResult run() {
-    Forms forms;
+    OpFormats formats;
     size_t spared = 0;
     module.walk([&](tfl::Operator op) {
       if (!computesOnFloats(op) || isKept(op, options))
         return;
-      Form form = options.scheme == Scheme::Fp16 ? halved(op) : withIntegerWeights(op);
-      if (llvm::none_of(form.operands, [](const Form::Operand &own) { return own.element; }))
+      OpFormat format = options.scheme == Scheme::Fp16 ? halved(op) : withIntegerWeights(op);
+      if (llvm::none_of(format.operands, [](const OpFormat::Operand &own) { return own.element; }))
         return;
       if (beforeIntegers.contains(op))
         ++spared;
       else
-        forms.insert({op, std::move(form)});
+        formats.insert({op, std::move(format)});
     });
-    if (failed(checkSecondRounding(module, forms, options, store)))
+    if (failed(checkSecondRounding(module, formats, options, store)))
       return failure();
-    for (const auto &[op, form] : forms)
-      apply(cast<tfl::Operator>(op), form);
+    for (const auto &[op, format] : formats)
+      apply(cast<tfl::Operator>(op), format);
     tfl::eraseUnreadConstants(replaced);
     for (func::FuncOp function : module.getOps<func::FuncOp>())
       finishConversions(function);
@@ -78,10 +78,10 @@ private:
            << ")";
   }
 
-  void apply(tfl::Operator op, const Form &form) {
+  void apply(tfl::Operator op, const OpFormat &format) {
     OpBuilder builder(op);
     bool isDirect = direct.contains(op);
-    for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), form.operands)) {
+    for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), format.operands)) {
       if (!own.element)
         continue;
       auto &[stored, expanded] = constants[{own.values, own.element, op->getBlock()}];
@@ -92,22 +92,22 @@ private:
       replaced.push_back(use.get());
       use.set(isDirect ? stored : expanded);
     }
-    for (NamedAttribute option : form.options)
+    for (NamedAttribute option : format.options)
       op->setAttr(option.getName(), option.getValue());
     if (isDirect)
       tfl::updateVersion(op, module);
   }
 
-  static Form unchanged(tfl::Operator op) {
-    Form form;
-    form.operands.resize(op->getNumOperands());
-    form.results.resize(op->getNumResults());
-    return form;
+  static OpFormat unchanged(tfl::Operator op) {
+    OpFormat format;
+    format.operands.resize(op->getNumOperands());
+    format.results.resize(op->getNumResults());
+    return format;
   }
 
-  void convert(Form &form, OpOperand &use, Type element) {
-    form.operands[use.getOperandNumber()] = {element,
-                                             store.convert(use.get(), element, /*isNarrow=*/true)};
+  void convert(OpFormat &format, OpOperand &use, Type element) {
+    format.operands[use.getOperandNumber()] = {
+        element, store.convert(use.get(), element, /*isNarrow=*/true)};
   }
 
   double magnitudeOf(Value constant) {
@@ -126,15 +126,15 @@ private:
 
   /// Constants that are stored small already, or that f16 cannot hold, stay as they are. So do
   /// those of a hybrid op, whose kernels take no bias from another op.
-  Form halved(tfl::Operator op) {
-    Form form = unchanged(op);
+  OpFormat halved(tfl::Operator op) {
+    OpFormat format = unchanged(op);
     for (OpOperand &use : op->getOpOperands())
       if (Value operand = use.get();
           isFloat32(operand) && store.floats(operand) && tfl::isSource(operand.getDefiningOp()) &&
           !tfl::describeTensor(operand).sparsity && tfl::elementCount(operand) > 0 &&
           fitsHalf(operand) && !tfl::isHybrid(op))
-        convert(form, use, Float16Type::get(op.getContext()));
-    return form;
+        convert(format, use, Float16Type::get(op.getContext()));
+    return format;
   }
 
   /// Empty unless all of them are worth quantizing.
@@ -161,48 +161,48 @@ private:
     return llvm::all_of(uses, isWorthIt) ? uses : SmallVector<OpOperand *>();
   }
 
-  Form roundWeights(tfl::Operator op, ArrayRef<OpOperand *> weights, bool isPerAxis) {
-    Form form = unchanged(op);
+  OpFormat roundWeights(tfl::Operator op, ArrayRef<OpOperand *> weights, bool isPerAxis) {
+    OpFormat format = unchanged(op);
     int axis = op.getQuantizationSpec().weightAxis;
     for (OpOperand *use : weights) {
       bool hasAxis =
           isPerAxis && axis >= 0 && std::cmp_less(axis, store.floats(use->get())->shape.size());
-      convert(form, *use,
+      convert(format, *use,
               weightTypeOf(use->get(), hasAxis ? std::optional<size_t>(axis) : std::nullopt, {},
                            options.usesFloatScales, store));
     }
-    return form;
+    return format;
   }
 
   /// The kernel reads the integers itself. Its bias must be a plain constant.
-  Form hybrid(tfl::Operator op, ArrayRef<OpOperand *> weights, bool isPerAxis) {
-    Form form = roundWeights(op, weights, isPerAxis);
+  OpFormat hybrid(tfl::Operator op, ArrayRef<OpOperand *> weights, bool isPerAxis) {
+    OpFormat format = roundWeights(op, weights, isPerAxis);
     for (OpOperand &use : op->getOpOperands())
       if (op.getFacts().operandRole(use.getOperandNumber()) == tfl::Role::Bias &&
           isFloat32(use.get()) && store.floats(use.get()) &&
           !tfl::isSource(use.get().getDefiningOp()))
-        convert(form, use, Float32Type::get(op.getContext()));
+        convert(format, use, Float32Type::get(op.getContext()));
     constexpr StringLiteral kAsymmetric = "asymmetric_quantize_inputs";
     if (llvm::is_contained(op->getName().getAttributeNames(), kAsymmetric))
-      form.options.emplace_back(kAsymmetric, BoolAttr::get(op.getContext(), true));
-    return form;
+      format.options.emplace_back(kAsymmetric, BoolAttr::get(op.getContext(), true));
+    return format;
   }
 
   /// An op that is past a limit of its hybrid kernel gets a scale for each channel, if that helps.
   /// Otherwise it computes in float, on weights that are expanded as the model loads.
-  Form withIntegerWeights(tfl::Operator op) {
+  OpFormat withIntegerWeights(tfl::Operator op) {
     SmallVector<OpOperand *> weights = weightsOf(op);
     if (!weights.empty() && options.scheme == Scheme::Dynamic &&
         op.getQuantizationSpec().weightsAlone == tfl::WeightsAlone::Direct) {
-      Form form = hybrid(op, weights, options.isPerAxis);
-      std::string limit = form.whyNotRunnable(op);
+      OpFormat format = hybrid(op, weights, options.isPerAxis);
+      std::string limit = format.whyNotRunnable(op);
       if (!limit.empty() && !options.isPerAxis) {
-        form = hybrid(op, weights, /*isPerAxis=*/true);
-        limit = form.whyNotRunnable(op);
+        format = hybrid(op, weights, /*isPerAxis=*/true);
+        limit = format.whyNotRunnable(op);
       }
       if (limit.empty()) {
         direct.insert(op);
-        return form;
+        return format;
       }
       ++expandedByLimit[limit];
     }

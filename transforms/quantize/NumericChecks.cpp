@@ -13,7 +13,7 @@ static StringAttr nameAfter(Value tensor, StringRef suffix) {
   return StringAttr::get(tensor.getContext(), tfl::tensorName(tensor) + suffix);
 }
 
-NumericChecks::NumericChecks(ModuleOp module, const Forms &forms, NumericVerify mode) {
+NumericChecks::NumericChecks(ModuleOp module, const OpFormats &formats, NumericVerify mode) {
   if (mode == NumericVerify::Off)
     return;
   SmallVector<tfl::Operator> ops;
@@ -23,7 +23,7 @@ NumericChecks::NumericChecks(ModuleOp module, const Forms &forms, NumericVerify 
     // An op with effects cannot run twice, so the float copy takes its one result.
     bool followsCopy =
         llvm::any_of(op->getOperands(), [&](Value v) { return shadows.contains(v); });
-    if ((!forms.contains(op) && !followsCopy) || !isMemoryEffectFree(op))
+    if ((!formats.contains(op) && !followsCopy) || !isMemoryEffectFree(op))
       continue;
     OpBuilder builder(op);
     Operation *copy = builder.clone(*op, shadows);
@@ -32,7 +32,7 @@ NumericChecks::NumericChecks(ModuleOp module, const Forms &forms, NumericVerify 
       tfl::rename(own, nameAfter(result, "/reference"));
     if (mode == NumericVerify::Layer)
       shadows.clear();
-    if (forms.contains(op))
+    if (formats.contains(op))
       copies.emplace_back(op, copy);
   }
 }

@@ -1,14 +1,14 @@
 // NumericVerify ops, by which the stock runtime compares quantized results with float ones.
 #pragma once
 
-#include "transforms/quantize/Fuse.h"
+#include "transforms/quantize/ApplyFormats.h"
 
 namespace tac::quantize {
 
 class NumericChecks {
 public:
   /// Adds the float copies. The ops must still be float.
-  NumericChecks(mlir::ModuleOp module, const Forms &forms, NumericVerify mode);
+  NumericChecks(mlir::ModuleOp module, const OpFormats &formats, NumericVerify mode);
   /// Adds the comparisons, once the ops are quantized.
   void connect();
 

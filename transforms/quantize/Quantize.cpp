@@ -5,7 +5,7 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
-#include "transforms/quantize/Fuse.h"
+#include "transforms/quantize/ApplyFormats.h"
 #include "transforms/quantize/SchemeCheck.h"
 #include "transforms/quantize/SecondRounding.h"
 #include "transforms/rewrites/BuiltIns.h"
@@ -177,18 +177,18 @@ LogicalResult quantizeModel(ModuleOp module, const Options &options,
   Names released = releaseOtherSign(module, options);
   reportUnreached(module);
   Scales scales = Scales::propagate(module, options, store, std::move(given));
-  Forms forms = formsOfAll(module, scales, options, store);
+  OpFormats formats = quantizedFormatsOf(module, scales, options, store);
   if (scales.types.empty() && llvm::is_contained(llvm::make_second_range(scales.reasons), kNoRange))
     return emitError(UnknownLoc::get(module.getContext()),
                      "no range is known for any float tensor; run tac-runtime calibrate MODEL "
                      "DATA.npz -o FILE, and pass --calibration=FILE");
-  if (failed(checkSecondRounding(module, forms, options, store)))
+  if (failed(checkSecondRounding(module, formats, options, store)))
     return failure();
-  reportFloatOps(module, scales, forms.size());
+  reportFloatOps(module, scales, formats.size());
   if (options.interface && tfl::hasMetadata(module, "TFLITE_METADATA"))
     emitWarning(UnknownLoc::get(module.getContext()),
                 "its TFLITE_METADATA is kept, and still describes the former inputs and outputs");
-  if (failed(fuse(module, forms, scales, options)))
+  if (failed(applyFormats(module, formats, scales, options)))
     return failure();
   restoreNames(module, std::move(released));
   return success();

@@ -7,8 +7,8 @@
 #include "support/Text.h"
 #include "transforms/quantize/BatchReductions.h"
 #include "transforms/quantize/Conversions.h"
-#include "transforms/quantize/Hazards.h"
 #include "transforms/quantize/LoopControl.h"
+#include "transforms/quantize/RangeChecks.h"
 
 #include "llvm/Support/Format.h"
 

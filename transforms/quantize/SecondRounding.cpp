@@ -50,14 +50,15 @@ Powers powersOf(const quantization::FloatConstant &weights, size_t axis, Type el
 }
 
 /// The most power that one channel can show, in the units of `Powers`.
-double ceilingOf(tfl::Operator op, const Form &form, std::vector<double> signal) {
+double ceilingOf(tfl::Operator op, const OpFormat &format, std::vector<double> signal) {
   // Fitted to the public 8-bit models.
   constexpr double kShareOfRange = 0.4;
   size_t position =
       llvm::find(op.getFacts().operandRoles, tfl::Role::Data) - op.getFacts().operandRoles.begin();
-  if (form.results.front() && position < form.operands.size() && form.operands[position].element) {
-    double ratio = tfl::affineOf(form.results.front()).scales.front() /
-                   tfl::affineOf(form.operands[position].element).scales.front();
+  if (format.results.front() && position < format.operands.size() &&
+      format.operands[position].element) {
+    double ratio = tfl::affineOf(format.results.front()).scales.front() /
+                   tfl::affineOf(format.operands[position].element).scales.front();
     return kShareOfRange * ratio * ratio;
   }
   // Float data has no range, so a typical channel sets the measure.
@@ -85,9 +86,10 @@ bool hasAttentionOrLayerNorm(ModuleOp module) {
 
 } // namespace
 
-double secondRoundingNoise(tfl::Operator op, const Form &form, quantization::WeightStore &store) {
+double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
+                           quantization::WeightStore &store) {
   double total = 0;
-  for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), form.operands)) {
+  for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), format.operands)) {
     if (op.getFacts().operandRole(use.getOperandNumber()) != tfl::Role::Weights || !own.values ||
         tfl::affineOf(own.element).scales.empty())
       continue;
@@ -98,7 +100,7 @@ double secondRoundingNoise(tfl::Operator op, const Form &form, quantization::Wei
       continue;
     size_t axis = std::min<size_t>(op.getQuantizationSpec().weightAxis, weights.shape.size() - 1);
     Powers powers = powersOf(weights, axis, own.element);
-    double ceiling = ceilingOf(op, form, powers.signal);
+    double ceiling = ceilingOf(op, format, powers.signal);
     auto sum = [&](ArrayRef<double> channels) {
       return llvm::sum_of(
           llvm::map_range(channels, [&](double x) { return std::min(x, ceiling); }));
@@ -113,14 +115,14 @@ bool ruinsAlone(double noise, const Options &options) {
   return decibelsOf(noise) < options.minSnrDb.value_or(kRuinedDb);
 }
 
-LogicalResult checkSecondRounding(ModuleOp module, const Forms &forms, const Options &options,
+LogicalResult checkSecondRounding(ModuleOp module, const OpFormats &formats, const Options &options,
                                   quantization::WeightStore &store) {
   constexpr size_t kMostNamed = 3;
   if (options.minSnrDb == -INFINITY)
     return success();
   SmallVector<std::pair<double, Operation *>, 0> layers;
-  for (const auto &[op, form] : forms)
-    if (double noise = secondRoundingNoise(cast<tfl::Operator>(op), form, store); noise > 0)
+  for (const auto &[op, format] : formats)
+    if (double noise = secondRoundingNoise(cast<tfl::Operator>(op), format, store); noise > 0)
       layers.emplace_back(noise, op);
   Location nowhere = UnknownLoc::get(module.getContext());
   if (layers.empty()) {

@@ -2,19 +2,20 @@
 // between int8 and uint8.
 #pragma once
 
-#include "transforms/quantize/Fuse.h"
+#include "transforms/quantize/ApplyFormats.h"
 
 namespace tac::quantize {
 
 /// The power of the noise that the op's new weights add to its result, over that of the result.
 /// Zero unless the form rounds its weights a second time.
-double secondRoundingNoise(tfl::Operator op, const Form &form, quantization::WeightStore &store);
+double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
+                           quantization::WeightStore &store);
 
 /// Whether so much noise from one layer is past the floor on its own.
 bool ruinsAlone(double noise, const Options &options);
 
 /// Reports the layers that the forms would damage most, if all together would ruin the model.
-mlir::LogicalResult checkSecondRounding(mlir::ModuleOp module, const Forms &forms,
+mlir::LogicalResult checkSecondRounding(mlir::ModuleOp module, const OpFormats &formats,
                                         const Options &options, quantization::WeightStore &store);
 
 } // namespace tac::quantize

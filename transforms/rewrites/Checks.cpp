@@ -130,7 +130,7 @@ bool fixesSizes(tfl::Operator added, tfl::Operator old, const tfl::Resizing &res
   if (kind == "transpose_conv" || kind == "conv_3d_transpose")
     return tfl::isConstant(added->getOperand(0));
   // LiteRT does not resize the result of a `slice` or a `topk_v2` if its type is static.
-  if (added->hasTrait<tfl::trait::SizedLateWhenOpen>() && changes(added->getResult(0)))
+  if (added->hasTrait<tfl::trait::SizedLateWhenDynamic>() && changes(added->getResult(0)))
     return cast<TensorType>(added->getResult(0).getType()).hasStaticShape();
   bool mayFix = kind == "reshape" || ((kind == "slice" || kind == "broadcast_to") &&
                                       llvm::any_of(old->getResults(), changes));

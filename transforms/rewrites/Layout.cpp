@@ -91,7 +91,7 @@ static LogicalResult join(tfl::Operator op, Restatement &out, size_t leastRank) 
       shape.emplace_back();
     whole = viewAlong(shape, *axis, leastRank);
     parts.push_back(out.inShape(operand, whole.first));
-    length = {length.stored + shape[*axis].stored, length.isOpen || shape[*axis].isOpen,
+    length = {length.stored + shape[*axis].stored, length.isDynamic || shape[*axis].isDynamic,
               packs ? shape[*axis].symbol : out.shapeOf(result)[*axis].symbol};
   }
   auto &[shape, along] = whole;

@@ -23,7 +23,8 @@ static tfl::SizeSymbols symbolsOf(const Shape &shape) {
 }
 
 static bool haveSameCount(const Shape &a, const Shape &b) {
-  return productOf(a).stored == productOf(b).stored && productOf(a).isOpen == productOf(b).isOpen;
+  return productOf(a).stored == productOf(b).stored &&
+         productOf(a).isDynamic == productOf(b).isDynamic;
 }
 
 static SmallVector<int64_t, 6> storedSizes(const Shape &shape) {
@@ -68,10 +69,11 @@ Location Restatement::nextLocation() {
 
 void Restatement::setShape(Value tensor, const Shape &shape, Type element) {
   tensor.setType(RankedTensorType::get(
-      llvm::map_to_vector(shape, [](Size s) { return s.isOpen ? ShapedType::kDynamic : s.stored; }),
+      llvm::map_to_vector(shape,
+                          [](Size s) { return s.isDynamic ? ShapedType::kDynamic : s.stored; }),
       element));
   tfl::TensorFacts facts;
-  if (llvm::any_of(shape, [](Size size) { return size.isOpen && size.stored != 1; }))
+  if (llvm::any_of(shape, [](Size size) { return size.isDynamic && size.stored != 1; }))
     facts.shape = builder.getDenseI32ArrayAttr(SmallVector<int32_t>(ArrayRef(storedSizes(shape))));
   if (cast<OpResult>(tensor).getResultNumber() > 0)
     if (auto named = dyn_cast<NameLoc>(nextLocation()))
@@ -161,7 +163,7 @@ Value Restatement::constantInShape(Value constant, const Shape &shape) {
 
 Value Restatement::shapeOperand(Value tensor, const Shape &shape, std::optional<size_t> anySize) {
   auto sizes = llvm::map_to_vector(shape, [](Size s) { return s.canChange() ? -1 : s.stored; });
-  spoilIf(llvm::count_if(shape, std::mem_fn(&Size::isOpen)) > 1 ||
+  spoilIf(llvm::count_if(shape, std::mem_fn(&Size::isDynamic)) > 1 ||
               !haveSameCount(shape, shapeOf(tensor)) ||
               tfl::granularityOf(tensor) > tfl::Granularity::PerTensor,
           kMisfit);
@@ -222,15 +224,15 @@ void Restatement::replace(Value oldResult, Value value) {
     spoilIf(getElementTypeOrSelf(oldResult) != getElementTypeOrSelf(value), kMisfit);
     return replacements.map(oldResult, value);
   }
-  // A result's type may leave more sizes open than its operands' do, or fewer.
+  // A result's type may have more dynamic dimensions than its operands' do, or fewer.
   Shape shape = shapeOf(oldResult);
   Shape given = shapeOf(value);
-  bool areBothOpen = productOf(shape).isOpen && productOf(given).isOpen;
-  bool fits = areBothOpen ? tac::shapeOf(oldResult) == tac::shapeOf(value)
-                          : storedSizes(shape) == storedSizes(given);
+  bool areBothDynamic = productOf(shape).isDynamic && productOf(given).isDynamic;
+  bool fits = areBothDynamic ? tac::shapeOf(oldResult) == tac::shapeOf(value)
+                             : storedSizes(shape) == storedSizes(given);
   if (!fits || (tracking == SizeTracking::Stated && symbolsOf(shape) != symbolsOf(given))) {
-    if (!productOf(given).isOpen)
-      llvm::for_each(shape, [](Size &size) { size.isOpen = false; });
+    if (!productOf(given).isDynamic)
+      llvm::for_each(shape, [](Size &size) { size.isDynamic = false; });
     value = reshape(value, shape);
   } else if (tracking != SizeTracking::Stated) {
     spoilIf(!changesAlike(oldResult, value, inner.resizing), kReliesOnSize);
@@ -253,7 +255,7 @@ LogicalResult Restatement::finishOp() {
   // Delegates, and buffers that an application supplies, cannot serve a tensor that is sized late.
   size_t position = ends.size() - 1;
   if (!tfl::isSizedLate(old[position]) && llvm::any_of(newOps(position), tfl::isSizedLate))
-    return decline("LiteRT would size a slice or topk_v2 of an open tensor only as it runs");
+    return decline("LiteRT would size a slice or topk_v2 of a dynamic tensor only as it runs");
   for (tfl::Operator added : newOps(position)) {
     if (std::string reason = newKernelFault(added, old[position]); !reason.empty())
       return decline(("for a new " + added.getBuiltinName() + ", " + reason).str());

@@ -9,18 +9,18 @@ struct Size {
   /// As the file stores it.
   int64_t stored = 1;
   /// Whether the type states it as dynamic.
-  bool isOpen = false;
+  bool isDynamic = false;
   /// How it changes when an input is resized. `Restatement::shapeOf` fills this in.
   tfl::SizeSymbol symbol = tfl::kFixedSize;
 
   /// If so, `stored` must not be written into an option or a constant.
-  bool canChange() const { return isOpen || symbol != tfl::kFixedSize; }
+  bool canChange() const { return isDynamic || symbol != tfl::kFixedSize; }
   bool operator==(const Size &) const = default;
 };
 using Shape = llvm::SmallVector<Size, 6>;
 
 inline Size operator*(Size a, Size b) {
-  return {a.stored * b.stored, a.isOpen || b.isOpen, a.symbol * b.symbol};
+  return {a.stored * b.stored, a.isDynamic || b.isDynamic, a.symbol * b.symbol};
 }
 Size productOf(llvm::ArrayRef<Size> sizes);
 

@@ -62,8 +62,8 @@ Boxes ofSlice(tfl::Operator op, Restatement &out) {
     return std::nullopt;
   for (auto [span, begin, size, given] : llvm::zip_equal(box, *begins, *sizes, result)) {
     span.begin = begin;
-    span.taken =
-        size == -1 ? Size{span.whole.stored - begin, span.whole.isOpen, given.symbol} : Size{size};
+    span.taken = size == -1 ? Size{span.whole.stored - begin, span.whole.isDynamic, given.symbol}
+                            : Size{size};
   }
   return {{box}};
 }
@@ -154,12 +154,12 @@ Value addSlice(Value whole, const Box &box, Restatement &out) {
 
 Value addStridedSlice(Value whole, const Box &box, Restatement &out) {
   SmallVector<int64_t> ends;
-  int64_t openEnds = 0;
+  int64_t dynamicEnds = 0;
   for (auto [axis, span] : llvm::enumerate(box)) {
     ends.push_back(span.begin + span.taken.stored);
-    openEnds |= static_cast<int64_t>(span.taken.canChange()) << axis;
+    dynamicEnds |= static_cast<int64_t>(span.taken.canChange()) << axis;
   }
-  SmallVector<NamedAttribute> masks = {out.option("end_mask", openEnds)};
+  SmallVector<NamedAttribute> masks = {out.option("end_mask", dynamicEnds)};
   for (StringRef key : {"begin_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"})
     masks.push_back(out.option(key, 0));
   return out.add("strided_slice",
@@ -171,11 +171,11 @@ Value addStridedSlice(Value whole, const Box &box, Restatement &out) {
 /// LiteRT's `slice` does not resize a result of static type, and sizes any other result only as it
 /// runs if the input is dynamic. A `strided_slice` has neither fault.
 bool needsStridedSlice(tfl::Operator op, Value input, const Box &box) {
-  bool isInputOpen = productOf(shapeOf(input)).isOpen;
+  bool isInputDynamic = productOf(shapeOf(input)).isDynamic;
   if (op.getBuiltinName() == "slice" &&
-      (isInputOpen || !productOf(shapeOf(op->getResult(0))).isOpen))
+      (isInputDynamic || !productOf(shapeOf(op->getResult(0))).isDynamic))
     return false;
-  return isInputOpen || llvm::any_of(takenBy(box), std::mem_fn(&Size::canChange));
+  return isInputDynamic || llvm::any_of(takenBy(box), std::mem_fn(&Size::canChange));
 }
 
 } // namespace

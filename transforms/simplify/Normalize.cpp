@@ -1,6 +1,6 @@
+#include "transforms/simplify/NumericVerify.h"
 #include "transforms/simplify/Passes.h"
 #include "transforms/simplify/RegionsToFunctions.h"
-#include "transforms/simplify/NumericVerify.h"
 
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
@@ -89,7 +89,7 @@ void respellNumericVerify(tfl::NumericVerifyOp op) {
   OpBuilder builder(op);
   replaceKeepingAttributes(
       op, createNumericVerify(builder, op.getLoc(), op.getType(), op->getOperands(),
-                                        op.getTolerance().convertToFloat(), op.getLogIfFailed()));
+                              op.getTolerance().convertToFloat(), op.getLogIfFailed()));
 }
 
 void gatherIntermediates(Operation *op) {

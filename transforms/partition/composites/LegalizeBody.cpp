@@ -95,7 +95,7 @@ private:
       return false;
     OwningOpRef<Operation *> shorter = op->clone();
     dropLastOperand(*shorter);
-    return !analyses.judge.whyNot(cast<tfl::Operator>(*shorter), device);
+    return !analyses.legalizer.whyNot(cast<tfl::Operator>(*shorter), device);
   }
 
   static Operation *fillOperands(Operation *op) {
@@ -113,7 +113,7 @@ private:
 
   auto deviceAccepts() const {
     return [this](tfl::Operator op) {
-      return !analyses.judge.whyNot(op, device) && !analyses.judge.isRuledOut(op, device);
+      return !analyses.legalizer.whyNot(op, device) && !analyses.legalizer.isRuledOut(op, device);
     };
   }
 

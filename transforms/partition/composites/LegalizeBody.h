@@ -6,7 +6,7 @@
 #pragma once
 
 #include "transforms/partition/Outliner.h"
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 #include "dialect/Resizing.h"
 
@@ -15,9 +15,9 @@ namespace tac {
 /// What is known of a module before any of its partitions is changed.
 struct ModuleAnalyses {
   ModuleAnalyses(const PlacementSettings &settings, const tfl::Subgraphs &subgraphs)
-      : judge(settings, &subgraphs), resizing(subgraphs) {}
+      : legalizer(settings, &subgraphs), resizing(subgraphs) {}
 
-  Judge judge;
+  Legalizer legalizer;
   tfl::Resizing resizing;
 };
 

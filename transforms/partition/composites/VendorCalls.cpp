@@ -1,7 +1,7 @@
 #include "transforms/partition/composites/VendorCalls.h"
 
+#include "transforms/partition/composites/CompositeLegality.h"
 #include "transforms/partition/composites/Copies.h"
-#include "transforms/partition/composites/Hazards.h"
 #include "transforms/partition/composites/LegalizeBody.h"
 #include "transforms/partition/composites/VendorCompatibility.h"
 
@@ -133,8 +133,9 @@ private:
   /// In a function with state it is always wrapped: a delegate that took it could reorder the calls
   /// around it.
   bool mustStayOutside(tfl::Operator op) const {
-    return isa<tfl::CustomOp>(op) && (!hazardOf(op, analyses.judge, subgraphs).empty() ||
-                                      whyNotLegalizable({op}, deviceIndexOf(op), analyses));
+    return isa<tfl::CustomOp>(op) &&
+           (!whyIllegalInComposite(op, analyses.legalizer, subgraphs).empty() ||
+            whyNotLegalizable({op}, deviceIndexOf(op), analyses));
   }
 
   bool isOutside(Operation *op) const { return isa<func::ReturnOp>(op) || outside.contains(op); }
@@ -167,17 +168,17 @@ private:
   SmallVector<Cluster, 0> runsIn(func::FuncOp function) const {
     SmallVector<Cluster, 0> runs;
     for (const Cluster &partition : runsOf(function.front())) {
-      bool isOpen = false;
+      bool isDynamic = false;
       for (Operation *op : partition) {
-        isOpen &= !outside.contains(op);
+        isDynamic &= !outside.contains(op);
         if (outside.contains(op) ||
             (isa<tfl::HandleOp>(op) &&
              llvm::none_of(op->getUsers(), [&](Operation *user) { return isOutside(user); })))
           continue;
-        if (!isOpen || isOnNpu(op) != isOnNpu(runs.back().back()))
+        if (!isDynamic || isOnNpu(op) != isOnNpu(runs.back().back()))
           runs.emplace_back();
         runs.back().push_back(op);
-        isOpen = true;
+        isDynamic = true;
       }
     }
     return runs;

@@ -6,7 +6,7 @@
 // two, or the model is refused.
 #pragma once
 
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 namespace tac {
 

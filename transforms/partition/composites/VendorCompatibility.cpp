@@ -1,7 +1,7 @@
 #include "transforms/partition/composites/VendorCompatibility.h"
 
+#include "transforms/partition/composites/CompositeLegality.h"
 #include "transforms/partition/composites/Copies.h"
-#include "transforms/partition/composites/Hazards.h"
 #include "transforms/partition/composites/LegalizeBody.h"
 #include "transforms/partition/composites/VendorCalls.h"
 

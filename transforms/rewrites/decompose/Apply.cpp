@@ -5,7 +5,7 @@
 #include "dialect/TensorFacts.h"
 #include "support/Error.h"
 #include "support/Text.h"
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 #include "transforms/placement/Trial.h"
 
 using namespace mlir;
@@ -118,14 +118,13 @@ llvm::Error force(ModuleOp module, ArrayRef<const Rewrite *> rewrites, StringRef
 }
 
 bool hasChoicesForComposites(ModuleOp module, const PlacementSettings &settings) {
-  return llvm::any_of(settings.rewrites, [&](ArrayRef<RewriteChoice> choices) {
+  return llvm::any_of(settings.rewrites, [&](ArrayRef<EnabledRewrite> choices) {
     return llvm::any_of(choices,
-                        [&](RewriteChoice c) { return isForCompositeIn(module, *c.rewrite); });
+                        [&](EnabledRewrite c) { return isForCompositeIn(module, *c.rewrite); });
   });
 }
 
-void chooseForComposites(ModuleOp module,
-                         const SharedSettings &settings) {
+void chooseForComposites(ModuleOp module, const SharedSettings &settings) {
   for (auto [device, choices] : llvm::enumerate(settings->rewrites))
     for (auto [rewrite, use] : choices) {
       if (!isForCompositeIn(module, *rewrite))
@@ -134,9 +133,9 @@ void chooseForComposites(ModuleOp module,
         FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(target);
         if (failed(subgraphs))
           return false;
-        Judge judge(*settings, &*subgraphs);
+        Legalizer legalizer(*settings, &*subgraphs);
         return restateAll(target, *rewrite, [&](ArrayRef<tfl::Operator> ops) {
-          return judge.restateFor(static_cast<int>(device), *rewrite, ops);
+          return legalizer.rewriteForDevice(static_cast<int>(device), *rewrite, ops);
         });
       };
       OwningOpRef<ModuleOp> changed = module.clone();

@@ -13,8 +13,7 @@ llvm::Error force(mlir::ModuleOp module, llvm::ArrayRef<const Rewrite *> rewrite
 /// Replacing a composite also takes its body out of the model, which no choice of one op can say.
 /// So each device's decomposition of a composite is tried by planning the model with it, and is
 /// kept if that plan is cheaper.
-void chooseForComposites(mlir::ModuleOp module,
-                         const SharedSettings &settings);
+void chooseForComposites(mlir::ModuleOp module, const SharedSettings &settings);
 
 bool hasChoicesForComposites(mlir::ModuleOp module, const PlacementSettings &settings);
 

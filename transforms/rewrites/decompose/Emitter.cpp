@@ -33,8 +33,8 @@ std::string describe(Attribute value) {
 }
 
 LogicalResult Emitter::halt(const Twine &message, bool isError) {
-  if (!stop)
-    stop = {place, message.str(), isError};
+  if (!failureReason)
+    failureReason = {place, message.str(), isError};
   return failure();
 }
 
@@ -181,11 +181,11 @@ LogicalResult Emitter::check(tfl::Operator op) {
   });
   if (!op.getFacts().resultShapes.empty() && !llvm::all_equal(data))
     return fail(formatv("{0} cannot mix the types of {1}", name, describeAll(op->getOperands())));
-  if (std::string fault = stop ? "" : quantization::scaleFaultOf(op); !fault.empty())
+  if (std::string fault = failureReason ? "" : quantization::scaleFaultOf(op); !fault.empty())
     return fail(
         formatv("no kernel computes this {0}, as {1}; give its constants a type, or it a {2}", name,
                 fault, decomp::kResultType));
-  return failure(stop.has_value());
+  return failure(failureReason.has_value());
 }
 
 FailureOr<ValueRange> Emitter::builtin(StringRef name, ValueRange operands, NamedAttrList options) {
@@ -289,8 +289,8 @@ Value Emitter::constant(Attribute values, Type element, Attribute shape, bool pi
     FailureOr<Shape> wanted = shapeFrom(shape);
     if (failed(wanted))
       return nullptr;
-    if (llvm::any_of(*wanted, [](Size size) { return size.isOpen; }))
-      return refuse("a constant cannot have the open size in " + describe(shape) +
+    if (llvm::any_of(*wanted, [](Size size) { return size.isDynamic; }))
+      return refuse("a constant cannot have the dynamic dimension in " + describe(shape) +
                     "; let it broadcast");
     sizes = llvm::map_to_vector(*wanted, [](Size size) { return size.stored; });
     double count = llvm::product_of(sizes, 1.0);
@@ -327,7 +327,7 @@ LogicalResult Emitter::replaceResults(ArrayRef<Attribute> refs) {
   if (refs.size() != old->getNumResults())
     return fail(
         formatv("it gives {0} results, and the op has {1}", refs.size(), old->getNumResults()));
-  auto isOpen = [](Value tensor) {
+  auto isDynamic = [](Value tensor) {
     auto type = dyn_cast<TensorType>(tensor.getType());
     return type && !type.hasStaticShape();
   };
@@ -340,8 +340,8 @@ LogicalResult Emitter::replaceResults(ArrayRef<Attribute> refs) {
         failed(verifyCompatibleShape(value.getType(), result.getType())))
       return fail(formatv("it gives {0} for result {1}, where the op has {2}", value.getType(),
                           result.getResultNumber(), result.getType()));
-    if (isOpen(result) && !isOpen(value) && llvm::any_of(old->getOperands(), isOpen))
-      return fail(formatv("it fixes the open size of {0} as {1}; use -1 for that size",
+    if (isDynamic(result) && !isDynamic(value) && llvm::any_of(old->getOperands(), isDynamic))
+      return fail(formatv("it fixes the dynamic dimension of {0} as {1}; use -1 for that size",
                           result.getType(), value.getType()));
     // A result needs a tensor of its own, which an op writes.
     if (!taken.insert(value).second || tfl::isConstant(value))

@@ -6,7 +6,7 @@
 namespace tac::decompose {
 
 /// Why an expansion stopped.
-struct Stop {
+struct ExpansionFailure {
   mlir::Location place;
   std::string message;
   /// Whether the function is at fault. Otherwise it is only not for this op.
@@ -43,7 +43,7 @@ public:
   Restatement &out;
   /// In the function's file.
   mlir::Location place;
-  std::optional<Stop> stop;
+  std::optional<ExpansionFailure> failureReason;
 
 private:
   mlir::LogicalResult halt(const llvm::Twine &message, bool isError);

@@ -5,8 +5,8 @@
 #include "support/MlirText.h"
 #include "support/Text.h"
 #include "targets/OpScope.h"
-#include "transforms/rewrites/decompose/Expander.h"
 #include "transforms/rewrites/Checks.h"
+#include "transforms/rewrites/decompose/Expander.h"
 
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
@@ -100,11 +100,12 @@ llvm::Expected<Rewrite> rewriteOf(decomp::FuncOp function, std::shared_ptr<void>
     Emitter emitter(op, out);
     if (succeeded(expand(own, emitter)))
       return success();
-    const Stop &stop = *emitter.stop;
-    if (stop.isError && !isTolerant)
-      emitError(stop.place) << stop.message << " (in @" << own.getSymName() << ", for the "
-                            << tfl::displayKind(op) << " " << quote(tfl::opName(op)) << ")";
-    return out.decline(at(stop.place, stop.message));
+    const ExpansionFailure &failureReason = *emitter.failureReason;
+    if (failureReason.isError && !isTolerant)
+      emitError(failureReason.place)
+          << failureReason.message << " (in @" << own.getSymName() << ", for the "
+          << tfl::displayKind(op) << " " << quote(tfl::opName(op)) << ")";
+    return out.decline(at(failureReason.place, failureReason.message));
   };
   return rewrite;
 }

@@ -26,7 +26,7 @@ Attribute ResizableValues::stored(Attribute value) {
 Attribute ResizableValues::markSizes(Value tensor, ArrayAttr sizes) const {
   SmallVector<Attribute> items(sizes.getValue());
   for (auto [item, size] : llvm::zip_equal(items, emitter.out.shapeOf(tensor)))
-    if (size.canChange() && !size.isOpen)
+    if (size.canChange() && !size.isDynamic)
       item = mark(item);
   return ArrayAttr::get(sizes.getContext(), items);
 }

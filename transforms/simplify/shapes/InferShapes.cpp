@@ -40,7 +40,7 @@ tfl::Datum evaluateRule(tfl::Operator op, ArrayRef<TensorInfo> operands) {
   Operation *copy = builder.cloneWithoutRegions(*op.getOperation());
   copy->setOperands(standIns);
   return tfl::Expression::ofOds(op.getFacts().resultShapes)
-      .evaluate({cast<tfl::Operator>(copy), nullptr, /*hidesOpenSizes=*/true});
+      .evaluate({cast<tfl::Operator>(copy), nullptr, /*hidesDynamicSizes=*/true});
 }
 
 /// Whether all that the op's rule reads is known, so that it can fail only if the op cannot run.

@@ -1,10 +1,10 @@
-#include "solver/Draft.h"
+#include "solver/IncrementalScore.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 namespace tac::solver {
 
-Draft::Draft(const Problem &problem, const Order &order, Assignment choices)
+IncrementalScore::IncrementalScore(const Problem &problem, const Order &order, Assignment choices)
     : problem(problem), order(order), assignment(std::move(choices)),
       positions(problem.nodes.size()), reads(positions.size()), writes(positions.size()),
       ties(positions.size()), bodies(positions.size()), partners(positions.size()),
@@ -59,7 +59,7 @@ Draft::Draft(const Problem &problem, const Order &order, Assignment choices)
     countEnd(node, 1);
 }
 
-double Draft::breach() const {
+double IncrementalScore::breach() const {
   double sum = breaches;
   for (auto [device, bytes] : llvm::zip_equal(problem.devices, heldBytes))
     if (device.weightBytes && bytes > *device.weightBytes)
@@ -67,17 +67,17 @@ double Draft::breach() const {
   return sum;
 }
 
-bool Draft::meetsConditions(const Choice &own) const {
+bool IncrementalScore::meetsConditions(const Choice &own) const {
   return llvm::all_of(problem.conditionsOf(own),
                       [&](const Condition &c) { return c.holds(choice(c.node)); });
 }
 
-int64_t Draft::degree(int node) const {
+int64_t IncrementalScore::degree(int node) const {
   return static_cast<int64_t>(reads[node].size() + writes[node].size() + ties[node].size() +
                               weights[node].size() + dependents[node].size());
 }
 
-void Draft::set(int node, int choice) {
+void IncrementalScore::set(int node, int choice) {
   if (assignment[node] == choice)
     return;
   count(node, -1);
@@ -86,7 +86,7 @@ void Draft::set(int node, int choice) {
 }
 
 /// Adds or takes back every term that depends on the node's choice.
-void Draft::count(int node, int sign) {
+void IncrementalScore::count(int node, int sign) {
   countEnd(node, sign);
   for (int tensor : writes[node])
     total += sign * movesOf(tensor);
@@ -113,7 +113,7 @@ void Draft::count(int node, int sign) {
 }
 
 /// The terms that the node adds as an op, a reader of tensors and a user of weights.
-void Draft::countEnd(int node, int sign) {
+void IncrementalScore::countEnd(int node, int sign) {
   const Choice &choice = problem.nodes[node].choices[assignment[node]];
   total +=
       static_cast<double>(multiply(choice.cost, problem.runs(problem.nodes[node].sequence))) * sign;
@@ -136,7 +136,7 @@ void Draft::countEnd(int node, int sign) {
       heldBytes[choice.device] += sign * problem.weights[weight].bytes;
 }
 
-double Draft::movesOf(int index) const {
+double IncrementalScore::movesOf(int index) const {
   const Tensor &tensor = problem.tensors[index];
   int source =
       problem.site(tensor, problem.nodes[tensor.producer].choices[assignment[tensor.producer]]);
@@ -148,12 +148,12 @@ double Draft::movesOf(int index) const {
   return sum;
 }
 
-int Draft::deviceBefore(int sequence, int position) const {
+int IncrementalScore::deviceBefore(int sequence, int position) const {
   int node = position > 0 ? order[sequence][position - 1] : problem.sequences[sequence].caller;
   return node == kNone ? kNone : device(node);
 }
 
-void Draft::countStart(int sequence, int position, int sign) {
+void IncrementalScore::countStart(int sequence, int position, int sign) {
   if (position >= static_cast<int>(order[sequence].size()))
     return;
   int own = device(order[sequence][position]);
@@ -168,7 +168,7 @@ void Draft::countStart(int sequence, int position, int sign) {
 }
 
 /// Counts the partitions under their minimum that hold any of these positions.
-void Draft::countSmall(int sequence, int first, int last, int sign) {
+void IncrementalScore::countSmall(int sequence, int first, int last, int sign) {
   const std::vector<int> &nodes = order[sequence];
   int size = static_cast<int>(nodes.size());
   first = std::max(first, 0);

@@ -12,15 +12,14 @@
 namespace tac::study {
 
 /// One model in a context of its own, for one thread at a time. It is loaded on first use.
-class Subject {
+class LoadedModel {
 public:
-  Subject(std::string path, const Options &options) : path(std::move(path)), options(options) {}
+  LoadedModel(std::string path, const Options &options) : path(std::move(path)), options(options) {}
 
   llvm::Expected<mlir::ModuleOp> module();
   llvm::Expected<SharedSettings> settingsFor(const System &system);
   /// Valid until the next call.
-  llvm::Expected<ModelProblem>
-  problemUnder(const SharedSettings &settings);
+  llvm::Expected<ModelProblem> problemUnder(const SharedSettings &settings);
   llvm::Expected<Placement> planUnder(const SharedSettings &settings);
   void unload() { loaded.reset(); }
 
@@ -39,7 +38,7 @@ private:
   std::unique_ptr<Loaded> loaded;
 };
 
-/// Runs steps on all cores. A model's steps share its one subject, unless there are fewer models
+/// Runs steps on all cores. A model's steps share its one loaded, unless there are fewer models
 /// than cores; then each core that helps loads it once more.
 class Workers {
 public:
@@ -48,8 +47,8 @@ public:
 
   llvm::ArrayRef<std::string> models() const { return paths; }
 
-  using Step = llvm::function_ref<void(Subject &, size_t model, size_t step)>;
-  /// With `isLast`, each subject is unloaded after its steps.
+  using Step = llvm::function_ref<void(LoadedModel &, size_t model, size_t step)>;
+  /// With `isLast`, each loaded is unloaded after its steps.
   void run(llvm::function_ref<size_t(size_t model)> stepsOf, Step step, bool isLast);
 
   /// For what steps share.
@@ -62,7 +61,7 @@ private:
   std::vector<std::string> paths;
   unsigned threads = 1;
   /// `copies` for each model.
-  std::vector<std::unique_ptr<Subject>> subjects;
+  std::vector<std::unique_ptr<LoadedModel>> loadedModels;
   size_t copies = 1;
 };
 

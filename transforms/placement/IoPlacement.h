@@ -7,7 +7,7 @@ namespace tac {
 
 /// Whether the residence names this argument or result of an entry function, by its tensor's name
 /// or by its name in a signature.
-bool isNamed(const Residence &residence, llvm::ArrayRef<tfl::Signature> signatures,
+bool isNamed(const IoPlacement &placement, llvm::ArrayRef<tfl::Signature> signatures,
              mlir::func::FuncOp function, unsigned position, bool isInput);
 
 } // namespace tac

@@ -1,4 +1,4 @@
-#include "transforms/quantize/Fuse.h"
+#include "transforms/quantize/ApplyFormats.h"
 
 #include "dialect/Bodies.h"
 #include "dialect/Constants.h"
@@ -20,15 +20,15 @@ namespace {
 
 /// Ops that only move or read elements are worth quantizing next to one that computes, or next to a
 /// tensor that is quantized already.
-void dropIdleOps(Forms &forms, Scales &scales, const Options &options) {
+void dropIdleOps(OpFormats &formats, Scales &scales, const Options &options) {
   llvm::EquivalenceClasses<Operation *> islands;
   SmallVector<Operation *> anchors;
-  for (const auto &[op, form] : forms) {
+  for (const auto &[op, format] : formats) {
     islands.insert(op);
     tfl::ScaleRule rule = ruleOf(cast<tfl::Operator>(op), options);
     bool isAnchor = rule != tfl::ScaleRule::Moves && rule != tfl::ScaleRule::Reads;
-    for (auto [operand, own] : llvm::zip_equal(op->getOperands(), form.operands)) {
-      if (own.element && forms.contains(operand.getDefiningOp()))
+    for (auto [operand, own] : llvm::zip_equal(op->getOperands(), format.operands)) {
+      if (own.element && formats.contains(operand.getDefiningOp()))
         islands.unionSets(op, operand.getDefiningOp());
       isAnchor |= own.element && !own.values && producerOf(operand, "dequantize");
     }
@@ -40,7 +40,7 @@ void dropIdleOps(Forms &forms, Scales &scales, const Options &options) {
   llvm::DenseSet<Operation *> anchored;
   for (Operation *op : anchors)
     anchored.insert(islands.getLeaderValue(op));
-  forms.remove_if([&](const auto &entry) {
+  formats.remove_if([&](const auto &entry) {
     bool isIdle = !anchored.contains(islands.getLeaderValue(entry.first));
     if (isIdle)
       scales.reasons[entry.first] = "it only serves float ops";
@@ -48,15 +48,16 @@ void dropIdleOps(Forms &forms, Scales &scales, const Options &options) {
   });
 }
 
-class Fuser {
+class FormatApplier {
 public:
-  Fuser(ModuleOp module, const Forms &forms, const Scales &scales, const Options &options)
-      : module(module), forms(forms), scales(scales),
+  FormatApplier(ModuleOp module, const OpFormats &formats, const Scales &scales,
+                const Options &options)
+      : module(module), formats(formats), scales(scales),
         checksNumbers(options.numericVerify != NumericVerify::Off) {}
 
-  LogicalResult apply(tfl::Operator op, const Form &form) {
+  LogicalResult apply(tfl::Operator op, const OpFormat &format) {
     OpBuilder builder(op);
-    for (auto [use, operand] : llvm::zip_equal(op->getOpOperands(), form.operands)) {
+    for (auto [use, operand] : llvm::zip_equal(op->getOpOperands(), format.operands)) {
       if (!operand.element)
         continue;
       if (!operand.values) {
@@ -71,12 +72,12 @@ public:
       replaced.push_back(use.get());
       use.set(constant);
     }
-    for (auto [result, element] : llvm::zip_equal(op->getResults(), form.results))
+    for (auto [result, element] : llvm::zip_equal(op->getResults(), format.results))
       if (element && !checksNumbers && isOnlyReadAs(result, element))
         retypeAlone(result, element);
       else if (element)
         Converter::retype(result, element);
-    for (NamedAttribute option : form.options)
+    for (NamedAttribute option : format.options)
       op->setAttr(option.getName(), option.getValue());
     if (op.getBuiltinName() != "custom")
       tfl::updateVersion(op, module);
@@ -184,14 +185,14 @@ private:
   /// Most results are, and then a way back to floats would be made only to be erased.
   bool isOnlyReadAs(Value result, Type element) const {
     return llvm::all_of(result.getUses(), [&](OpOperand &use) {
-      const auto *reader = forms.find(use.getOwner());
-      return reader != forms.end() &&
+      const auto *reader = formats.find(use.getOwner());
+      return reader != formats.end() &&
              reader->second.operands[use.getOperandNumber()].element == element;
     });
   }
 
   ModuleOp module;
-  const Forms &forms;
+  const OpFormats &formats;
   const Scales &scales;
   bool checksNumbers;
   Converter converter;
@@ -204,24 +205,24 @@ private:
 
 } // namespace
 
-Forms formsOfAll(ModuleOp module, Scales &scales, const Options &options,
-                 quantization::WeightStore &store) {
-  Forms forms;
+OpFormats quantizedFormatsOf(ModuleOp module, Scales &scales, const Options &options,
+                             quantization::WeightStore &store) {
+  OpFormats formats;
   module.walk<WalkOrder::PreOrder>([&](tfl::Operator op) {
     if (!scales.mayQuantize(op))
       return;
-    Form form = Form::of(op, scales, options, options.isPerAxis, store);
-    scales.reasons[op] = form.whyNotRunnable(op);
+    OpFormat format = OpFormat::of(op, scales, options, options.isPerAxis, store);
+    scales.reasons[op] = format.whyNotRunnable(op);
     if (scales.mayQuantize(op))
-      forms.insert({op, std::move(form)});
+      formats.insert({op, std::move(format)});
   });
-  dropIdleOps(forms, scales, options);
-  return forms;
+  dropIdleOps(formats, scales, options);
+  return formats;
 }
 
-LogicalResult fuse(ModuleOp module, const Forms &forms, const Scales &scales,
-                   const Options &options) {
-  Fuser fuser(module, forms, scales, options);
+LogicalResult applyFormats(ModuleOp module, const OpFormats &formats, const Scales &scales,
+                           const Options &options) {
+  FormatApplier applier(module, formats, scales, options);
   SmallVector<std::pair<func::FuncOp, SmallVector<Type>>, 1> interfaces;
   if (options.interface) {
     FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
@@ -230,21 +231,21 @@ LogicalResult fuse(ModuleOp module, const Forms &forms, const Scales &scales,
     for (func::FuncOp function : subgraphs->inFileOrder()) {
       if (!subgraphs->isEntry(function) || !subgraphs->callersOf(function).empty())
         continue;
-      FailureOr<SmallVector<Type>> types = fuser.interfaceOf(function, *options.interface);
+      FailureOr<SmallVector<Type>> types = applier.interfaceOf(function, *options.interface);
       if (failed(types))
         return failure();
       interfaces.emplace_back(function, std::move(*types));
     }
   }
 
-  NumericChecks checks(module, forms, options.numericVerify);
-  for (const auto &[op, form] : forms)
-    if (failed(fuser.apply(cast<tfl::Operator>(op), form)))
+  NumericChecks checks(module, formats, options.numericVerify);
+  for (const auto &[op, format] : formats)
+    if (failed(applier.apply(cast<tfl::Operator>(op), format)))
       return failure();
   checks.connect();
   for (const auto &[entry, types] : interfaces)
-    fuser.changeInterface(entry, types);
-  fuser.finish();
+    applier.changeInterface(entry, types);
+  applier.finish();
   return success();
 }
 

@@ -1,4 +1,4 @@
-#include "transforms/quantize/Hazards.h"
+#include "transforms/quantize/RangeChecks.h"
 
 #include "dialect/Constants.h"
 #include "dialect/TensorFacts.h"

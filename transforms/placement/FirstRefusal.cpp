@@ -1,4 +1,4 @@
-#include "transforms/placement/Stops.h"
+#include "transforms/placement/FirstRefusal.h"
 
 #include "dialect/Constants.h"
 #include "dialect/TensorFacts.h"
@@ -9,18 +9,18 @@ using namespace mlir;
 
 namespace tac {
 
-tfl::Operator StopTracker::stopBefore(tfl::Operator op) const {
+tfl::Operator FirstRefusalTracker::stopBefore(tfl::Operator op) const {
   for (Value operand : op->getOperands())
     if (tfl::Operator stop = reached.lookup(operand))
       return stop;
   return nullptr;
 }
 
-bool StopTracker::hasStarted(tfl::Operator op) const {
+bool FirstRefusalTracker::hasStarted(tfl::Operator op) const {
   return llvm::any_of(op->getOperands(), [&](Value tensor) { return reached.contains(tensor); });
 }
 
-std::optional<Refusal> StopTracker::whyStopped(tfl::Operator op) const {
+std::optional<Refusal> FirstRefusalTracker::whyStopped(tfl::Operator op) const {
   tfl::Operator stop = stopBefore(op);
   if (!stop)
     return std::nullopt;
@@ -29,7 +29,7 @@ std::optional<Refusal> StopTracker::whyStopped(tfl::Operator op) const {
                                printable(tfl::displayKind(stop)), quote(tfl::opName(stop)))};
 }
 
-void StopTracker::pass(tfl::Operator op, bool isAccepted) {
+void FirstRefusalTracker::pass(tfl::Operator op, bool isAccepted) {
   if (tfl::expandsConstant(op) || (!hasStarted(op) && !isAccepted))
     return;
   tfl::Operator stop = stopBefore(op);
@@ -37,21 +37,22 @@ void StopTracker::pass(tfl::Operator op, bool isAccepted) {
     reached[result] = stop || isAccepted ? stop : op;
 }
 
-void StopTracker::passUndecided(tfl::Operator op) { pass(op, hasStarted(op)); }
+void FirstRefusalTracker::passUndecided(tfl::Operator op) { pass(op, hasStarted(op)); }
 
-void forEachStoppedOp(func::FuncOp function, int device, const Judge &judge,
+void forEachStoppedOp(func::FuncOp function, int device, const Legalizer &legalizer,
                       const tfl::Subgraphs &subgraphs, const PlacementSettings &settings,
                       function_ref<void(tfl::Operator, const Refusal &)> visit) {
   if (!settings.system.devices[device].target.stopsAtFirstRefusal ||
       isInsideKernel(function, device, subgraphs, settings.system))
     return;
-  StopTracker tracker;
+  FirstRefusalTracker tracker;
   for (tfl::Operator op : function.getOps<tfl::Operator>()) {
     std::optional<Refusal> refusal = tracker.whyStopped(op);
     if (refusal)
       visit(op, *refusal);
-    tracker.pass(op, !refusal && !judge.whyNot(op, device) &&
-                         acceptsAll(device, bodiesRunOn(device, op, subgraphs, settings), judge));
+    tracker.pass(op,
+                 !refusal && !legalizer.whyNot(op, device) &&
+                     acceptsAll(device, bodiesRunOn(device, op, subgraphs, settings), legalizer));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "transforms/placement/Offers.h"
+#include "transforms/placement/RewriteEnumerator.h"
 
 #include "dialect/Constants.h"
 #include "transforms/placement/Preview.h"
@@ -33,7 +33,8 @@ static DenseI32ArrayAttr unreadOperands(tfl::Operator old, const DetachedRewrite
   return positions.empty() ? nullptr : DenseI32ArrayAttr::get(old.getContext(), positions);
 }
 
-std::optional<solver::Cost> OfferFinder::costOf(ArrayRef<tfl::Operator> ops, int device) const {
+std::optional<solver::Cost> RewriteEnumerator::costOf(ArrayRef<tfl::Operator> ops,
+                                                      int device) const {
   solver::Cost sum = 0;
   for (tfl::Operator op : ops) {
     std::optional<double> microseconds =
@@ -45,15 +46,15 @@ std::optional<solver::Cost> OfferFinder::costOf(ArrayRef<tfl::Operator> ops, int
   return sum;
 }
 
-SmallVector<tfl::Offer, 1> OfferFinder::offer(const RewriteChoice &choice,
-                                              ArrayRef<tfl::Operator> ops, int device,
-                                              bool isNeeded) {
-  std::unique_ptr<Restatement> restated = judge.restateFor(device, *choice.rewrite, ops);
+SmallVector<tfl::CostedRewrite, 1> RewriteEnumerator::costRewrite(const EnabledRewrite &choice,
+                                                                  ArrayRef<tfl::Operator> ops,
+                                                                  int device, bool isNeeded) {
+  std::unique_ptr<Restatement> restated = legalizer.rewriteForDevice(device, *choice.rewrite, ops);
   if (!restated || !keepsDataflow(*restated))
     return {};
   DetachedRewrite rewrite(std::move(restated));
   Builder builder(tfl::Operator(ops.front()).getContext());
-  SmallVector<tfl::Offer, 1> offers;
+  SmallVector<tfl::CostedRewrite, 1> costedRewrites;
   solver::Cost total = 0;
   auto unread = llvm::map_to_vector(ops, [&](auto old) { return unreadOperands(old, rewrite); });
   solver::Cost before = costOf(ops, device).value_or(0);
@@ -64,36 +65,37 @@ SmallVector<tfl::Offer, 1> OfferFinder::offer(const RewriteChoice &choice,
     if (!cost)
       return {};
     total = solver::add(total, *cost);
-    offers.push_back({.device = judge.nameOf(device, builder.getContext()),
-                      .rewrite = builder.getStringAttr(choice.rewrite->name),
-                      .ops = builder.getStrArrayAttr(llvm::map_to_vector(newOps, tfl::displayKind)),
-                      .costUs = builder.getF64FloatAttr(toMicroseconds(*cost)),
-                      .unread = unread[position]});
+    costedRewrites.push_back(
+        {.device = legalizer.nameOf(device, builder.getContext()),
+         .rewrite = builder.getStringAttr(choice.rewrite->name),
+         .ops = builder.getStrArrayAttr(llvm::map_to_vector(newOps, tfl::displayKind)),
+         .costUs = builder.getF64FloatAttr(toMicroseconds(*cost)),
+         .unread = unread[position]});
   }
   // No cost model is exact enough to change a model for less than a tenth of an op.
   if (!isNeeded && total >= before - (before / 10))
     return {};
   if (ops.size() > 1) {
     auto group = builder.getDenseI32ArrayAttr({groupCount++, static_cast<int32_t>(ops.size())});
-    llvm::for_each(offers, [&](tfl::Offer &member) { member.group = group; });
+    llvm::for_each(costedRewrites, [&](tfl::CostedRewrite &member) { member.group = group; });
   }
-  return offers;
+  return costedRewrites;
 }
 
-void OfferFinder::find(tfl::Operator op, int device, std::optional<Refusal> &refusal,
-                       SmallVectorImpl<tfl::Offer> &offers) {
+void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal> &refusal,
+                             SmallVectorImpl<tfl::CostedRewrite> &costedRewrites) {
   auto promise = promised.find({op, device});
   bool isGrouped = promise != promised.end();
   if (isGrouped && promise->second.device)
-    offers.push_back(promise->second);
+    costedRewrites.push_back(promise->second);
   // What stays on the host stays as it is written.
   bool mayBeFaster =
       device != settings.system.host && settings.system.devices[device].costs.tellsOpsApart();
   const Rewrite *forced = nullptr;
-  for (const RewriteChoice &choice : settings.rewrites[device]) {
+  for (const EnabledRewrite &choice : settings.rewrites[device]) {
     const Rewrite &rewrite = *choice.rewrite;
     bool isAlways = choice.use == RewriteUse::Always;
-    bool isWorthTrying = refusal ? Judge::mayHelp(rewrite, *refusal) : mayBeFaster || isAlways;
+    bool isWorthTrying = refusal ? Legalizer::mayHelp(rewrite, *refusal) : mayBeFaster || isAlways;
     if (rewrite.group ? isGrouped : !isWorthTrying)
       continue;
     SmallVector<tfl::Operator> ops = rewrite.opsWith(op);
@@ -101,16 +103,16 @@ void OfferFinder::find(tfl::Operator op, int device, std::optional<Refusal> &ref
       continue;
     bool isNeeded =
         isAlways || refusal || llvm::any_of(llvm::drop_begin(ops), [&](tfl::Operator o) {
-          return judge.whyNot(o, device).has_value();
+          return legalizer.whyNot(o, device).has_value();
         });
-    SmallVector<tfl::Offer, 1> found;
+    SmallVector<tfl::CostedRewrite, 1> found;
     if (isNeeded || mayBeFaster)
-      found = offer(choice, ops, device, isNeeded);
+      found = costRewrite(choice, ops, device, isNeeded);
     for (size_t position = 1; position < ops.size(); ++position)
-      promised[{ops[position], device}] = found.empty() ? tfl::Offer() : found[position];
+      promised[{ops[position], device}] = found.empty() ? tfl::CostedRewrite() : found[position];
     if (found.empty())
       continue;
-    offers.push_back(found.front());
+    costedRewrites.push_back(found.front());
     forced = isAlways ? &rewrite : forced;
   }
   if (forced && !refusal)

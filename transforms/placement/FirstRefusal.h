@@ -2,12 +2,12 @@
 // op follows one which it accepts.
 #pragma once
 
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 namespace tac {
 
 /// Follows such a device through the ops of a module, in their order.
-class StopTracker {
+class FirstRefusalTracker {
 public:
   /// None unless a refused op comes before this one.
   std::optional<Refusal> whyStopped(tfl::Operator op) const;
@@ -26,7 +26,7 @@ private:
 };
 
 /// Visits each op of the function that follows a stop of the device, as the ops are written.
-void forEachStoppedOp(mlir::func::FuncOp function, int device, const Judge &judge,
+void forEachStoppedOp(mlir::func::FuncOp function, int device, const Legalizer &legalizer,
                       const tfl::Subgraphs &subgraphs, const PlacementSettings &settings,
                       llvm::function_ref<void(tfl::Operator, const Refusal &)> visit);
 

@@ -5,11 +5,11 @@
 namespace tac {
 
 /// Says whether a device runs an op, as it is written or after a rewrite.
-class Judge {
+class Legalizer {
 public:
   /// Without `subgraphs`, no tensor counts as sized at run time, and no input as resizable. With
   /// them, they must outlive it.
-  Judge(const PlacementSettings &settings, const tfl::Subgraphs *subgraphs);
+  Legalizer(const PlacementSettings &settings, const tfl::Subgraphs *subgraphs);
 
   /// None if the device accepts the op, and the ops that expand its constants.
   /// `subgraph` is for an op that a rewrite only proposes.
@@ -24,11 +24,11 @@ public:
 
   /// The rewrite of `ops`, with any new op that the device refuses restated in turn. Null unless
   /// the device accepts all that results.
-  std::unique_ptr<Restatement> restateFor(int device, const Rewrite &rewrite,
-                                          llvm::ArrayRef<tfl::Operator> ops) const;
+  std::unique_ptr<Restatement> rewriteForDevice(int device, const Rewrite &rewrite,
+                                                llvm::ArrayRef<tfl::Operator> ops) const;
 
   /// Likewise, as if no input could be resized. It is only for advice, and must not be committed.
-  std::unique_ptr<Restatement> restateForFixedSizes(int device, const Rewrite &rewrite,
+  std::unique_ptr<Restatement> rewriteForFixedSizes(int device, const Rewrite &rewrite,
                                                     llvm::ArrayRef<tfl::Operator> ops) const;
 
   /// Rewrites the op in place where the device wants or needs that. True if it accepts the outcome.
@@ -36,7 +36,7 @@ public:
   /// From now on, `legalize` leaves each op its precision.
   void keepTypes() { keepsTypes = true; }
 
-  /// From now on, `restateFor` lets a new op pass if the rule that refuses it looked at its
+  /// From now on, `rewriteForDevice` lets a new op pass if the rule that refuses it looked at its
   /// neighbours. The caller must judge it again in a `Preview`.
   void deferNeighbourRules() { defersNeighbourRules = true; }
 
@@ -57,19 +57,19 @@ public:
 
 private:
   /// The rewrites that are under way, the outermost first, and the subgraph of its ops.
-  struct Trail {
+  struct RewriteStack {
     llvm::SmallVector<const Rewrite *, 4> rewrites;
     mlir::Block *subgraph;
     /// Of the ops that are being restated.
     RewriteContext context;
   };
-  Trail startTrail(int device, tfl::Operator op, const tfl::Resizing &sizes) const;
+  RewriteStack startStack(int device, tfl::Operator op, const tfl::Resizing &sizes) const;
   /// The analysis runs when it is first needed.
   const tfl::Resizing &resizing() const;
-  std::unique_ptr<Restatement> restateFor(int device, llvm::ArrayRef<tfl::Operator> ops,
-                                          const Trail &trail) const;
-  bool legalize(int device, tfl::Operator op, Trail trail) const;
-  bool mayAccept(int device, tfl::Operator op, const Trail &trail) const;
+  std::unique_ptr<Restatement> rewriteForDevice(int device, llvm::ArrayRef<tfl::Operator> ops,
+                                                const RewriteStack &stack) const;
+  bool legalize(int device, tfl::Operator op, RewriteStack stack) const;
+  bool mayAccept(int device, tfl::Operator op, const RewriteStack &stack) const;
 
   const PlacementSettings &settings;
   const tfl::Subgraphs *subgraphs;

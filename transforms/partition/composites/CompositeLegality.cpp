@@ -1,4 +1,4 @@
-#include "transforms/partition/composites/Hazards.h"
+#include "transforms/partition/composites/CompositeLegality.h"
 
 #include "dialect/Constants.h"
 #include "dialect/DynamicSizes.h"
@@ -29,7 +29,8 @@ static bool computesShapes(tfl::Operator op) {
   return computes;
 }
 
-StringRef hazardOf(tfl::Operator op, const Judge &judge, const tfl::Subgraphs &subgraphs) {
+StringRef whyIllegalInComposite(tfl::Operator op, const Legalizer &legalizer,
+                                const tfl::Subgraphs &subgraphs) {
   if (llvm::any_of(op->getOperands(), tfl::isVariable) ||
       llvm::any_of(op->getResults(), tfl::isVariable))
     return "variable tensors, whose state a composite loses between calls";
@@ -38,13 +39,13 @@ StringRef hazardOf(tfl::Operator op, const Judge &judge, const tfl::Subgraphs &s
   // Delegates keep state and control flow in order, but not composites.
   if (isOrderedByState(op))
     return "state or control flow, whose order a delegate would not keep";
-  if (judge.hasRunTimeSizes(op) || computesShapes(op) || tfl::isSizedLate(op))
+  if (legalizer.hasRunTimeSizes(op) || computesShapes(op) || tfl::isSizedLate(op))
     return "shapes that are computed at run time";
   if (readsBlockwiseConstant(op))
     return "weights that are quantized in blocks, whose scales are lost if a composite is inlined";
   for (func::FuncOp body : subgraphs.bodiesOf(op))
     for (tfl::Operator inner : body.getOps<tfl::Operator>())
-      if (StringRef hazard = hazardOf(inner, judge, subgraphs); !hazard.empty())
+      if (StringRef hazard = whyIllegalInComposite(inner, legalizer, subgraphs); !hazard.empty())
         return hazard;
   return "";
 }

@@ -1,4 +1,4 @@
-#include "transforms/quantize/Form.h"
+#include "transforms/quantize/OpFormat.h"
 
 #include "dialect/Constants.h"
 #include "dialect/KernelLimits.h"
@@ -63,8 +63,9 @@ namespace {
 /// The weights and the bias of a convolution or the like.
 class Layer {
 public:
-  Layer(tfl::Operator op, const Options &options, quantization::WeightStore &store, Form &form)
-      : options(options), store(store), form(form), context(op.getContext()),
+  Layer(tfl::Operator op, const Options &options, quantization::WeightStore &store,
+        OpFormat &format)
+      : options(options), store(store), format(format), context(op.getContext()),
         axis(op.getQuantizationSpec().weightAxis),
         weightStorage{8, options.scheme != Scheme::Uint8},
         biasStorage{options.scheme == Scheme::Int16x8 ? 64U : 32U} {
@@ -76,12 +77,12 @@ public:
       else if (tensor.role == tfl::Role::Data && !tensor.isResult)
         input = tensor;
     });
-    inputScale = channelsOf(form.operands[input.position].element).front().scale;
+    inputScale = channelsOf(format.operands[input.position].element).front().scale;
     biasValues = bias.value ? store.floats(bias.value) : nullptr;
   }
 
   void quantize(bool isPerAxis) {
-    Form::Operand &own = form.operands[weights.position];
+    OpFormat::Operand &own = format.operands[weights.position];
     if (tfl::isConstant(weights.value)) {
       bool hasAxis =
           isPerAxis && weightStorage.isSigned && axis < store.floats(weights.value)->shape.size();
@@ -120,7 +121,7 @@ private:
   }
 
   /// Rounding the weights shifts each channel's mean, which the bias can take back.
-  std::optional<FloatConstant> correctedBias(const Form::Operand &rounded) const {
+  std::optional<FloatConstant> correctedBias(const OpFormat::Operand &rounded) const {
     DenseF32ArrayAttr means = tfl::factsOf(input.value).channelMeans;
     const FloatConstant *exact = store.floats(weights.value);
     if (!options.correctsBias || !means || !exact || axis >= exact->shape.size() ||
@@ -139,14 +140,14 @@ private:
     return corrected;
   }
 
-  void quantizeBias(const Form::Operand &rounded) {
+  void quantizeBias(const OpFormat::Operand &rounded) {
     SmallVector<Parameters, 1> channels = channelsOf(rounded.element);
     for (Parameters &channel : channels)
       channel = {channel.scale * inputScale, 0};
     // One value may serve as the bias of every channel.
     if (channels.size() > 1 && channels.size() != biasValues->count)
       return;
-    Form::Operand &own = form.operands[bias.position];
+    OpFormat::Operand &own = format.operands[bias.position];
     own.element = quantization::typeOf(channels, static_cast<int>(biasValues->shape.size()) - 1,
                                        biasStorage, context);
     std::optional<FloatConstant> corrected = correctedBias(rounded);
@@ -156,7 +157,7 @@ private:
 
   const Options &options;
   quantization::WeightStore &store;
-  Form &form;
+  OpFormat &format;
   MLIRContext *context;
   size_t axis;
   Storage weightStorage, biasStorage;
@@ -171,19 +172,19 @@ bool hasOption(Operation *op, StringRef name) {
 
 } // namespace
 
-Form Form::of(tfl::Operator op, const Scales &scales, const Options &options, bool isPerAxis,
-              quantization::WeightStore &store) {
+OpFormat OpFormat::of(tfl::Operator op, const Scales &scales, const Options &options,
+                      bool isPerAxis, quantization::WeightStore &store) {
   const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
   Storage storage = storageOf(options.scheme);
-  Form form;
-  form.operands.resize(op->getNumOperands());
-  form.results.resize(op->getNumResults());
+  OpFormat format;
+  format.operands.resize(op->getNumOperands());
+  format.results.resize(op->getNumResults());
   for (const tfl::OperatorTensor &tensor : floatTensorsOf(op)) {
     Type element = scales.types.lookup(spec.keepsScale() ? op->getResult(0) : tensor.value);
     if (tensor.isResult) {
-      form.results[tensor.position] = element;
+      format.results[tensor.position] = element;
     } else if (!tfl::isConstant(tensor.value)) {
-      form.operands[tensor.position].element = element;
+      format.operands[tensor.position].element = element;
     } else if (tensor.role != tfl::Role::Weights || spec.weightAxis < 0) {
       auto choose = tensor.role == tfl::Role::Weights ? quantization::symmetricParameters
                                                       : quantization::activationParameters;
@@ -193,21 +194,21 @@ Form Form::of(tfl::Operator op, const Scales &scales, const Options &options, bo
         element = quantization::typeOf(choose(store.ranges(tensor.value, std::nullopt).front(),
                                               storage, options.usesFloatScales),
                                        storage, op.getContext());
-      form.operands[tensor.position] = {element, store.convert(tensor.value, element)};
+      format.operands[tensor.position] = {element, store.convert(tensor.value, element)};
     }
   }
   if (spec.weightAxis >= 0)
-    Layer(op, options, store, form).quantize(isPerAxis);
+    Layer(op, options, store, format).quantize(isPerAxis);
 
   Builder builder(op.getContext());
   if (storage.bits == 16 && hasOption(op, "pot_scale_int16"))
-    form.options.emplace_back("pot_scale_int16", builder.getBoolAttr(false));
+    format.options.emplace_back("pot_scale_int16", builder.getBoolAttr(false));
   if (storage.bits == 16 && hasOption(op, "quantized_bias_type"))
-    form.options.emplace_back("quantized_bias_type", TypeAttr::get(builder.getI64Type()));
-  return form;
+    format.options.emplace_back("quantized_bias_type", TypeAttr::get(builder.getI64Type()));
+  return format;
 }
 
-tfl::Operator Form::probe(tfl::Operator op, Block &block) const {
+tfl::Operator OpFormat::probe(tfl::Operator op, Block &block) const {
   OpBuilder builder(op.getContext());
   builder.setInsertionPointToEnd(&block);
   SmallVector<Value> values(op->getOperands());
@@ -226,7 +227,7 @@ tfl::Operator Form::probe(tfl::Operator op, Block &block) const {
   return cast<tfl::Operator>(copy);
 }
 
-std::string Form::whyNotRunnable(tfl::Operator op) const {
+std::string OpFormat::whyNotRunnable(tfl::Operator op) const {
   Block scratch;
   tfl::Operator quantized = probe(op, scratch);
   for (auto [value, operand] : llvm::zip_equal(op->getOpOperands(), operands))

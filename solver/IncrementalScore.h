@@ -6,9 +6,9 @@ namespace tac::solver {
 
 /// An assignment that keeps its cost and its breaches up to date as single ops change, in time
 /// that does not grow with the problem.
-class Draft {
+class IncrementalScore {
 public:
-  Draft(const Problem &problem, const Order &order, Assignment choices);
+  IncrementalScore(const Problem &problem, const Order &order, Assignment choices);
 
   void set(int node, int choice);
 

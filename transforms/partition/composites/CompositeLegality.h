@@ -1,13 +1,14 @@
 // What can go wrong when some of a function's ops are in composites and others are not.
 #pragma once
 
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 namespace tac {
 
 /// Why the runtime could compute something else with this op inside a composite; empty if it
 /// cannot. It completes "it holds ...".
-llvm::StringRef hazardOf(tfl::Operator op, const Judge &judge, const tfl::Subgraphs &subgraphs);
+llvm::StringRef whyIllegalInComposite(tfl::Operator op, const Legalizer &legalizer,
+                                      const tfl::Subgraphs &subgraphs);
 
 /// Such a constant loses its scales when LiteRT inlines a body, and the kernels refuse it as an
 /// input.

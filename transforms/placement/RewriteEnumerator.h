@@ -1,31 +1,32 @@
 #pragma once
 
 #include "dialect/Placement.h"
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 namespace tac {
 
 /// Finds and prices the rewrites that are worth putting before the solver.
-class OfferFinder {
+class RewriteEnumerator {
 public:
-  OfferFinder(const PlacementSettings &settings, const Judge &judge)
-      : settings(settings), judge(judge) {}
+  RewriteEnumerator(const PlacementSettings &settings, const Legalizer &legalizer)
+      : settings(settings), legalizer(legalizer) {}
 
   /// Ops must be asked about in their order. `refusal` is the device's verdict on the op; it is set
   /// if the device's target always wants the op rewritten.
   void find(tfl::Operator op, int device, std::optional<Refusal> &refusal,
-            llvm::SmallVectorImpl<tfl::Offer> &offers);
+            llvm::SmallVectorImpl<tfl::CostedRewrite> &costedRewrites);
 
 private:
   std::optional<solver::Cost> costOf(llvm::ArrayRef<tfl::Operator> ops, int device) const;
   /// One for each op, or none.
-  llvm::SmallVector<tfl::Offer, 1>
-  offer(const RewriteChoice &choice, llvm::ArrayRef<tfl::Operator> ops, int device, bool isNeeded);
+  llvm::SmallVector<tfl::CostedRewrite, 1> costRewrite(const EnabledRewrite &choice,
+                                                       llvm::ArrayRef<tfl::Operator> ops,
+                                                       int device, bool isNeeded);
 
   const PlacementSettings &settings;
-  const Judge &judge;
+  const Legalizer &legalizer;
   /// By (op, device): for the later ops of a group, whose offer may be null.
-  llvm::DenseMap<std::pair<mlir::Operation *, int>, tfl::Offer> promised;
+  llvm::DenseMap<std::pair<mlir::Operation *, int>, tfl::CostedRewrite> promised;
   int32_t groupCount = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "transforms/placement/Judge.h"
+#include "transforms/placement/Legalizer.h"
 
 #include "dialect/Constants.h"
 #include "dialect/DynamicSizes.h"
@@ -9,7 +9,7 @@ using namespace mlir;
 
 namespace tac {
 
-Judge::Judge(const PlacementSettings &settings, const tfl::Subgraphs *subgraphs)
+Legalizer::Legalizer(const PlacementSettings &settings, const tfl::Subgraphs *subgraphs)
     : settings(settings), subgraphs(subgraphs), names(settings.system.devices.size()) {
   if (subgraphs)
     sizedAtRunTime = tfl::runTimeSizesOf(*subgraphs).all;
@@ -19,14 +19,14 @@ Judge::Judge(const PlacementSettings &settings, const tfl::Subgraphs *subgraphs)
         device.target.looksAtNeighbours(tfl::DensifyOp::getFacts().builtin));
 }
 
-StringAttr Judge::nameOf(int device, MLIRContext *context) const {
+StringAttr Legalizer::nameOf(int device, MLIRContext *context) const {
   if (!names[device])
     names[device] = StringAttr::get(context, settings.system.devices[device].name);
   return names[device];
 }
 
-std::optional<Refusal> Judge::whyNot(tfl::Operator op, int device, tfl::NeighbourQueries *queries,
-                                     Block *subgraph) const {
+std::optional<Refusal> Legalizer::whyNot(tfl::Operator op, int device,
+                                         tfl::NeighbourQueries *queries, Block *subgraph) const {
   if (auto refusal = settings.system.devices[device].target.check(
           {.op = op, .sizedAtRunTime = &sizedAtRunTime, .queries = queries, .subgraph = subgraph}))
     return refusal;
@@ -43,18 +43,18 @@ std::optional<Refusal> Judge::whyNot(tfl::Operator op, int device, tfl::Neighbou
   return std::nullopt;
 }
 
-bool Judge::looksAtNeighbours(StringRef builtin, int device) const {
+bool Legalizer::looksAtNeighbours(StringRef builtin, int device) const {
   const Target &target = settings.system.devices[device].target;
   return target.looksAtNeighbours(builtin) || expansionsLookAtNeighbours[device];
 }
 
-bool Judge::isRuledOut(tfl::Operator op, int device) const {
+bool Legalizer::isRuledOut(tfl::Operator op, int device) const {
   return llvm::any_of(settings.system.constraints, [&](const Constraint &constraint) {
     return constraint.op && constraint.matchesKind(op) && !constraint.allows(device);
   });
 }
 
-void Judge::record(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusals) const {
+void Legalizer::record(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusals) const {
   Builder builder(op.getContext());
   SmallVector<Attribute> supported;
   NamedAttrList unsupported;
@@ -74,49 +74,50 @@ void Judge::record(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusals) 
   op->setDiscardableAttrs(attributes.getDictionary(op.getContext()));
 }
 
-bool Judge::hasRunTimeSizes(tfl::Operator op) const {
+bool Legalizer::hasRunTimeSizes(tfl::Operator op) const {
   auto isUnknown = [&](Value tensor) { return sizedAtRunTime.contains(tensor); };
   return llvm::any_of(op->getOperands(), isUnknown) || llvm::any_of(op->getResults(), isUnknown);
 }
 
-std::unique_ptr<Restatement> Judge::restateFor(int device, const Rewrite &rewrite,
-                                               ArrayRef<tfl::Operator> ops) const {
+std::unique_ptr<Restatement> Legalizer::rewriteForDevice(int device, const Rewrite &rewrite,
+                                                         ArrayRef<tfl::Operator> ops) const {
   // Such a tensor may be empty, and no shape that a rewrite writes down would fit it.
   if (ops.empty() || llvm::any_of(ops, [&](tfl::Operator op) { return hasRunTimeSizes(op); }))
     return nullptr;
-  Trail trail = startTrail(device, ops.front(), resizing());
-  trail.rewrites.push_back(&rewrite);
-  return restateFor(device, ops, trail);
+  RewriteStack stack = startStack(device, ops.front(), resizing());
+  stack.rewrites.push_back(&rewrite);
+  return rewriteForDevice(device, ops, stack);
 }
 
-std::unique_ptr<Restatement> Judge::restateForFixedSizes(int device, const Rewrite &rewrite,
-                                                         ArrayRef<tfl::Operator> ops) const {
+std::unique_ptr<Restatement> Legalizer::rewriteForFixedSizes(int device, const Rewrite &rewrite,
+                                                             ArrayRef<tfl::Operator> ops) const {
   if (ops.empty())
     return nullptr;
-  Trail trail = startTrail(device, ops.front(), tfl::Resizing());
-  trail.rewrites.push_back(&rewrite);
-  return restateFor(device, ops, trail);
+  RewriteStack stack = startStack(device, ops.front(), tfl::Resizing());
+  stack.rewrites.push_back(&rewrite);
+  return rewriteForDevice(device, ops, stack);
 }
 
-bool Judge::legalize(int device, tfl::Operator op) const {
-  return legalize(device, op, startTrail(device, op, resizing()));
+bool Legalizer::legalize(int device, tfl::Operator op) const {
+  return legalize(device, op, startStack(device, op, resizing()));
 }
 
-Judge::Trail Judge::startTrail(int device, tfl::Operator op, const tfl::Resizing &sizes) const {
+Legalizer::RewriteStack Legalizer::startStack(int device, tfl::Operator op,
+                                              const tfl::Resizing &sizes) const {
   return {.subgraph = op->getBlock(),
           .context = {.resizing = sizes,
                       .computesInHalf = settings.system.devices[device].target.computesInHalf}};
 }
 
-const tfl::Resizing &Judge::resizing() const {
+const tfl::Resizing &Legalizer::resizing() const {
   if (!resizingAnalysis)
     resizingAnalysis = subgraphs ? tfl::Resizing(*subgraphs) : tfl::Resizing();
   return *resizingAnalysis;
 }
 
-std::unique_ptr<Restatement> Judge::restateFor(int device, ArrayRef<tfl::Operator> ops,
-                                               const Trail &trail) const {
-  std::unique_ptr<Restatement> restated = trail.rewrites.back()->restate(ops, trail.context);
+std::unique_ptr<Restatement> Legalizer::rewriteForDevice(int device, ArrayRef<tfl::Operator> ops,
+                                                         const RewriteStack &stack) const {
+  std::unique_ptr<Restatement> restated = stack.rewrites.back()->restate(ops, stack.context);
   if (!restated)
     return nullptr;
   auto allNewOps = [&](function_ref<bool(tfl::Operator)> test) {
@@ -126,39 +127,40 @@ std::unique_ptr<Restatement> Judge::restateFor(int device, ArrayRef<tfl::Operato
           test);
     });
   };
-  Trail inner = {trail.rewrites, trail.subgraph, restated->context()};
+  RewriteStack inner = {stack.rewrites, stack.subgraph, restated->context()};
   if (!allNewOps([&](tfl::Operator op) { return legalize(device, op, inner); }))
     return nullptr;
   restated->tidy();
-  if (!allNewOps([&](tfl::Operator op) { return mayAccept(device, op, trail); }))
+  if (!allNewOps([&](tfl::Operator op) { return mayAccept(device, op, stack); }))
     return nullptr;
   return restated;
 }
 
-bool Judge::mayAccept(int device, tfl::Operator op, const Trail &trail) const {
+bool Legalizer::mayAccept(int device, tfl::Operator op, const RewriteStack &stack) const {
   tfl::NeighbourQueries queries;
-  return !whyNot(op, device, &queries, trail.subgraph) ||
-         (defersNeighbourRules && trail.rewrites.size() == 1 && !queries.empty());
+  return !whyNot(op, device, &queries, stack.subgraph) ||
+         (defersNeighbourRules && stack.rewrites.size() == 1 && !queries.empty());
 }
 
-bool Judge::legalize(int device, tfl::Operator op, Trail trail) const {
-  constexpr size_t kLongestTrail = 3;
-  std::optional<Refusal> refusal = whyNot(op, device, nullptr, trail.subgraph);
-  if (trail.rewrites.size() == kLongestTrail)
+bool Legalizer::legalize(int device, tfl::Operator op, RewriteStack stack) const {
+  constexpr size_t kDeepest = 3;
+  std::optional<Refusal> refusal = whyNot(op, device, nullptr, stack.subgraph);
+  if (stack.rewrites.size() == kDeepest)
     return !refusal;
   for (auto [rewrite, use] : settings.rewrites[device]) {
     bool isWanted = use == RewriteUse::Always || (refusal && mayHelp(*rewrite, *refusal));
     if (!isWanted || rewrite->group || (keepsTypes && rewrite->changesTypes) ||
-        llvm::is_contained(trail.rewrites, rewrite))
+        llvm::is_contained(stack.rewrites, rewrite))
       continue;
-    trail.rewrites.push_back(rewrite);
-    if (std::unique_ptr<Restatement> inner = restateFor(device, rewrite->opsWith(op), trail)) {
+    stack.rewrites.push_back(rewrite);
+    if (std::unique_ptr<Restatement> inner =
+            rewriteForDevice(device, rewrite->opsWith(op), stack)) {
       inner->commit();
       return true;
     }
-    trail.rewrites.pop_back();
+    stack.rewrites.pop_back();
   }
-  return !refusal || (defersNeighbourRules && mayAccept(device, op, trail));
+  return !refusal || (defersNeighbourRules && mayAccept(device, op, stack));
 }
 
 } // namespace tac

@@ -1,4 +1,4 @@
-#include "transforms/placement/Wires.h"
+#include "transforms/placement/SignatureLimits.h"
 
 #include "dialect/DynamicSizes.h"
 #include "dialect/ElementTypes.h"
@@ -26,7 +26,7 @@ static bool hasUnfitType(Value tensor) {
   }
 }
 
-llvm::DenseSet<Value> tensorsUnfitForWires(const tfl::Subgraphs &subgraphs) {
+llvm::DenseSet<Value> tensorsUnfitForSignatures(const tfl::Subgraphs &subgraphs) {
   // One that is sized as the op runs cannot be returned when it turns out empty.
   llvm::DenseSet<Value> unfit = tfl::runTimeSizesOf(subgraphs).origins;
   for (func::FuncOp function : subgraphs.inFileOrder())

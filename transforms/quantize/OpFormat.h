@@ -6,10 +6,10 @@
 
 namespace tac::quantize {
 
-struct Form {
+struct OpFormat {
   /// The op must be one that `scales` may quantize.
-  static Form of(tfl::Operator op, const Scales &scales, const Options &options, bool isPerAxis,
-                 quantization::WeightStore &store);
+  static OpFormat of(tfl::Operator op, const Scales &scales, const Options &options, bool isPerAxis,
+                     quantization::WeightStore &store);
 
   /// A copy of the op in this form, at the end of a block that is apart from the module.
   tfl::Operator probe(tfl::Operator op, mlir::Block &block) const;

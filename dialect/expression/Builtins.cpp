@@ -20,12 +20,12 @@ namespace tac::tfl {
 namespace {
 
 template <auto Field>
-Datum ofTensor(const Datum &owner, const Subject &) {
+Datum ofTensor(const Datum &owner, const EvaluationContext &) {
   return owner.tensor() ? Datum(Field(owner.tensor())) : Datum();
 }
 
 template <auto Field>
-Datum ofOp(const Datum &owner, const Subject &) {
+Datum ofOp(const Datum &owner, const EvaluationContext &) {
   auto op = dyn_cast_or_null<Operator>(owner.op());
   return op ? Datum(Field(op)) : Datum();
 }
@@ -50,11 +50,11 @@ Datum signature(Value tensor) {
                                        [](int64_t size) { return std::max<int64_t>(size, -1); }));
 }
 
-Datum shapeField(const Datum &owner, const Subject &subject) {
+Datum shapeField(const Datum &owner, const EvaluationContext &evaluation) {
   if (!owner.tensor())
     return {};
-  Datum sizes = subject.hidesOpenSizes ? signature(owner.tensor()) : shape(owner.tensor());
-  if (!subject.hidesOpenSizes || !sizes.list())
+  Datum sizes = evaluation.hidesDynamicSizes ? signature(owner.tensor()) : shape(owner.tensor());
+  if (!evaluation.hidesDynamicSizes || !sizes.list())
     return sizes;
   return Datum::listOf(llvm::map_range(
       *sizes.list(), [](const Datum &size) { return size.number() < 0 ? Datum() : size; }));
@@ -66,12 +66,12 @@ Datum values(Value tensor) {
   return numbers ? Datum::listOf(*numbers) : Datum();
 }
 
-Datum producer(const Datum &owner, const Subject &subject) {
+Datum producer(const Datum &owner, const EvaluationContext &evaluation) {
   Operation *op = owner.tensor() ? owner.tensor().getDefiningOp() : nullptr;
   if (!op || isSource(op))
     return {};
-  if (subject.queries && !expandsConstant(op))
-    subject.queries->producerOf.push_back(owner.tensor());
+  if (evaluation.queries && !expandsConstant(op))
+    evaluation.queries->producerOf.push_back(owner.tensor());
   return op;
 }
 
@@ -84,11 +84,11 @@ bool isReader(Operation *op) {
 }
 
 /// Sorted by kind and name, since placement changes the order of ops.
-Datum readers(const Datum &owner, const Subject &subject) {
+Datum readers(const Datum &owner, const EvaluationContext &evaluation) {
   if (!owner.tensor())
     return {};
-  if (subject.queries)
-    subject.queries->readersOf.push_back(owner.tensor());
+  if (evaluation.queries)
+    evaluation.queries->readersOf.push_back(owner.tensor());
   llvm::SmallSetVector<Operation *, 4> users(
       llvm::from_range, llvm::make_filter_range(owner.tensor().getUsers(), isReader));
   auto ops = users.takeVector();
@@ -98,24 +98,24 @@ Datum readers(const Datum &owner, const Subject &subject) {
   return Datum::listOf(ops);
 }
 
-Datum isOutput(const Datum &owner, const Subject &subject) {
+Datum isOutput(const Datum &owner, const EvaluationContext &evaluation) {
   if (!owner.tensor())
     return {};
-  if (subject.queries)
-    subject.queries->asksForOutputs = true;
+  if (evaluation.queries)
+    evaluation.queries->asksForOutputs = true;
   return llvm::any_of(owner.tensor().getUsers(),
                       [](Operation *user) { return user->hasTrait<OpTrait::IsTerminator>(); });
 }
 
-Datum sizedAtRunTime(const Datum &owner, const Subject &subject) {
+Datum sizedAtRunTime(const Datum &owner, const EvaluationContext &evaluation) {
   if (!owner.tensor())
     return {};
-  return subject.sizedAtRunTime && subject.sizedAtRunTime->contains(owner.tensor());
+  return evaluation.sizedAtRunTime && evaluation.sizedAtRunTime->contains(owner.tensor());
 }
 
-Datum subgraphHasRunTimeSizes(const Datum &owner, const Subject &subject) {
-  Block *block = subject.subgraph ? subject.subgraph : owner.op()->getBlock();
-  return subject.sizedAtRunTime && llvm::any_of(*subject.sizedAtRunTime, [&](Value tensor) {
+Datum subgraphHasRunTimeSizes(const Datum &owner, const EvaluationContext &evaluation) {
+  Block *block = evaluation.subgraph ? evaluation.subgraph : owner.op()->getBlock();
+  return evaluation.sizedAtRunTime && llvm::any_of(*evaluation.sizedAtRunTime, [&](Value tensor) {
            return tensor.getParentBlock() == block;
          });
 }
@@ -141,7 +141,7 @@ Datum activations(Operator op) {
 
 /// Null unless the argument is a list of numbers.
 template <auto Fold>
-Datum ofNumbers(const Datum &argument, const Subject &) {
+Datum ofNumbers(const Datum &argument, const EvaluationContext &) {
   if (!argument.list())
     return {};
   SmallVector<double, 8> numbers;
@@ -155,13 +155,13 @@ Datum ofNumbers(const Datum &argument, const Subject &) {
 }
 
 template <auto Function>
-Datum ofNumber(const Datum &argument, const Subject &) {
+Datum ofNumber(const Datum &argument, const EvaluationContext &) {
   std::optional<double> number = argument.number();
   return number ? Datum(Function(*number)) : Datum();
 }
 
 template <auto Function>
-Datum ofList(const Datum &argument, const Subject &) {
+Datum ofList(const Datum &argument, const EvaluationContext &) {
   return argument.list() ? Datum(Function(*argument.list())) : Datum();
 }
 
@@ -172,7 +172,7 @@ Datum range(double count) {
   return Datum::listOf(llvm::seq<int64_t>(static_cast<int64_t>(std::fmax(count, 0))));
 }
 
-/// An open size takes that of any other shape, unless that is 1.
+/// A dynamic dimension takes that of any other shape, unless that is 1.
 Datum broadcast(const Datum::List &shapes) {
   Datum::List sizes;
   for (const Datum &shape : shapes) {
@@ -204,7 +204,7 @@ void NeighbourQueries::addAllAround(Operation *op) {
 
 ArrayRef<Word> commonNames() {
   static constexpr Word kWords[] = {
-      {"op", [](const Datum &op, const Subject &) { return op; }},
+      {"op", [](const Datum &op, const EvaluationContext &) { return op; }},
       {"operands", ofOp<operands>},
       {"results", ofOp<results>},
       {"result", ofOp<result>},

@@ -1,4 +1,4 @@
-#include "transforms/placement/Limits.h"
+#include "transforms/placement/ViolatedLimits.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -4,7 +4,7 @@
 #include "dialect/Constants.h"
 #include "dialect/Placement.h"
 #include "transforms/placement/BodyRules.h"
-#include "transforms/placement/Stops.h"
+#include "transforms/placement/FirstRefusal.h"
 
 #include "llvm/ADT/MapVector.h"
 
@@ -15,46 +15,50 @@ namespace tac {
 /// By the group's number: its nodes, in their order.
 using Groups = llvm::MapVector<int32_t, SmallVector<int, 4>>;
 
-static bool isWellFormed(const tfl::Offer &offer, Operation *op, const System &system) {
+static bool isWellFormed(const tfl::CostedRewrite &candidate, Operation *op, const System &system) {
   auto isOperand = [&](int32_t position) {
     return static_cast<unsigned>(position) < op->getNumOperands();
   };
-  return offer.device && llvm::is_contained(system.deviceNames(), offer.device.getValue()) &&
-         offer.rewrite && offer.ops && !offer.ops.empty() && offer.costUs &&
-         offer.costUs.getValueAsDouble() >= 0 && (!offer.group || offer.group.size() == 2) &&
-         llvm::all_of(offer.ops, llvm::IsaPred<StringAttr>) &&
-         (!offer.unread || llvm::all_of(offer.unread.asArrayRef(), isOperand));
+  return candidate.device &&
+         llvm::is_contained(system.deviceNames(), candidate.device.getValue()) &&
+         candidate.rewrite && candidate.ops && !candidate.ops.empty() && candidate.costUs &&
+         candidate.costUs.getValueAsDouble() >= 0 &&
+         (!candidate.group || candidate.group.size() == 2) &&
+         llvm::all_of(candidate.ops, llvm::IsaPred<StringAttr>) &&
+         (!candidate.unread || llvm::all_of(candidate.unread.asArrayRef(), isOperand));
 }
 
 LogicalResult addRewriteChoices(ModelProblem &model, const System &system) {
   solver::Problem &problem = model.problem;
-  SmallVector<std::pair<int, SmallVector<tfl::Offer, 0>>, 0> offered;
+  SmallVector<std::pair<int, SmallVector<tfl::CostedRewrite, 0>>, 0> offered;
   Groups groups;
   for (const solver::Sequence &sequence : problem.sequences)
     for (int node : sequence.nodes)
-      if (auto offers = tfl::offersOf(model.ops[node]); !offers.empty())
-        offered.emplace_back(node, std::move(offers));
-  for (const auto &[node, offers] : offered)
-    for (const tfl::Offer &offer : offers) {
-      if (!isWellFormed(offer, model.ops[node], system))
-        return model.ops[node]->emitError() << tfl::kOffers << " is not for this config; run "
-                                            << "tac-annotate again";
-      if (offer.group)
-        groups[offer.group[0]].push_back(node);
+      if (auto costedRewrites = tfl::costedRewritesOf(model.ops[node]); !costedRewrites.empty())
+        offered.emplace_back(node, std::move(costedRewrites));
+  for (const auto &[node, costedRewrites] : offered)
+    for (const tfl::CostedRewrite &candidate : costedRewrites) {
+      if (!isWellFormed(candidate, model.ops[node], system))
+        return model.ops[node]->emitError()
+               << tfl::kCostedRewrites << " is not for this config; run "
+               << "tac-annotate again";
+      if (candidate.group)
+        groups[candidate.group[0]].push_back(node);
     }
 
   SmallVector<StringRef> names = system.deviceNames();
-  for (const auto &[node, offers] : offered)
-    for (auto [index, offer] : llvm::enumerate(offers)) {
+  for (const auto &[node, costedRewrites] : offered)
+    for (auto [index, candidate] : llvm::enumerate(costedRewrites)) {
       // A device may stop before the last op of a group.
-      if (offer.group && std::ssize(groups[offer.group[0]]) != offer.group[1])
+      if (candidate.group && std::ssize(groups[candidate.group[0]]) != candidate.group[1])
         continue;
       problem.nodes[node].choices.push_back(
-          {.device = static_cast<int>(llvm::find(names, offer.device.getValue()) - names.begin()),
-           .cost = toTicks(offer.costUs.getValueAsDouble()),
+          {.device =
+               static_cast<int>(llvm::find(names, candidate.device.getValue()) - names.begin()),
+           .cost = toTicks(candidate.costUs.getValueAsDouble()),
            .rewrite = static_cast<int>(index) + 1,
-           .ops = static_cast<int>(offer.ops.size()),
-           .isJoint = static_cast<bool>(offer.group)});
+           .ops = static_cast<int>(candidate.ops.size()),
+           .isJoint = static_cast<bool>(candidate.group)});
     }
   llvm::DenseSet<std::pair<int, int>> joined;
   for (const auto &[number, nodes] : groups)
@@ -64,8 +68,8 @@ LogicalResult addRewriteChoices(ModelProblem &model, const System &system) {
   return success();
 }
 
-tfl::Offer offerFor(const ModelProblem &model, int node, const solver::Choice &choice) {
-  return tfl::offersOf(model.ops[node])[choice.rewrite - 1];
+tfl::CostedRewrite rewriteFor(const ModelProblem &model, int node, const solver::Choice &choice) {
+  return tfl::costedRewritesOf(model.ops[node])[choice.rewrite - 1];
 }
 
 namespace {
@@ -73,14 +77,15 @@ namespace {
 class Applier {
 public:
   Applier(ModelProblem &model, const PlacementSettings &settings)
-      : model(model), settings(settings), candidates(model, settings), judge(candidates.judge()) {}
+      : model(model), settings(settings), candidates(model, settings),
+        legalizer(candidates.legalizer()) {}
 
   /// Every rewrite is built on the unchanged module, as it was when it was priced.
   LogicalResult apply(ArrayRef<solver::Use> chosen) {
     auto firsts = llvm::filter_to_vector(chosen, [&](solver::Use use) {
       return candidates.groupOf(use).front() == use && candidates.build(use);
     });
-    if (failed(candidates.reportStaleOffer()))
+    if (failed(candidates.reportStaleRewrite()))
       return failure();
     SmallVector<std::unique_ptr<Restatement>> restatements;
     for (solver::Use first : firsts)
@@ -95,8 +100,9 @@ public:
   /// Makes the reasons on the ops true of the module as it now is.
   void updateAnnotations() {
     for (tfl::Operator op : added)
-      judge.record(op, llvm::map_to_vector(llvm::seq(settings.system.deviceCount()),
-                                           [&](int device) { return judge.whyNot(op, device); }));
+      legalizer.record(
+          op, llvm::map_to_vector(llvm::seq(settings.system.deviceCount()),
+                                  [&](int device) { return legalizer.whyNot(op, device); }));
     for (auto [node, device] : model.sensitive)
       if (auto op = cast_or_null<tfl::Operator>(model.ops[node]);
           op && !isInsideKernel(op->getParentOfType<func::FuncOp>(), device, model.subgraphs,
@@ -104,9 +110,9 @@ public:
         updateReason(op, device);
     for (int device = 0; device < settings.system.deviceCount(); ++device)
       for (func::FuncOp function : model.subgraphs.inFileOrder())
-        forEachStoppedOp(function, device, judge, model.subgraphs, settings,
+        forEachStoppedOp(function, device, legalizer, model.subgraphs, settings,
                          [&](tfl::Operator op, const Refusal &refusal) {
-                           if (!tfl::reasonOf(op, judge.nameOf(device, op.getContext())))
+                           if (!tfl::reasonOf(op, legalizer.nameOf(device, op.getContext())))
                              setReason(op, device, refusal);
                          });
   }
@@ -134,24 +140,25 @@ private:
   }
 
   void updateReason(tfl::Operator op, int device) const {
-    std::optional<Refusal> refusal = judge.whyNot(op, device);
-    if (refusal || acceptsAll(device, bodiesRunOn(device, op, model.subgraphs, settings), judge))
+    std::optional<Refusal> refusal = legalizer.whyNot(op, device);
+    if (refusal ||
+        acceptsAll(device, bodiesRunOn(device, op, model.subgraphs, settings), legalizer))
       setReason(op, device, refusal);
   }
 
   void setReason(tfl::Operator op, int device, const std::optional<Refusal> &refusal) const {
     SmallVector<std::optional<Refusal>, 4> refusals(settings.system.devices.size());
     for (int other = 0; other < settings.system.deviceCount(); ++other)
-      if (StringAttr reason = tfl::reasonOf(op, judge.nameOf(other, op.getContext())))
+      if (StringAttr reason = tfl::reasonOf(op, legalizer.nameOf(other, op.getContext())))
         refusals[other] = {"", reason.str()};
     refusals[device] = refusal;
-    judge.record(op, refusals);
+    legalizer.record(op, refusals);
   }
 
   ModelProblem &model;
   const PlacementSettings &settings;
   RewriteCandidates candidates;
-  const Judge &judge;
+  const Legalizer &legalizer;
   llvm::DenseMap<Value, size_t> tensors;
   SmallVector<tfl::Operator> added;
 };

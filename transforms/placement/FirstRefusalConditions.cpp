@@ -41,10 +41,10 @@ struct LevelBounds {
   }
 };
 
-class StopEncoder {
+class FirstRefusalEncoder {
 public:
-  StopEncoder(ModelProblem &model, RewriteCandidates &candidates, const PlacementSettings &settings,
-              int device)
+  FirstRefusalEncoder(ModelProblem &model, RewriteCandidates &candidates,
+                      const PlacementSettings &settings, int device)
       : model(model), problem(model.problem), candidates(candidates), settings(settings),
         device(device) {}
 
@@ -110,7 +110,7 @@ private:
       for (Value operand : op->getOperands())
         raise(before, inside.lookup_or(operand, before));
       Transition own =
-          candidates.judge().whyNot(op, device, &queries, subgraph) ? kRefused : kAccepted;
+          candidates.legalizer().whyNot(op, device, &queries, subgraph) ? kRefused : kAccepted;
       Transition after = {Level(own(before.fromNotStarted)), Level(own(before.fromRunning))};
       for (Value result : op->getResults())
         inside[result] = after;
@@ -154,7 +154,7 @@ private:
         if (auto inner = model.nodes.find(op);
             inner != model.nodes.end() && !candidates.rewritesOf(inner->second).empty())
           unchanged.push_back({.node = inner->second, .rewrite = 0});
-    bool isAccepted = acceptsAll(device, bodies, candidates.judge());
+    bool isAccepted = acceptsAll(device, bodies, candidates.legalizer());
     for (auto &[conditions, transition] : own.cases) {
       llvm::append_range(conditions, unchanged);
       transition = isAccepted ? transition : kRefused;
@@ -217,12 +217,12 @@ private:
 
 } // namespace
 
-void addStopConditions(ModelProblem &model, RewriteCandidates &candidates,
-                       const PlacementSettings &settings) {
+void addFirstRefusalConditions(ModelProblem &model, RewriteCandidates &candidates,
+                               const PlacementSettings &settings) {
   for (int device = 0; device < settings.system.deviceCount(); ++device)
     if (settings.system.devices[device].target.stopsAtFirstRefusal)
       for (func::FuncOp function : model.subgraphs.inFileOrder())
-        StopEncoder(model, candidates, settings, device).add(function);
+        FirstRefusalEncoder(model, candidates, settings, device).add(function);
 }
 
 } // namespace tac

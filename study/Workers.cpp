@@ -1,4 +1,4 @@
-#include "study/Subjects.h"
+#include "study/Workers.h"
 
 #include "driver/ForeignFiles.h"
 #include "driver/ModuleFiles.h"
@@ -17,7 +17,7 @@ using namespace mlir;
 
 namespace tac::study {
 
-llvm::Error Subject::load() {
+llvm::Error LoadedModel::load() {
   TAC_ASSIGN(loaded->file, mapModel(path));
   loaded->context = makeContext();
   llvm::raw_null_ostream unread;
@@ -33,7 +33,7 @@ llvm::Error Subject::load() {
   return diagnostics.check(passes.run(*loaded->module));
 }
 
-llvm::Expected<ModuleOp> Subject::module() {
+llvm::Expected<ModuleOp> LoadedModel::module() {
   if (!loaded) {
     loaded = std::make_unique<Loaded>();
     loaded->error = llvm::toString(load());
@@ -43,8 +43,7 @@ llvm::Expected<ModuleOp> Subject::module() {
   return *loaded->module;
 }
 
-llvm::Expected<SharedSettings>
-Subject::settingsFor(const System &system) {
+llvm::Expected<SharedSettings> LoadedModel::settingsFor(const System &system) {
   TAC_TRY(module().takeError());
   TAC_ASSIGN(PlacementSettings settings,
              PlacementSettings::create(system, std::make_shared<RewriteCatalog>(*loaded->context),
@@ -52,8 +51,7 @@ Subject::settingsFor(const System &system) {
   return std::make_shared<const PlacementSettings>(std::move(settings));
 }
 
-llvm::Expected<ModelProblem>
-Subject::problemUnder(const SharedSettings &settings) {
+llvm::Expected<ModelProblem> LoadedModel::problemUnder(const SharedSettings &settings) {
   TAC_ASSIGN(ModuleOp own, module());
   llvm::raw_null_ostream unread;
   Diagnostics diagnostics(*loaded->context, path, unread);
@@ -66,8 +64,7 @@ Subject::problemUnder(const SharedSettings &settings) {
   return std::move(*problem);
 }
 
-llvm::Expected<Placement>
-Subject::planUnder(const SharedSettings &settings) {
+llvm::Expected<Placement> LoadedModel::planUnder(const SharedSettings &settings) {
   TAC_ASSIGN(ModelProblem model, problemUnder(settings));
   TAC_ASSIGN(solver::Solution solution, solve(model.problem, solver::Strategy::Optimal));
   return Placement{std::move(model), std::move(solution)};
@@ -102,7 +99,7 @@ llvm::Expected<std::unique_ptr<Workers>> Workers::create(const Options &options)
   workers->copies = llvm::divideCeil(workers->threads, workers->paths.size());
   for (const std::string &path : workers->paths)
     for (size_t copy = 0; copy < workers->copies; ++copy)
-      workers->subjects.push_back(std::make_unique<Subject>(path, options));
+      workers->loadedModels.push_back(std::make_unique<LoadedModel>(path, options));
   return workers;
 }
 
@@ -110,17 +107,17 @@ void Workers::run(function_ref<size_t(size_t)> stepsOf, Step step, bool isLast) 
   size_t total = llvm::sum_of(llvm::map_range(llvm::seq(paths.size()), stepsOf), size_t{0});
   size_t done = 0;
   llvm::DefaultThreadPool pool(llvm::hardware_concurrency(threads));
-  for (size_t index = 0; index < subjects.size(); ++index)
+  for (size_t index = 0; index < loadedModels.size(); ++index)
     pool.async([&, index] {
       size_t model = index / copies;
       for (size_t own = index % copies; own < stepsOf(model); own += copies) {
-        step(*subjects[index], model, own);
+        step(*loadedModels[index], model, own);
         std::scoped_lock lock(mutex);
         if (options.onProgress)
           options.onProgress(++done, total);
       }
       if (isLast)
-        subjects[index]->unload();
+        loadedModels[index]->unload();
     });
   pool.wait();
 }
