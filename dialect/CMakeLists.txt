@@ -51,4 +51,5 @@ file(CONFIGURE OUTPUT ${TAC_GENERATED_DIR}/dialect/ops/Families.def CONTENT "${f
 
 tac_library(tac_dialect USES_MLIR
   GENERATED ${family_sources} ${generated}
-  LINKS tac_support MLIRArithDialect MLIRFuncDialect MLIRIR MLIRQuantDialect MLIRSCFDialect)
+  LINKS tac_support MLIRArithDialect MLIRFuncDialect MLIRInferTypeOpInterface MLIRIR
+        MLIRFuncInlinerExtension MLIRQuantDialect MLIRSCFDialect)

@@ -4,6 +4,7 @@
 #define TAC_DIALECT_INTERFACES_TD
 
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def TFL_OperatorInterface : OpInterface<"Operator"> {
@@ -62,6 +63,26 @@ def TFL_VariableEffects : NativeOpTrait<"VariableEffects", [], [{
 // It has no state of its own, and so is pure unless one of its tensors is a variable.
 def TFL_Stateless : TraitList<[AlwaysSpeculatableImplTrait, ConditionallySpeculatable,
                                MemoryEffectsOpInterface, TFL_VariableEffects]>;
+
+// Implements InferTypeOpInterface, and so the verification of result types, by the op's rule in
+// Results.td.
+defvar TFL_InferenceParameters = [{
+    ::mlir::MLIRContext *context, ::std::optional<::mlir::Location> location,
+    ::mlir::ValueRange operands, ::mlir::DictionaryAttr attributes,
+    ::mlir::OpaqueProperties properties, ::mlir::RegionRange,
+    ::llvm::SmallVectorImpl<::mlir::Type> &types}];
+def TFL_InferredResults : NativeOpTrait<"InferredResults", [], [{
+  static ::llvm::LogicalResult inferReturnTypes(}] # !cast<string>(TFL_InferenceParameters) # [{) {
+    return ::tac::tfl::inferResultTypes(
+        {context, getOperationName(), location, operands, attributes, properties}, types);
+  }
+  static ::llvm::LogicalResult refineReturnTypes(}] # !cast<string>(TFL_InferenceParameters) # [{) {
+    return ::tac::tfl::verifyResultTypes(
+        {context, getOperationName(), location, operands, attributes, properties}, types);
+  }
+}]> {
+  let cppNamespace = "::tac::tfl::trait";
+}
 
 // Effects on state that lasts between calls. They name no value, because two handles may stand for
 // one resource. An op that declares none, such as a custom op or a loop, may have any effect.

@@ -200,9 +200,10 @@ std::optional<KernelBound> kernelBound(Operator op, StringRef precision, Measure
 
 std::string exceededKernelLimit(Operator op) {
   // Plain integers have the precisions' names too, and other kernels.
-  if (llvm::none_of(op->getOperands(), isQuantized))
+  StringRef precision = precisionOf(op);
+  if (precision != "f32" && llvm::none_of(op->getOperands(), isQuantized))
     return "";
-  for (const KernelLimit *limit : limitsOf(op, precisionOf(op)))
+  for (const KernelLimit *limit : limitsOf(op, precision))
     if (!isWithin(*limit, op))
       return limit->describe();
   return "";

@@ -1,4 +1,4 @@
-// The limits of LiteRT's quantized kernels. KernelLimits.td states them.
+// The limits of LiteRT's kernels. KernelLimits.td states them.
 #pragma once
 
 #include "dialect/Interfaces.h"
@@ -46,7 +46,7 @@ struct KernelBound {
 /// op may still be float.
 std::optional<KernelBound> kernelBound(Operator op, llvm::StringRef precision, Measure measure);
 
-/// Describes the first limit that a quantized or hybrid op is past. Empty if there is none.
+/// Describes the first limit that the op is past. Empty if there is none.
 std::string exceededKernelLimit(Operator op);
 
 } // namespace tac::tfl

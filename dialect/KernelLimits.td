@@ -1,4 +1,4 @@
-// For each builtin: the sizes, scales and weights past which one of its quantized kernels aborts or
+// For each builtin: the sizes, scales and weights past which one of its kernels aborts, hangs or
 // computes wrong values. Each limit was read from the kernel's source, and holds for any input.
 //
 // A dynamic dimension counts as null in these expressions, and so is past any limit on its size.
@@ -57,6 +57,10 @@ def Activation : Limit<Filters # ["add", "sub", "mul", "average_pool_2d", "max_p
     Interpreter, "i8 u8 i16 hybrid", "Condition",
     "fused_activation_function not in ['TANH', 'SIGN_BIT']",
     "only an activation that clamps can be fused">;
+
+def FloatDepthwiseChannels : Limit<["depthwise_conv_2d"], Builtin, "f32", "Condition",
+    "filter.shape[3] <= 4832",
+    "it never returns with more than 4,832 channels">;
 
 // On x86, the sum of a row of weights is kept in eight lanes of 16 bits.
 def HybridRowSum : Limit<Recurrent # ["conv_2d", "fully_connected", "batch_matmul"], Interpreter,

@@ -13,7 +13,10 @@ include "mlir/Interfaces/SideEffectInterfaces.td"
 // An operator with effects that order it: it is never merged, deleted or moved past another.
 class TFL_EffectfulOp<string mnemonic, string table, dag operands, dag attributes = (ins),
                       list<Trait> traits = [], Dialect dialect = TFL_Dialect>
-    : Op<dialect, mnemonic, traits # [TFL_OperatorInterface]> {
+    : Op<dialect, mnemonic,
+         !listconcat(traits, [TFL_OperatorInterface],
+                     !if(!exists<TFL_ResultRule>("Results_" # mnemonic),
+                         [InferTypeOpInterface, TFL_InferredResults], []<Trait>))> {
   // The name in the file's list of builtins, in lower case.
   string builtin = mnemonic;
   // How to count multiply-accumulates: a case of tfl::Work.

@@ -1,5 +1,6 @@
 #include "dialect/Results.h"
 
+#include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
 #include "dialect/expression/Expression.h"
 
@@ -41,6 +42,18 @@ std::optional<SmallVector<InferredShape, 1>> inferShapes(Operator op) {
     shapes.push_back(std::move(*shape));
   }
   return shapes;
+}
+
+bool isShapeRuleDecidable(Operator op) {
+  const OperatorFacts &facts = op.getFacts();
+  for (auto [position, operand] : llvm::enumerate(op->getOperands())) {
+    auto type = dyn_cast<TensorType>(operand.getType());
+    StringRef name = position < facts.operandNames.size() ? facts.operandNames[position] : "";
+    bool readsValues = !name.empty() && facts.resultShapes.contains((name + ".values").str());
+    if (type && (!type.hasStaticShape() || (readsValues && !constantIntegers(operand))))
+      return false;
+  }
+  return true;
 }
 
 Type inferElement(Operator op) {

@@ -13,6 +13,8 @@ struct InferredShape {
 
 /// One for each result. None if the op has no rule, or its operands do not fit together.
 std::optional<llvm::SmallVector<InferredShape, 1>> inferShapes(Operator op);
+/// Whether all that the op's rule reads is known, so that it fails only if the op cannot run.
+bool isShapeRuleDecidable(Operator op);
 /// Null if it does not follow from the op.
 mlir::Type inferElement(Operator op);
 

@@ -10,6 +10,7 @@ def TFL_DequantizeOp : TFL_UnaryOp<"dequantize", "DequantizeOptions", (ins), TFL
 def TFL_QuantizeOp : TFL_UnaryOp<"quantize", "QuantizeOptions", (ins TFL_OptionalType:$qtype),
     [TFL_Converts]> {
   let description = "`qtype` repeats the result type, for TensorFlow's tools. Only the type is read.";
+  let hasFolder = 1;
 }
 
 def TFL_FakeQuantOp : TFL_UnaryOp<"fake_quant", "FakeQuantOptions",

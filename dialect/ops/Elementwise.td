@@ -2,12 +2,18 @@
 
 include "dialect/Operator.td"
 
-def TFL_AbsOp : TFL_UnaryOp<"abs", "AbsOptions">;
+let hasFolder = 1 in {
+  def TFL_AbsOp : TFL_UnaryOp<"abs", "AbsOptions">;
+  def TFL_CastOp : TFL_UnaryOp<"cast", "CastOptions",
+      (ins TFL_OptionalType:$in_data_type, TFL_OptionalType:$out_data_type), [TFL_Converts]>;
+  def TFL_LogicalNotOp : TFL_UnaryOp<"logical_not", "LogicalNotOptions">;
+  def TFL_NegOp : TFL_UnaryOp<"neg", "NegOptions">;
+  def TFL_ReluOp : TFL_UnaryOp<"relu">;
+}
+
 def TFL_BitcastOp : TFL_UnaryOp<"bitcast", "BitcastOptions", (ins), [TFL_Converts]>;
 def TFL_BucketizeOp : TFL_UnaryOp<"bucketize", "BucketizeOptions",
     (ins OptionalAttr<F32ArrayAttr>:$boundaries)>;
-def TFL_CastOp : TFL_UnaryOp<"cast", "CastOptions",
-    (ins TFL_OptionalType:$in_data_type, TFL_OptionalType:$out_data_type), [TFL_Converts]>;
 def TFL_CeilOp : TFL_UnaryOp<"ceil">;
 def TFL_ComplexAbsOp : TFL_UnaryOp<"complex_abs">;
 def TFL_CosOp : TFL_UnaryOp<"cos", "CosOptions">;
@@ -19,11 +25,8 @@ def TFL_HardSwishOp : TFL_UnaryOp<"hard_swish", "HardSwishOptions">;
 def TFL_ImagOp : TFL_UnaryOp<"imag">;
 def TFL_LeakyReluOp : TFL_UnaryOp<"leaky_relu", "LeakyReluOptions", (ins F32Attr:$alpha)>;
 def TFL_LogOp : TFL_UnaryOp<"log">;
-def TFL_LogicalNotOp : TFL_UnaryOp<"logical_not", "LogicalNotOptions">;
 def TFL_LogisticOp : TFL_UnaryOp<"logistic">;
-def TFL_NegOp : TFL_UnaryOp<"neg", "NegOptions">;
 def TFL_RealOp : TFL_UnaryOp<"real">;
-def TFL_ReluOp : TFL_UnaryOp<"relu">;
 def TFL_Relu0To1Op : TFL_UnaryOp<"relu_0_to_1">;
 def TFL_Relu6Op : TFL_UnaryOp<"relu6">;
 def TFL_ReluN1To1Op : TFL_UnaryOp<"relu_n1_to_1">;

@@ -4,7 +4,9 @@ include "dialect/Operator.td"
 
 def TFL_ReshapeOp : TFL_Op<"reshape", "ReshapeOptions",
     (ins TFL_Data:$input, TFL_Trailing<"Index">:$shape),
-    (ins OptionalAttr<I64ArrayAttr>:$new_shape), [TFL_SizedByValues]>;
+    (ins OptionalAttr<I64ArrayAttr>:$new_shape), [TFL_SizedByValues]> {
+  let hasCanonicalizer = 1;
+}
 def TFL_SqueezeOp : TFL_UnaryOp<"squeeze", "SqueezeOptions",
     (ins OptionalAttr<I64ArrayAttr>:$squeeze_dims)>;
 
@@ -23,7 +25,10 @@ def TFL_ReverseSequenceOp : TFL_SteeredOp<"reverse_sequence", "ReverseSequenceOp
     "seq_lengths", (ins I32Attr:$seq_dim, I32Attr:$batch_dim)>;
 def TFL_ReverseV2Op : TFL_SteeredOp<"reverse_v2", "ReverseV2Options", "axis">;
 def TFL_TileOp : TFL_SteeredOp<"tile", "TileOptions", "multiples">;
-def TFL_TransposeOp : TFL_SteeredOp<"transpose", "TransposeOptions", "perm">;
+def TFL_TransposeOp : TFL_SteeredOp<"transpose", "TransposeOptions", "perm"> {
+  let hasFolder = 1;
+  let hasCanonicalizer = 1;
+}
 
 // One kernel serves both, so either may have the fill value.
 defvar TFL_PadOperands = (ins TFL_Data:$input, TFL_Index:$padding, TFL_Trailing<"Data">:$fill);
@@ -50,7 +55,9 @@ class TFL_Counts<string attribute, string count, string what> : PredOpTrait<
 
 def TFL_ConcatenationOp : TFL_Op<"concatenation", "ConcatenationOptions",
     (ins TFL_DataList:$values), !con(TFL_FusedActivation, (ins I32Attr:$axis)),
-    [NativeOpTrait<"AtLeastNOperands<1>::Impl">]>;
+    [NativeOpTrait<"AtLeastNOperands<1>::Impl">]> {
+  let hasFolder = 1;
+}
 def TFL_PackOp : TFL_Op<"pack", "PackOptions", (ins TFL_DataList:$values),
     (ins I32Attr:$values_count, I32Attr:$axis),
     [TFL_Counts<"values_count", "getNumOperands", "operands">]>;
