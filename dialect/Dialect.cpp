@@ -6,8 +6,10 @@
 #include "dialect/decomp/Ops.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Func/Extensions/InlinerExtension.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Quant/IR/Quant.h"
+#include "mlir/Transforms/InliningUtils.h"
 
 #include "dialect/Dialect.cpp.inc"
 
@@ -19,7 +21,20 @@ namespace tac::tfl {
 #include "dialect/ops/Families.def"
 #undef TAC_OP_FAMILY
 
+namespace {
+
+/// Any op may be inlined into a function.
+struct Inliner : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final { return true; }
+  bool shouldAnalyzeRecursively(Operation *) const final { return false; }
+};
+
+} // namespace
+
 void TFLDialect::initialize() {
+  addInterfaces<Inliner>();
   addOwnAttributes();
   addOwnTypes();
   addBytecodeInterface();
@@ -46,6 +61,10 @@ void registerDialects(DialectRegistry &registry) {
   registry.insert<TFLDialect, tf::TFDialect, tf::TFTypeDialect, tf::QuantForkDialect,
                   tf::StableHLODialect, arith::ArithDialect, func::FuncDialect, quant::QuantDialect,
                   decomp::DecompDialect>();
+  func::registerInlinerExtension(registry);
+  registry.addExtension(+[](MLIRContext *, tf::TFDialect *dialect) { dialect->addInterfaces<Inliner>(); });
+  registry.addExtension(+[](MLIRContext *, tf::QuantForkDialect *dialect) { dialect->addInterfaces<Inliner>(); });
+  registry.addExtension(+[](MLIRContext *, tf::StableHLODialect *dialect) { dialect->addInterfaces<Inliner>(); });
 }
 
 } // namespace tac::tfl

@@ -4,7 +4,7 @@
 #include "dialect/Bodies.h"
 #include "dialect/Placement.h"
 
-#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/InliningUtils.h"
 
 using namespace mlir;
 
@@ -52,17 +52,18 @@ class InlineCalls : public impl::InlineCallsBase<InlineCalls> {
       return call.emitOpError("cannot be inlined: its function must have a body of one block");
     if (depth == kDeepest || opsLeft < 0 || callee == call->getParentOp())
       return call.emitOpError("cannot be inlined: calls recurse, or nest beyond any real model");
-    OpBuilder builder(call);
-    IRMapping mapping;
-    mapping.map(callee.getArguments(), call.getOperands());
     SmallVector<func::CallOp> nested;
-    for (Operation &op : callee.front().without_terminator()) {
-      --opsLeft;
-      nested.append(callsIn(builder.clone(op, mapping)));
-    }
-    for (auto [result, returned] :
-         llvm::zip_equal(call.getResults(), callee.front().getTerminator()->getOperands()))
-      result.replaceAllUsesWith(mapping.lookup(returned));
+    auto cloneBody = [&](OpBuilder &, Region *body, Block *before, Block *after, IRMapping &mapping, bool) {
+      body->cloneInto(before->getParent(), after->getIterator(), mapping);
+      for (Operation &op : *mapping.lookup(&body->front())) {
+        --opsLeft;
+        nested.append(callsIn(&op));
+      }
+    };
+    InlinerInterface inliner(&getContext());
+    // With no location given, the ops keep their own, which hold the names of their tensors.
+    if (failed(inlineRegion(inliner, cloneBody, &callee.getBody(), call, call.getOperands(), call.getResults())))
+      return call.emitOpError("cannot be inlined: its function holds an op that no model can have");
     call.erase();
     return success(llvm::all_of(nested, [&](func::CallOp inner) {
       return succeeded(inlineCall(inner, symbols, depth + 1));
