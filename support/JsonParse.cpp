@@ -104,39 +104,35 @@ private:
   llvm::SmallVector<Level, 0> open;
 };
 
-/// Calls `visit` on each string, with its quotes, and on each other character but space.
-void forEachToken(StringRef text, llvm::function_ref<void(StringRef)> visit) {
-  while (!(text = text.ltrim()).empty()) {
-    size_t size = 1;
-    if (text.consume_front("//")) {
-      text = text.split('\n').second;
-    } else if (text.consume_front("/*")) {
-      text = text.split("*/").second;
-    } else {
-      for (bool isOpen = text.front() == '"'; isOpen && size < text.size(); ++size) {
-        isOpen = text[size] != '"';
-        size += text[size] == '\\' ? 1 : 0;
-      }
-      visit(text.take_front(size));
-      text = text.substr(size);
-    }
-  }
+using Lexer = nlohmann::detail::lexer<JsonTree, nlohmann::detail::contiguous_bytes_input_adapter>;
+using Token = Lexer::token_type;
+
+/// Runs the library's lexer, for the two things that its parser cannot do: allow trailing commas,
+/// and say where a key is. `visit` gets each token with the offset of its last character.
+void forEachToken(StringRef text, llvm::function_ref<void(Token, size_t, Lexer &)> visit) {
+  Lexer lexer(nlohmann::detail::input_adapter(text.begin(), text.end()), /*ignore_comments_=*/true);
+  for (Token token = lexer.scan(); token != Token::end_of_input && token != Token::parse_error;
+       token = lexer.scan())
+    visit(token, lexer.get_position().chars_read_total - 1, lexer);
 }
 
-/// Spaces take their place, so that positions hold. Says whether there were any.
+bool opens(Token token) { return token == Token::begin_array || token == Token::begin_object; }
+bool closes(Token token) { return token == Token::end_array || token == Token::end_object; }
+
+/// Replaces trailing commas by spaces, so that positions stay valid. True if there were any.
 bool blankTrailingCommas(std::string &text) {
-  std::vector<size_t> commas;
-  StringRef last;
-  char beforeLast = ',';
-  forEachToken(text, [&](StringRef token) {
-    if ((token == "]" || token == "}") && last == "," && !StringRef("[{,").contains(beforeLast))
-      commas.push_back(last.data() - text.data());
-    beforeLast = last.empty() ? ',' : last.back();
-    last = token;
+  bool hasAny = false;
+  bool isAfterValue = false;
+  std::optional<size_t> comma;
+  forEachToken(text, [&](Token token, size_t offset, Lexer &) {
+    if (comma && closes(token)) {
+      text[*comma] = ' ';
+      hasAny = true;
+    }
+    comma = token == Token::value_separator && isAfterValue ? std::optional(offset) : std::nullopt;
+    isAfterValue = !opens(token) && token != Token::value_separator;
   });
-  for (size_t comma : commas)
-    text[comma] = ' ';
-  return !commas.empty();
+  return hasAny;
 }
 
 /// Returns the problem, if there is one.
@@ -169,34 +165,36 @@ std::string Json::positionOf(StringRef key) const {
   };
   std::vector<Level> open;
   StringRef text = document->text;
-  StringRef last;
+  std::string name;
+  size_t nameStart = 0;
   std::string member;
   std::string position;
   auto isKey = [&](StringRef part) {
     part = part.trim();
     return part.consume_back_insensitive(key) && (part.empty() || part.ends_with("."));
   };
-  forEachToken(text, [&](StringRef token) {
-    if (token == "{" || token == "[") {
+  forEachToken(text, [&](Token token, size_t offset, Lexer &lexer) {
+    if (opens(token)) {
       bool isElement = !open.empty() && open.back().index;
       open.push_back(
           {isElement ? llvm::formatv("{0}[{1}]", open.back().path, *open.back().index) : member,
-           token == "[" ? std::optional<size_t>(0) : std::nullopt});
+           token == Token::begin_array ? std::optional<size_t>(0) : std::nullopt});
     } else if (open.empty()) {
       return;
-    } else if (token == "}" || token == "]") {
+    } else if (closes(token)) {
       open.pop_back();
-    } else if (token == "," && open.back().index) {
+    } else if (token == Token::value_separator && open.back().index) {
       ++*open.back().index;
-    } else if (token == ":") {
-      StringRef name = last.drop_front().drop_back();
-      member = (open.back().path.empty() ? "" : open.back().path + ".") + name.str();
+    } else if (token == Token::value_string) {
+      name = lexer.get_string();
+      nameStart = text.rfind('"', offset);
+    } else if (token == Token::name_separator) {
+      member = (open.back().path.empty() ? "" : open.back().path + ".") + name;
       // One key may list several ops, in other spellings.
       if (position.empty() && open.back().path == path &&
           llvm::any_of(llvm::split(name, ','), isKey))
-        position = positionIn(text, last.data() - text.data());
+        position = positionIn(text, nameStart);
     }
-    last = token;
   });
   return position;
 }
