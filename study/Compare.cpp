@@ -1,12 +1,6 @@
-#include "study/Journal.h"
 #include "study/Workers.h"
 #include "support/Error.h"
 #include "support/Text.h"
-#include "targets/ConfigLayers.h"
-
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MD5.h"
 
 #include <cmath>
 
@@ -20,19 +14,6 @@ using tac::report::Column;
 namespace tac::study {
 
 namespace {
-
-/// It changes when the file does.
-std::string stampOf(StringRef path) {
-  llvm::sys::fs::file_status status;
-  if (llvm::sys::fs::status(path, status))
-    return path.str();
-  return formatv("{0} {1} {2}\n", path, status.getSize(),
-                 status.getLastModificationTime().time_since_epoch().count());
-}
-
-std::string digestOf(StringRef text) {
-  return llvm::MD5::hash(llvm::arrayRefFromStringRef(text)).digest().str().str();
-}
 
 llvm::Error fillRow(const ModelProblem &model, const System &system, solver::Strategy strategy,
                     Object &row) {
@@ -110,40 +91,18 @@ report::Table summarize(ArrayRef<Object> rows, size_t columns) {
 
 } // namespace
 
-llvm::Expected<report::Study> compare(const Options &options, ArrayRef<solver::Strategy> strategies,
-                                      StringRef journalPath) {
+llvm::Expected<report::Study> compare(const Options &options, ArrayRef<solver::Strategy> strategies) {
   if (options.configs.empty() || strategies.empty())
     return makeError("a comparison needs a config and a strategy");
   TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));
   std::vector<System> systems;
-  std::vector<std::string> stamps;
   for (const std::string &name : options.configs) {
-    TAC_ASSIGN(Json config, openConfig(ConfigKind::System, name, ""));
-    TAC_ASSIGN(systems.emplace_back(), loadSystem(config));
-    std::string stamp =
-        name + spellOut(ConfigKind::System, config) + (options.rewrites ? "+" : "-");
-    stamp += llvm::join(options.inputShapes, "\n");
-    for (solver::Strategy strategy : strategies)
-      stamp += solver::nameOf(strategy);
-    for (const Device &device : systems.back().devices)
-      for (const FileReference &file : device.target.decompositions)
-        stamp += stampOf(file.path);
-    stamps.push_back(digestOf(stamp));
+    TAC_ASSIGN(systems.emplace_back(), loadSystem(name));
   }
-  TAC_ASSIGN(Journal journal, Journal::open(journalPath));
 
   std::vector<Array> results(workers->models().size() * systems.size());
-  size_t resumed = 0;
   auto step = [&](LoadedModel &loaded, size_t model, size_t config) {
-    std::string key = digestOf(stampOf(loaded.path) + stamps[config]);
-    const Array *known = journal.find(key);
-    bool isKnown = known && known->size() == strategies.size();
-    Array rows = isKnown ? *known : rowsFor(loaded, systems[config], strategies);
-    std::scoped_lock lock(workers->mutex);
-    resumed += isKnown ? rows.size() : 0;
-    if (!isKnown)
-      journal.add(key, rows);
-    results[(model * systems.size()) + config] = std::move(rows);
+    results[(model * systems.size()) + config] = rowsFor(loaded, systems[config], strategies);
   };
   workers->run([&](size_t) { return systems.size(); }, step, /*isLast=*/true);
 
@@ -170,8 +129,6 @@ llvm::Expected<report::Study> compare(const Options &options, ArrayRef<solver::S
   if (summary.rows.size() > 1)
     study.notes.push_back(formatv("On average, {0} with the {1} strategy is fastest.",
                                   *best->getString("config"), *best->getString("strategy")));
-  if (resumed != 0)
-    study.notes.push_back(formatv("Resumed with {0} of an earlier run.", counted(resumed, "plan")));
   study.tables = {std::move(table), std::move(summary)};
   addCaveats(study, systems);
   return study;

@@ -20,11 +20,9 @@ struct Options {
   std::function<void(size_t done, size_t total)> onProgress;
 };
 
-/// Results are added to `journal` as they come, and those already there are not worked out again.
 /// It may be empty, and the caller deletes it.
 llvm::Expected<report::Study> compare(const Options &options,
-                                      llvm::ArrayRef<solver::Strategy> strategies,
-                                      llvm::StringRef journal);
+                                      llvm::ArrayRef<solver::Strategy> strategies);
 
 /// `path` leads to a number in the config, as "devices.DSP.cost_model.launch_us" does.
 llvm::Expected<report::Study> sweep(const Options &options, llvm::StringRef path,

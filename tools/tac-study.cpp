@@ -117,7 +117,7 @@ llvm::Expected<std::vector<Strategy>> strategiesOf(const Flags &flags) {
   return strategies.empty() ? std::vector{Strategy::Optimal} : strategies;
 }
 
-llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef journal) {
+llvm::Expected<tac::report::Study> conduct(const Flags &flags) {
   tac::ProgressBar bar;
   study::Options options{{flags.inputs.begin(), flags.inputs.end()},
                          {flags.configs.begin(), flags.configs.end()},
@@ -131,7 +131,7 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags, llvm::StringRef j
       if (flags.configs.empty() && name != "tac-legacy")
         options.configs.push_back(name.str());
     TAC_ASSIGN(std::vector<Strategy> strategies, strategiesOf(flags));
-    return study::compare(options, strategies, journal);
+    return study::compare(options, strategies);
   }
   if (flags.sweep) {
     TAC_ASSIGN(std::vector<double> values, sweptValues(flags));
@@ -182,27 +182,16 @@ llvm::Error checkAnyPlanned(const tac::report::Study &result) {
                     : llvm::Error::success();
 }
 
-void removeJournal(llvm::StringRef journal) {
-  if (!journal.empty() && llvm::sys::fs::remove(journal))
-    llvm::WithColor::warning(llvm::errs(), kTool) << tac::printable(journal) << " is left behind\n";
-}
-
 llvm::Error run(const Flags &flags) {
   TAC_TRY(checkOutputs(flags));
-  std::string journal =
-      flags.compare && !flags.outputs.empty() ? flags.outputs[0] + ".journal" : "";
-  TAC_ASSIGN(tac::report::Study result, conduct(flags, journal));
-  if (llvm::Error error = checkAnyPlanned(result)) {
-    removeJournal(journal);
-    return error;
-  }
+  TAC_ASSIGN(tac::report::Study result, conduct(flags));
+  TAC_TRY(checkAnyPlanned(result));
   tac::OutputFiles files;
   for (const std::string &path : flags.outputs)
     TAC_TRY(files.add(path, [&](llvm::raw_ostream &out) {
       llvm::cantFail(tac::report::studyWriterFor(path))(result, out);
     }));
   TAC_TRY(files.commit());
-  removeJournal(journal);
   tac::report::writeText(result, flags.mostRows, llvm::outs());
   return llvm::Error::success();
 }

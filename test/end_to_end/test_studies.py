@@ -58,36 +58,6 @@ def test_a_model_that_fails_is_a_row(files, tmp_path):
     rows = list(csv.DictReader((tmp_path / "s.csv").read_text().splitlines()))
     assert [bool(row["error"]) for row in rows] == [True] * 4 + [False] * 4
     assert rows[0]["model"] == "'=0.tflite"
-    assert not (tmp_path / "s.csv.journal").exists()
-
-
-def test_an_interrupted_comparison_resumes(files, tmp_path):
-    # Reading a pipe blocks, which holds the study until it is killed.
-    os.mkfifo("late.tflite")
-    arguments = [
-        "compare",
-        "models",
-        "late.tflite",
-        "--config=npu.json",
-        "--jobs=1",
-        "-o",
-        "s.json",
-    ]
-    journal = tmp_path / "s.json.journal"
-    with subprocess.Popen([STUDY, *arguments]) as process:
-        while process.poll() is None and not (
-            journal.exists() and "b.tflite" in journal.read_text()
-        ):
-            time.sleep(0.01)
-        process.kill()
-    assert not (tmp_path / "s.json").exists()
-    journal.write_text(journal.read_text() + 'cut [{"model"')
-    os.remove("late.tflite")
-    chain("neg").save(tmp_path / "late.tflite")
-    chain("abs").save(tmp_path / "models/a.tflite")
-    assert "Resumed with 1 plan" in files(*arguments).stdout
-    rows = json.loads((tmp_path / "s.json").read_text())["rows"]
-    assert [row["total_us"] for row in rows] == [100, 324, 100]
 
 
 def test_progress_shows_on_a_terminal(files, tmp_path):
