@@ -62,9 +62,12 @@ void registerDialects(DialectRegistry &registry) {
                   tf::StableHLODialect, arith::ArithDialect, func::FuncDialect, quant::QuantDialect,
                   decomp::DecompDialect>();
   func::registerInlinerExtension(registry);
-  registry.addExtension(+[](MLIRContext *, tf::TFDialect *dialect) { dialect->addInterfaces<Inliner>(); });
-  registry.addExtension(+[](MLIRContext *, tf::QuantForkDialect *dialect) { dialect->addInterfaces<Inliner>(); });
-  registry.addExtension(+[](MLIRContext *, tf::StableHLODialect *dialect) { dialect->addInterfaces<Inliner>(); });
+  registry.addExtension(
+      +[](MLIRContext *, tf::TFDialect *dialect) { dialect->addInterfaces<Inliner>(); });
+  registry.addExtension(
+      +[](MLIRContext *, tf::QuantForkDialect *dialect) { dialect->addInterfaces<Inliner>(); });
+  registry.addExtension(
+      +[](MLIRContext *, tf::StableHLODialect *dialect) { dialect->addInterfaces<Inliner>(); });
 }
 
 } // namespace tac::tfl

@@ -91,7 +91,8 @@ report::Table summarize(ArrayRef<Object> rows, size_t columns) {
 
 } // namespace
 
-llvm::Expected<report::Study> compare(const Options &options, ArrayRef<solver::Strategy> strategies) {
+llvm::Expected<report::Study> compare(const Options &options,
+                                      ArrayRef<solver::Strategy> strategies) {
   if (options.configs.empty() || strategies.empty())
     return makeError("a comparison needs a config and a strategy");
   TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));

@@ -1,5 +1,5 @@
-// The folders and canonicalization patterns of the tfl ops. Each gives the same bits as the ops that
-// it replaces, at every input size at which those run. Conversion applies none of them.
+// The folders and canonicalization patterns of the tfl ops. Each gives the same bits as the ops
+// that it replaces, at every input size at which those run. Conversion applies none of them.
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/ops/Conversion.h"
@@ -37,7 +37,8 @@ static bool mustKeepItsTensor(Value result) {
          !llvm::hasSingleElement(module.getOps<func::FuncOp>());
 }
 
-/// The fold result that replaces the op by a value which is equal to its result, where that is safe.
+/// The fold result that replaces the op by a value which is equal to its result, where that is
+/// safe.
 static OpFoldResult foldTo(Operation *op, Value same) {
   Value result = op->getResult(0);
   bool isSafe = same && same.getType() == result.getType() && mayBypass(op) &&
@@ -83,7 +84,8 @@ OpFoldResult QuantizeOp::fold(FoldAdaptor) {
 static std::optional<SmallVector<int64_t, 6>> permutationOf(TransposeOp op) {
   auto permutation = constantIntegers(op.getPerm());
   if (!permutation || getElementTypeOrSelf(op.getInput()) != getElementTypeOrSelf(op.getType()) ||
-      !std::ranges::is_permutation(*permutation, llvm::to_vector(llvm::seq<int64_t>(std::ssize(*permutation)))))
+      !std::ranges::is_permutation(*permutation,
+                                   llvm::to_vector(llvm::seq<int64_t>(std::ssize(*permutation)))))
     return std::nullopt;
   return permutation;
 }

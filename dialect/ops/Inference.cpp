@@ -70,8 +70,9 @@ LogicalResult verifyResultTypes(const OpParts &parts, ArrayRef<Type> types) {
     return success();
   for (auto [type, shape] : llvm::zip(types, *shapes)) {
     auto ranked = dyn_cast<RankedTensorType>(type);
-    if (ranked && (hasUncheckedSizes(op) ? std::cmp_not_equal(ranked.getRank(), shape.stated.size())
-                                         : failed(verifyCompatibleShape(ranked.getShape(), shape.stated))))
+    if (ranked &&
+        (hasUncheckedSizes(op) ? std::cmp_not_equal(ranked.getRank(), shape.stated.size())
+                               : failed(verifyCompatibleShape(ranked.getShape(), shape.stated))))
       return refuse("gives ", ranked.clone(shape.stated), ", not ", ranked);
   }
   return success();

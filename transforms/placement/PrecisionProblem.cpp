@@ -3,7 +3,7 @@
 #include "dialect/TensorFacts.h"
 #include "transforms/placement/RewriteEnumerator.h"
 #include "transforms/quantize/SecondRounding.h"
-#include "transforms/rewrites/BuiltIns.h"
+#include "transforms/rewrites/ToFloat.h"
 
 #include "mlir/IR/TypeUtilities.h"
 

@@ -8,7 +8,7 @@
 #include "transforms/quantize/ApplyFormats.h"
 #include "transforms/quantize/SchemeCheck.h"
 #include "transforms/quantize/SecondRounding.h"
-#include "transforms/rewrites/BuiltIns.h"
+#include "transforms/rewrites/ToFloat.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
@@ -112,11 +112,12 @@ static Names releaseOtherSign(ModuleOp module, const Options &options) {
   if (options.scheme == Scheme::Int16x8)
     return {};
   StringRef other = options.scheme == Scheme::Int8 ? "u8" : "i8";
-  return dequantizeOps(module,
-                       [&](tfl::Operator op) {
-                         return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
-                       },
-                       {.name = "float", .build = rewrites::toFloat});
+  return dequantizeOps(
+      module,
+      [&](tfl::Operator op) {
+        return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
+      },
+      rewrites::withDequantizedWeights());
 }
 
 static void reportUnreached(ModuleOp module) {

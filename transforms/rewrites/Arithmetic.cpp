@@ -1,8 +1,9 @@
 // Elementwise ops in terms of each other. configs/decompositions has the forms that need no scales.
-#include "transforms/rewrites/BuiltIns.h"
+#include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
+#include "dialect/ops/Elementwise.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -11,8 +12,6 @@
 using namespace mlir;
 
 namespace tac::rewrites {
-
-static constexpr StringLiteral kActivation = "fused_activation_function";
 
 /// Whether all the op's tensors are bytes of one sign, each with one scale.
 static bool isOnQuantizedBytes(tfl::Operator op) {
@@ -26,7 +25,7 @@ static bool isOnQuantizedBytes(tfl::Operator op) {
   return fits;
 }
 
-/// Of the same storage, over its whole range.
+/// A type with the same storage and its whole range, but another scale and zero point.
 static quant::UniformQuantizedType rescaled(quant::UniformQuantizedType type, double scale,
                                             int64_t zeroPoint) {
   return quant::UniformQuantizedType::get(
@@ -36,15 +35,16 @@ static quant::UniformQuantizedType rescaled(quant::UniformQuantizedType type, do
 
 static int64_t middleOf(quant::UniformQuantizedType type) { return type.isSigned() ? 0 : 128; }
 
-LogicalResult alignRanks(tfl::Operator op, Restatement &out) {
-  Shape lhs = out.shapeOf(op->getOperand(0));
-  Shape rhs = out.shapeOf(op->getOperand(1));
+/// op(x, y) -> op(x, reshape(y, [1, ..., shape of y])), if y has the lower rank
+template <typename Op>
+static LogicalResult alignRanks(Op op, Restatement &out) {
+  Shape lhs = out.shapeOf(op.getLhs());
+  Shape rhs = out.shapeOf(op.getRhs());
   if (lhs.size() == rhs.size())
     return failure();
-  Value result = op->getResult(0);
-  SmallVector<Value, 2> operands = {out.inShape(op->getOperand(0), paddedTo(rhs.size(), lhs)),
-                                    out.inShape(op->getOperand(1), paddedTo(lhs.size(), rhs))};
-  out.replace(result, out.addLike(op, operands, out.shapeOf(result), getElementTypeOrSelf(result)));
+  SmallVector<Value, 2> operands = {out.inShape(op.getLhs(), paddedTo(rhs.size(), lhs)),
+                                    out.inShape(op.getRhs(), paddedTo(lhs.size(), rhs))};
+  out.replace(op, out.addLike(op, operands, out.shapeOf(op), getElementTypeOrSelf(op.getType())));
   return success();
 }
 
@@ -58,36 +58,44 @@ static Value negated(Value tensor, Restatement &out) {
                              rescaled(quantized, 1.0 / kSteps, middle));
   Type element =
       rescaled(quantized, quantized.getScale(), (2 * middle) - 1 - quantized.getZeroPoint());
-  return out.add("mul", {tensor, minusOne}, out.option(kActivation, "NONE"), out.shapeOf(tensor),
-                 element);
+  return out.create<tfl::MulOp>(out.shapeOf(tensor), element, tensor, minusOne, "NONE");
 }
 
-LogicalResult subToAdd(tfl::Operator op, Restatement &out) {
+/// sub(x, y) -> add(x, mul(y, -1))
+static LogicalResult subToAdd(tfl::SubOp op, Restatement &out) {
   if (!isOnQuantizedBytes(op))
     return failure();
-  Value result = op->getResult(0);
-  out.replace(result, out.add("add", {op->getOperand(0), negated(op->getOperand(1), out)},
-                              NamedAttribute(kActivation, op->getAttr(kActivation)),
-                              out.shapeOf(result), getElementTypeOrSelf(result)));
+  out.replace(op,
+              out.create<tfl::AddOp>(out.shapeOf(op), getElementTypeOrSelf(op.getType()),
+                                     op.getLhs(), negated(op.getRhs(), out),
+                                     op.getFusedActivationFunction(), /*pot_scale_int16=*/nullptr));
   return success();
 }
 
-LogicalResult squaredDifferenceToMul(tfl::Operator op, Restatement &out) {
+/// squared_difference(x, y) -> mul(sub(x, y), sub(x, y))
+static LogicalResult squaredDifferenceToMul(tfl::SquaredDifferenceOp op, Restatement &out) {
   if (!isOnQuantizedBytes(op))
     return failure();
-  Value result = op->getResult(0);
-  auto element = cast<quant::UniformQuantizedType>(getElementTypeOrSelf(result));
+  auto element = cast<quant::UniformQuantizedType>(getElementTypeOrSelf(op.getType()));
   // The difference has either sign, and any whose square is out of range may saturate.
   auto steps = static_cast<double>(element.getStorageTypeMax() - element.getZeroPoint());
   if (steps <= 0)
     return failure();
   Type signedElement =
       rescaled(element, std::sqrt(steps * element.getScale()) / INT8_MAX, middleOf(element));
-  NamedAttribute plain = out.option(kActivation, "NONE");
-  Value difference = out.add("sub", op->getOperands(), plain, out.shapeOf(result), signedElement);
-  out.replace(result,
-              out.add("mul", {difference, difference}, plain, out.shapeOf(result), element));
+  Value difference = out.create<tfl::SubOp>(out.shapeOf(op), signedElement, op.getLhs(),
+                                            op.getRhs(), "NONE", /*pot_scale_int16=*/nullptr);
+  out.replace(op, out.create<tfl::MulOp>(out.shapeOf(op), element, difference, difference, "NONE"));
   return success();
+}
+
+std::vector<Rewrite> arithmeticRewrites() {
+  return {
+      rewriteOf("align_ranks", alignRanks<tfl::AddOp>, alignRanks<tfl::SubOp>,
+                alignRanks<tfl::MulOp>, alignRanks<tfl::DivOp>),
+      onQuantized(rewriteOf("quantized_sub_to_add", subToAdd)),
+      onQuantized(rewriteOf("quantized_squared_difference_to_mul", squaredDifferenceToMul)),
+  };
 }
 
 } // namespace tac::rewrites

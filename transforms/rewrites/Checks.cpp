@@ -4,6 +4,9 @@
 #include "dialect/KernelLimits.h"
 #include "dialect/SizeRules.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Indexing.h"
+#include "dialect/ops/Layers.h"
+#include "dialect/ops/Layout.h"
 
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ADT/SetVector.h"
@@ -124,22 +127,22 @@ bool fixesSizes(tfl::Operator added, tfl::Operator old, const tfl::Resizing &res
     return llvm::any_of(resizing.symbolsOf(tensor),
                         [](tfl::SizeSymbol symbol) { return symbol != tfl::kFixedSize; });
   };
-  StringRef kind = added.getBuiltinName();
-  if (kind == old.getBuiltinName() || llvm::none_of(added->getOperands(), changes))
+  if (added.getBuiltinName() == old.getBuiltinName() ||
+      llvm::none_of(added->getOperands(), changes))
     return false;
-  if (kind == "transpose_conv" || kind == "conv_3d_transpose")
+  if (isa<tfl::TransposeConvOp, tfl::Conv3DTransposeOp>(*added))
     return tfl::isConstant(added->getOperand(0));
   // LiteRT does not resize the result of a `slice` or a `topk_v2` if its type is static.
   if (added->hasTrait<tfl::trait::SizedLateWhenDynamic>() && changes(added->getResult(0)))
     return cast<TensorType>(added->getResult(0).getType()).hasStaticShape();
-  bool mayFix = kind == "reshape" || ((kind == "slice" || kind == "broadcast_to") &&
-                                      llvm::any_of(old->getResults(), changes));
+  bool mayFix = isa<tfl::ReshapeOp>(*added) || (isa<tfl::SliceOp, tfl::BroadcastToOp>(*added) &&
+                                                llvm::any_of(old->getResults(), changes));
   return mayFix && llvm::none_of(added->getResults(), changes);
 }
 
 std::string newKernelFault(tfl::Operator added, tfl::Operator old) {
   constexpr int64_t kHighestRank = 6;
-  bool takesAnyRank = added->getName() == old->getName() || added.getBuiltinName() == "reshape" ||
+  bool takesAnyRank = added->getName() == old->getName() || isa<tfl::ReshapeOp>(*added) ||
                       added->hasTrait<tfl::trait::Converts>();
   auto isTooHigh = [&](Value tensor) { return tfl::rankOf(tensor) > kHighestRank; };
   if (!takesAnyRank && (llvm::any_of(added->getOperands(), isTooHigh) ||

@@ -1,6 +1,6 @@
 // Takes tensors of a high rank out of a model. Ops that only move elements can work on any shape
 // that holds them in the same order, so the tensors between such ops get one of rank 4.
-#include "transforms/rewrites/BuiltIns.h"
+#include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
 
@@ -13,21 +13,21 @@ namespace tac::rewrites {
 
 namespace {
 
-using Build = LogicalResult (*)(tfl::Operator, Restatement &);
-
 bool isHigh(Value tensor) {
   auto type = dyn_cast<RankedTensorType>(tensor.getType());
   return type && std::cmp_greater(type.getRank(), kCommonRank);
 }
 
-LogicalResult collapseReshape(tfl::Operator op, Restatement &out) {
-  Value result = op->getResult(0);
+/// reshape, squeeze or expand_dims(x) -> reshape(x), to rank 4 if only the group reads it
+template <typename Op>
+LogicalResult collapseReshape(Op op, Restatement &out) {
+  Value result = op.getOutput();
   if (!llvm::all_of(op->getOperands().drop_front(), tfl::isConstant))
     return failure();
   Shape shape = out.shapeOf(result);
   if (isHigh(result) && out.isInterior(result) && out.oldOps().size() > 1)
     shape = {{}, {}, productOf(ArrayRef(shape).drop_back()), shape.back()};
-  out.replace(result, out.reshape(op->getOperand(0), shape));
+  out.replace(result, out.reshape(op.getInput(), shape));
   return success();
 }
 
@@ -38,7 +38,7 @@ struct Run {
   size_t place;
 };
 
-/// In the order of the input. Axes of size 1 are left out.
+/// The runs in the order of the input. Axes of size 1 are left out.
 std::optional<SmallVector<Run, 6>> runsOf(const Shape &shape, ArrayRef<int64_t> permutation) {
   SmallVector<std::optional<size_t>, 6> places(shape.size());
   size_t place = 0;
@@ -64,18 +64,20 @@ std::optional<SmallVector<Run, 6>> runsOf(const Shape &shape, ArrayRef<int64_t> 
 }
 
 Value transpose(Value tensor, const Shape &shape, ArrayRef<int64_t> permutation, Restatement &out) {
-  return out.add("transpose", {out.inShape(tensor, shape), out.integers(permutation)}, {},
-                 llvm::map_to_vector<6>(permutation, [&](int64_t axis) { return shape[axis]; }),
-                 getElementTypeOrSelf(tensor));
+  Shape result = llvm::map_to_vector<6>(permutation, [&](int64_t axis) { return shape[axis]; });
+  Value input = out.inShape(tensor, shape);
+  return out.create<tfl::TransposeOp>(result, getElementTypeOrSelf(tensor), input,
+                                      out.integers(permutation));
 }
 
 Size sizeOf(ArrayRef<Run> runs) {
   return productOf(llvm::map_to_vector(runs, [](const Run &run) { return run.size; }));
 }
 
-LogicalResult collapseTranspose(tfl::Operator op, Restatement &out) {
-  Value tensor = op->getOperand(0);
-  auto permutation = tfl::constantIntegers(op->getOperand(1));
+/// transpose(x) -> transposes of rank 4, between reshapes
+LogicalResult collapseTranspose(tfl::TransposeOp op, Restatement &out) {
+  Value tensor = op.getInput();
+  auto permutation = tfl::constantIntegers(op.getPerm());
   auto found = permutation ? runsOf(out.shapeOf(tensor), *permutation) : std::nullopt;
   if (!found)
     return failure();
@@ -103,42 +105,41 @@ LogicalResult collapseTranspose(tfl::Operator op, Restatement &out) {
   std::sort(order.begin() + first, order.end(),
             [&](int64_t a, int64_t b) { return byPlace(runs[a - first], runs[b - first]); });
   Shape shape = llvm::map_to_vector<6>(runs, [](const Run &run) { return run.size; });
-  out.replace(op->getResult(0), transpose(tensor, paddedTo(kCommonRank, shape), order, out));
+  out.replace(op, transpose(tensor, paddedTo(kCommonRank, shape), order, out));
   return success();
 }
 
-Build builderOf(Operation *op) {
-  auto runnable = dyn_cast<tfl::Operator>(op);
-  return llvm::StringSwitch<Build>(runnable ? runnable.getBuiltinName() : "")
-      .Cases({"reshape", "squeeze", "expand_dims"}, collapseReshape)
-      .Case("transpose", collapseTranspose)
-      .Cases({"pack", "concatenation"}, toConcatenation)
-      .Cases({"slice", "strided_slice", "split", "split_v", "unpack"}, toSlices)
-      .Default(nullptr);
+const Rewrite &opPatterns() {
+  static const Rewrite patterns =
+      rewriteOf("collapse_to_rank_4", collapseReshape<tfl::ReshapeOp>,
+                collapseReshape<tfl::SqueezeOp>, collapseReshape<tfl::ExpandDimsOp>,
+                collapseTranspose, packToConcatenation, collapseConcatenation, collapseSlice,
+                stridedSliceToSlice, splitToSlices, splitVToSlices, unpackToSlices);
+  return patterns;
 }
 
-/// Whether the tensor's shape is the business of ops that can be collapsed, and of no other.
+bool isCollapsible(Operation *op) {
+  auto runnable = dyn_cast<tfl::Operator>(op);
+  return runnable && llvm::is_contained(opPatterns().builtins, runnable.getBuiltinName());
+}
+
+/// Whether only ops that can be collapsed write and read the tensor, so that its shape may change.
 bool isFree(Value tensor) {
   Operation *producer = tensor.getDefiningOp();
-  return isHigh(tensor) && producer && builderOf(producer) &&
+  return isHigh(tensor) && producer && isCollapsible(producer) &&
          llvm::all_of(tensor.getUsers(), [&](Operation *user) {
-           return builderOf(user) && user->getBlock() == producer->getBlock();
+           return isCollapsible(user) && user->getBlock() == producer->getBlock();
          });
 }
 
-} // namespace
-
-LogicalResult collapse(tfl::Operator op, Restatement &out) {
-  return isMovable(op->getResult(0)) ? builderOf(op)(op, out) : failure();
-}
-
+/// The ops that pass tensors of a high rank to and from this one, which must change together.
 SmallVector<tfl::Operator> highRankGroup(tfl::Operator op) {
   auto tensorsOf = [](Operation *member) {
     SmallVector<Value> tensors(member->getOperands());
     llvm::append_range(tensors, member->getResults());
     return tensors;
   };
-  if (!builderOf(op) || llvm::none_of(tensorsOf(op), isHigh))
+  if (!isCollapsible(op) || llvm::none_of(tensorsOf(op), isHigh))
     return {};
   llvm::SetVector<Operation *> members;
   members.insert(op);
@@ -149,11 +150,22 @@ SmallVector<tfl::Operator> highRankGroup(tfl::Operator op) {
         members.insert_range(tensor.getUsers());
       }
   // A reshape alone would stay as it is.
-  if (members.size() == 1 && builderOf(op) == collapseReshape)
+  if (members.size() == 1 && isa<tfl::ReshapeOp, tfl::SqueezeOp, tfl::ExpandDimsOp>(*op))
     return {};
   auto ops = llvm::map_to_vector(members, llvm::CastTo<tfl::Operator>);
   llvm::sort(ops, [](tfl::Operator a, tfl::Operator b) { return a->isBeforeInBlock(b); });
   return SmallVector<tfl::Operator>(ops.begin(), ops.end());
+}
+
+} // namespace
+
+std::vector<Rewrite> collapseRewrites() {
+  Rewrite rewrite = opPatterns();
+  rewrite.build = [](tfl::Operator op, Restatement &out) {
+    return isMovable(op->getResult(0)) ? opPatterns().build(op, out) : failure();
+  };
+  rewrite.group = highRankGroup;
+  return {rewrite};
 }
 
 } // namespace tac::rewrites

@@ -1,9 +1,10 @@
-// Ops with weights.
-#include "transforms/rewrites/BuiltIns.h"
+// Rewrites of convolutions and fully_connected.
+#include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
 #include "dialect/Dialect.h"
 #include "dialect/ElementTypes.h"
+#include "dialect/ops/Layers.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -11,33 +12,41 @@ using namespace mlir;
 
 namespace tac::rewrites {
 
-static Value biasOf(tfl::Operator op) {
-  bool hasBias = op->getNumOperands() > 2 && !isa<NoneType>(op->getOperand(2).getType());
-  return hasBias ? op->getOperand(2) : nullptr;
+/// The op's bias, or null if it has none.
+template <typename Op>
+static Value biasOf(Op op) {
+  return op.getBias() && !isa<NoneType>(op.getBias().getType()) ? op.getBias() : Value();
 }
 
-/// Null if the types allow no bias.
-static Type biasElementOf(tfl::Operator op, Builder builder) {
-  Type input = getElementTypeOrSelf(op->getOperand(0));
+template <typename Op>
+static bool hasWideBias(Op op) {
+  if constexpr (requires { op.getQuantizedBiasType(); })
+    if (std::optional<Type> stated = op.getQuantizedBiasType(); stated && stated->isInteger(32))
+      return false;
+  return tfl::elementOf(op.getInput().getType()) == tfl::Element::I16;
+}
+
+/// The element type that a bias of the op must have, or null if its types allow no bias.
+template <typename Op>
+static Type biasElementOf(Op op) {
+  Type input = getElementTypeOrSelf(op.getInput());
   if (input.isF32())
     return input;
   tfl::Affine data = tfl::affineOf(input);
-  tfl::Affine weights = tfl::affineOf(op->getOperand(1).getType());
+  tfl::Affine weights = tfl::affineOf(op.getFilter().getType());
   if (data.scales.size() != 1 || weights.scales.empty())
     return nullptr;
-  auto stated = op->getAttrOfType<TypeAttr>("quantized_bias_type");
-  bool isWide =
-      tfl::elementOf(input) == tfl::Element::I16 && !(stated && stated.getValue().isInteger(32));
   tfl::Affine bias{{}, SmallVector<int64_t, 1>(weights.scales.size())};
   for (double scale : weights.scales)
     bias.scales.push_back(scale * data.scales.front());
-  return tfl::quantizedType(isWide ? tfl::Element::I64 : tfl::Element::I32, bias,
-                            builder.getContext());
+  return tfl::quantizedType(hasWideBias(op) ? tfl::Element::I64 : tfl::Element::I32, bias,
+                            op.getContext());
 }
 
-static Value zeroBias(tfl::Operator op, Restatement &out) {
-  Shape filter = out.shapeOf(op->getOperand(1));
-  Type element = biasElementOf(op, out.attributes());
+template <typename Op>
+static Value zeroBias(Op op, Restatement &out) {
+  Shape filter = out.shapeOf(op.getFilter());
+  Type element = biasElementOf(op);
   if (!element || filter.empty())
     return nullptr;
   Size channels =
@@ -45,16 +54,18 @@ static Value zeroBias(tfl::Operator op, Restatement &out) {
   return channels.canChange() ? nullptr : out.splat(0, channels.stored, element);
 }
 
-LogicalResult addZeroBias(tfl::Operator op, Restatement &out) {
+/// op(x, filter) -> op(x, filter, zeros)
+template <typename Op>
+static LogicalResult addZeroBias(Op op, Restatement &out) {
   // A 16-bit kernel with a bias rounds differently from one without.
-  if (tfl::elementOf(op->getOperand(0).getType()) == tfl::Element::I16)
+  if (tfl::elementOf(op.getInput().getType()) == tfl::Element::I16)
     return failure();
   Value bias = biasOf(op) || op->getNumResults() != 1 ? nullptr : zeroBias(op, out);
   if (!bias)
     return failure();
-  Value result = op->getResult(0);
-  out.replace(result, out.addLike(op, {op->getOperand(0), op->getOperand(1), bias},
-                                  out.shapeOf(result), getElementTypeOrSelf(result)));
+  Value result = op.getOutput();
+  out.replace(result, out.addLike(op, {op.getInput(), op.getFilter(), bias}, out.shapeOf(result),
+                                  getElementTypeOrSelf(result)));
   return success();
 }
 
@@ -71,14 +82,14 @@ static bool convolutionTakes(Value input, Value filter, Value result) {
   return (data == I8 || data == I16) && weights == I8 && !tfl::firstNonZeroZeroPoint(filter);
 }
 
-LogicalResult fullyConnectedToConv(tfl::Operator op, Restatement &out) {
-  Value input = op->getOperand(0);
-  Value filter = op->getOperand(1);
-  Value result = op->getResult(0);
+/// fully_connected(x, filter) -> reshape(conv_2d(reshape(x), filter as 1x1 kernels))
+static LogicalResult fullyConnectedToConv(tfl::FullyConnectedOp op, Restatement &out) {
+  Value input = op.getInput();
+  Value filter = op.getFilter();
+  Value result = op.getOutput();
   Shape weights = out.shapeOf(filter);
-  if (op->getAttrOfType<StringAttr>("weights_format") != "DEFAULT" || op->hasAttr("quant_spec") ||
-      weights.size() != 2 || productOf(weights).canChange() ||
-      !convolutionTakes(input, filter, result))
+  if (op.getWeightsFormat() != "DEFAULT" || op.getQuantSpec() || weights.size() != 2 ||
+      productOf(weights).canChange() || !convolutionTakes(input, filter, result))
     return failure();
   // The op flattens its input into rows as long as those of its weights.
   Size rows = productOf(out.shapeOf(input));
@@ -93,15 +104,21 @@ LogicalResult fullyConnectedToConv(tfl::Operator op, Restatement &out) {
   Value bias = biasOf(op) ? out.inShape(biasOf(op), {weights[0]}) : zeroBias(op, out);
   if (!bias)
     return failure();
-  SmallVector<NamedAttribute> options = {out.option("padding", "VALID")};
-  for (StringRef key : {"stride_h", "stride_w", "dilation_h_factor", "dilation_w_factor"})
-    options.push_back(out.option(key, 1));
-  for (StringRef key : {"fused_activation_function", "quantized_bias_type"})
-    if (Attribute value = op->getAttr(key))
-      options.emplace_back(key, value);
-  out.replace(result, out.add("conv_2d", {pixels, kernel, bias}, options, image,
-                              getElementTypeOrSelf(result)));
+  out.replace(result,
+              out.create<tfl::Conv2DOp>(image, getElementTypeOrSelf(result), pixels, kernel, bias,
+                                        "VALID", /*stride_h=*/1, /*stride_w=*/1,
+                                        op.getFusedActivationFunction(), /*dilation_h_factor=*/1,
+                                        /*dilation_w_factor=*/1, op.getQuantizedBiasTypeAttr()));
   return success();
+}
+
+std::vector<Rewrite> layerRewrites() {
+  return {
+      rewriteOf("add_zero_bias", addZeroBias<tfl::Conv2DOp>, addZeroBias<tfl::DepthwiseConv2DOp>,
+                addZeroBias<tfl::FullyConnectedOp>),
+      onFloats(rewriteOf("fully_connected_to_conv", fullyConnectedToConv)),
+      onQuantized(rewriteOf("quantized_fully_connected_to_conv", fullyConnectedToConv)),
+  };
 }
 
 } // namespace tac::rewrites

@@ -1,5 +1,5 @@
 // Reshapes, joins and pads in terms of each other.
-#include "transforms/rewrites/BuiltIns.h"
+#include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
@@ -20,42 +20,37 @@ bool isMovable(Value tensor) {
          !(element == I16 && tfl::firstNonZeroZeroPoint(tensor));
 }
 
-/// For each axis of a squeeze's or an expand_dims's result, the axis of its input; -1 for a new
-/// one.
-static std::optional<SmallVector<int64_t>> keptAxes(tfl::Operator op, const Shape &input) {
-  auto axes = llvm::to_vector(llvm::seq<int64_t>(std::ssize(input)));
-  if (op.getBuiltinName() == "expand_dims") {
-    std::optional<size_t> added = axisIn(input.size() + 1, op->getOperand(1));
-    if (!added)
-      return std::nullopt;
-    axes.insert(axes.begin() + *added, -1);
-    return axes;
-  }
-  auto listed = op->getAttrOfType<ArrayAttr>("squeeze_dims");
-  if (!listed || listed.empty()) {
-    if (productOf(input).canChange())
-      return std::nullopt;
-    llvm::erase_if(axes, [&](int64_t axis) { return input[axis].stored == 1; });
-    return axes;
-  }
-  for (auto dropped : listed.getAsRange<IntegerAttr>()) {
-    std::optional<size_t> axis = axisIn(input.size(), dropped.getInt());
+/// squeeze(x) -> reshape(x, shape without those axes)
+static LogicalResult squeezeToReshape(tfl::SqueezeOp op, Restatement &out) {
+  Shape input = out.shapeOf(op.getInput());
+  ArrayAttr listed = op.getSqueezeDimsAttr();
+  bool dropsAllOnes = !listed || listed.empty();
+  if (!isMovable(op.getInput()) || (dropsAllOnes && productOf(input).canChange()))
+    return failure();
+  auto isDropped =
+      llvm::map_to_vector(input, [&](Size size) { return dropsAllOnes && size.stored == 1; });
+  for (Attribute stated : dropsAllOnes ? ArrayRef<Attribute>() : listed.getValue()) {
+    std::optional<size_t> axis = axisIn(input.size(), cast<IntegerAttr>(stated).getInt());
     if (!axis)
-      return std::nullopt;
-    llvm::erase(axes, static_cast<int64_t>(*axis));
+      return failure();
+    isDropped[*axis] = true;
   }
-  return axes;
+  Shape shape;
+  for (auto [size, dropped] : llvm::zip_equal(input, isDropped))
+    if (!dropped)
+      shape.push_back(size);
+  out.replace(op, out.reshape(op.getInput(), shape));
+  return success();
 }
 
-LogicalResult toReshape(tfl::Operator op, Restatement &out) {
-  Shape input = out.shapeOf(op->getOperand(0));
-  std::optional<SmallVector<int64_t>> axes = keptAxes(op, input);
-  if (!axes || !isMovable(op->getOperand(0)))
+/// expand_dims(x, axis) -> reshape(x, shape with a 1 at that axis)
+static LogicalResult expandDimsToReshape(tfl::ExpandDimsOp op, Restatement &out) {
+  Shape shape = out.shapeOf(op.getInput());
+  std::optional<size_t> axis = axisIn(shape.size() + 1, op.getDim());
+  if (!axis || !isMovable(op.getInput()))
     return failure();
-  Shape shape;
-  for (int64_t axis : *axes)
-    shape.push_back(axis < 0 ? Size() : input[axis]);
-  out.replace(op->getResult(0), out.reshape(op->getOperand(0), shape));
+  shape.insert(shape.begin() + *axis, Size());
+  out.replace(op, out.reshape(op.getInput(), shape));
   return success();
 }
 
@@ -69,20 +64,21 @@ static std::pair<Shape, size_t> viewAlong(ArrayRef<Size> shape, size_t axis, siz
   return {padded, axis + padded.size() - shape.size()};
 }
 
-/// Of a pack or a concatenation.
-static LogicalResult join(tfl::Operator op, Restatement &out, size_t leastRank) {
-  Value result = op->getResult(0);
+/// Builds a pack or a concatenation as a concatenation of a rank from `leastRank` to 4.
+template <typename Op>
+static LogicalResult concatenate(Op op, StringRef activation, size_t leastRank, Restatement &out) {
+  Value result = op.getOutput();
   Type element = getElementTypeOrSelf(result);
   size_t rank = out.shapeOf(result).size();
-  bool packs = op.getBuiltinName() == "pack";
-  std::optional<size_t> axis = axisIn(rank, op->getAttrOfType<IntegerAttr>("axis").getInt());
-  if (!axis || !isMovable(result) || op->getNumOperands() == 0)
+  bool packs = std::is_same_v<Op, tfl::PackOp>;
+  std::optional<size_t> axis = axisIn(rank, op.getAxisAttr().getInt());
+  if (!axis || !isMovable(result) || op.getValues().empty())
     return failure();
 
   SmallVector<Value> parts;
   std::pair<Shape, size_t> whole;
   Size length{0};
-  for (Value operand : op->getOperands()) {
+  for (Value operand : op.getValues()) {
     Shape shape = out.shapeOf(operand);
     if (shape.size() + packs != rank || (packs && getElementTypeOrSelf(operand) != element))
       return failure();
@@ -96,28 +92,31 @@ static LogicalResult join(tfl::Operator op, Restatement &out, size_t leastRank) 
   }
   auto &[shape, along] = whole;
   shape[along] = length;
-  auto activation = op->getAttrOfType<StringAttr>("fused_activation_function");
-  out.replace(result, out.add("concatenation", parts,
-                              {out.option("axis", static_cast<int64_t>(along)),
-                               out.option("fused_activation_function",
-                                          activation ? activation.getValue() : "NONE")},
-                              shape, element));
+  out.replace(result, out.create<tfl::ConcatenationOp>(shape, element, parts, activation, along));
   return success();
 }
 
-LogicalResult toConcatenation(tfl::Operator op, Restatement &out) { return join(op, out, 0); }
-
-LogicalResult toRank4(tfl::Operator op, Restatement &out) {
-  if (out.shapeOf(op->getResult(0)).size() >= kCommonRank)
-    return failure();
-  return op.getBuiltinName() == "slice" ? toSlicesOfRank(kCommonRank, op, out)
-                                        : join(op, out, kCommonRank);
+/// pack(x, y, ...) -> reshape(concatenation(x, y, ...))
+LogicalResult packToConcatenation(tfl::PackOp op, Restatement &out) {
+  return concatenate(op, "NONE", /*leastRank=*/0, out);
 }
 
-LogicalResult unpackToSplit(tfl::Operator op, Restatement &out) {
-  Value input = op->getOperand(0);
-  std::optional<size_t> axis =
-      axisIn(out.shapeOf(input).size(), op->getAttrOfType<IntegerAttr>("axis").getInt());
+/// concatenation(x, ...) -> reshape(concatenation(reshape(x), ...)), at rank 4 or below
+LogicalResult collapseConcatenation(tfl::ConcatenationOp op, Restatement &out) {
+  return concatenate(op, op.getFusedActivationFunction(), /*leastRank=*/0, out);
+}
+
+/// concatenation(x, ...) -> reshape(concatenation(reshape(x), ...)), from below rank 4 to rank 4
+static LogicalResult concatenationToRank4(tfl::ConcatenationOp op, Restatement &out) {
+  if (out.shapeOf(op).size() >= kCommonRank)
+    return failure();
+  return concatenate(op, op.getFusedActivationFunction(), kCommonRank, out);
+}
+
+/// unpack(x) -> reshape(part) for each part of split(x)
+static LogicalResult unpackToSplit(tfl::UnpackOp op, Restatement &out) {
+  Value input = op.getInput();
+  std::optional<size_t> axis = axisIn(out.shapeOf(input).size(), op.getAxisAttr().getInt());
   int64_t count = op->getNumResults();
   // The split kernel has no form for truth values.
   if (!axis || !isMovable(input) || getElementTypeOrSelf(input).isInteger(1) ||
@@ -126,28 +125,38 @@ LogicalResult unpackToSplit(tfl::Operator op, Restatement &out) {
   auto [shape, along] = viewAlong(out.shapeOf(input), *axis, 0);
   Value whole = out.inShape(input, shape);
   shape[along] = {};
-  Operation *split = out.addWithResults(
-      "split", {out.splat(static_cast<double>(along), {}, out.attributes().getI32Type()), whole},
-      out.option("num_splits", count), SmallVector<Shape, 0>(count, shape),
-      SmallVector<Type>(count, getElementTypeOrSelf(input)));
-  for (auto [result, part] : llvm::zip_equal(op->getResults(), split->getResults()))
+  Value splitAxis = out.splat(static_cast<double>(along), {}, out.attributes().getI32Type());
+  ValueRange parts = out.createWithResults<tfl::SplitOp>(
+      SmallVector<Shape, 0>(count, shape), SmallVector<Type>(count, getElementTypeOrSelf(input)),
+      splitAxis, whole, count);
+  for (auto [result, part] : llvm::zip_equal(op.getOutputs(), parts))
     out.replace(result, part);
   return success();
 }
 
-LogicalResult padV2ToPad(tfl::Operator op, Restatement &out) {
-  Value result = op->getResult(0);
-  if (op->getNumOperands() == 3 && !isa<NoneType>(op->getOperand(2).getType())) {
-    Value fill = op->getOperand(2);
+/// padv2(x, padding, 0) -> pad(x, padding)
+static LogicalResult padV2ToPad(tfl::PadV2Op op, Restatement &out) {
+  if (Value fill = op.getFill(); fill && !isa<NoneType>(fill.getType())) {
     std::optional<std::vector<double>> stored = tfl::storedNumbers(fill, 1);
-    tfl::Affine affine = tfl::affineOf(result.getType());
+    tfl::Affine affine = tfl::affineOf(op.getType());
     auto zero = static_cast<double>(affine.zeroPoints.empty() ? 0 : affine.zeroPoints.front());
     if (!stored || stored->front() != zero || std::signbit(stored->front()) != std::signbit(zero))
       return failure();
   }
-  out.replace(result, out.add("pad", op->getOperands().take_front(2), {}, out.shapeOf(result),
-                              getElementTypeOrSelf(result)));
+  out.replace(op, out.create<tfl::PadOp>(out.shapeOf(op), getElementTypeOrSelf(op.getType()),
+                                         op.getInput(), op.getPadding(), /*fill=*/Value()));
   return success();
+}
+
+std::vector<Rewrite> layoutRewrites() {
+  return {
+      rewriteOf("squeeze_to_reshape", squeezeToReshape),
+      rewriteOf("expand_dims_to_reshape", expandDimsToReshape),
+      rewriteOf("pack_to_concatenation", packToConcatenation),
+      rewriteOf("concatenation_to_rank_4", concatenationToRank4),
+      rewriteOf("unpack_to_split", unpackToSplit),
+      rewriteOf("padv2_to_pad", padV2ToPad),
+  };
 }
 
 } // namespace tac::rewrites

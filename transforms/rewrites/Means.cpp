@@ -1,7 +1,11 @@
-#include "transforms/rewrites/BuiltIns.h"
+// Rewrites of mean.
+#include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
+#include "dialect/ops/Conversion.h"
+#include "dialect/ops/Layers.h"
+#include "dialect/ops/Reduction.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -12,15 +16,16 @@ using namespace mlir;
 
 namespace tac::rewrites {
 
-/// Empty unless the axes are constant, and the mean is of f32 or per-tensor quantized values.
-static std::set<size_t> axesOf(tfl::Operator mean) {
-  Type element = getElementTypeOrSelf(mean->getOperand(0));
-  auto listed = tfl::constantIntegers(mean->getOperand(1));
+/// The reduced axes. There are none unless they are constant, and the mean is of f32 or per-tensor
+/// quantized values.
+static std::set<size_t> axesOf(tfl::MeanOp mean) {
+  Type element = getElementTypeOrSelf(mean.getInput());
+  auto listed = tfl::constantIntegers(mean.getAxes());
   if (!listed || !(element.isF32() || isa<quant::UniformQuantizedType>(element)))
     return {};
   std::set<size_t> axes;
   for (int64_t stated : *listed) {
-    std::optional<size_t> axis = axisIn(shapeOf(mean->getOperand(0)).size(), stated);
+    std::optional<size_t> axis = axisIn(shapeOf(mean.getInput()).size(), stated);
     if (!axis)
       return {};
     axes.insert(*axis);
@@ -28,27 +33,24 @@ static std::set<size_t> axesOf(tfl::Operator mean) {
   return axes;
 }
 
-static bool keepsScale(tfl::Operator mean) {
-  return tfl::affineOf(mean->getOperand(0).getType()) ==
-         tfl::affineOf(mean->getResult(0).getType());
+static bool keepsScale(tfl::MeanOp mean) {
+  return tfl::affineOf(mean.getInput().getType()) == tfl::affineOf(mean.getOutput().getType());
 }
 
-LogicalResult meanToAveragePool(tfl::Operator op, Restatement &out) {
-  Shape shape = out.shapeOf(op->getOperand(0));
+/// mean(x, [1, 2]) -> average_pool_2d(x), with a window of the whole image
+static LogicalResult meanToAveragePool(tfl::MeanOp op, Restatement &out) {
+  Shape shape = out.shapeOf(op.getInput());
   if (shape.size() != 4 || axesOf(op) != std::set<size_t>{1, 2} || !keepsScale(op))
     return failure();
   if (shape[1].canChange() || shape[2].canChange())
     return out.decline(kReliesOnSize.str());
-  if (out.context().computesInHalf && !tfl::isQuantized(op->getOperand(0)))
+  if (out.context().computesInHalf && !tfl::isQuantized(op.getInput()))
     return out.decline("a pool's sum may overflow in f16");
-  Value result = op->getResult(0);
-  out.replace(result,
-              out.add("average_pool_2d", op->getOperand(0),
-                      {out.option("filter_height", shape[1].stored),
-                       out.option("filter_width", shape[2].stored), out.option("stride_h", 1),
-                       out.option("stride_w", 1), out.option("padding", "VALID"),
-                       out.option("fused_activation_function", "NONE")},
-                      {shape[0], {}, {}, shape[3]}, getElementTypeOrSelf(result)));
+  Value result = op.getOutput();
+  out.replace(result, out.create<tfl::AveragePool2DOp>(
+                          {shape[0], {}, {}, shape[3]}, getElementTypeOrSelf(result), op.getInput(),
+                          "VALID", /*stride_h=*/1, /*stride_w=*/1, "NONE",
+                          /*filter_height=*/shape[1].stored, /*filter_width=*/shape[2].stored));
   return success();
 }
 
@@ -56,19 +58,19 @@ static Value meanOver(ArrayRef<int64_t> axes, Value tensor, Type element, Restat
   Shape shape = out.shapeOf(tensor);
   for (int64_t axis : axes)
     shape[axis] = {};
-  return out.add("mean", {tensor, out.integers(axes)},
-                 NamedAttribute("keep_dims", out.attributes().getBoolAttr(true)), shape, element);
+  return out.create<tfl::MeanOp>(shape, element, tensor, out.integers(axes), /*keep_dims=*/true);
 }
 
-LogicalResult meanInTwoSteps(tfl::Operator op, Restatement &out) {
-  Value input = op->getOperand(0);
-  Value result = op->getResult(0);
+/// mean(x, [a, b]) -> mean(mean(x, [b]), [a, b]); a single axis is first split in two
+static LogicalResult meanInTwoSteps(tfl::MeanOp op, Restatement &out) {
+  Value input = op.getInput();
+  Value result = op.getOutput();
   Shape shape = out.shapeOf(input);
   auto axes = llvm::filter_to_vector(axesOf(op), [&](size_t a) { return shape[a] != Size(); });
   if (axes.size() > 1) {
     Value partial =
         meanOver(static_cast<int64_t>(axes.back()), input, getElementTypeOrSelf(input), out);
-    out.replace(result, out.addLike(op, {partial, op->getOperand(1)}, out.shapeOf(result),
+    out.replace(result, out.addLike(op, {partial, op.getAxes()}, out.shapeOf(result),
                                     getElementTypeOrSelf(result)));
     return success();
   }
@@ -95,16 +97,26 @@ LogicalResult meanInTwoSteps(tfl::Operator op, Restatement &out) {
   return success();
 }
 
-LogicalResult meanThenQuantize(tfl::Operator op, Restatement &out) {
-  if (axesOf(op).empty() || keepsScale(op) || !tfl::isQuantized(op->getOperand(0)))
+/// mean(x) -> quantize(mean(x) at the scale of x)
+static LogicalResult meanThenQuantize(tfl::MeanOp op, Restatement &out) {
+  if (axesOf(op).empty() || keepsScale(op) || !tfl::isQuantized(op.getInput()))
     return failure();
-  Value result = op->getResult(0);
-  Value mean = out.addLike(op, op->getOperands(), out.shapeOf(result),
-                           getElementTypeOrSelf(op->getOperand(0)));
-  out.replace(result,
-              out.add("quantize", mean, NamedAttribute("qtype", TypeAttr::get(result.getType())),
-                      out.shapeOf(result), getElementTypeOrSelf(result)));
+  Value result = op.getOutput();
+  Value mean =
+      out.addLike(op, op->getOperands(), out.shapeOf(result), getElementTypeOrSelf(op.getInput()));
+  out.replace(result, out.create<tfl::QuantizeOp>(out.shapeOf(result), getElementTypeOrSelf(result),
+                                                  mean, TypeAttr::get(result.getType())));
   return success();
+}
+
+std::vector<Rewrite> meanRewrites() {
+  return {
+      onFloats(rewriteOf("mean_to_average_pool", meanToAveragePool)),
+      onFloats(rewriteOf("mean_in_two_steps", meanInTwoSteps)),
+      onQuantized(rewriteOf("quantized_mean_to_average_pool", meanToAveragePool)),
+      onQuantized(rewriteOf("quantized_mean_in_two_steps", meanInTwoSteps)),
+      onQuantized(rewriteOf("quantized_mean_then_quantize", meanThenQuantize)),
+  };
 }
 
 } // namespace tac::rewrites

@@ -7,6 +7,7 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
+#include "dialect/ops/Layout.h"
 #include "dialect/ops/Sources.h"
 #include "transforms/rewrites/Checks.h"
 
@@ -87,6 +88,10 @@ Operation *Restatement::addWithResults(StringRef builtin, ValueRange operands,
                                        TypeRange elements) {
   Operation *op = builder.create(nextLocation(), builder.getStringAttr("tfl." + builtin), operands,
                                  elements, options);
+  return setShapes(op, shapes, elements);
+}
+
+Operation *Restatement::setShapes(Operation *op, ArrayRef<Shape> shapes, TypeRange elements) {
   for (auto [result, shape, element] : llvm::zip_equal(op->getResults(), shapes, elements))
     setShape(result, shape, element);
   if (auto added = dyn_cast<tfl::Operator>(op); added && tracking != SizeTracking::Stated)
@@ -94,11 +99,16 @@ Operation *Restatement::addWithResults(StringRef builtin, ValueRange operands,
   return op;
 }
 
+Operation *Restatement::createLike(tfl::Operator op, ValueRange operands, ArrayRef<Shape> shapes,
+                                   TypeRange elements) {
+  OperationState state(nextLocation(), op->getName(), operands, elements);
+  op->getName().populateInherentAttrs(op, state.attributes);
+  return setShapes(builder.create(state), shapes, elements);
+}
+
 Value Restatement::addLike(tfl::Operator op, ValueRange operands, const Shape &shape,
                            Type element) {
-  NamedAttrList options;
-  op->getName().populateInherentAttrs(op, options);
-  return add(op->getName().stripDialect(), operands, options, shape, element);
+  return createLike(op, operands, shape, ArrayRef(element))->getResult(0);
 }
 
 Value Restatement::constant(ElementsAttr values, Type element) {
@@ -175,13 +185,12 @@ Value Restatement::shapeOperand(Value tensor, const Shape &shape, std::optional<
 
 Value Restatement::reshape(Value tensor, const Shape &shape, std::optional<size_t> anySize) {
   tensor = replacements.lookupOrDefault(tensor);
-  return add("reshape", {tensor, shapeOperand(tensor, shape, anySize)}, {}, shape,
-             getElementTypeOrSelf(tensor));
+  return create<tfl::ReshapeOp>(shape, getElementTypeOrSelf(tensor), tensor,
+                                shapeOperand(tensor, shape, anySize), /*new_shape=*/nullptr);
 }
 
 bool Restatement::isNewReshape(Value tensor) {
-  auto op = tensor.getDefiningOp<tfl::Operator>();
-  return op && isNew(tensor) && op.getBuiltinName() == "reshape";
+  return isNew(tensor) && tensor.getDefiningOp<tfl::ReshapeOp>();
 }
 
 Value Restatement::inShape(Value tensor, const Shape &shape) {

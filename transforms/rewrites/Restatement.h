@@ -37,7 +37,8 @@ inline constexpr llvm::StringLiteral kReliesOnSize =
 /// New ops that stand for old ones. They are built apart from the module, where they can be judged
 /// and priced, and change nothing unless they are committed.
 ///
-/// A step that is impossible spoils the whole instead of failing, so a rewrite need not check each.
+/// A step that is impossible does not fail at once. It makes `finishOp` fail, so a rewrite need not
+/// check each step.
 class Restatement {
 public:
   Restatement(llvm::ArrayRef<tfl::Operator> oldOps, llvm::StringRef name,
@@ -50,6 +51,24 @@ public:
   /// Of an old or new tensor, with the sizes marked that can change when an input is resized.
   Shape shapeOf(mlir::Value tensor) const;
 
+  /// Builds an op with one result. `arguments` are those of its ODS builder after the result type.
+  template <typename Op, typename... Arguments>
+  mlir::Value create(const Shape &shape, mlir::Type element, Arguments &&...arguments) {
+    Op op = Op::create(builder, nextLocation(), element, std::forward<Arguments>(arguments)...);
+    return setShapes(op, shape, llvm::ArrayRef(element))->getResult(0);
+  }
+  /// Builds an op with one result for each shape.
+  template <typename Op, typename... Arguments>
+  mlir::ValueRange createWithResults(llvm::ArrayRef<Shape> shapes, mlir::TypeRange elements,
+                                     Arguments &&...arguments) {
+    Op op = Op::create(builder, nextLocation(), elements, std::forward<Arguments>(arguments)...);
+    return setShapes(op, shapes, elements)->getResults();
+  }
+  /// Builds an op of the same kind and options as `op`.
+  mlir::Operation *createLike(tfl::Operator op, mlir::ValueRange operands,
+                              llvm::ArrayRef<Shape> shapes, mlir::TypeRange elements);
+
+  // Plugins and decompositions may also name an op and its options by strings.
   mlir::Builder &attributes() { return builder; }
   mlir::NamedAttribute option(llvm::StringRef key, int64_t value);
   mlir::NamedAttribute option(llvm::StringRef key, llvm::StringRef value);
@@ -119,6 +138,8 @@ private:
   void spoilIf(bool condition, llvm::StringRef reason);
   mlir::Value addConstant(mlir::ElementsAttr values, mlir::Type element);
   mlir::Location nextLocation();
+  mlir::Operation *setShapes(mlir::Operation *op, llvm::ArrayRef<Shape> shapes,
+                             mlir::TypeRange elements);
   void setShape(mlir::Value tensor, const Shape &shape, mlir::Type element);
   mlir::Value constantInShape(mlir::Value constant, const Shape &shape);
   mlir::Value shapeOperand(mlir::Value tensor, const Shape &shape, std::optional<size_t> anySize);

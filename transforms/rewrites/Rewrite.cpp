@@ -4,8 +4,8 @@
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
-#include "transforms/rewrites/BuiltIns.h"
 #include "transforms/rewrites/Checks.h"
+#include "transforms/rewrites/Patterns.h"
 
 using namespace mlir;
 
@@ -94,58 +94,26 @@ bool Rewrite::applyEverywhere(Operation *root, const RewriteContext &context) co
   return isChanged;
 }
 
-static std::vector<Rewrite> makeBuiltInRewrites() {
-  using namespace rewrites;
-  auto onFloats = [](auto build) {
-    return [build](tfl::Operator op, Restatement &out) {
-      return tfl::isQuantized(op->getResult(0)) ? failure() : build(op, out);
-    };
+static Rewrite restrictedTo(bool isQuantized, Rewrite rewrite) {
+  rewrite.build = [isQuantized, build = rewrite.build](tfl::Operator op, Restatement &out) {
+    return tfl::isQuantized(op->getResult(0)) == isQuantized ? build(op, out) : failure();
   };
-  auto quantizedForm = [](const char *name, StringRef builtin, auto build) {
-    return Rewrite{name,
-                   {builtin},
-                   [build](tfl::Operator op, Restatement &out) {
-                     return tfl::isQuantized(op->getResult(0)) ? build(op, out) : failure();
-                   },
-                   /*changesResults=*/true};
-  };
-  std::vector<Rewrite> all = {
-      {"squeeze_to_reshape", {"squeeze"}, toReshape},
-      {"expand_dims_to_reshape", {"expand_dims"}, toReshape},
-      {"pack_to_concatenation", {"pack"}, toConcatenation},
-      {"unpack_to_split", {"unpack"}, unpackToSplit},
-      {"unpack_to_slices", {"unpack"}, toSlices},
-      {"split_to_slices", {"split", "split_v"}, toSlices},
-      {"strided_slice_to_slice", {"strided_slice"}, toSlices},
-      {"slice_to_rank_4", {"slice"}, toRank4},
-      {"concatenation_to_rank_4", {"concatenation"}, toRank4},
-      {.name = "collapse_to_rank_4", .build = collapse, .group = highRankGroup},
-      {"padv2_to_pad", {"padv2"}, padV2ToPad},
-      {"align_ranks", {"add", "sub", "mul", "div"}, alignRanks},
-      {"add_zero_bias", {"conv_2d", "depthwise_conv_2d", "fully_connected"}, addZeroBias},
-      {"fully_connected_to_conv", {"fully_connected"}, onFloats(fullyConnectedToConv)},
-      {"mean_to_average_pool", {"mean"}, onFloats(meanToAveragePool)},
-      {"mean_in_two_steps", {"mean"}, onFloats(meanInTwoSteps)},
-
-      quantizedForm("quantized_fully_connected_to_conv", "fully_connected", fullyConnectedToConv),
-      quantizedForm("quantized_sub_to_add", "sub", subToAdd),
-      quantizedForm("quantized_squared_difference_to_mul", "squared_difference",
-                    squaredDifferenceToMul),
-      quantizedForm("quantized_mean_to_average_pool", "mean", meanToAveragePool),
-      quantizedForm("quantized_mean_in_two_steps", "mean", meanInTwoSteps),
-      quantizedForm("quantized_mean_then_quantize", "mean", meanThenQuantize),
-      {.name = "quantized_to_float",
-       .build = rewrites::toFloat,
-       .changesResults = true,
-       .changesTypes = true},
-  };
-  for (Rewrite &rewrite : all)
-    rewrite.sizeTracking = SizeTracking::Stated;
-  return all;
+  rewrite.changesResults = isQuantized;
+  return rewrite;
 }
 
+Rewrite rewrites::onFloats(Rewrite rewrite) { return restrictedTo(false, std::move(rewrite)); }
+Rewrite rewrites::onQuantized(Rewrite rewrite) { return restrictedTo(true, std::move(rewrite)); }
+
 ArrayRef<Rewrite> builtInRewrites() {
-  static const std::vector<Rewrite> all = makeBuiltInRewrites();
+  static const std::vector<Rewrite> all = [] {
+    using namespace rewrites;
+    std::vector<Rewrite> list;
+    for (auto *rewritesOfFile : {layoutRewrites, sliceRewrites, collapseRewrites,
+                                 arithmeticRewrites, layerRewrites, meanRewrites, floatRewrites})
+      llvm::append_range(list, rewritesOfFile());
+    return list;
+  }();
   return all;
 }
 

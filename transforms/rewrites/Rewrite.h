@@ -45,6 +45,10 @@ struct Rewrite {
   llvm::SmallVector<tfl::Operator> opsWith(tfl::Operator op) const;
 };
 
+/// False for an op with effects, with a place in the order that others rely on, or with a shape
+/// that is not usable.
+bool isRestatable(tfl::Operator op);
+
 /// Those that are written in C++. docs/rewrites.md describes each.
 llvm::ArrayRef<Rewrite> builtInRewrites();
 

@@ -1,5 +1,5 @@
 // Ops that select boxes of a tensor, as one slice for each result.
-#include "transforms/rewrites/BuiltIns.h"
+#include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
 
@@ -11,7 +11,7 @@ namespace tac::rewrites {
 
 namespace {
 
-/// What is taken of one axis.
+/// The range that a result takes along one axis. A `Box` has one for each axis.
 struct Span {
   Size whole;
   int64_t begin = 0;
@@ -52,11 +52,11 @@ Boxes partsOf(Value input, std::optional<size_t> axis, ArrayRef<int64_t> lengths
   return span.begin == span.whole.stored ? Boxes(boxes) : std::nullopt;
 }
 
-Boxes ofSlice(tfl::Operator op, Restatement &out) {
-  Box box = wholeBox(op->getOperand(0), out);
-  auto begins = tfl::constantIntegers(op->getOperand(1));
-  auto sizes = tfl::constantIntegers(op->getOperand(2));
-  Shape result = out.shapeOf(op->getResult(0));
+Boxes boxesOf(tfl::SliceOp op, Restatement &out) {
+  Box box = wholeBox(op.getInput(), out);
+  auto begins = tfl::constantIntegers(op.getBegin());
+  auto sizes = tfl::constantIntegers(op.getSize());
+  Shape result = out.shapeOf(op);
   if (!begins || !sizes ||
       !llvm::all_equal({box.size(), begins->size(), sizes->size(), result.size()}))
     return std::nullopt;
@@ -68,58 +68,42 @@ Boxes ofSlice(tfl::Operator op, Restatement &out) {
   return {{box}};
 }
 
-Boxes ofStridedSlice(tfl::Operator op, Restatement &out) {
-  auto mask = [&](StringRef name) { return op->getAttrOfType<IntegerAttr>(name).getInt(); };
-  Box box = wholeBox(op->getOperand(0), out);
-  auto begins = tfl::constantIntegers(op->getOperand(1));
-  auto ends = tfl::constantIntegers(op->getOperand(2));
-  auto strides = tfl::constantIntegers(op->getOperand(3));
-  auto isOffset = op->getAttrOfType<BoolAttr>("offset");
+Boxes boxesOf(tfl::StridedSliceOp op, Restatement &out) {
+  Box box = wholeBox(op.getInput(), out);
+  auto begins = tfl::constantIntegers(op.getBegin());
+  auto ends = tfl::constantIntegers(op.getEnd());
+  auto strides = tfl::constantIntegers(op.getStrides());
   if (!begins || !ends || !strides || begins->size() != box.size() || ends->size() != box.size() ||
-      llvm::count(*strides, 1) != std::ssize(box) || mask("ellipsis_mask") != 0 ||
-      mask("new_axis_mask") != 0 || (isOffset && isOffset.getValue()) || box.size() > 31)
+      llvm::count(*strides, 1) != std::ssize(box) || op.getEllipsisMask() != 0 ||
+      op.getNewAxisMask() != 0 || op.getOffset().value_or(false) || box.size() > 31)
     return std::nullopt;
   for (auto [axis, span] : llvm::enumerate(box)) {
-    auto isSet = [&](StringRef name) { return (mask(name) >> axis & 1) != 0; };
+    auto isSet = [&](uint32_t mask) { return (mask >> axis & 1) != 0; };
     int64_t length = span.whole.stored;
     auto within = [&](int64_t at) {
       return std::clamp<int64_t>(at < 0 ? at + length : at, 0, length);
     };
-    bool isFromStart = isSet("begin_mask") || (*begins)[axis] == 0;
-    if (isFromStart && isSet("end_mask") && !isSet("shrink_axis_mask"))
+    bool isFromStart = isSet(op.getBeginMask()) || (*begins)[axis] == 0;
+    if (isFromStart && isSet(op.getEndMask()) && !isSet(op.getShrinkAxisMask()))
       continue;
     // Clamping and counting from the end would depend on the size that the axis is given.
-    bool takesOne = isSet("shrink_axis_mask")
+    bool takesOne = isSet(op.getShrinkAxisMask())
                         ? isFromStart || (*begins)[axis] == within((*begins)[axis])
                         : isFromStart && (*ends)[axis] == 1;
     if (span.whole.canChange() && !takesOne)
       return relyOnSize(out);
     span.begin = isFromStart ? 0 : within((*begins)[axis]);
-    int64_t end = isSet("end_mask") ? length : within((*ends)[axis]);
-    span.taken = {isSet("shrink_axis_mask") ? 1 : end - span.begin};
+    int64_t end = isSet(op.getEndMask()) ? length : within((*ends)[axis]);
+    span.taken = {isSet(op.getShrinkAxisMask()) ? 1 : end - span.begin};
   }
   return {{box}};
 }
 
-Boxes boxesOf(tfl::Operator op, Value input, Restatement &out) {
-  StringRef kind = op.getBuiltinName();
-  if (kind == "slice")
-    return ofSlice(op, out);
-  if (kind == "strided_slice")
-    return ofStridedSlice(op, out);
-  Shape shape = out.shapeOf(input);
-  if (kind == "split_v") {
-    auto lengths = tfl::constantIntegers(op->getOperand(1));
-    return lengths ? partsOf(input, axisIn(shape.size(), op->getOperand(2)), *lengths, out)
-                   : Boxes();
-  }
-  std::optional<size_t> axis =
-      kind == "split" ? axisIn(shape.size(), op->getOperand(0))
-                      : axisIn(shape.size(), op->getAttrOfType<IntegerAttr>("axis").getInt());
-  int64_t count = op->getNumResults();
+Boxes equalPartsOf(Value input, std::optional<size_t> axis, int64_t count, Restatement &out) {
   if (!axis || count == 0)
     return std::nullopt;
-  return partsOf(input, axis, SmallVector<int64_t>(count, shape[*axis].stored / count), out);
+  return partsOf(input, axis, SmallVector<int64_t>(count, out.shapeOf(input)[*axis].stored / count),
+                 out);
 }
 
 /// An axis that is taken whole joins the one before it, and so does any axis after one of size 1.
@@ -148,8 +132,8 @@ Value beginsOf(const Box &box, Restatement &out) {
 Value addSlice(Value whole, const Box &box, Restatement &out) {
   auto sizes =
       llvm::map_to_vector(takenBy(box), [](Size s) { return s.canChange() ? -1 : s.stored; });
-  return out.add("slice", {whole, beginsOf(box, out), out.integers(sizes)}, {}, takenBy(box),
-                 getElementTypeOrSelf(whole));
+  return out.create<tfl::SliceOp>(takenBy(box), getElementTypeOrSelf(whole), whole,
+                                  beginsOf(box, out), out.integers(sizes));
 }
 
 Value addStridedSlice(Value whole, const Box &box, Restatement &out) {
@@ -159,30 +143,24 @@ Value addStridedSlice(Value whole, const Box &box, Restatement &out) {
     ends.push_back(span.begin + span.taken.stored);
     dynamicEnds |= static_cast<int64_t>(span.taken.canChange()) << axis;
   }
-  SmallVector<NamedAttribute> masks = {out.option("end_mask", dynamicEnds)};
-  for (StringRef key : {"begin_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"})
-    masks.push_back(out.option(key, 0));
-  return out.add("strided_slice",
-                 {whole, beginsOf(box, out), out.integers(ends),
-                  out.integers(SmallVector<int64_t>(box.size(), 1))},
-                 masks, takenBy(box), getElementTypeOrSelf(whole));
+  return out.create<tfl::StridedSliceOp>(
+      takenBy(box), getElementTypeOrSelf(whole), whole, beginsOf(box, out), out.integers(ends),
+      out.integers(SmallVector<int64_t>(box.size(), 1)), /*begin_mask=*/0, /*end_mask=*/dynamicEnds,
+      /*ellipsis_mask=*/0, /*new_axis_mask=*/0, /*shrink_axis_mask=*/0, /*offset=*/nullptr);
 }
 
 /// LiteRT's `slice` does not resize a result of static type, and sizes any other result only as it
 /// runs if the input is dynamic. A `strided_slice` has neither fault.
-bool needsStridedSlice(tfl::Operator op, Value input, const Box &box) {
+bool needsStridedSlice(Operation *op, Value input, const Box &box) {
   bool isInputDynamic = productOf(shapeOf(input)).isDynamic;
-  if (op.getBuiltinName() == "slice" &&
-      (isInputDynamic || !productOf(shapeOf(op->getResult(0))).isDynamic))
+  if (isa<tfl::SliceOp>(op) && (isInputDynamic || !productOf(shapeOf(op->getResult(0))).isDynamic))
     return false;
   return isInputDynamic || llvm::any_of(takenBy(box), std::mem_fn(&Size::canChange));
 }
 
-} // namespace
-
-LogicalResult toSlicesOfRank(size_t leastRank, tfl::Operator op, Restatement &out) {
-  Value input = op->getOperand(op.getBuiltinName() == "split" ? 1 : 0);
-  Boxes boxes = boxesOf(op, input, out);
+/// Replaces each result of the op by a slice of its box, at a rank from `leastRank` to 4.
+LogicalResult replaceBySlices(Operation *op, Value input, Boxes boxes, Restatement &out,
+                              size_t leastRank = 0) {
   if (!boxes || boxes->size() != op->getNumResults() || !isMovable(input))
     return failure();
   for (auto [result, box] : llvm::zip_equal(op->getResults(), *boxes)) {
@@ -202,7 +180,7 @@ LogicalResult toSlicesOfRank(size_t leastRank, tfl::Operator op, Restatement &ou
     Value whole =
         out.inShape(input, llvm::map_to_vector<6>(box, [](const Span &s) { return s.whole; }));
     bool isStrided = needsStridedSlice(op, input, box);
-    if (isStrided && op.getBuiltinName() == "strided_slice" && !isCollapsed &&
+    if (isStrided && isa<tfl::StridedSliceOp>(op) && !isCollapsed &&
         box.size() == out.shapeOf(result).size())
       return out.decline(kReliesOnSize.str());
     out.replace(result, isStrided ? addStridedSlice(whole, box, out) : addSlice(whole, box, out));
@@ -210,6 +188,54 @@ LogicalResult toSlicesOfRank(size_t leastRank, tfl::Operator op, Restatement &ou
   return success();
 }
 
-LogicalResult toSlices(tfl::Operator op, Restatement &out) { return toSlicesOfRank(0, op, out); }
+/// slice(x) -> reshape(slice(reshape(x))), from below rank 4 to rank 4
+LogicalResult sliceToRank4(tfl::SliceOp op, Restatement &out) {
+  if (out.shapeOf(op).size() >= kCommonRank)
+    return failure();
+  return replaceBySlices(op, op.getInput(), boxesOf(op, out), out, kCommonRank);
+}
+
+} // namespace
+
+/// slice(x) -> reshape(slice(reshape(x))), at rank 4 or below
+LogicalResult collapseSlice(tfl::SliceOp op, Restatement &out) {
+  return replaceBySlices(op, op.getInput(), boxesOf(op, out), out);
+}
+
+/// strided_slice(x) with strides of 1 -> reshape(slice(x))
+LogicalResult stridedSliceToSlice(tfl::StridedSliceOp op, Restatement &out) {
+  return replaceBySlices(op, op.getInput(), boxesOf(op, out), out);
+}
+
+/// split(x) -> slice(x) for each result
+LogicalResult splitToSlices(tfl::SplitOp op, Restatement &out) {
+  Value input = op.getInput();
+  std::optional<size_t> axis = axisIn(out.shapeOf(input).size(), op.getAxis());
+  return replaceBySlices(op, input, equalPartsOf(input, axis, op.getNumResults(), out), out);
+}
+
+/// split_v(x, sizes) -> slice(x) for each result
+LogicalResult splitVToSlices(tfl::SplitVOp op, Restatement &out) {
+  Value input = op.getInput();
+  std::optional<size_t> axis = axisIn(out.shapeOf(input).size(), op.getAxis());
+  auto lengths = tfl::constantIntegers(op.getSizeSplits());
+  return lengths ? replaceBySlices(op, input, partsOf(input, axis, *lengths, out), out) : failure();
+}
+
+/// unpack(x) -> reshape(slice(x)) for each result
+LogicalResult unpackToSlices(tfl::UnpackOp op, Restatement &out) {
+  Value input = op.getInput();
+  std::optional<size_t> axis = axisIn(out.shapeOf(input).size(), op.getAxisAttr().getInt());
+  return replaceBySlices(op, input, equalPartsOf(input, axis, op.getNumResults(), out), out);
+}
+
+std::vector<Rewrite> sliceRewrites() {
+  return {
+      rewriteOf("unpack_to_slices", unpackToSlices),
+      rewriteOf("split_to_slices", splitToSlices, splitVToSlices),
+      rewriteOf("strided_slice_to_slice", stridedSliceToSlice),
+      rewriteOf("slice_to_rank_4", sliceToRank4),
+  };
+}
 
 } // namespace tac::rewrites

@@ -1,11 +1,14 @@
 // A quantized op as its float form between conversions.
-#include "transforms/rewrites/BuiltIns.h"
+#include "transforms/rewrites/ToFloat.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Conversion.h"
+#include "dialect/ops/Layers.h"
 #include "quantization/FloatConstants.h"
+#include "transforms/rewrites/Patterns.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -26,16 +29,21 @@ static Value floatConstant(Value constant, Restatement &out) {
   return expanded;
 }
 
-static Value convert(StringRef builtin, Value tensor, const Shape &shape, Type element,
-                     Restatement &out) {
-  Value converted = out.add(builtin, tensor, {}, shape, element);
-  converted.getDefiningOp()->setDiscardableAttr(tfl::kConversion, out.attributes().getUnitAttr());
-  if (builtin == "quantize")
-    converted.getDefiningOp()->setAttr("qtype", TypeAttr::get(converted.getType()));
+/// Marks the op that defines the value as a conversion that tac-opt has added.
+static Value marked(Value converted) {
+  converted.getDefiningOp()->setDiscardableAttr(tfl::kConversion,
+                                                UnitAttr::get(converted.getContext()));
   return converted;
 }
 
-static bool isConvertible(Value tensor, bool isResult) {
+static Value quantizedLike(Value result, Value real, Restatement &out) {
+  Value rounded = out.create<tfl::QuantizeOp>(out.shapeOf(result), getElementTypeOrSelf(result),
+                                              real, /*qtype=*/nullptr);
+  rounded.getDefiningOp<tfl::QuantizeOp>().setQtype(rounded.getType());
+  return marked(rounded);
+}
+
+bool isConvertibleToFloat(Value tensor, bool isResult) {
   using enum tfl::Element;
   std::optional<tfl::Element> element = tfl::elementOf(tensor.getType());
   tfl::Granularity granularity = tfl::granularityOf(tensor);
@@ -61,8 +69,8 @@ static LogicalResult toFloat(tfl::Operator op, Restatement &out, bool expandsWei
         (expandsWeights && tfl::isConstant(operand) && tfl::isQuantized(operand)))
       operand = floatConstant(operand, out);
     else
-      operand = isConvertible(operand, /*isResult=*/false)
-                    ? convert("dequantize", operand, out.shapeOf(operand), real, out)
+      operand = isConvertibleToFloat(operand, /*isResult=*/false)
+                    ? marked(out.create<tfl::DequantizeOp>(out.shapeOf(operand), real, operand))
                     : nullptr;
     if (!operand)
       return failure();
@@ -71,26 +79,21 @@ static LogicalResult toFloat(tfl::Operator op, Restatement &out, bool expandsWei
   SmallVector<Shape, 1> shapes;
   SmallVector<Type, 1> elements;
   for (Value result : op->getResults()) {
-    if (tfl::isQuantized(result) && !isConvertible(result, /*isResult=*/true))
+    if (tfl::isQuantized(result) && !isConvertibleToFloat(result, /*isResult=*/true))
       return failure();
     shapes.push_back(out.shapeOf(result));
     elements.push_back(tfl::isQuantized(result) ? real : getElementTypeOrSelf(result));
   }
-  NamedAttrList options;
-  op->getName().populateInherentAttrs(op, options);
-  options.erase("quantized_bias_type");
-  if (auto format = dyn_cast_or_null<StringAttr>(options.get("weights_format"));
-      format && format != "DEFAULT")
+  if (auto dense = dyn_cast<tfl::FullyConnectedOp>(*op);
+      dense && dense.getWeightsFormat() != "DEFAULT")
     return failure();
-  Operation *computed =
-      out.addWithResults(op->getName().stripDialect(), operands, options, shapes, elements);
+  Operation *computed = out.createLike(op, operands, shapes, elements);
+  computed->removeAttr("quantized_bias_type");
   for (auto [result, value] : llvm::zip_equal(op->getResults(), computed->getResults()))
     if (StringRef name = tfl::tensorName(result); !name.empty())
       tfl::rename(value, out.attributes().getStringAttr(name + tfl::kFloatSuffix));
   for (auto [result, value] : llvm::zip_equal(op->getResults(), computed->getResults()))
-    out.replace(result, !tfl::isQuantized(result) ? Value(value)
-                                                  : convert("quantize", value, out.shapeOf(result),
-                                                            getElementTypeOrSelf(result), out));
+    out.replace(result, tfl::isQuantized(result) ? quantizedLike(result, value, out) : value);
   return success();
 }
 
@@ -107,11 +110,17 @@ static bool fitsHalfPrecision(const tfl::OperatorTensor &tensor) {
          scale * UINT8_MAX <= tfl::kLargestHalf;
 }
 
-LogicalResult toFloat(tfl::Operator op, Restatement &out) {
+/// op(x) -> quantize(op(dequantize(x)))
+static LogicalResult quantizedToFloat(tfl::Operator op, Restatement &out) {
   bool fits = true;
   if (out.context().computesInHalf)
     tfl::forEachTensor(op, [&](const tfl::OperatorTensor &t) { fits &= fitsHalfPrecision(t); });
   return fits ? toFloat(op, out, false) : out.decline("f16 cannot hold its values");
+}
+
+const Rewrite &withDequantizedWeights() {
+  static const Rewrite rewrite{.name = "float", .build = quantizedToFloat};
+  return rewrite;
 }
 
 const Rewrite &withFloatWeights() {
@@ -120,6 +129,14 @@ const Rewrite &withFloatWeights() {
       .build = [](tfl::Operator op, Restatement &out) { return toFloat(op, out, true); },
       .sizeTracking = SizeTracking::Stated};
   return rewrite;
+}
+
+std::vector<Rewrite> floatRewrites() {
+  return {{.name = "quantized_to_float",
+           .build = quantizedToFloat,
+           .changesResults = true,
+           .changesTypes = true,
+           .sizeTracking = SizeTracking::Stated}};
 }
 
 } // namespace tac::rewrites

@@ -53,7 +53,8 @@ class InlineCalls : public impl::InlineCallsBase<InlineCalls> {
     if (depth == kDeepest || opsLeft < 0 || callee == call->getParentOp())
       return call.emitOpError("cannot be inlined: calls recurse, or nest beyond any real model");
     SmallVector<func::CallOp> nested;
-    auto cloneBody = [&](OpBuilder &, Region *body, Block *before, Block *after, IRMapping &mapping, bool) {
+    auto cloneBody = [&](OpBuilder &, Region *body, Block *before, Block *after, IRMapping &mapping,
+                         bool) {
       body->cloneInto(before->getParent(), after->getIterator(), mapping);
       for (Operation &op : *mapping.lookup(&body->front())) {
         --opsLeft;
@@ -62,7 +63,8 @@ class InlineCalls : public impl::InlineCallsBase<InlineCalls> {
     };
     InlinerInterface inliner(&getContext());
     // With no location given, the ops keep their own, which hold the names of their tensors.
-    if (failed(inlineRegion(inliner, cloneBody, &callee.getBody(), call, call.getOperands(), call.getResults())))
+    if (failed(inlineRegion(inliner, cloneBody, &callee.getBody(), call, call.getOperands(),
+                            call.getResults())))
       return call.emitOpError("cannot be inlined: its function holds an op that no model can have");
     call.erase();
     return success(llvm::all_of(nested, [&](func::CallOp inner) {

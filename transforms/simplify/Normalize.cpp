@@ -3,6 +3,7 @@
 #include "transforms/simplify/RegionsToFunctions.h"
 
 #include "dialect/ModelFacts.h"
+#include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/compat/TensorFlow.h"
 #include "dialect/ops/ControlFlow.h"
