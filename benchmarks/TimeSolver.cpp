@@ -1,8 +1,8 @@
 // tac-time-solver MODEL CONFIG...: times the solver alone, and prints one JSON line per config.
+#include "driver/Counterfactual.h"
 #include "driver/ModuleFiles.h"
 #include "support/Error.h"
 #include "support/MappedFile.h"
-#include "transforms/Pipelines.h"
 
 #include "llvm/Support/JSON.h"
 
@@ -54,10 +54,7 @@ static llvm::Error run(llvm::StringRef model, llvm::ArrayRef<char *> configs) {
   for (const char *config : configs) {
     TAC_ASSIGN(PlacementSettings loaded, PlacementSettings::load(config, {}, *context));
     auto settings = std::make_shared<PlacementSettings>(std::move(loaded));
-    mlir::PassManager passes(context.get());
-    passes.addPass(createAnnotate(settings));
-    TAC_TRY(diagnostics.check(passes.run(*module)));
-    mlir::FailureOr<ModelProblem> built = buildProblem(*module, *settings);
+    mlir::FailureOr<ModelProblem> built = problemUnder(*module, settings);
     TAC_TRY(diagnostics.check(built));
     timeSolver(built->problem);
   }

@@ -22,7 +22,7 @@ public:
     };
     for (auto [index, choice] : llvm::enumerate(problem.nodes[node].choices))
       if ((choice.device == device || problem.nodes[node].sequence == kNone) &&
-          choice.precision == 0 && choice.rewrite == 0 &&
+          choice.format == 0 && choice.variant == 0 &&
           llvm::all_of(problem.conditionsOf(choice), holds))
         return static_cast<int>(index);
     return kNone;

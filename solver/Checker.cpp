@@ -82,7 +82,7 @@ static void scoreMoves(const Problem &problem, llvm::ArrayRef<Choice> chosen, Sc
   int index = 0;
   for (const Tensor &tensor : problem.tensors) {
     SequenceScore &own = score.sequences[tensor.sequence];
-    llvm::SmallVector<int, 8> reached = {problem.site(tensor, chosen[tensor.producer])};
+    llvm::SmallVector<int, 8> reached = {problem.origin(tensor, chosen[tensor.producer])};
     for (int consumer : tensor.consumers) {
       int site = problem.destination(tensor, consumer, chosen[consumer]);
       if (site == kNone || llvm::is_contained(reached, site))

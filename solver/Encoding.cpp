@@ -77,15 +77,15 @@ private:
     for (auto [device, rules] : llvm::enumerate(relaxation.weightRules))
       for (auto [weight, rule] : llvm::zip(problem.weights, rules))
         if (rule == WeightRule::Excluded)
-          for (auto [user, rewrite] : weight.users)
-            excluded[user].emplace_back(static_cast<int>(device), rewrite);
+          for (auto [user, variant] : weight.users)
+            excluded[user].emplace_back(static_cast<int>(device), variant);
   }
 
   template <typename Visit>
   void forEachChoice(int node, Visit visit) const {
     for (auto [index, choice] : llvm::enumerate(problem.nodes[node].choices))
       if (choice.isAllowed &&
-          !llvm::is_contained(excluded[node], std::pair(choice.device, choice.rewrite)))
+          !llvm::is_contained(excluded[node], std::pair(choice.device, choice.variant)))
         visit(static_cast<int>(index), choice);
   }
 
@@ -278,7 +278,9 @@ private:
 
   void addTensor(const Tensor &tensor, const Readers &own) {
     int producer = tensor.producer;
-    auto siteOf = [&](int node, const Label &l) { return problem.site(tensor, choiceOf(node, l)); };
+    auto siteOf = [&](int node, const Label &l) {
+      return problem.site(tensor, node, choiceOf(node, l));
+    };
     auto sitesOf = [&](int node) {
       return llvm::map_to_vector<8>(labels[node], [&](const Label &l) {
         return node == producer ? siteOf(node, l)

@@ -23,8 +23,8 @@ IncrementalScore::IncrementalScore(const Problem &problem, const Order &order, A
   for (auto [index, weight] : llvm::enumerate(problem.weights)) {
     typicalWeight +=
         static_cast<double>(weight.bytes) / static_cast<double>(problem.weights.size());
-    for (auto [user, rewrite] : weight.users)
-      weights[user].emplace_back(static_cast<int>(index), rewrite);
+    for (auto [user, variant] : weight.users)
+      weights[user].emplace_back(static_cast<int>(index), variant);
   }
   for (int node = 0; node < problem.nodeCount(); ++node) {
     for (const Choice &own : problem.nodes[node].choices)
@@ -127,11 +127,11 @@ void IncrementalScore::countEnd(int node, int sign) {
     if (site == kNone || !crossesZero(readers[(index * problem.siteCount()) + site]))
       continue;
     const Choice &source = problem.nodes[tensor.producer].choices[assignment[tensor.producer]];
-    Cost move = problem.move(tensor, problem.site(tensor, source), site);
+    Cost move = problem.move(tensor, problem.origin(tensor, source), site);
     total += static_cast<double>(multiply(move, problem.runs(tensor.sequence))) * sign;
   }
-  for (auto [weight, rewrite] : weights[node])
-    if (rewrite == choice.rewrite &&
+  for (auto [weight, variant] : weights[node])
+    if (variant == choice.variant &&
         crossesZero(holders[(weight * problem.deviceCount()) + choice.device]))
       heldBytes[choice.device] += sign * problem.weights[weight].bytes;
 }
@@ -139,7 +139,7 @@ void IncrementalScore::countEnd(int node, int sign) {
 double IncrementalScore::movesOf(int index) const {
   const Tensor &tensor = problem.tensors[index];
   int source =
-      problem.site(tensor, problem.nodes[tensor.producer].choices[assignment[tensor.producer]]);
+      problem.origin(tensor, problem.nodes[tensor.producer].choices[assignment[tensor.producer]]);
   double sum = 0;
   for (int site = 0; site < problem.siteCount(); ++site)
     if (readers[(index * problem.siteCount()) + site] > 0)

@@ -24,20 +24,23 @@ inline Cost multiply(Cost a, int64_t times) {
 
 inline constexpr int kNone = -1;
 
-/// One way to run an op.
+/// One implementation of an op: a device, number formats and a rewrite, with its cost.
 struct Choice {
   int device = 0;
   /// For one run.
   Cost cost = 0;
-  /// 0 is the precision that the model has, and the op as it is written.
-  int precision = 0;
-  int rewrite = 0;
+  /// Its number formats. 0 stands for those that the op has.
+  int format = 0;
+  /// Numbers the pairs of a format and a rewrite that the op can take. 0 is the op as it is
+  /// written.
+  int variant = 0;
   /// False if the user has ruled it out. Baselines ignore this.
   bool isAllowed = true;
   /// How many ops it puts in its partition.
   int ops = 1;
   /// Whether the ops that this one has joints with must make such a choice too.
   bool isJoint = false;
+  bool isRewrite = false;
   /// Its entry in `Problem::conditions`. An op whose legality or cost depends on the rewrites of
   /// other ops has one choice for each case.
   int conditions = kNone;
@@ -48,10 +51,10 @@ struct Choice {
 /// What a choice demands of another node's choice. A field of `kNone` demands nothing.
 struct Condition {
   int node;
-  int rewrite = kNone, device = kNone, maxLevel = kNone;
+  int variant = kNone, device = kNone, maxLevel = kNone;
 
   bool holds(const Choice &choice) const {
-    return (rewrite == kNone || choice.rewrite == rewrite) &&
+    return (variant == kNone || choice.variant == variant) &&
            (device == kNone || choice.device == device) &&
            (maxLevel == kNone || choice.level <= maxLevel);
   }
@@ -60,7 +63,7 @@ using Conditions = llvm::SmallVector<Condition, 2>;
 
 /// An op, the place where a model's inputs start or its outputs end, or an auxiliary node.
 struct Node {
-  /// Those with a rewrite come last.
+  /// Those of the op as it is written come first.
   llvm::SmallVector<Choice, 4> choices;
   /// `kNone` for a node that is not an op.
   int sequence = kNone;
@@ -75,16 +78,23 @@ struct Node {
   bool hasAllChoices = true;
 };
 
-/// An op as it is written, or under one of its rewrites.
+/// One variant of an op.
 struct Use {
   int node;
-  int rewrite = 0;
+  int variant = 0;
 
   bool operator==(const Use &) const = default;
 };
 
-/// A tensor that is not constant. It moves once to each site that reads it, where a *site* is a
-/// device and a precision.
+/// The form in which a node writes or reads a tensor when it has that format.
+struct FormUse {
+  int node, format, form;
+
+  auto operator<=>(const FormUse &) const = default;
+};
+
+/// A tensor that is not constant. It moves once to each site that reads it. A *site* is a device
+/// and a *form*, which stands for an element type. A move between forms includes the conversion.
 struct Tensor {
   int producer = 0;
   llvm::SmallVector<int, 2> consumers;
@@ -92,9 +102,9 @@ struct Tensor {
   int sequence = 0;
   /// Its entry in `Problem::moveTables`.
   int moves = 0;
-  /// False if every precision reads it in the same form, as with indices.
-  bool isConvertible = true;
-  /// The rewrites of consumers that do not read it.
+  /// Sorted. A node has form 0 in any format that is not listed.
+  llvm::SmallVector<FormUse, 0> forms;
+  /// The variants of consumers that do not read it.
   llvm::SmallVector<Use, 0> unreadBy;
 };
 
@@ -116,12 +126,12 @@ struct Tie {
   bool exceptOnHost = false;
 };
 
-/// Either both ops make a joint choice, on one device, or neither does.
+/// Either both ops make a joint choice, on one device and in one format, or neither does.
 struct Joint {
   int first, second;
 
   static bool holds(const Choice &a, const Choice &b) {
-    return a.isJoint == b.isJoint && (!a.isJoint || a.device == b.device);
+    return a.isJoint == b.isJoint && (!a.isJoint || (a.device == b.device && a.format == b.format));
   }
 };
 
@@ -143,7 +153,8 @@ struct Device {
 struct Problem {
   std::vector<Device> devices;
   int host = 0;
-  int precisions = 1;
+  /// The most that any tensor has.
+  int forms = 1;
   std::vector<Node> nodes;
   std::vector<Tensor> tensors;
   /// The cost of a move, by `source * siteCount() + destination`; 0 where the two are equal.
@@ -157,16 +168,22 @@ struct Problem {
   int deviceCount() const { return static_cast<int>(devices.size()); }
   int nodeCount() const { return static_cast<int>(nodes.size()); }
   int sequenceCount() const { return static_cast<int>(sequences.size()); }
-  int siteCount() const { return deviceCount() * precisions; }
+  int siteCount() const { return deviceCount() * forms; }
 
-  int site(const Tensor &tensor, const Choice &choice) const {
-    return (choice.device * precisions) + (tensor.isConvertible ? choice.precision : 0);
+  int site(const Tensor &tensor, int node, const Choice &choice) const {
+    const FormUse *use = llvm::lower_bound(tensor.forms, FormUse{node, choice.format, 0});
+    bool isListed = use != tensor.forms.end() && use->node == node && use->format == choice.format;
+    return (choice.device * forms) + (isListed ? use->form : 0);
+  }
+  /// Where the producer leaves the tensor.
+  int origin(const Tensor &tensor, const Choice &choice) const {
+    return site(tensor, tensor.producer, choice);
   }
   /// Where a consumer needs the tensor; `kNone` if it does not.
   int destination(const Tensor &tensor, int consumer, const Choice &choice) const {
-    return llvm::is_contained(tensor.unreadBy, Use{consumer, choice.rewrite})
+    return llvm::is_contained(tensor.unreadBy, Use{consumer, choice.variant})
                ? kNone
-               : site(tensor, choice);
+               : site(tensor, consumer, choice);
   }
   llvm::ArrayRef<Condition> conditionsOf(const Choice &choice) const {
     return choice.conditions == kNone ? llvm::ArrayRef<Condition>() : conditions[choice.conditions];
@@ -206,7 +223,7 @@ inline int deviceOf(const Problem &problem, const Assignment &choices, int node)
 
 /// Whether the choice needs the weight of which `use` is a user, on that device.
 inline bool needsOn(int device, const Use &use, const Choice &choice) {
-  return choice.device == device && choice.rewrite == use.rewrite;
+  return choice.device == device && choice.variant == use.variant;
 }
 
 } // namespace tac::solver

@@ -77,7 +77,7 @@ private:
   /// changed.
   bool adapt(int node) {
     const Choice &present = current.choice(node);
-    auto form = [](const Choice &c) { return std::tie(c.device, c.precision, c.rewrite); };
+    auto form = [](const Choice &c) { return std::tie(c.device, c.format, c.variant); };
     for (const Choice &choice : problem.nodes[node].choices)
       if (form(choice) == form(present) && current.meetsConditions(choice)) {
         if (&choice != &present)

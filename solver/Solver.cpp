@@ -54,6 +54,14 @@ public:
     return std::move(solution);
   }
 
+  /// Scores a plan and the baselines, and does not search.
+  Solution adopt(Plan plan) {
+    collectBaselines();
+    solution.score = check(problem, plan);
+    solution.plan = std::move(plan);
+    return std::move(solution);
+  }
+
 private:
   void collectBaselines() {
     auto keep = [&](Strategy strategy, std::optional<Plan> plan) {
@@ -134,7 +142,7 @@ private:
 
   /// Orders and limits are searched heuristically, so more choices could else end in a worse plan.
   void preferPlanWithoutRewrites() {
-    auto plain = Subproblem::without(problem, [](const Choice &c) { return c.rewrite != 0; });
+    auto plain = Subproblem::without(problem, std::mem_fn(&Choice::isRewrite));
     if (!plain)
       return;
     // With a budget of its own, it finds the plan that a run without rewrites would.
@@ -269,6 +277,12 @@ Solution solve(const Problem &problem, const Options &options) {
   Budget budget(options.workLimit);
   Subsolutions subsolutions;
   return Planner(problem, options, budget, subsolutions).run();
+}
+
+Solution evaluate(const Problem &problem, Plan plan, const Options &options) {
+  Budget budget(options.workLimit);
+  Subsolutions subsolutions;
+  return Planner(problem, options, budget, subsolutions).adopt(std::move(plan));
 }
 
 } // namespace tac::solver

@@ -55,4 +55,7 @@ struct Solution {
 
 Solution solve(const Problem &problem, const Options &options = {});
 
+/// Scores a given plan, which may break constraints, beside the baselines. Its lower bound is 0.
+Solution evaluate(const Problem &problem, Plan plan, const Options &options = {});
+
 } // namespace tac::solver

@@ -10,9 +10,9 @@ namespace tac::solver {
 static Node randomOp(const Shape &shape, int sequence, Dice &dice) {
   Node node{{}, sequence};
   for (int device = 0; device < shape.devices; ++device)
-    for (int precision = 0; precision < shape.precisions; ++precision)
-      if ((device == 0 && precision == 0) || dice.roll(4) != 0)
-        node.choices.push_back({device, dice.roll(device == 0 ? 160 : 80), precision, 0,
+    for (int format = 0; format < shape.forms; ++format)
+      if ((device == 0 && format == 0) || dice.roll(4) != 0)
+        node.choices.push_back({device, dice.roll(device == 0 ? 160 : 80), format, 0,
                                 !shape.pins || dice.roll(6) != 0});
   if (llvm::none_of(node.choices, [](const Choice &choice) { return choice.isAllowed; }))
     node.choices.back().isAllowed = true;
@@ -21,8 +21,12 @@ static Node randomOp(const Shape &shape, int sequence, Dice &dice) {
 
 static void addTensor(Problem &problem, int producer, llvm::ArrayRef<int> later, int end,
                       int sequence, Dice &dice) {
-  Tensor tensor{
-      producer, {}, sequence, static_cast<int>(problem.moveTables.size()), dice.roll(4) != 0};
+  Tensor tensor{producer, {}, sequence, static_cast<int>(problem.moveTables.size())};
+  // Most tensors have the form of each op's format. Others, such as indices, have one form.
+  bool isConvertible = dice.roll(4) != 0;
+  for (int node = 0; isConvertible && node < problem.nodeCount(); ++node)
+    for (int format = 1; format < problem.forms; ++format)
+      tensor.forms.push_back({node, format, format});
   for (int count = 1 + dice.roll(3); count > 0; --count) {
     size_t pick = dice.roll(dice.roll(2) == 0 ? 2 : static_cast<int>(later.size()) + 1);
     int consumer = pick < later.size() ? later[pick] : end;
@@ -61,9 +65,10 @@ static void addRewrites(Problem &problem, const Shape &shape, Dice &dice) {
   auto offer = [&](int node, int device, bool isJoint) {
     problem.nodes[node].choices.push_back({.device = device,
                                            .cost = dice.roll(60),
-                                           .rewrite = 1,
+                                           .variant = 1,
                                            .ops = 1 + dice.roll(3),
-                                           .isJoint = isJoint});
+                                           .isJoint = isJoint,
+                                           .isRewrite = true});
   };
   for (int i = 0; i < 2; ++i)
     offer(1 + dice.roll(shape.ops), dice.roll(shape.devices), false);
@@ -81,7 +86,7 @@ static void addRewrites(Problem &problem, const Shape &shape, Dice &dice) {
 static void addSideEffectsOfRewrites(Problem &problem, const Shape &shape, Dice &dice) {
   std::vector<int> rewritable;
   for (int node = 1; node <= shape.ops; ++node)
-    if (problem.nodes[node].choices.back().rewrite != 0)
+    if (problem.nodes[node].choices.back().variant != 0)
       rewritable.push_back(node);
   auto anyRewrite = [&] {
     return Use{rewritable[dice.roll(static_cast<int>(rewritable.size()))], 1};
@@ -97,13 +102,13 @@ static void addSideEffectsOfRewrites(Problem &problem, const Shape &shape, Dice 
   auto &choices = problem.nodes[(neighbour % shape.ops) + 1].choices;
   Choice other = choices.front();
   other.cost = dice.roll(160);
-  problem.setConditions(choices.front(), {{.node = neighbour, .rewrite = 0}});
-  problem.setConditions(other, {{.node = neighbour, .rewrite = 1}});
+  problem.setConditions(choices.front(), {{.node = neighbour, .variant = 0}});
+  problem.setConditions(other, {{.node = neighbour, .variant = 1}});
   choices.insert(choices.begin() + 1, other);
 
   int gate = anyRewrite().node;
   Node auxiliary{.choices = {{}, {.level = 1}}, .auxiliaryOf = gate};
-  problem.setConditions(auxiliary.choices.front(), {{.node = gate, .rewrite = 1}});
+  problem.setConditions(auxiliary.choices.front(), {{.node = gate, .variant = 1}});
   for (int node = gate + 1; node <= shape.ops; ++node)
     for (Choice &choice : problem.nodes[node].choices)
       if (choice.device == 1 && dice.roll(2) == 0)
@@ -114,7 +119,7 @@ static void addSideEffectsOfRewrites(Problem &problem, const Shape &shape, Dice 
 Problem randomProblem(const Shape &shape, unsigned seed) {
   Dice dice(seed);
   Problem problem;
-  problem.precisions = shape.precisions;
+  problem.forms = shape.forms;
   for (int index = 0; index < shape.devices; ++index) {
     Device &device = problem.devices.emplace_back();
     device.launch = dice.roll(index == 0 ? 4 : 25);

@@ -22,7 +22,7 @@ struct Shape {
   const char *name = "";
   int ops = 8;
   int devices = 3;
-  int precisions = 1;
+  int forms = 1;
   bool pins = false, caps = false, minimums = false, budgets = false, ties = false, body = false,
        blocks = false, rewrites = false, conditions = false;
 };

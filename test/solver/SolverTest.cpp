@@ -12,7 +12,7 @@ constexpr unsigned kSeeds = 300;
 
 constexpr std::array kShapes = {
     Shape{.name = "Free"},
-    Shape{.name = "Precisions", .ops = 6, .devices = 2, .precisions = 3},
+    Shape{.name = "Precisions", .ops = 6, .devices = 2, .forms = 3},
     Shape{.name = "EightDevices", .ops = 5, .devices = 8},
     Shape{.name = "Pins", .pins = true},
     Shape{.name = "Caps", .caps = true},
@@ -142,7 +142,7 @@ TEST_P(RandomProblems, DraftTracksTheChecker) {
 }
 
 TEST(Solver, ManyChoicesOnATangledGraphEndAtTheWorkLimit) {
-  Problem problem = randomProblem({.ops = 400, .devices = 8, .precisions = 2}, 1);
+  Problem problem = randomProblem({.ops = 400, .devices = 8, .forms = 2}, 1);
   Options options{.workLimit = 20'000'000};
   Solution solution = solve(problem, options);
   EXPECT_TRUE(solution.plan && solution.score.meetsConstraints());
