@@ -77,8 +77,10 @@ public:
         retypeAlone(result, element);
       else if (element)
         Converter::retype(result, element);
-    for (NamedAttribute option : format.options)
-      op->setAttr(option.getName(), option.getValue());
+    format.setOptionsOf(op);
+    hasFloatFormats |= llvm::any_of(format.operands, [](const OpFormat::Operand &own) {
+      return own.element && own.element.isF32();
+    });
     if (op.getBuiltinName() != "custom")
       tfl::updateVersion(op, module);
     if (std::string fault = quantization::scaleFaultOf(op); !fault.empty())
@@ -140,6 +142,8 @@ public:
       conversion->erase();
     }
     for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+      if (hasFloatFormats)
+        dropRoundTrips(function);
       foldConversions(function);
       finishConversions(function);
     }
@@ -173,7 +177,7 @@ private:
                                 tensor.getContext());
   }
 
-  /// Its scale stands for its range now. Without that, like ops share their attributes.
+  /// The scale replaces the recorded range. Dropping the range lets similar ops share attributes.
   static void retypeAlone(Value result, Type element) {
     result.setType(cast<TensorType>(result.getType()).clone(element));
     tfl::TensorFacts facts = tfl::factsOf(result);
@@ -182,7 +186,7 @@ private:
     tfl::setFacts(result, facts);
   }
 
-  /// Most results are, and then a way back to floats would be made only to be erased.
+  /// Whether every user takes the result in that type, so that no conversion back is needed.
   bool isOnlyReadAs(Value result, Type element) const {
     return llvm::all_of(result.getUses(), [&](OpOperand &use) {
       const auto *reader = formats.find(use.getOwner());
@@ -195,6 +199,7 @@ private:
   const OpFormats &formats;
   const Scales &scales;
   bool checksNumbers;
+  bool hasFloatFormats = false;
   Converter converter;
   llvm::DenseMap<std::tuple<Attribute, Type, Block *>, Value> constants;
   SmallVector<Value> replaced;

@@ -1,6 +1,6 @@
 // The schemes that need no ranges: only constants change.
 #include "transforms/quantize/Copies.h"
-#include "transforms/quantize/Quantize.h"
+#include "transforms/quantize/QuantizeModel.h"
 #include "transforms/quantize/SecondRounding.h"
 
 #include "dialect/Constants.h"

@@ -68,8 +68,7 @@ Value createConstant(OpBuilder &builder, ElementsAttr values, Type element, Valu
   return tfl::QConstOp::create(builder, location, type, type, values);
 }
 
-/// Whether the two hold the same values, as i8 and u8 can.
-static bool isSameGrid(Type a, Type b) {
+bool isSameGrid(Type a, Type b) {
   auto first = quantization::parametersOf(a);
   auto second = quantization::parametersOf(b);
   return first && second && first->second.bits == second->second.bits &&
@@ -92,8 +91,7 @@ static Value originOf(Value tensor) {
   }
 }
 
-/// Whether `quantize` has a kernel from the one to the other.
-static bool canRequantize(Type from, Type to) {
+bool canRequantize(Type from, Type to) {
   auto source = quantization::parametersOf(from);
   auto target = quantization::parametersOf(to);
   return source && target && source->second.bits >= 8 && target->second.bits >= 8 &&
@@ -208,8 +206,9 @@ void finishConversions(func::FuncOp function) {
 /// Converters drop a ReLU where the range of the result starts at zero, so the range must stay.
 static bool actsAsActivation(tfl::Operator quantize) {
   auto found = quantization::parametersOf(quantize->getResult(0).getType());
-  Operation *producer = quantize->getOperand(0).getDefiningOp();
+  auto producer = quantize->getOperand(0).getDefiningOp<tfl::Operator>();
   return found && found->first.zeroPoint == found->second.least() && producer &&
+         !producer.getQuantizationSpec().keepsScale() &&
          producer->getAttr("fused_activation_function") ==
              StringAttr::get(quantize.getContext(), "NONE");
 }

@@ -11,6 +11,11 @@ bool isFloat32(mlir::Value tensor);
 /// Null unless an op of that builtin computes the tensor.
 tfl::Operator producerOf(mlir::Value tensor, llvm::StringRef builtin);
 
+/// Whether two quantized types hold the same values, as i8 and u8 can.
+bool isSameGrid(mlir::Type a, mlir::Type b);
+/// Whether `quantize` has a kernel from the one quantized type to the other.
+bool canRequantize(mlir::Type from, mlir::Type to);
+
 /// A `quantize`, or to floats a `dequantize`, that is marked as ours.
 mlir::Value createConversion(mlir::OpBuilder &builder, mlir::Value tensor, mlir::Type element);
 /// `values` hold the stored numbers. It has the shape and the name of `like`.

@@ -5,6 +5,7 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
+#include "transforms/rewrites/Rewrite.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -170,17 +171,17 @@ bool hasOption(Operation *op, StringRef name) {
   return llvm::is_contained(op->getName().getAttributeNames(), name);
 }
 
-} // namespace
-
-OpFormat OpFormat::of(tfl::Operator op, const Scales &scales, const Options &options,
-                      bool isPerAxis, quantization::WeightStore &store) {
+/// The format in which those of the op's tensors have the types that `types` gives them.
+OpFormat quantizedFormat(tfl::Operator op, ArrayRef<tfl::OperatorTensor> tensors,
+                         const DenseMap<Value, Type> &types, const Options &options, bool isPerAxis,
+                         quantization::WeightStore &store) {
   const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
   Storage storage = storageOf(options.scheme);
   OpFormat format;
   format.operands.resize(op->getNumOperands());
   format.results.resize(op->getNumResults());
-  for (const tfl::OperatorTensor &tensor : floatTensorsOf(op)) {
-    Type element = scales.types.lookup(spec.keepsScale() ? op->getResult(0) : tensor.value);
+  for (const tfl::OperatorTensor &tensor : tensors) {
+    Type element = types.lookup(spec.keepsScale() ? op->getResult(0) : tensor.value);
     if (tensor.isResult) {
       format.results[tensor.position] = element;
     } else if (!tfl::isConstant(tensor.value)) {
@@ -208,6 +209,60 @@ OpFormat OpFormat::of(tfl::Operator op, const Scales &scales, const Options &opt
   return format;
 }
 
+} // namespace
+
+OpFormat OpFormat::of(tfl::Operator op, const Scales &scales, const Options &options,
+                      bool isPerAxis, quantization::WeightStore &store) {
+  return quantizedFormat(op, floatTensorsOf(op), scales.types, options, isPerAxis, store);
+}
+
+std::optional<OpFormat> OpFormat::inOtherSign(tfl::Operator op, const Options &options,
+                                              bool isPerAxis, quantization::WeightStore &store) {
+  StringRef other = options.scheme == Scheme::Int8 ? "u8" : "i8";
+  if (options.scheme == Scheme::Int16x8 || tfl::precisionOf(op) != other || !isRestatable(op) ||
+      op->hasTrait<tfl::trait::Converts>() || !whyNoKernel(op, options).empty())
+    return std::nullopt;
+  Storage storage = storageOf(options.scheme);
+  SmallVector<tfl::OperatorTensor, 4> tensors;
+  DenseMap<Value, Type> types;
+  bool fits = true;
+  tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
+    if (tensor.role == tfl::Role::Index)
+      return;
+    auto own = quantization::parametersOf(tensor.value.getType());
+    if (tfl::isConstant(tensor.value))
+      fits &= tfl::isQuantized(tensor.value) && store.floats(tensor.value) != nullptr;
+    else if (own && own->second.bits == 8 && tensor.role != tfl::Role::Bias)
+      types[tensor.value] = quantization::typeOf(
+          quantization::recast(own->first, own->second, storage), storage, op.getContext());
+    else
+      fits = false;
+    if (tensor.role != tfl::Role::Bias)
+      tensors.push_back(tensor);
+  });
+  if (!fits || !types.contains(op->getResult(0)) ||
+      llvm::all_of(op->getOperands(), tfl::isConstant) ||
+      op.getQuantizationSpec().rule == tfl::ScaleRule::None)
+    return std::nullopt;
+  return quantizedFormat(op, tensors, types, options, isPerAxis, store);
+}
+
+void OpFormat::setOptionsOf(Operation *op) const {
+  for (NamedAttribute option : options)
+    op->setAttr(option.getName(), option.getValue());
+  for (StringRef name : removedOptions)
+    op->removeAttr(name);
+}
+
+void OpFormat::applyTo(Operation *op, ValueRange newOperands) const {
+  op->setOperands(newOperands);
+  op->removeDiscardableAttr(tfl::kVersion);
+  for (auto [result, element] : llvm::zip_equal(op->getResults(), results))
+    if (element)
+      result.setType(cast<TensorType>(result.getType()).clone(element));
+  setOptionsOf(op);
+}
+
 tfl::Operator OpFormat::probe(tfl::Operator op, Block &block) const {
   OpBuilder builder(op.getContext());
   builder.setInsertionPointToEnd(&block);
@@ -217,24 +272,22 @@ tfl::Operator OpFormat::probe(tfl::Operator op, Block &block) const {
       value = operand.values ? createConstant(builder, operand.values, operand.element, value)
                              : createConversion(builder, value, operand.element);
   Operation *copy = builder.clone(*op);
-  copy->setOperands(values);
-  copy->removeDiscardableAttr(tfl::kVersion);
-  for (auto [result, element] : llvm::zip_equal(copy->getResults(), results))
-    if (element)
-      result.setType(cast<TensorType>(result.getType()).clone(element));
-  for (NamedAttribute option : options)
-    copy->setAttr(option.getName(), option.getValue());
+  applyTo(copy, values);
   return cast<tfl::Operator>(copy);
 }
 
 std::string OpFormat::whyNotRunnable(tfl::Operator op) const {
   Block scratch;
-  tfl::Operator quantized = probe(op, scratch);
+  return whyNotRunnable(op, probe(op, scratch));
+}
+
+std::string OpFormat::whyNotRunnable(tfl::Operator op, tfl::Operator converted) const {
   for (auto [value, operand] : llvm::zip_equal(op->getOpOperands(), operands))
     if (op.getFacts().operandRole(value.getOperandNumber()) == tfl::Role::Bias &&
-        isa<TensorType>(value.get().getType()) && !operand.element && !tfl::isHybrid(quantized))
+        isa<TensorType>(value.get().getType()) && !operand.element && !tfl::isHybrid(converted) &&
+        llvm::any_of(converted->getOperands(), tfl::isQuantized))
       return "its bias has no value for each channel";
-  return tfl::exceededKernelLimit(quantized);
+  return tfl::exceededKernelLimit(converted);
 }
 
 } // namespace tac::quantize

@@ -1,8 +1,19 @@
 #pragma once
 
+#include "transforms/quantize/Options.h"
+
+#include "dialect/Dialect.h"
+
+#include "mlir/Pass/Pass.h"
+
 namespace tac::quantize {
 
-/// Makes the passes of Passes.td known by name.
-void registerPasses();
+#define GEN_PASS_DECL
+#include "transforms/quantize/Passes.h.inc"
+
+/// Starts to read the file at once, on another thread.
+std::unique_ptr<mlir::Pass> createAttachCalibration(llvm::StringRef path);
+/// With no options, the pass takes its scheme from its own option, and the defaults otherwise.
+std::unique_ptr<mlir::Pass> createQuantize(std::optional<Options> options);
 
 } // namespace tac::quantize

@@ -1,36 +1,48 @@
-// The steps of quantization, each on its own. docs/quantization.md shows how they fit.
+// Quantization, and its steps one at a time. docs/quantization.md shows how they fit.
 
-include "mlir/Pass/PassBase.td"
-
-class QuantizePass<string flag> : Pass<flag, "::mlir::ModuleOp"> {
-  let dependentDialects = ["::tac::tfl::TFLDialect"];
-}
+include "dialect/PassBase.td"
 
 defvar SchemeOption = Option<"scheme", "scheme", "std::string", "\"int8\"", "int8, uint8 or int16x8">;
 
-def RangesToPairs : QuantizePass<"tac-ranges-to-pairs"> {
+def AttachCalibration : TacPass<"tac-attach-calibration"> {
+  let summary = "Record the ranges, shapes and loop trips of a calibration file on the ops";
+  let options = [Option<"file", "file", "std::string", "", "What tac-runtime calibrate wrote">];
+  let constructor = "::tac::quantize::createAttachCalibration({})";
+}
+
+def Quantize : TacPass<"tac-quantize"> {
+  let summary = "Give every op that can take it the number formats of one scheme";
+  let options = [Option<"scheme", "scheme", "std::string", "\"int8\"", "As for --quantize">];
+  let constructor = "::tac::quantize::createQuantize({})";
+}
+
+def AbsorbTrainingOps : TacPass<"tac-absorb-training-ops"> {
+  let summary = "Make a pair of conversions of each fake_quant, and fold each quantize of a constant";
+}
+
+def RangesToPairs : TacPass<"tac-ranges-to-pairs"> {
   let summary = "Put a quantize and a dequantize after each tensor whose range is of use";
   let options = [SchemeOption];
 }
 
-def PropagateScales : QuantizePass<"tac-propagate-scales"> {
+def PropagateScales : TacPass<"tac-propagate-scales"> {
   let summary = "Give such pairs the scales that the ops around them demand, and add those missing";
   let options = [SchemeOption];
 }
 
-def FusePairs : QuantizePass<"tac-fuse-pairs"> {
+def FusePairs : TacPass<"tac-fuse-pairs"> {
   let summary = "Make quantized ops of those between pairs; requantize where scales conflict";
   let options = [SchemeOption];
 }
 
-def FoldConversions : QuantizePass<"tac-fold-conversions"> {
+def FoldConversions : TacPass<"tac-fold-conversions"> {
   let summary = "Drop each quantize that only undoes another conversion";
 }
 
-def Dequantize : QuantizePass<"tac-dequantize"> {
+def Dequantize : TacPass<"tac-dequantize"> {
   let summary = "Change quantized ops back to float";
 }
 
-def VerifyScales : QuantizePass<"tac-verify-scales"> {
+def VerifyScales : TacPass<"tac-verify-scales"> {
   let summary = "Check the rules on scales that the runtime does not";
 }

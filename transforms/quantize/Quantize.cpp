@@ -1,198 +1,36 @@
-#include "transforms/quantize/Quantize.h"
+#include "transforms/quantize/Passes.h"
 
-#include "dialect/Constants.h"
-#include "dialect/ModelFacts.h"
-#include "dialect/Placement.h"
-#include "dialect/TensorFacts.h"
-#include "support/Text.h"
-#include "transforms/quantize/ApplyFormats.h"
-#include "transforms/quantize/SchemeCheck.h"
-#include "transforms/quantize/SecondRounding.h"
-#include "transforms/rewrites/ToFloat.h"
-
-#include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/StringExtras.h"
-
-#include <map>
+#include "transforms/quantize/ScalePairs.h"
 
 using namespace mlir;
 
 namespace tac::quantize {
 
-static void expandFakeQuant(tfl::Operator op) {
-  auto number = [&](StringRef name) {
-    return op->getAttrOfType<FloatAttr>(name).getValueAsDouble();
-  };
-  auto narrow = op->getAttrOfType<BoolAttr>("narrow_range");
-  quantization::Range range{number("min"), number("max")};
-  if (op->getAttrOfType<IntegerAttr>("num_bits").getInt() != 8 || !(range.min < range.max) ||
-      !std::isfinite(range.width()) || !isFloat32(op->getOperand(0)))
-    return;
-  quantization::Storage storage{8, true, narrow && narrow.getValue()};
-  OpBuilder builder(op);
-  Value rounded =
-      createConversion(builder, op->getOperand(0),
-                       quantization::typeOf(quantization::affineParameters(range, storage), storage,
-                                            op.getContext()));
-  Value result = createConversion(builder, rounded, builder.getF32Type());
-  tfl::copyIdentity(op->getResult(0), result);
-  op->getResult(0).replaceAllUsesWith(result);
-  op.erase();
-}
+#define GEN_PASS_DEF_QUANTIZE
+#include "transforms/quantize/Passes.h.inc"
 
-void absorbTrainingOps(ModuleOp module, quantization::WeightStore &store) {
-  module.walk([](tfl::Operator op) {
-    if (op.getBuiltinName() == "fake_quant")
-      expandFakeQuant(op);
-  });
-  SmallVector<Value> replaced;
-  module.walk([&](tfl::Operator op) {
-    if (op.getBuiltinName() != "quantize" || !store.floats(op->getOperand(0)))
-      return;
-    Value result = op->getResult(0);
-    Type element = getElementTypeOrSelf(result);
-    auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(element);
-    ArrayRef<int64_t> shape = store.floats(op->getOperand(0))->shape;
-    if (perAxis ? ArrayRef(tfl::storedShape(result)) != shape
-                : !isa<quant::UniformQuantizedType>(element))
-      return;
-    OpBuilder builder(op);
-    replaced.push_back(op->getOperand(0));
-    Value constant =
-        createConstant(builder, store.convert(op->getOperand(0), element), element, result);
-    result.replaceAllUsesWith(constant);
-    op.erase();
-  });
-  tfl::eraseUnreadConstants(replaced);
-}
+namespace {
 
-using Names = llvm::DenseSet<StringRef>;
+class Quantize : public impl::QuantizeBase<Quantize> {
+public:
+  explicit Quantize(std::optional<Options> options) : given(std::move(options)) {}
 
-/// Each is left between conversions, so its results keep their rounding. Returns their names, which
-/// pass to those conversions.
-static Names dequantizeOps(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen,
-                           const Rewrite &rewrite) {
-  SmallVector<tfl::Operator> chosen;
-  module.walk([&](tfl::Operator op) {
-    if (!tfl::expandsConstant(op) && isChosen(op))
-      chosen.push_back(op);
-  });
-  Names names;
-  for (tfl::Operator op : chosen)
-    if (std::unique_ptr<Restatement> restated = rewrite.restate(op)) {
-      names.insert_range(llvm::map_range(op->getResults(), tfl::tensorName));
-      restated->commit();
-    }
-  return names;
-}
+private:
+  void runOnOperation() override {
+    FailureOr<Scheme> named = schemeNamed(scheme, /*needsRanges=*/false, getContext());
+    quantization::WeightStore store(&getContext());
+    if (failed(named) ||
+        failed(quantizeModel(getOperation(), given.value_or(Options{*named}), store)))
+      signalPassFailure();
+  }
 
-/// Where the conversion that took a result's name has been folded away, the result gets it back.
-static void restoreNames(ModuleOp module, Names names) {
-  if (names.empty())
-    return;
-  SmallVector<Value, 0> results;
-  module.walk([&](tfl::Operator op) { llvm::append_range(results, op->getResults()); });
-  for (Value result : results)
-    names.erase(tfl::tensorName(result));
-  for (Value result : results)
-    if (StringRef name = tfl::tensorName(result);
-        name.consume_back(tfl::kFloatSuffix) && names.erase(name))
-      tfl::rename(result, StringAttr::get(module.getContext(), name));
-}
+  std::optional<Options> given;
+};
 
-void dequantizeModel(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen) {
-  Names names = dequantizeOps(module, isChosen, rewrites::withFloatWeights());
-  llvm::for_each(module.getOps<func::FuncOp>(), dropRoundTrips);
-  restoreNames(module, std::move(names));
-}
+} // namespace
 
-/// Ops in 8 bits of the other sign become float between conversions, whose scales then carry over.
-/// Their constants stay as they are stored, so that their grids are known too.
-static Names releaseOtherSign(ModuleOp module, const Options &options) {
-  if (options.scheme == Scheme::Int16x8)
-    return {};
-  StringRef other = options.scheme == Scheme::Int8 ? "u8" : "i8";
-  return dequantizeOps(
-      module,
-      [&](tfl::Operator op) {
-        return tfl::precisionOf(op) == other && whyNoKernel(op, options).empty();
-      },
-      rewrites::withDequantizedWeights());
-}
-
-static void reportUnreached(ModuleOp module) {
-  auto hasRanges = [](func::FuncOp function) {
-    return llvm::any_of(function.getArguments(), recordedRange) ||
-           function
-               .walk([](Operation *op) {
-                 return WalkResult(failure(llvm::any_of(op->getResults(), recordedRange)));
-               })
-               .wasInterrupted();
-  };
-  auto functions = module.getOps<func::FuncOp>();
-  if (llvm::none_of(functions, hasRanges))
-    return;
-  for (func::FuncOp function : functions)
-    if (!hasRanges(function) &&
-        llvm::any_of(function.getOps<tfl::Operator>(), [](tfl::Operator op) {
-          return computesOnFloats(op) && op.getQuantizationSpec().rule != tfl::ScaleRule::None;
-        }))
-      emitWarning(UnknownLoc::get(module.getContext()))
-          << "no sample reached the subgraph " << quote(tfl::subgraphName(function))
-          << ", so it stays float; calibrate with samples that do";
-}
-
-void reportFloatOps(ModuleOp module, const Scales &scales, size_t quantized) {
-  std::map<std::pair<StringRef, StringRef>, size_t> counts;
-  size_t total = 0;
-  module.walk([&](tfl::Operator op) {
-    auto reason = scales.reasons.find(op);
-    if (reason == scales.reasons.end() || reason->second.empty())
-      return;
-    op->setDiscardableAttr(tfl::kStaysFloat, StringAttr::get(op.getContext(), reason->second));
-    ++counts[{tfl::displayKind(op), reason->second}];
-    ++total;
-  });
-  auto entries = llvm::map_to_vector(counts, [](const auto &entry) {
-    return llvm::formatv("{0} {1} ({2})", entry.second, entry.first.first, entry.first.second)
-        .str();
-  });
-  InFlightDiagnostic note = emitRemark(UnknownLoc::get(module.getContext()))
-                            << "quantized " << counted(quantized, "op");
-  if (total != 0)
-    note << "; " << total << (total == 1 ? " stays" : " stay")
-         << " float: " << llvm::join(entries, ", ");
-}
-
-LogicalResult quantizeModel(ModuleOp module, const Options &options,
-                            quantization::WeightStore &store, Scales::Given given) {
-  if (failed(checkLists(module, options)) || failed(checkSchemeApplies(module, options)))
-    return failure();
-  if (tfl::hasMetadata(module, tfl::kArenaPlanEntry))
-    return emitError(UnknownLoc::get(module.getContext()),
-                     "its offline memory plan has no room for other tensors; quantize the model "
-                     "before that plan is made");
-  if (!needsRanges(options.scheme))
-    return compressWeights(module, options, store);
-  absorbTrainingOps(module, store);
-  Names released = releaseOtherSign(module, options);
-  reportUnreached(module);
-  Scales scales = Scales::propagate(module, options, store, std::move(given));
-  OpFormats formats = quantizedFormatsOf(module, scales, options, store);
-  if (scales.types.empty() && llvm::is_contained(llvm::make_second_range(scales.reasons), kNoRange))
-    return emitError(UnknownLoc::get(module.getContext()),
-                     "no range is known for any float tensor; run tac-runtime calibrate MODEL "
-                     "DATA.npz -o FILE, and pass --calibration=FILE");
-  if (failed(checkSecondRounding(module, formats, options, store)))
-    return failure();
-  reportFloatOps(module, scales, formats.size());
-  if (options.interface && tfl::hasMetadata(module, "TFLITE_METADATA"))
-    emitWarning(UnknownLoc::get(module.getContext()),
-                "its TFLITE_METADATA is kept, and still describes the former inputs and outputs");
-  if (failed(applyFormats(module, formats, scales, options)))
-    return failure();
-  restoreNames(module, std::move(released));
-  return success();
+std::unique_ptr<Pass> createQuantize(std::optional<Options> options) {
+  return std::make_unique<Quantize>(std::move(options));
 }
 
 } // namespace tac::quantize

@@ -84,6 +84,11 @@ bool hasAttentionOrLayerNorm(ModuleOp module) {
       .wasInterrupted();
 }
 
+double floorOf(ModuleOp module, const Options &options) {
+  return options.minSnrDb.value_or(hasAttentionOrLayerNorm(module) ? kRuinedTransformerDb
+                                                                   : kRuinedDb);
+}
+
 } // namespace
 
 double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
@@ -111,8 +116,8 @@ double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
   return total;
 }
 
-bool ruinsAlone(double noise, const Options &options) {
-  return decibelsOf(noise) < options.minSnrDb.value_or(kRuinedDb);
+double secondRoundingBudget(ModuleOp module, const Options &options) {
+  return std::pow(10, -floorOf(module, options) / 10);
 }
 
 LogicalResult checkSecondRounding(ModuleOp module, const OpFormats &formats, const Options &options,
@@ -132,8 +137,7 @@ LogicalResult checkSecondRounding(ModuleOp module, const OpFormats &formats, con
     return success();
   }
   double expected = decibelsOf(llvm::sum_of(llvm::make_first_range(layers)));
-  double floor =
-      options.minSnrDb.value_or(hasAttentionOrLayerNorm(module) ? kRuinedTransformerDb : kRuinedDb);
+  double floor = floorOf(module, options);
   if (expected >= floor)
     return success();
 

@@ -11,8 +11,8 @@ namespace tac::quantize {
 double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
                            quantization::WeightStore &store);
 
-/// Whether so much noise from one layer is past the floor on its own.
-bool ruinsAlone(double noise, const Options &options);
+/// The most noise, in the same measure, that all layers together may add.
+double secondRoundingBudget(mlir::ModuleOp module, const Options &options);
 
 /// Reports the layers that the forms would damage most, if all together would ruin the model.
 mlir::LogicalResult checkSecondRounding(mlir::ModuleOp module, const OpFormats &formats,

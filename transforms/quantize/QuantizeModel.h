@@ -18,8 +18,8 @@ mlir::LogicalResult compressWeights(mlir::ModuleOp module, const Options &option
 /// constant as a constant.
 void absorbTrainingOps(mlir::ModuleOp module, quantization::WeightStore &store);
 
-/// Changes quantized ops to float, with float constants and no rounding between them.
-void dequantizeModel(mlir::ModuleOp module, llvm::function_ref<bool(tfl::Operator)> isChosen);
+/// Changes all quantized ops to float, with float constants and no rounding between them.
+void dequantizeModel(mlir::ModuleOp module);
 
 /// Marks each op that has a reason to stay float, and sums those up in a remark.
 void reportFloatOps(mlir::ModuleOp module, const Scales &scales, size_t quantized);
