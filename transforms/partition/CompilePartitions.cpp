@@ -1,19 +1,24 @@
-#include "transforms/partition/CompilePartitions.h"
+#include "transforms/partition/Passes.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
-#include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/ops/Opaque.h"
 #include "support/Error.h"
 #include "support/Text.h"
+#include "transforms/placement/PlacementAnalysis.h"
 
 using namespace mlir;
 
 namespace tac {
 
+#define GEN_PASS_DEF_COMPILEPARTITIONS
+#include "transforms/partition/Passes.h.inc"
+
+namespace {
+
 /// A custom op could neither share state with other partitions, nor run a subgraph.
-static bool standsAlone(func::FuncOp partition) {
+bool standsAlone(func::FuncOp partition) {
   return partition.getNumResults() > 0 && llvm::all_of(partition.getOps(), [](Operation &op) {
            return (isMemoryEffectFree(&op) || isa<tfl::CustomOp>(op)) && !tfl::controlId(&op) &&
                   tfl::controlPredecessors(&op).empty() &&
@@ -21,7 +26,7 @@ static bool standsAlone(func::FuncOp partition) {
          });
 }
 
-static void replaceBody(func::FuncOp partition, const Program &program) {
+void replaceBody(func::FuncOp partition, const Program &program) {
   Operation *end = partition.front().getTerminator();
   OpBuilder builder(end);
   auto custom = tfl::CustomOp::create(builder, partition.getLoc(), end->getOperandTypes(),
@@ -64,6 +69,26 @@ llvm::Error compilePartitions(ModuleOp module, const System &system) {
           << " declined them";
   }
   return llvm::Error::success();
+}
+
+class CompilePartitions : public PlacementPass<impl::CompilePartitionsBase<CompilePartitions>> {
+public:
+  using PlacementPass::PlacementPass;
+
+private:
+  bool isStage() const override { return false; }
+
+  LogicalResult run(ModuleOp module) override {
+    if (llvm::Error error = compilePartitions(module, settings->system))
+      return emitError(UnknownLoc::get(&getContext()), llvm::toString(std::move(error)));
+    return success();
+  }
+};
+
+} // namespace
+
+std::unique_ptr<Pass> createCompilePartitions(SharedSettings settings) {
+  return std::make_unique<CompilePartitions>(std::move(settings));
 }
 
 } // namespace tac

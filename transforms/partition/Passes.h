@@ -13,5 +13,6 @@ namespace tac {
 
 /// These report an error when they are run with no settings.
 std::unique_ptr<mlir::Pass> createWrapComposites(SharedSettings settings);
+std::unique_ptr<mlir::Pass> createCompilePartitions(SharedSettings settings);
 
 } // namespace tac

@@ -33,3 +33,9 @@ def FoldConstants : TacPass<"tac-fold-constants"> {
 def RemoveDeadArguments : TacPass<"tac-remove-dead-arguments"> {
   let summary = "Remove unused arguments of called functions, and the constants that fed them";
 }
+
+def CompilePartitions : TacPass<"tac-compile-partitions"> {
+  let summary = "Replace the ops of each outlined partition by the custom op that its compiler gives";
+  let description = "Needs a `--config` whose devices name the compilers of [plugins](plugins.md).";
+  let constructor = "::tac::createCompilePartitions({})";
+}
