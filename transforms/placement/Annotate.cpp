@@ -43,6 +43,8 @@ public:
         refusal = refusal ? refusal : stopped;
       } else if (!bodies.empty()) {
         refusal = refusal ? refusal : whyNotBodies(op, device, bodies);
+        if (mayRewrite)
+          enumerator.find(op, device, refusal, costedRewrites);
       } else {
         size_t offered = costedRewrites.size();
         if (mayRewrite)
@@ -69,7 +71,7 @@ private:
       op->removeDiscardableAttr(name);
   }
 
-  /// Only a stop that no rewrite can lift is recorded here. The solver weighs the others.
+  /// Only a stop that no rewrite or format can lift is recorded here. The solver weighs the others.
   void advanceTrackers(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusals,
                        ArrayRef<tfl::CostedRewrite> costedRewrites) {
     bool bodiesMayChange = llvm::any_of(
@@ -82,7 +84,7 @@ private:
       auto mayChangeVerdict = [&](const tfl::CostedRewrite &candidate) {
         return refusals[device] || candidate.device != legalizer.nameOf(device, op.getContext());
       };
-      if (bodiesMayChange || provisional.contains({op, device}) ||
+      if (settings.formats || bodiesMayChange || provisional.contains({op, device}) ||
           llvm::any_of(costedRewrites, mayChangeVerdict))
         trackers[device].passUndecided(op);
       else
@@ -104,6 +106,9 @@ private:
         op->setDiscardableAttr(tfl::kWholeBodies, UnitAttr::get(op.getContext()));
       return std::nullopt;
     }
+    // The device may accept the ops of a body in other formats, which the solver's ties allow for.
+    if (settings.formats)
+      return std::nullopt;
     for (func::FuncOp body : bodies)
       for (tfl::Operator inner : body.getOps<tfl::Operator>())
         if (StringAttr reason = tfl::reasonOf(inner, name);
@@ -166,16 +171,8 @@ public:
       emitError(getOperation().getLoc(), "tac-annotate needs a system; pass --config");
       return signalPassFailure();
     }
-    FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(getOperation());
-    if (failed(subgraphs))
-      return signalPassFailure();
-    // A fixed memory plan has no room for new tensors.
-    bool mayRewrite = !tfl::hasMetadata(getOperation(), tfl::kArenaPlanEntry) &&
-                      llvm::any_of(settings->rewrites, [](auto &own) { return !own.empty(); });
-    Annotator annotator(*settings, *subgraphs, mayRewrite);
-    for (func::FuncOp function : llvm::reverse(subgraphs->callersFirst()))
-      for (tfl::Operator op : function.getOps<tfl::Operator>())
-        annotator.annotate(op);
+    if (failed(annotate(getOperation(), *settings)))
+      signalPassFailure();
   }
 
 private:
@@ -183,6 +180,20 @@ private:
 };
 
 } // namespace
+
+LogicalResult annotate(ModuleOp module, const PlacementSettings &settings) {
+  FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
+  if (failed(subgraphs))
+    return failure();
+  // A fixed memory plan has no room for new tensors.
+  bool mayRewrite = !tfl::hasMetadata(module, tfl::kArenaPlanEntry) &&
+                    llvm::any_of(settings.rewrites, [](auto &own) { return !own.empty(); });
+  Annotator annotator(settings, *subgraphs, mayRewrite);
+  for (func::FuncOp function : llvm::reverse(subgraphs->callersFirst()))
+    for (tfl::Operator op : function.getOps<tfl::Operator>())
+      annotator.annotate(op);
+  return success();
+}
 
 std::unique_ptr<Pass> createAnnotate(SharedSettings settings) {
   return std::make_unique<Annotate>(std::move(settings));

@@ -1,6 +1,7 @@
-#include "transforms/placement/PlanChecker.h"
-
 #include "transforms/placement/Passes.h"
+
+#include "transforms/placement/PlacementAnalysis.h"
+#include "transforms/placement/PlanChecker.h"
 
 using namespace mlir;
 
@@ -11,20 +12,12 @@ namespace tac {
 
 namespace {
 
-class CheckPlan : public impl::CheckPlanBase<CheckPlan> {
+class CheckPlan : public PlacementPass<impl::CheckPlanBase<CheckPlan>> {
 public:
-  explicit CheckPlan(SharedSettings settings) : settings(std::move(settings)) {}
-
-  void runOnOperation() override {
-    markAllAnalysesPreserved();
-    if (failed(check(getOperation())))
-      signalPassFailure();
-  }
+  using PlacementPass::PlacementPass;
 
 private:
-  LogicalResult check(ModuleOp module) const {
-    if (!settings)
-      return emitError(module.getLoc(), "tac-check-plan needs a system; pass --config");
+  LogicalResult run(ModuleOp module) override {
     auto total = module->getAttrOfType<FloatAttr>(tfl::kTotalUs);
     if (!total)
       return emitError(module.getLoc(), "the module has no plan; run tac-place first");
@@ -32,11 +25,12 @@ private:
     if (failed(subgraphs))
       return failure();
     if (auto mismatch = findPlanMismatch(module, *subgraphs, *settings, total.getValueAsDouble()))
-      return emitError(module.getLoc(), "the model does not match its plan: ") << *mismatch;
+      return emitError(module.getLoc(), "the model does not match its plan: ")
+             << *mismatch
+             << "; unless you edited it, this is an internal error, so please report it and try "
+                "--rewrites=off";
     return success();
   }
-
-  SharedSettings settings;
 };
 
 } // namespace

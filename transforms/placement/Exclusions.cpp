@@ -1,5 +1,5 @@
 // Rules out devices that support an op, and keeps the reason for each.
-#include "transforms/placement/RewriteCandidates.h"
+#include "transforms/placement/Implementations.h"
 
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
@@ -15,8 +15,8 @@ namespace {
 
 class Excluder {
 public:
-  Excluder(ModelProblem &model, RewriteCandidates &candidates, const System &system)
-      : model(model), problem(model.problem), candidates(candidates), system(system) {}
+  Excluder(ModelProblem &model, Implementations &implementations, const System &system)
+      : model(model), problem(model.problem), implementations(implementations), system(system) {}
 
   LogicalResult run() {
     for (const Constraint &constraint : system.constraints)
@@ -50,11 +50,11 @@ private:
     return reason ? reason.str() : "it is not supported";
   }
 
-  /// Fails if that leaves the op nowhere to run. With a `rewrite`, it is only that choice.
-  LogicalResult exclude(int node, int device, std::string reason, int rewrite = 0) {
+  /// Fails if that leaves the op nowhere to run. With a `variant`, only that one is excluded.
+  LogicalResult exclude(int node, int device, std::string reason, int variant = 0) {
     bool hasChoice = false;
     for (solver::Choice &choice : problem.nodes[node].choices) {
-      choice.isAllowed &= choice.device != device || (rewrite != 0 && choice.rewrite != rewrite);
+      choice.isAllowed &= choice.device != device || (variant != 0 && choice.variant != variant);
       hasChoice |= choice.isAllowed;
     }
     if (!mayRunOn(node, device))
@@ -73,13 +73,15 @@ private:
   /// A constraint on a kind of op also holds for the ops of that kind that a rewrite would add.
   LogicalResult applyToRewrites(const Constraint &constraint, int node) {
     auto isSelected = [&](tfl::Operator op) { return constraint.matchesKind(op); };
-    for (int rewrite : candidates.rewritesOf(node)) {
-      int device = candidates.deviceOf({node, rewrite});
-      if (!constraint.allows(device) && mayRunOn(node, device) &&
-          candidates.build({node, rewrite}) &&
-          llvm::any_of(candidates.opsOf({node, rewrite}), isSelected) &&
+    for (int variant : implementations.variantsOf(node)) {
+      solver::Use use{node, variant};
+      if (!implementations.rewriteOf(use).rewrite)
+        continue;
+      int device = implementations.deviceOf(use);
+      if (!constraint.allows(device) && mayRunOn(node, device) && implementations.build(use) &&
+          llvm::any_of(implementations.opsOf(use), isSelected) &&
           failed(
-              exclude(node, device, "its rewrite is ruled out by " + constraint.origin, rewrite)))
+              exclude(node, device, "its rewrite is ruled out by " + constraint.origin, variant)))
         return failure();
     }
     return success();
@@ -169,15 +171,15 @@ private:
 
   ModelProblem &model;
   solver::Problem &problem;
-  RewriteCandidates &candidates;
+  Implementations &implementations;
   const System &system;
 };
 
 } // namespace
 
-LogicalResult addExclusions(ModelProblem &model, RewriteCandidates &candidates,
+LogicalResult addExclusions(ModelProblem &model, Implementations &implementations,
                             const System &system) {
-  return Excluder(model, candidates, system).run();
+  return Excluder(model, implementations, system).run();
 }
 
 } // namespace tac

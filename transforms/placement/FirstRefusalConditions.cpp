@@ -1,6 +1,6 @@
 // States `stops_at_first_refusal` for the solver. Each tensor has a level: the device has not
 // started, is running, or has stopped. An op's level follows from the highest among its operands,
-// and from whether the device accepts the op. Where rewrites, for any device, can change that, an
+// and from whether the device accepts the op. Where rewrites or formats can change that, an
 // auxiliary node holds the level. The device gets an op only while its operands are not stopped.
 #include "transforms/placement/BodyRules.h"
 #include "transforms/placement/Neighbours.h"
@@ -43,9 +43,9 @@ struct LevelBounds {
 
 class FirstRefusalEncoder {
 public:
-  FirstRefusalEncoder(ModelProblem &model, RewriteCandidates &candidates,
+  FirstRefusalEncoder(ModelProblem &model, Implementations &implementations,
                       const PlacementSettings &settings, int device)
-      : model(model), problem(model.problem), candidates(candidates), settings(settings),
+      : model(model), problem(model.problem), implementations(implementations), settings(settings),
         device(device) {}
 
   void add(func::FuncOp function) {
@@ -53,6 +53,8 @@ public:
       return;
     for (tfl::Operator op : function.getOps<tfl::Operator>()) {
       auto node = model.nodes.find(op);
+      if (model.absorbed.contains(op))
+        levels[op->getResult(0)] = levels.lookup(op->getOperand(0));
       if (node == model.nodes.end())
         continue;
       LevelBounds before = levelBefore(op);
@@ -110,7 +112,7 @@ private:
       for (Value operand : op->getOperands())
         raise(before, inside.lookup_or(operand, before));
       Transition own =
-          candidates.legalizer().whyNot(op, device, &queries, subgraph) ? kRefused : kAccepted;
+          implementations.legalizer().whyNot(op, device, &queries, subgraph) ? kRefused : kAccepted;
       Transition after = {Level(own(before.fromNotStarted)), Level(own(before.fromRunning))};
       for (Value result : op->getResults())
         inside[result] = after;
@@ -121,26 +123,27 @@ private:
 
   Transitions transitionsOf(int node) {
     Block *subgraph = model.ops[node]->getBlock();
-    SmallVector<int> rewrites = {0};
-    llvm::append_range(rewrites, candidates.rewritesOf(node));
+    auto variantCount = static_cast<int>(model.variants[node].size());
     Transitions result;
-    for (int rewrite : rewrites) {
-      Cases cases = casesOf(model, candidates, {node, rewrite}, device,
+    for (int variant = 0; variant < variantCount; ++variant) {
+      Cases cases = casesOf(model, implementations, {node, variant}, device,
                             [&](ArrayRef<tfl::Operator> ops, tfl::NeighbourQueries &queries) {
                               return transitionOf(ops, subgraph, queries).encode();
                             });
       result.isComplete &= cases.isComplete;
       for (auto &[conditions, code] : cases.list) {
-        if (rewrites.size() > 1)
-          conditions.push_back({.node = node, .rewrite = rewrite});
+        if (variantCount > 1)
+          conditions.push_back({.node = node, .variant = variant});
         result.cases.emplace_back(conditions, code ? Transition::decode(*code) : kWorst);
       }
+      // Any other variant of an op with bodies runs none of them.
+      if (variant == 0)
+        addBodies(node, result);
     }
-    addBodies(node, result);
     return result;
   }
 
-  /// The device accepts an op only with its bodies. If those have rewrites, two cases are listed:
+  /// The device accepts an op only with its bodies. If those have variants, two cases are listed:
   /// none is taken, or the op is on the device.
   void addBodies(int node, Transitions &own) const {
     auto bodies =
@@ -152,9 +155,9 @@ private:
     for (func::FuncOp body : bodies)
       for (tfl::Operator op : body.getOps<tfl::Operator>())
         if (auto inner = model.nodes.find(op);
-            inner != model.nodes.end() && !candidates.rewritesOf(inner->second).empty())
-          unchanged.push_back({.node = inner->second, .rewrite = 0});
-    bool isAccepted = acceptsAll(device, bodies, candidates.legalizer());
+            inner != model.nodes.end() && !implementations.variantsOf(inner->second).empty())
+          unchanged.push_back({.node = inner->second, .variant = 0});
+    bool isAccepted = acceptsAll(device, bodies, implementations.legalizer());
     for (auto &[conditions, transition] : own.cases) {
       llvm::append_range(conditions, unchanged);
       transition = isAccepted ? transition : kRefused;
@@ -209,7 +212,7 @@ private:
 
   ModelProblem &model;
   solver::Problem &problem;
-  RewriteCandidates &candidates;
+  Implementations &implementations;
   const PlacementSettings &settings;
   int device;
   llvm::DenseMap<Value, LevelBounds> levels;
@@ -217,12 +220,12 @@ private:
 
 } // namespace
 
-void addFirstRefusalConditions(ModelProblem &model, RewriteCandidates &candidates,
+void addFirstRefusalConditions(ModelProblem &model, Implementations &implementations,
                                const PlacementSettings &settings) {
   for (int device = 0; device < settings.system.deviceCount(); ++device)
     if (settings.system.devices[device].target.stopsAtFirstRefusal)
       for (func::FuncOp function : model.subgraphs.inFileOrder())
-        FirstRefusalEncoder(model, candidates, settings, device).add(function);
+        FirstRefusalEncoder(model, implementations, settings, device).add(function);
 }
 
 } // namespace tac

@@ -74,6 +74,27 @@ void Legalizer::record(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusa
   op->setDiscardableAttrs(attributes.getDictionary(op.getContext()));
 }
 
+void Legalizer::setStandIns(const DenseMap<Value, Value> &originals) {
+  standIns = &originals;
+  if (!sizedAtRunTime.empty())
+    for (auto [standIn, original] : originals)
+      if (sizedAtRunTime.contains(original))
+        sizedAtRunTime.insert(standIn);
+}
+
+LogicalResult Legalizer::describeStandIns(tfl::Operator op) const {
+  // Copies of the analysis share their state.
+  tfl::Resizing sizes = resizing();
+  bool canChangeRank = false;
+  tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
+    if (Value original = standIns->lookup(tensor.value)) {
+      sizes.set(tensor.value, sizes.symbolsOf(original));
+      canChangeRank |= sizes.canChangeRank(original);
+    }
+  });
+  return failure(canChangeRank);
+}
+
 bool Legalizer::hasRunTimeSizes(tfl::Operator op) const {
   auto isUnknown = [&](Value tensor) { return sizedAtRunTime.contains(tensor); };
   return llvm::any_of(op->getOperands(), isUnknown) || llvm::any_of(op->getResults(), isUnknown);
@@ -83,6 +104,8 @@ std::unique_ptr<Restatement> Legalizer::rewriteForDevice(int device, const Rewri
                                                          ArrayRef<tfl::Operator> ops) const {
   // Such a tensor may be empty, and no shape that a rewrite writes down would fit it.
   if (ops.empty() || llvm::any_of(ops, [&](tfl::Operator op) { return hasRunTimeSizes(op); }))
+    return nullptr;
+  if (standIns && llvm::any_of(ops, [&](tfl::Operator op) { return failed(describeStandIns(op)); }))
     return nullptr;
   RewriteStack stack = startStack(device, ops.front(), resizing());
   stack.rewrites.push_back(&rewrite);

@@ -40,6 +40,10 @@ public:
   /// neighbours. The caller must judge it again in a `Preview`.
   void deferNeighbourRules() { defersNeighbourRules = true; }
 
+  /// Lets tensors that are apart from the module have the sizes of those that they stand for. The
+  /// map must outlive this object.
+  void setStandIns(const llvm::DenseMap<mlir::Value, mlir::Value> &originals);
+
   /// Whether the size of an operand or result depends on the values of the input.
   bool hasRunTimeSizes(tfl::Operator op) const;
 
@@ -64,6 +68,9 @@ private:
     RewriteContext context;
   };
   RewriteStack startStack(int device, tfl::Operator op, const tfl::Resizing &sizes) const;
+  /// Tells the analysis of resizing about the stand-ins that the op uses. It fails if a rank can
+  /// change.
+  mlir::LogicalResult describeStandIns(tfl::Operator op) const;
   /// The analysis runs when it is first needed.
   const tfl::Resizing &resizing() const;
   std::unique_ptr<Restatement> rewriteForDevice(int device, llvm::ArrayRef<tfl::Operator> ops,
@@ -77,6 +84,7 @@ private:
   mutable std::optional<tfl::Resizing> resizingAnalysis;
   /// By device.
   llvm::SmallVector<bool> expansionsLookAtNeighbours;
+  const llvm::DenseMap<mlir::Value, mlir::Value> *standIns = nullptr;
   bool keepsTypes = false;
   bool defersNeighbourRules = false;
   mutable llvm::SmallVector<mlir::StringAttr> names;

@@ -19,9 +19,9 @@ constexpr size_t kMostCases = 64;
 
 class CaseFinder {
 public:
-  CaseFinder(const ModelProblem &model, RewriteCandidates &candidates, solver::Use use,
+  CaseFinder(const ModelProblem &model, Implementations &implementations, solver::Use use,
              NeighbourFunction function)
-      : model(model), candidates(candidates), use(use), function(function) {}
+      : model(model), implementations(implementations), use(use), function(function) {}
 
   Cases run(int device) {
     Decisions own;
@@ -31,31 +31,31 @@ public:
       return cases;
     cases = {{followOneBranch(own, solver::kNone)}, /*isComplete=*/false};
     Case rewritten = followOneBranch(own, device);
-    if (llvm::any_of(rewritten.conditions, [](const auto &c) { return c.rewrite != 0; }))
+    if (llvm::any_of(rewritten.conditions, [](const auto &c) { return c.variant != 0; }))
       cases.list.push_back(std::move(rewritten));
     return cases;
   }
 
 private:
-  /// By node: its rewrite, or 0.
+  /// The variant of each node that is decided.
   using Decisions = llvm::SmallMapVector<int, int, 4>;
 
   /// False, with no change, if a node of its group is decided already.
   bool decide(Decisions &decisions, solver::Use decision) const {
-    SmallVector<solver::Use, 1> group = candidates.groupOf(decision);
+    SmallVector<solver::Use, 1> group = implementations.groupOf(decision);
     if (llvm::any_of(group, [&](solver::Use member) { return decisions.contains(member.node); }))
       return false;
     for (solver::Use member : group)
-      decisions[member.node] = member.rewrite;
+      decisions[member.node] = member.variant;
     return true;
   }
 
   /// Undecided nodes stay as they are written. Those that it looks at are added to `undecided`.
   std::optional<int64_t> evaluate(const Decisions &decisions, llvm::SetVector<int> &undecided) {
     llvm::SmallSetVector<const DetachedRewrite *, 4> rewrites;
-    for (auto [node, rewrite] : decisions)
-      if (rewrite != 0)
-        rewrites.insert(candidates.build({node, rewrite}));
+    for (auto [node, variant] : decisions)
+      if (implementations.rewriteOf({node, variant}).rewrite)
+        rewrites.insert(implementations.build({node, variant}));
     if (rewrites.contains(nullptr))
       return std::nullopt;
     Preview preview;
@@ -63,11 +63,11 @@ private:
       preview.add(*rewrite);
 
     tfl::NeighbourQueries queries;
-    std::optional<int64_t> value = function(candidates.opsOf(use), queries);
+    std::optional<int64_t> value = function(implementations.opsOf(use), queries);
     SmallVector<int> nodes;
     auto note = [&](Operation *op) {
       auto node = model.nodes.find(op);
-      if (node != model.nodes.end() && !candidates.rewritesOf(node->second).empty() &&
+      if (node != model.nodes.end() && !implementations.rewritesOf(node->second).empty() &&
           !decisions.contains(node->second))
         nodes.push_back(node->second);
     };
@@ -96,11 +96,11 @@ private:
     size_t first = cases.size();
     if (!undecided.empty()) {
       SmallVector<int> rewrites = {0};
-      llvm::append_range(rewrites, candidates.rewritesOf(undecided.front()));
+      llvm::append_range(rewrites, implementations.rewritesOf(undecided.front()));
       for (int rewrite : rewrites) {
         Decisions more = decisions;
         solver::Conditions narrower = conditions;
-        narrower.push_back({.node = undecided.front(), .rewrite = rewrite});
+        narrower.push_back({.node = undecided.front(), .variant = rewrite});
         if (decide(more, {undecided.front(), rewrite}) && !branch(more, narrower, cases))
           return false;
       }
@@ -121,16 +121,16 @@ private:
       if (undecided.empty())
         return result;
       for (int node : undecided) {
-        for (int rewrite : candidates.rewritesOf(node))
-          if (candidates.deviceOf({node, rewrite}) == device)
+        for (int rewrite : implementations.rewritesOf(node))
+          if (implementations.deviceOf({node, rewrite}) == device)
             decide(decisions, {node, rewrite});
-        result.conditions.push_back({.node = node, .rewrite = decisions[node]});
+        result.conditions.push_back({.node = node, .variant = decisions[node]});
       }
     }
   }
 
   const ModelProblem &model;
-  RewriteCandidates &candidates;
+  Implementations &implementations;
   solver::Use use;
   NeighbourFunction function;
   int evaluationsLeft = kMostEvaluations;
@@ -138,41 +138,41 @@ private:
 
 class ChoiceSplitter {
 public:
-  ChoiceSplitter(ModelProblem &model, RewriteCandidates &candidates, const System &system)
-      : model(model), candidates(candidates), system(system) {}
+  ChoiceSplitter(ModelProblem &model, Implementations &implementations, const System &system)
+      : model(model), implementations(implementations), system(system) {}
 
   void split(int node) {
     auto op = cast<tfl::Operator>(model.ops[node]);
     SmallVector<solver::Choice, 4> choices = std::exchange(model.problem.nodes[node].choices, {});
-    auto *rewritten = llvm::find_if(choices, [](const auto &c) { return c.rewrite != 0; });
+    auto *rewritten = llvm::find_if(choices, [](const auto &c) { return c.variant != 0; });
     for (const solver::Choice &choice : ArrayRef(choices.begin(), rewritten))
-      addCases(node, choice,
-               choice.precision == 0 && isSensitive(op.getBuiltinName(), choice.device));
+      addCases(node, choice, isSensitive(op.getBuiltinName(), choice.device));
     // A device that refuses the op beside the source's ops may accept it beside their rewrites.
     for (int device = 0; device < system.deviceCount(); ++device)
-      if (candidates.legalizer().looksAtNeighbours(op.getBuiltinName(), device) &&
+      if (implementations.legalizer().looksAtNeighbours(op.getBuiltinName(), device) &&
           llvm::none_of(ArrayRef(choices.begin(), rewritten),
-                        [&](const auto &c) { return c.device == device && c.precision == 0; }) &&
+                        [&](const auto &c) { return c.device == device; }) &&
           isRefusedForNeighbours(op, device))
         addCases(node, {.device = device}, true);
     for (const solver::Choice &choice : ArrayRef<solver::Choice>(rewritten, choices.end()))
-      addCases(node, choice,
-               llvm::any_of(candidates.rewriteOf({node, choice.rewrite}).ops, [&](Attribute kind) {
-                 // The kind of a custom op is its code.
-                 return isSensitive(cast<StringAttr>(kind), choice.device) ||
-                        isSensitive("custom", choice.device);
-               }));
+      addCases(
+          node, choice,
+          llvm::any_of(implementations.rewriteOf({node, choice.variant}).ops, [&](Attribute kind) {
+            // The kind of a custom op is its code.
+            return isSensitive(cast<StringAttr>(kind), choice.device) ||
+                   isSensitive("custom", choice.device);
+          }));
   }
 
 private:
   bool isSensitive(StringRef builtin, int device) const {
-    return candidates.legalizer().looksAtNeighbours(builtin, device) ||
+    return implementations.legalizer().looksAtNeighbours(builtin, device) ||
            system.devices[device].costs.looksAtNeighbours(builtin);
   }
 
   bool isRefusedForNeighbours(tfl::Operator op, int device) const {
     tfl::NeighbourQueries queries;
-    return candidates.legalizer().whyNot(op, device, &queries) && !queries.empty();
+    return implementations.legalizer().whyNot(op, device, &queries) && !queries.empty();
   }
 
   void addCases(int index, solver::Choice choice, bool looksAtNeighbours) {
@@ -186,7 +186,7 @@ private:
                       tfl::NeighbourQueries &queries) -> std::optional<solver::Cost> {
       solver::Cost sum = 0;
       for (tfl::Operator op : ops) {
-        if (!isExempt && candidates.legalizer().whyNot(op, choice.device, &queries, subgraph))
+        if (!isExempt && implementations.legalizer().whyNot(op, choice.device, &queries, subgraph))
           return std::nullopt;
         std::optional<double> microseconds = llvm::expectedToOptional(
             system.devices[choice.device].costs.microseconds(op, &queries));
@@ -196,7 +196,7 @@ private:
       }
       return sum;
     };
-    Cases cases = casesOf(model, candidates, {index, choice.rewrite}, choice.device, costOf);
+    Cases cases = casesOf(model, implementations, {index, choice.variant}, choice.device, costOf);
     node.hasAllChoices &= cases.isComplete;
     if (cases.list.size() > 1 || !cases.isComplete)
       model.sensitive.emplace_back(index, choice.device);
@@ -209,23 +209,22 @@ private:
   }
 
   ModelProblem &model;
-  RewriteCandidates &candidates;
+  Implementations &implementations;
   const System &system;
 };
 
 } // namespace
 
-Cases casesOf(const ModelProblem &model, RewriteCandidates &candidates, solver::Use use, int device,
-              NeighbourFunction function) {
-  return CaseFinder(model, candidates, use, function).run(device);
+Cases casesOf(const ModelProblem &model, Implementations &implementations, solver::Use use,
+              int device, NeighbourFunction function) {
+  return CaseFinder(model, implementations, use, function).run(device);
 }
 
-void splitChoicesByNeighbours(ModelProblem &model, RewriteCandidates &candidates,
+void splitChoicesByNeighbours(ModelProblem &model, Implementations &implementations,
                               const System &system) {
-  if (llvm::all_of(llvm::seq(model.problem.nodeCount()),
-                   [&](int node) { return candidates.rewritesOf(node).empty(); }))
+  if (llvm::all_of(model.variants, [](const auto &own) { return own.size() == 1; }))
     return;
-  ChoiceSplitter splitter(model, candidates, system);
+  ChoiceSplitter splitter(model, implementations, system);
   for (const solver::Sequence &sequence : model.problem.sequences)
     for (int node : sequence.nodes)
       splitter.split(node);

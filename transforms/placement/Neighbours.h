@@ -1,7 +1,7 @@
 // Rules and costs may look at an op's neighbours, and rewrites change those neighbours.
 #pragma once
 
-#include "transforms/placement/RewriteCandidates.h"
+#include "transforms/placement/Implementations.h"
 
 namespace tac {
 
@@ -24,7 +24,7 @@ using NeighbourFunction = llvm::function_ref<std::optional<int64_t>(llvm::ArrayR
 
 /// Evaluates the function on the ops of `use`, under each combination of the rewrites of the
 /// neighbours that it looks at. If those are too many, it keeps two: none, and all for `device`.
-Cases casesOf(const ModelProblem &model, RewriteCandidates &candidates, solver::Use use, int device,
-              NeighbourFunction function);
+Cases casesOf(const ModelProblem &model, Implementations &implementations, solver::Use use,
+              int device, NeighbourFunction function);
 
 } // namespace tac

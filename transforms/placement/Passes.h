@@ -11,10 +11,20 @@ namespace tac {
 #define GEN_PASS_DECL
 #include "transforms/placement/Passes.h.inc"
 
-/// These report an error when they are run with no settings.
+using PlacementCallback = std::function<void(Placement &)>;
+
+// These report an error when they are run with no settings.
 std::unique_ptr<mlir::Pass> createAnnotate(SharedSettings settings);
-std::unique_ptr<mlir::Pass> createPlace(SharedSettings settings,
-                                        std::function<void(const Placement &)> onPlaced = {});
+std::unique_ptr<mlir::Pass> createEnumerate(SharedSettings settings);
+std::unique_ptr<mlir::Pass> createSolve(SharedSettings settings);
+std::unique_ptr<mlir::Pass> createApplyFormats(SharedSettings settings);
+/// `onApplied` sees the placement once the module follows it.
+std::unique_ptr<mlir::Pass> createApplyPlan(SharedSettings settings,
+                                            PlacementCallback onApplied = {});
 std::unique_ptr<mlir::Pass> createCheckPlan(SharedSettings settings);
+
+/// Shows a tool the placement that the stages before it have left. It may take the problem away if
+/// no stage follows.
+std::unique_ptr<mlir::Pass> createInspectPlacement(PlacementCallback inspect);
 
 } // namespace tac

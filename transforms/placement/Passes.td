@@ -12,22 +12,48 @@ def Annotate : TacPass<"tac-annotate"> {
   let constructor = "::tac::createAnnotate({})";
 }
 
-def Place : TacPass<"tac-place"> {
-  let summary = "Choose the cheapest device and order for the annotated ops";
+def Enumerate : TacPass<"tac-enumerate"> {
+  let summary = "List the implementations of each annotated op, and state the solver's problem";
   let description = [{
-    Needs `--config`, and `tac-annotate` before it. Sets `tac.device`, `tac.inference_type` and
-    `tac.partition` on ops, and `tac.total_us` and `tac.lower_bound_us` on the module. It applies the
-    rewrites that it chooses, and sets `tac.origin` on their ops.
+    Needs `--config`, and `tac-annotate` before it. An implementation is a device, number formats and
+    a rewrite, with its cost. Other formats than the op's own are listed under `--precision=auto`.
   }];
-  let constructor = "::tac::createPlace({})";
+  let options = [Option<"show", "show", "bool", "false", "Set tac.implementations on each op">];
+  let constructor = "::tac::createEnumerate({})";
+}
+
+def Solve : TacPass<"tac-solve"> {
+  let summary = "Choose the cheapest implementations, and an order for the ops";
+  let description = [{
+    Needs `tac-enumerate` directly before it. Sets `tac.total_us` and `tac.lower_bound_us` on the
+    module, and changes no op.
+  }];
+  let constructor = "::tac::createSolve({})";
+}
+
+def ApplyFormats : TacPass<"tac-apply-formats"> {
+  let summary = "Apply the chosen number formats and decompositions of composites";
+  let description = [{
+    Needs `tac-solve` directly before it. Each conversion becomes an op of the plan.
+  }];
+  let constructor = "::tac::createApplyFormats({})";
+}
+
+def ApplyPlan : TacPass<"tac-apply-plan"> {
+  let summary = "Apply the chosen rewrites, devices and order";
+  let description = [{
+    Needs `tac-solve` or `tac-apply-formats` directly before it. Sets `tac.device`,
+    `tac.inference_type` and `tac.partition` on ops, and `tac.origin` on those that a rewrite gives.
+  }];
+  let constructor = "::tac::createApplyPlan({})";
 }
 
 def CheckPlan : TacPass<"tac-check-plan"> {
   let summary = "Legalizer and cost a placed module again, and compare with the solver's claim";
   let description = [{
-    Needs `--config`, and the attributes that `tac-place` sets. It fails if an op is on a device that
+    Needs `--config`, and the attributes that the stages before it set. It fails if an op is on a device that
     refuses it, if a constraint or a device's limit is broken, or if `tac.total_us` is not the sum of
-    the ops, moves and launches. `tac-place` ends with the same check.
+    the ops, moves and launches.
   }];
   let constructor = "::tac::createCheckPlan({})";
 }

@@ -5,8 +5,10 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
+#include "transforms/placement/FormatAlternatives.h"
+#include "transforms/placement/Implementations.h"
 #include "transforms/placement/IoPlacement.h"
-#include "transforms/placement/RewriteCandidates.h"
+#include "transforms/placement/TensorForms.h"
 
 #include <cmath>
 #include <map>
@@ -27,39 +29,55 @@ public:
         signatures(tfl::signaturesOf(module)), usedInputs(system.inputs.size()),
         usedOutputs(system.outputs.size()) {}
 
-  FailureOr<ModelProblem> run(function_ref<void(ModelProblem &)> addChoices) {
+  FailureOr<ModelProblem> run() {
     addDevices();
+    Implementations implementations(model, settings);
+    if (settings.formats && failed(prepareFormats(implementations.legalizer())))
+      return failure();
     for (func::FuncOp function : functions)
       if (failed(addSequence(function)))
         return failure();
-    if (addChoices)
-      addChoices(model);
     if (failed(addRewriteChoices(model, system)))
       return failure();
-    RewriteCandidates candidates(model, settings);
-    splitChoicesByNeighbours(model, candidates, system);
-    addFirstRefusalConditions(model, candidates, settings);
-    if (failed(candidates.reportStaleRewrite()))
+    splitChoicesByNeighbours(model, implementations, system);
+    if (model.formats)
+      model.formats->addChoices(model, implementations.legalizer(), settings);
+    addRemovalChoices(model);
+    addFirstRefusalConditions(model, implementations, settings);
+    if (failed(implementations.reportStaleRewrite()))
       return failure();
     for (auto [op, node] : llvm::zip_equal(model.ops, problem.nodes))
       if (node.choices.empty())
         return reportUnsupported(cast<tfl::Operator>(op));
     countRuns();
+    if (model.formats)
+      tensorForms.emplace(model, implementations.legalizer(), system);
     for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
       addTensors(sequence);
-    markUnreadTensors(candidates);
+    markUnreadTensors();
     if (failed(checkAllUsed(system.inputs, usedInputs, "input")) ||
         failed(checkAllUsed(system.outputs, usedOutputs, "output")))
       return failure();
     if (llvm::any_of(system.devices, [](const Device &d) { return d.maxWeightBytes.has_value(); }))
-      addWeights(model, candidates);
+      addWeights(model, implementations);
     addStateRules(model, settings);
-    if (failed(addExclusions(model, candidates, system)) || failed(candidates.reportStaleRewrite()))
+    if (failed(addExclusions(model, implementations, system)) ||
+        failed(implementations.reportStaleRewrite()))
       return failure();
     return std::move(model);
   }
 
 private:
+  LogicalResult prepareFormats(const Legalizer &legalizer) {
+    auto formats = FormatAlternatives::create(module, *settings.formats);
+    if (failed(formats))
+      return failure();
+    model.formats = *formats;
+    if (model.formats)
+      model.absorbed = absorbableConversions(model.subgraphs, legalizer, system);
+    return success();
+  }
+
   void addDevices() {
     problem.host = system.host;
     problem.devices = solverDevicesOf(system);
@@ -102,6 +120,7 @@ private:
     }
 
     model.nodes[op] = addNode(op, std::move(node));
+    model.variants.emplace_back(1);
     problem.sequences.back().nodes.push_back(problem.nodeCount() - 1);
     return success();
   }
@@ -112,7 +131,7 @@ private:
     if (!function.getBody().hasOneBlock())
       return emitError(function.getLoc(), "a subgraph is one block, and this function has more");
     for (Operation &op : function.front().without_terminator()) {
-      if (tfl::isSource(&op) || tfl::expandsConstant(&op))
+      if (tfl::isSource(&op) || tfl::expandsConstant(&op) || model.absorbed.contains(&op))
         continue;
       auto runnable = dyn_cast<tfl::Operator>(op);
       bool hasOpenRegion = llvm::any_of(
@@ -189,17 +208,21 @@ private:
   }
 
   void addTensor(Value value, int producer, int sequence, ArrayRef<int> resultNodes) {
-    solver::Tensor tensor{producer, {}, sequence};
-    for (OpOperand &use : value.getUses()) {
-      auto user = model.nodes.find(use.getOwner());
-      tensor.consumers.push_back(user != model.nodes.end() ? user->second
-                                                           : resultNodes[use.getOperandNumber()]);
-    }
-    if (tensor.consumers.empty() || isa<NoneType>(value.getType()))
+    if (value.use_empty() || isa<NoneType>(value.getType()))
       return;
+    solver::Tensor tensor{producer, {}, sequence};
+    if (tensorForms) {
+      tensorForms->describe(tensor, value, resultNodes);
+    } else {
+      for (OpOperand &use : value.getUses()) {
+        auto user = model.nodes.find(use.getOwner());
+        tensor.consumers.push_back(user != model.nodes.end() ? user->second
+                                                             : resultNodes[use.getOperandNumber()]);
+      }
+      tensor.moves = moveTableFor(tfl::byteSize(value));
+    }
     llvm::sort(tensor.consumers);
     tensor.consumers.erase(llvm::unique(tensor.consumers), tensor.consumers.end());
-    tensor.moves = moveTableFor(tfl::byteSize(value));
     problem.tensors.push_back(std::move(tensor));
     model.values.push_back(value);
   }
@@ -217,14 +240,14 @@ private:
         addTensor(result, node, sequence, resultNodes);
   }
 
-  void markUnreadTensors(const RewriteCandidates &candidates) {
+  void markUnreadTensors() {
     llvm::DenseMap<Value, SmallVector<solver::Use, 0>> unread;
-    for (const solver::Sequence &sequence : problem.sequences)
-      for (int node : sequence.nodes)
-        for (int rewrite : candidates.rewritesOf(node))
-          if (DenseI32ArrayAttr positions = candidates.rewriteOf({node, rewrite}).unread)
-            for (int32_t position : positions.asArrayRef())
-              unread[model.ops[node]->getOperand(position)].push_back({node, rewrite});
+    for (auto [node, variants] : llvm::enumerate(model.variants))
+      for (auto [index, variant] : llvm::enumerate(variants))
+        if (DenseI32ArrayAttr positions = variant.rewrite.unread)
+          for (int32_t position : positions.asArrayRef())
+            unread[model.ops[node]->getOperand(position)].push_back(
+                {static_cast<int>(node), static_cast<int>(index)});
     for (auto [tensor, value] : llvm::zip_equal(problem.tensors, model.values))
       tensor.unreadBy = unread.lookup(value);
   }
@@ -242,6 +265,7 @@ private:
   SmallVector<StringAttr> names;
   SmallVector<int> boundaries;
   std::map<double, int> moveTables;
+  std::optional<TensorForms> tensorForms;
 };
 
 } // namespace
@@ -270,12 +294,11 @@ int64_t bodyRuns(Operation *op, const System &system) {
   return op->hasTrait<tfl::trait::Loops>() ? system.tripCount : 1;
 }
 
-FailureOr<ModelProblem> buildProblem(ModuleOp module, const PlacementSettings &settings,
-                                     function_ref<void(ModelProblem &)> addChoices) {
+FailureOr<ModelProblem> buildProblem(ModuleOp module, const PlacementSettings &settings) {
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   if (failed(subgraphs))
     return failure();
-  return ProblemBuilder(module, std::move(*subgraphs), settings).run(addChoices);
+  return ProblemBuilder(module, std::move(*subgraphs), settings).run();
 }
 
 } // namespace tac

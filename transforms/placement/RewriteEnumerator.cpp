@@ -1,6 +1,7 @@
 #include "transforms/placement/RewriteEnumerator.h"
 
 #include "dialect/Constants.h"
+#include "dialect/ops/ControlFlow.h"
 #include "transforms/placement/Preview.h"
 
 using namespace mlir;
@@ -91,18 +92,22 @@ void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal
   // What stays on the host stays as it is written.
   bool mayBeFaster =
       device != settings.system.host && settings.system.devices[device].costs.tellsOpsApart();
+  // The cost of a body is known only to the solver, so it weighs every decomposition of a
+  // composite.
+  bool hasBody = isa<tfl::CompositeOp>(*op);
   const Rewrite *forced = nullptr;
   for (const EnabledRewrite &choice : settings.rewrites[device]) {
     const Rewrite &rewrite = *choice.rewrite;
     bool isAlways = choice.use == RewriteUse::Always;
-    bool isWorthTrying = refusal ? Legalizer::mayHelp(rewrite, *refusal) : mayBeFaster || isAlways;
+    bool isWorthTrying =
+        hasBody || (refusal ? Legalizer::mayHelp(rewrite, *refusal) : mayBeFaster || isAlways);
     if (rewrite.group ? isGrouped : !isWorthTrying)
       continue;
     SmallVector<tfl::Operator> ops = rewrite.opsWith(op);
     if (ops.empty())
       continue;
     bool isNeeded =
-        isAlways || refusal || llvm::any_of(llvm::drop_begin(ops), [&](tfl::Operator o) {
+        isAlways || hasBody || refusal || llvm::any_of(llvm::drop_begin(ops), [&](tfl::Operator o) {
           return legalizer.whyNot(o, device).has_value();
         });
     SmallVector<tfl::CostedRewrite, 1> found;

@@ -2,6 +2,7 @@
 
 #include "cost_models/System.h"
 #include "solver/Solver.h"
+#include "transforms/quantize/Options.h"
 #include "transforms/rewrites/Catalog.h"
 
 namespace tac {
@@ -35,6 +36,8 @@ struct PlacementSettings {
   /// By device: those that are not off.
   std::vector<std::vector<EnabledRewrite>> rewrites;
   solver::Options solver;
+  /// If set, each op may also take the number formats of this scheme, or float.
+  std::optional<quantize::Options> formats;
   /// For one model per device: an op and its bodies share a device, and what cannot pass between
   /// signatures stays in one partition.
   bool wholeBodies = false;

@@ -4,7 +4,7 @@
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
 #include "dialect/TensorFacts.h"
-#include "transforms/placement/RewriteCandidates.h"
+#include "transforms/placement/Implementations.h"
 
 using namespace mlir;
 
@@ -45,11 +45,11 @@ void forEachWeight(Operation *op, function_ref<void(const void *, int64_t)> visi
                   });
 }
 
-void addWeights(ModelProblem &model, RewriteCandidates &candidates) {
+void addWeights(ModelProblem &model, Implementations &implementations) {
   solver::Problem &problem = model.problem;
   llvm::DenseMap<std::pair<const void *, int64_t>, size_t> indices;
   auto addWeightsOf = [&](solver::Use use) {
-    for (tfl::Operator op : candidates.opsOf(use))
+    for (tfl::Operator op : implementations.opsOf(use))
       forEachWeight(op, [&](const void *identity, int64_t bytes) {
         auto [entry, isNew] = indices.try_emplace({identity, bytes}, problem.weights.size());
         if (isNew)
@@ -62,11 +62,14 @@ void addWeights(ModelProblem &model, RewriteCandidates &candidates) {
   for (const solver::Sequence &sequence : problem.sequences)
     for (int node : sequence.nodes) {
       addWeightsOf({node});
-      for (int rewrite : candidates.rewritesOf(node)) {
-        solver::Use use{node, rewrite};
-        if (!problem.devices[candidates.deviceOf(use)].weightBytes)
-          continue;
-        if (const DetachedRewrite *built = candidates.build(use)) {
+      for (int variant : implementations.variantsOf(node)) {
+        solver::Use use{node, variant};
+        if (!implementations.rewriteOf(use).rewrite)
+          addWeightsOf(use);
+        else if (const DetachedRewrite *built =
+                     problem.devices[implementations.deviceOf(use)].weightBytes
+                         ? implementations.build(use)
+                         : nullptr) {
           Preview preview(*built);
           addWeightsOf(use);
         }

@@ -40,8 +40,7 @@ inline double totalMicroseconds(const Placement &placement) {
 }
 /// The op must be one that the solver places.
 inline const solver::Choice &choiceFor(const Placement &placement, mlir::Operation *op) {
-  int node = placement.model.nodes.at(op);
-  return placement.model.problem.nodes[node].choices[placement.solution.plan->choices[node]];
+  return chosenFor(placement, placement.model.nodes.at(op));
 }
 
 } // namespace tac

@@ -1,8 +1,7 @@
-#include "transforms/placement/Counterfactual.h"
+#include "driver/Counterfactual.h"
 
 #include "dialect/DynamicSizes.h"
-#include "transforms/placement/Passes.h"
-#include "transforms/placement/Trial.h"
+#include "transforms/Pipelines.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -40,14 +39,15 @@ SharedSettings withLifted(const PlacementSettings &settings, ArrayRef<RuleId> ru
 FailureOr<ModelProblem> problemUnder(ModuleOp module, const SharedSettings &settings) {
   PassManager manager(module.getContext());
   manager.enableVerifier(false);
-  manager.addPass(createAnnotate(settings));
-  if (failed(manager.run(module)))
-    return failure();
-  return buildProblem(module, *settings);
+  FailureOr<ModelProblem> problem;
+  addProblemPipeline(manager, settings,
+                     [&](Placement &stated) { problem = std::move(stated.model); });
+  return succeeded(manager.run(module)) ? std::move(problem) : failure();
 }
 
 std::optional<Placement> solveUnder(ModuleOp module, const SharedSettings &settings) {
-  ScopedDiagnosticHandler silent = silence(module.getContext());
+  // The messages would be about a plan that is never written.
+  ScopedDiagnosticHandler silent(module.getContext(), [](Diagnostic &) { return success(); });
   FailureOr<ModelProblem> model = problemUnder(module, settings);
   if (failed(model))
     return std::nullopt;

@@ -1,0 +1,61 @@
+// The number formats that ops can take besides their own, when formats are a choice.
+#pragma once
+
+#include "transforms/placement/Legalizer.h"
+#include "transforms/quantize/OpFormat.h"
+
+namespace tac {
+
+/// One op in another format.
+struct FormatAlternative {
+  quantize::OpFormat format;
+  /// A copy of the op in that format. It is apart from the module, and uses none of its values.
+  tfl::Operator copy;
+  /// What the solver is charged for the noise that it adds.
+  solver::Cost noisePrice = 0;
+};
+
+class FormatAlternatives {
+public:
+  /// Checks the options against the module, and chooses scales. The result is null, with a warning,
+  /// if no format can change.
+  static mlir::FailureOr<std::shared_ptr<FormatAlternatives>>
+  create(mlir::ModuleOp module, const quantize::Options &options);
+
+  FormatAlternatives(mlir::ModuleOp module, const quantize::Options &options);
+
+  /// Adds a variant for each op in each other format, and for each rewrite of it in that format,
+  /// with a choice for each device that runs the variant.
+  void addChoices(ModelProblem &model, Legalizer &legalizer, const PlacementSettings &settings);
+
+  /// Null if the op cannot take the format.
+  const FormatAlternative *find(mlir::Operation *op, Format format) const;
+
+  /// Gives these ops their new formats, with conversions between them and the others.
+  mlir::LogicalResult apply(const llvm::DenseMap<mlir::Operation *, Format> &chosen);
+
+private:
+  std::optional<quantize::OpFormat> formatOf(tfl::Operator op, Format format);
+  void addAlternative(tfl::Operator op, Format format);
+  void limitSecondRounding();
+  mlir::Value operandOfCopy(mlir::OpBuilder &builder, mlir::Value operand,
+                            const quantize::OpFormat::Operand &wanted, Format format);
+  void exposeResults(tfl::Operator op, Format format);
+  void addChoices(ModelProblem &model, Legalizer &legalizer, const PlacementSettings &settings,
+                  Format format);
+
+  mlir::ModuleOp module;
+  quantize::Options options;
+  quantization::WeightStore store;
+  quantize::Scales scales;
+  /// Holds the copies. Those of one format are connected as the ops are, so that rules and rewrites
+  /// see the neighbours that an op would have if those took its format too.
+  mlir::Block copies;
+  llvm::DenseMap<std::pair<mlir::Operation *, int>, FormatAlternative> alternatives;
+  /// For each tensor of the copies that is no constant: the module's tensor that it stands for.
+  llvm::DenseMap<mlir::Value, mlir::Value> originals;
+  /// The ops whose weights must not be rounded a second time.
+  llvm::DenseSet<mlir::Operation *> tooNoisy;
+};
+
+} // namespace tac
