@@ -2,6 +2,8 @@
 
 #include "dialect/Constants.h"
 #include "support/Text.h"
+#include "transforms/Pipelines.h"
+#include "transforms/simplify/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
 
@@ -55,6 +57,25 @@ std::unique_ptr<Pass> withSettings(std::unique_ptr<Pass> systemPass, SharedSetti
 bool isPlaceable(Operation *op) {
   return !tfl::isSource(op) && !op->hasTrait<OpTrait::IsTerminator>() &&
          !isa<func::CallOp, func::FuncOp, ModuleOp>(op);
+}
+
+void addTacPipeline(OpPassManager &passes, const SharedSettings &settings,
+                    ArrayRef<std::string> deviceNames, bool outputsMlir, bool inlinesSubgraphs) {
+  auto add = [&](std::unique_ptr<Pass> pass) {
+    passes.addPass(withSettings(std::move(pass), settings));
+  };
+  // MLIR output keeps TensorFlow's spellings, as TAC's does.
+  if (!outputsMlir)
+    addNormalizationPipeline(passes);
+  SmallVector<std::string> devices(deviceNames);
+  add(createTargetAnnotation({devices}));
+  add(createRaiseTargetSubgraphs());
+  addConstantFoldingPipeline(passes);
+  add(createGetAlternativeSubgraph({devices}));
+  add(createComputeCost());
+  add(createPickSubgraphs());
+  if (inlinesSubgraphs || !outputsMlir)
+    passes.addPass(createInlineCalls());
 }
 
 void registerPasses(const std::function<SharedSettings()> &settings) {

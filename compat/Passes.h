@@ -55,6 +55,11 @@ std::unique_ptr<mlir::Pass> withSettings(std::unique_ptr<mlir::Pass> systemPass,
 /// Whether TAC gives the op a device: all but constants, calls and terminators.
 bool isPlaceable(mlir::Operation *op);
 
+/// What tac-translate runs: the passes of TAC in their order, for those devices and the host.
+void addTacPipeline(mlir::OpPassManager &passes, const SharedSettings &settings,
+                    llvm::ArrayRef<std::string> deviceNames, bool outputsMlir,
+                    bool inlinesSubgraphs);
+
 /// `settings` is called whenever a pass is added to a pipeline.
 void registerPasses(const std::function<SharedSettings()> &settings);
 

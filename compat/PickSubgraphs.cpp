@@ -33,7 +33,7 @@ class BlockProblem {
 public:
   BlockProblem(Block &block, const System &system) : block(block), system(system) {
     problem.host = system.host;
-    problem.precisions = kPrecisions.size();
+    problem.forms = kPrecisions.size();
     problem.devices = solverDevicesOf(system);
     problem.sequences.emplace_back().mayReorder = false;
     problem.nodes.push_back({{{system.host}}});
@@ -77,10 +77,15 @@ private:
     tensor.consumers.erase(llvm::unique(tensor.consumers), tensor.consumers.end());
     if (tensor.consumers.empty() || !isa<TensorType>(value.getType()))
       return;
+    // Every node holds the tensor in its own precision.
+    for (int node : llvm::concat<int>(MutableArrayRef(producer), tensor.consumers))
+      for (int format = 1; format < problem.forms; ++format)
+        tensor.forms.push_back({node, format, format});
+    llvm::sort(tensor.forms);
     auto &table = problem.moveTables.emplace_back();
     double conversion = system.conversionUsPerElement * tfl::elementCount(value);
     double bytes = tfl::byteSize(value);
-    int count = problem.precisions;
+    int count = problem.forms;
     for (int from = 0; from < problem.siteCount(); ++from)
       for (int to = 0; to < problem.siteCount(); ++to)
         table.push_back(toTicks(system.moveMicroseconds(from / count, to / count, bytes) +
@@ -123,7 +128,7 @@ class PickSubgraphs : public impl::PickSubgraphsBase<PickSubgraphs> {
     versions.functions.push_back(function);
     versions.choices.push_back({.device = *device,
                                 .cost = toTicks(cost.getValueAsDouble()),
-                                .precision = precisionOf(type),
+                                .format = precisionOf(type),
                                 .ops = std::max(ops, 1)});
     return success();
   }

@@ -18,11 +18,6 @@ namespace tac {
 
 namespace {
 
-void addFlattening(PassManager &passes) {
-  passes.addPass(createNormalize());
-  passes.addPass(createInlineCalls());
-}
-
 /// For each listed device and the host. -1 stands for an op that the device refuses.
 void attachCosts(ModuleOp module, const PlacementSettings &settings, ArrayRef<std::string> listed) {
   Builder builder(module);
@@ -85,22 +80,11 @@ public:
 private:
   llvm::Error place() {
     PassManager passes(context.get());
-    auto add = [&](std::unique_ptr<Pass> pass) {
-      passes.addPass(compat::withSettings(std::move(pass), settings));
-    };
-    // MLIR output keeps TensorFlow's spellings, as TAC's does.
-    if (!options.outputsMlir)
-      addFlattening(passes);
-    SmallVector<std::string> devices(options.devices.begin(), options.devices.end());
-    add(compat::createTargetAnnotation({devices}));
-    add(compat::createRaiseTargetSubgraphs());
-    passes.addPass(createFoldConstants({.foldAllConstants = true}));
-    passes.addPass(createRemoveDeadArguments());
-    add(compat::createGetAlternativeSubgraph({devices}));
-    add(compat::createComputeCost());
-    add(compat::createPickSubgraphs());
-    if (options.inlinesSubgraphs || !options.outputsMlir)
-      passes.addPass(createInlineCalls());
+    // It fails only where the flags are not registered.
+    std::ignore = applyPassManagerCLOptions(passes);
+    applyDefaultTimingPassManagerCLOptions(passes);
+    compat::addTacPipeline(passes, settings, options.devices, options.outputsMlir,
+                           options.inlinesSubgraphs);
     return diagnostics.check(passes.run(*module));
   }
 
@@ -109,7 +93,7 @@ private:
     // Positions are those in a .tflite file, whatever the form of the output.
     OwningOpRef<ModuleOp> flat = module->clone();
     PassManager passes(context.get());
-    addFlattening(passes);
+    addNormalizationPipeline(passes);
     if (options.outputsMlir)
       TAC_TRY(diagnostics.check(passes.run(*flat)));
     FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(*flat);

@@ -164,10 +164,7 @@ llvm::Error checkConfig(const CompileOptions &options, bool showsModel, raw_ostr
     TAC_ASSIGN(OwningOpRef<ModuleOp> module,
                readModule(*input, *context, options.dropUnknownFields, diagnostics));
     PassManager passes(context.get());
-    passes.addPass(createNormalize());
-    passes.addPass(createInlineCalls());
-    if (!options.inputShapes.empty())
-      passes.addPass(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
+    addPreparationPipeline(passes, {.inputShapes = options.inputShapes});
     TAC_TRY(diagnostics.check(passes.run(*module)));
     FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(*module);
     TAC_TRY(diagnostics.check(subgraphs));

@@ -32,7 +32,11 @@ std::string Diagnostics::describe(const Diagnostic &diagnostic) const {
   if (auto line = location->findInstanceOf<FileLineColLoc>(); line && line.getLine() != 0)
     return llvm::formatv("{0}:{1}:{2}: {3}", printable(line.getFilename()), line.getLine(),
                          line.getColumn(), message);
-  return file + ": " + message;
+  // An error about another file, such as a calibration file, names that itself.
+  auto other = dyn_cast<FileLineColLoc>(location);
+  return other && StringRef(message).starts_with(printable(other.getFilename()) + ":")
+             ? message
+             : file + ": " + message;
 }
 
 llvm::Error Diagnostics::check(LogicalResult result) {

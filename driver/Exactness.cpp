@@ -11,15 +11,24 @@ using namespace mlir;
 
 namespace tac {
 
+std::string whyOptionsMayChangeResults(const CompileOptions &options) {
+  if (options.dropUnknownFields)
+    return "--drop-unknown-fields may have left out parts of it";
+  if (!options.inputShapes.empty())
+    return "--input-shape has fixed its sizes";
+  if (!options.forcedRewrites.empty())
+    return "--decompose may have changed its results";
+  return options.quantizes || options.choosesPrecision ? "quantization may have changed its results"
+                                                       : "";
+}
+
 std::string whyPassesMayChangeResults(OpPassManager &passes) {
-  // The rewrites that tac-place applies are checked on the module.
-  static constexpr std::array<StringLiteral, 11> kExactPasses = {
-      "canonicalize",       "cse",
-      "tac-annotate",       "tac-check-plan",
-      "tac-fold-constants", "tac-inline-calls",
-      "tac-normalize",      "tac-outline",
-      "tac-place",          "tac-remove-dead-arguments",
-      "tac-wrap-composites"};
+  // The rewrites that a plan applies are checked on the module, and its formats by the options.
+  static constexpr auto kExactPasses = std::to_array<StringLiteral>(
+      {"canonicalize", "cse", "tac-annotate", "tac-apply-formats", "tac-apply-plan",
+       "tac-attach-calibration", "tac-check-plan", "tac-enumerate", "tac-fold-constants",
+       "tac-inline-calls", "tac-normalize", "tac-outline", "tac-remove-dead-arguments", "tac-solve",
+       "tac-wrap-composites"});
   for (Pass &pass : passes.getPasses())
     if (StringRef name = pass.getArgument(); !llvm::is_contained(kExactPasses, name))
       return name.empty() ? "a pass may have changed its results"

@@ -3,6 +3,8 @@
 // reason, or an empty string.
 #pragma once
 
+#include "driver/Compile.h"
+
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir {
@@ -14,6 +16,8 @@ namespace tac {
 struct PlacementSettings;
 
 std::string whyPassesMayChangeResults(mlir::OpPassManager &passes);
+
+std::string whyOptionsMayChangeResults(const CompileOptions &options);
 
 /// Of the rewrites that placement has applied to the module. The built-in rewrites that are on by
 /// default count as exact: they give the same integers, and the same floats within rounding.

@@ -2,9 +2,9 @@
 
 #include "dialect/Constants.h"
 #include "dialect/TensorFacts.h"
+#include "driver/Counterfactual.h"
 #include "support/Error.h"
 #include "support/Text.h"
-#include "transforms/placement/Counterfactual.h"
 #include "transforms/placement/ViolatedLimits.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -28,6 +28,13 @@ std::string describe(tfl::Operator op) {
   auto siblings = op->getBlock()->getOps<tfl::Operator>();
   return formatv("{0} at index {1}", printable(tfl::displayKind(op)),
                  std::distance(siblings.begin(), llvm::find(siblings, op)));
+}
+
+/// Explanations are about the model in the formats that its plan has chosen.
+std::shared_ptr<PlacementSettings> withFixedFormats(const PlacementSettings &settings) {
+  auto fixed = std::make_shared<PlacementSettings>(settings);
+  fixed->formats.reset();
+  return fixed;
 }
 
 /// A copy of the module, its plan, and the plans without each obstacle.
@@ -101,11 +108,9 @@ public:
     const solver::Choice &choice = choiceFor(base, op);
     out << describe(op) << " runs on " << system.devices[choice.device].name << " in "
         << duration(toMicroseconds(choice.cost));
-    if (choice.rewrite != 0)
-      out << ", rewritten by "
-          << printable(tfl::readRecords<tfl::CostedRewrite>(
-                           plans.attributes[op].get(tfl::kCostedRewrites))[choice.rewrite - 1]
-                           .rewrite);
+    if (StringAttr rewrite =
+            base.model.variants[base.model.nodes.at(op)][choice.variant].rewrite.rewrite)
+      out << ", rewritten by " << printable(rewrite);
     out << ".\n";
     for (int device = 0; device < system.deviceCount(); ++device)
       if (device != choice.device)
@@ -228,7 +233,7 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
 
 llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &settings,
                                     ArrayRef<std::string> selectors) {
-  Replanner plans(module, settings);
+  Replanner plans(module, withFixedFormats(*settings));
   std::string text;
   llvm::raw_string_ostream out(text);
   for (const std::string &selector : selectors) {
@@ -244,7 +249,7 @@ llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &setti
 
 std::vector<report::Fallback> rankFallbacks(ModuleOp module, const SharedSettings &settings) {
   // A baseline would not use what a lifted rule allows.
-  auto optimal = std::make_shared<PlacementSettings>(*settings);
+  auto optimal = withFixedFormats(*settings);
   optimal->solver.strategy = solver::Strategy::Optimal;
   Replanner plans(module, optimal);
   std::vector<report::Fallback> fallbacks;

@@ -3,12 +3,12 @@
 #include "dialect/Dialect.h"
 #include "driver/Bytecode.h"
 #include "driver/ForeignFiles.h"
-#include "driver/ModuleChecks.h"
 #include "flatbuffer/Import.h"
 #include "support/Error.h"
 #include "support/MappedFile.h"
 #include "support/MlirText.h"
 #include "support/Text.h"
+#include "transforms/simplify/ModuleChecks.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/IR/Verifier.h"

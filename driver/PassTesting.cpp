@@ -1,5 +1,6 @@
 #include "driver/PassTesting.h"
 
+#include "dialect/Dialect.h"
 #include "driver/ModuleFiles.h"
 #include "driver/Settings.h"
 #include "support/Error.h"
@@ -7,69 +8,52 @@
 #include "support/OutputFiles.h"
 #include "support/Text.h"
 
-#include "mlir/Parser/Parser.h"
-#include "mlir/Support/ToolUtilities.h"
-#include "llvm/Support/SourceMgr.h"
+#include "mlir/Tools/mlir-opt/MlirOptMain.h"
 
 using namespace mlir;
 
 namespace tac {
 
-static llvm::Expected<bool> passesChunk(const CompileOptions &options, llvm::SourceMgr &sources,
-                                        raw_ostream &out, raw_ostream &log) {
-  std::unique_ptr<MLIRContext> context = makeContext();
-  TAC_ASSIGN(auto settings, loadSettings(options, *context));
-  PassManager passes(context.get(), ModuleOp::getOperationName(), PassManager::Nesting::Implicit);
-  if (options.passes)
-    TAC_TRY(options.passes(passes, settings));
-  auto run = [&] {
-    OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, context.get());
-    if (!module || failed(passes.run(*module)))
-      return false;
-    printModule(*module, out);
-    return true;
-  };
-  if (!options.verifyDiagnostics) {
-    SourceMgrDiagnosticHandler handler(sources, context.get(), log);
-    return run();
-  }
-  SourceMgrDiagnosticVerifierHandler handler(sources, context.get(), log);
-  run();
-  return succeeded(handler.verify());
-}
-
+/// Runs the passes on each chunk as mlir-opt does, with its diagnostics on standard error.
 static llvm::Error printChunks(const CompileOptions &options, llvm::MemoryBufferRef input,
-                               raw_ostream &out, raw_ostream &log) {
+                               raw_ostream &out) {
   std::string setupError;
-  auto process = [&](std::unique_ptr<llvm::MemoryBuffer> chunk, raw_ostream &stream) {
-    llvm::SourceMgr sources;
-    sources.AddNewSourceBuffer(std::move(chunk), SMLoc());
-    llvm::Expected<bool> passed = passesChunk(options, sources, stream, log);
-    if (passed)
-      return success(*passed);
-    setupError = llvm::toString(passed.takeError());
-    return failure();
+  auto addPasses = [&](PassManager &passes) -> llvm::Error {
+    passes.getContext()->disableMultithreading();
+    TAC_ASSIGN(SharedSettings settings, loadSettings(options, *passes.getContext()));
+    return options.passes ? options.passes(passes, settings) : llvm::Error::success();
   };
-  StringRef marker = options.splitInputFile ? kDefaultSplitMarker : "";
+  MlirOptMainConfig config;
+  config.setPassPipelineSetupFn([&](PassManager &passes) {
+    setupError += setupError.empty() ? llvm::toString(addPasses(passes)) : "";
+    return success(setupError.empty());
+  });
+  if (options.splitInputFile)
+    config.splitInputFile().outputSplitMarker();
+  if (options.verifyDiagnostics)
+    config.verifyDiagnostics(SourceMgrDiagnosticVerifierHandler::Level::All);
+  DialectRegistry registry;
+  tfl::registerDialects(registry);
   TAC_ASSIGN(auto text, prepareMlirText(input.getBuffer(), input.getBufferIdentifier()));
-  if (succeeded(splitAndProcessBuffer(std::move(text), process, out, marker, marker)))
-    return llvm::Error::success();
+  LogicalResult result = MlirOptMain(out, std::move(text), registry, config);
   if (!setupError.empty())
     return llvm::createStringError(setupError);
-  return makeError("{0}: see the diagnostics above", printable(input.getBufferIdentifier()));
+  return succeeded(result)
+             ? llvm::Error::success()
+             : makeError("{0}: see the diagnostics above", printable(input.getBufferIdentifier()));
 }
 
-llvm::Error testPasses(const CompileOptions &options, llvm::MemoryBufferRef input, raw_ostream &out,
-                       raw_ostream &log) {
+llvm::Error testPasses(const CompileOptions &options, llvm::MemoryBufferRef input,
+                       raw_ostream &out) {
   if (llvm::expectedToOptional(formatOfInput(input)) != ModelFormat::Text ||
       (!options.output.empty() &&
        llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Text))
     return makeError("-split-input-file and -verify-diagnostics read and write MLIR text only");
   if (options.output.empty() || options.output == "-")
-    return printChunks(options, input, out, log);
+    return printChunks(options, input, out);
   std::string text;
   llvm::raw_string_ostream buffer(text);
-  TAC_TRY(printChunks(options, input, buffer, log));
+  TAC_TRY(printChunks(options, input, buffer));
   OutputFiles outputs;
   outputs.protectSource(options.input, input.getBuffer());
   protectFilesOf(options, outputs);

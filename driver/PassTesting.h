@@ -9,6 +9,6 @@ namespace tac {
 /// Runs the named passes on MLIR text as mlir-opt does under -split-input-file and
 /// -verify-diagnostics, and writes each resulting module.
 llvm::Error testPasses(const CompileOptions &options, llvm::MemoryBufferRef input,
-                       llvm::raw_ostream &out, llvm::raw_ostream &log);
+                       llvm::raw_ostream &out);
 
 } // namespace tac

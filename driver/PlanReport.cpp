@@ -107,11 +107,12 @@ private:
     for (int device = 0; device < system.deviceCount(); ++device) {
       const solver::Choice *cheapest = nullptr;
       for (const solver::Choice &choice : problem.nodes[node].choices)
-        if (choice.rewrite != 0 && choice.device == device &&
-            (!cheapest || choice.cost < cheapest->cost))
+        if (choice.format == AsWritten && model.variants[node][choice.variant].rewrite.rewrite &&
+            choice.device == device && (!cheapest || choice.cost < cheapest->cost))
           cheapest = &choice;
       if (cheapest)
-        costedRewrites.emplace_back(device, rewriteFor(model, node, *cheapest).rewrite.str());
+        costedRewrites.emplace_back(device,
+                                    model.variants[node][cheapest->variant].rewrite.rewrite.str());
     }
     return costedRewrites;
   }

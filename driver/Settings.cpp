@@ -80,6 +80,8 @@ llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
   if (system.tripCount < 1)
     return makeError("--trip-count must be 1 or more");
   settings->solver = options.solver;
+  if (options.choosesPrecision)
+    settings->formats = options.quantization;
   settings->wholeBodies = !options.deviceFolder.empty();
   return settings;
 }

@@ -29,7 +29,7 @@ llvm::Error plan(LoadedModel &loaded, const System &system, Point &point) {
   for (mlir::Operation *op : placement.model.ops)
     if (op)
       point.decisions.emplace_back(choiceFor(placement, op).device,
-                                   choiceFor(placement, op).rewrite != 0);
+                                   choiceFor(placement, op).isRewrite);
   return llvm::Error::success();
 }
 

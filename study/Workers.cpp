@@ -6,7 +6,6 @@
 #include "support/Text.h"
 #include "targets/ConfigFiles.h"
 #include "transforms/Pipelines.h"
-#include "transforms/rewrites/decompose/Apply.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -24,12 +23,9 @@ llvm::Error LoadedModel::load() {
   Diagnostics diagnostics(*loaded->context, path, unread);
   TAC_ASSIGN(loaded->module, readModule(*loaded->file, *loaded->context, false, diagnostics));
   PassManager passes(loaded->context.get());
-  if (llvm::cantFail(formatOfInput(*loaded->file)) != ModelFormat::Tflite) {
-    passes.addPass(createNormalize());
-    passes.addPass(createInlineCalls());
-  }
-  if (!options.inputShapes.empty())
-    passes.addPass(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
+  addPreparationPipeline(
+      passes, {.isNormal = llvm::cantFail(formatOfInput(*loaded->file)) == ModelFormat::Tflite,
+               .inputShapes = options.inputShapes});
   return diagnostics.check(passes.run(*loaded->module));
 }
 
@@ -55,10 +51,6 @@ llvm::Expected<ModelProblem> LoadedModel::problemUnder(const SharedSettings &set
   TAC_ASSIGN(ModuleOp own, module());
   llvm::raw_null_ostream unread;
   Diagnostics diagnostics(*loaded->context, path, unread);
-  if (decompose::hasChoicesForComposites(own, *settings)) {
-    loaded->prepared = own = own.clone();
-    decompose::chooseForComposites(own, settings);
-  }
   FailureOr<ModelProblem> problem = tac::problemUnder(own, settings);
   TAC_TRY(diagnostics.check(problem));
   return std::move(*problem);
@@ -154,8 +146,9 @@ std::string describeSplit(const ModelProblem &model, const solver::Plan &plan,
                           const System &system) {
   std::vector<size_t> counts(system.devices.size());
   for (auto [node, op] : llvm::enumerate(model.ops))
-    if (op)
-      ++counts[solver::deviceOf(model.problem, plan.choices, static_cast<int>(node))];
+    if (const solver::Choice &choice = model.problem.nodes[node].choices[plan.choices[node]];
+        op && choice.ops != 0)
+      ++counts[choice.device];
   std::vector<std::string> parts;
   for (auto [device, count] : llvm::zip_equal(system.devices, counts))
     if (count != 0)

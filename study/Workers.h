@@ -1,9 +1,9 @@
 // What the studies share: models that stay loaded, and threads to work on them.
 #pragma once
 
+#include "driver/Counterfactual.h"
 #include "driver/Diagnostics.h"
 #include "study/Studies.h"
-#include "transforms/placement/Counterfactual.h"
 
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -29,7 +29,7 @@ private:
   struct Loaded {
     std::unique_ptr<llvm::MemoryBuffer> file;
     std::unique_ptr<mlir::MLIRContext> context;
-    mlir::OwningOpRef<mlir::ModuleOp> module, prepared;
+    mlir::OwningOpRef<mlir::ModuleOp> module;
     std::string error;
   };
   llvm::Error load();

@@ -8,10 +8,10 @@
 #include "tools/PluginFlags.h"
 #include "tools/QuantizeFlags.h"
 #include "transforms/Pipelines.h"
-#include "transforms/quantize/Passes.h"
 
 #include "mlir/IR/AsmState.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "mlir/Support/Timing.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Process.h"
@@ -260,12 +260,12 @@ int main(int argc, char **argv) {
   std::weak_ptr<const tac::PlacementSettings> settings;
   tac::registerPasses([&] { return settings.lock(); });
   tac::compat::registerPasses([&] { return settings.lock(); });
-  tac::quantize::registerPasses();
   mlir::registerCanonicalizerPass();
   mlir::registerCSEPass();
   mlir::registerSymbolDCEPass();
   mlir::registerAsmPrinterCLOptions();
   mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
   Flags flags;
   if (llvm::Error error = tac::preparePlugins(argc, argv))
     return command.finish(std::move(error));

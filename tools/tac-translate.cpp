@@ -2,6 +2,8 @@
 #include "tools/Command.h"
 
 #include "mlir/IR/AsmState.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Support/Timing.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/Process.h"
 
@@ -10,6 +12,8 @@ namespace cl = llvm::cl;
 int main(int argc, char **argv) {
   tac::Command command("tac-translate", argc, argv);
   mlir::registerAsmPrinterCLOptions();
+  mlir::registerPassManagerCLOptions();
+  mlir::registerDefaultTimingManagerCLOptions();
 
   cl::OptionCategory own("Options");
   cl::opt<std::string> input(cl::Positional, cl::desc("<model>"), cl::cat(own));

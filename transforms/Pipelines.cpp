@@ -1,21 +1,107 @@
 #include "transforms/Pipelines.h"
 
+#include "transforms/partition/Passes.h"
+#include "transforms/quantize/Passes.h"
+#include "transforms/rewrites/Passes.h"
+#include "transforms/simplify/Passes.h"
+
 #include "mlir/Pass/PassRegistry.h"
+
+using namespace mlir;
 
 namespace tac {
 
+void addNormalizationPipeline(OpPassManager &passes) {
+  passes.addPass(createNormalize());
+  passes.addPass(createInlineCalls());
+}
+
+bool addPreparationPipeline(OpPassManager &passes, const PreparationOptions &options) {
+  bool isNormal = options.isNormal;
+  auto normalize = [&] {
+    if (!std::exchange(isNormal, true))
+      addNormalizationPipeline(passes);
+  };
+  auto add = [&](std::unique_ptr<Pass> pass) {
+    normalize();
+    passes.addPass(std::move(pass));
+  };
+  if (!options.calibration.empty())
+    add(quantize::createAttachCalibration(options.calibration));
+  if (!options.inputShapes.empty())
+    add(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
+  if (!options.forcedRewrites.empty())
+    add(createDecompose(options.catalog, options.forcedRewrites));
+  if (options.system && !options.system->passes.empty()) {
+    for (const auto &pass : options.system->passes)
+      add(pass.call());
+    isNormal = false;
+  }
+  if (options.quantization)
+    add(quantize::createQuantize(options.quantization));
+  if (options.mustEndNormal)
+    normalize();
+  return isNormal;
+}
+
+void addProblemPipeline(OpPassManager &passes, const SharedSettings &settings,
+                        PlacementCallback take) {
+  passes.addPass(createAnnotate(settings));
+  passes.addPass(createEnumerate(settings));
+  passes.addPass(createInspectPlacement(std::move(take)));
+}
+
+/// The stages that follow annotation, which are `-tac-place`.
+static void addChoicePipeline(OpPassManager &passes, const SharedSettings &settings,
+                              PlacementCallback onFormatsApplied = {},
+                              PlacementCallback onApplied = {}) {
+  passes.addPass(createEnumerate(settings));
+  passes.addPass(createSolve(settings));
+  passes.addPass(createApplyFormats(settings));
+  if (onFormatsApplied)
+    passes.addPass(createInspectPlacement(std::move(onFormatsApplied)));
+  passes.addPass(createApplyPlan(settings, std::move(onApplied)));
+  passes.addPass(createCheckPlan(settings));
+}
+
+void addPlacementPipeline(OpPassManager &passes, const SharedSettings &settings,
+                          PlacementCallback onFormatsApplied, PlacementCallback onApplied) {
+  if (settings->formats)
+    passes.addPass(quantize::createAbsorbTrainingOps());
+  passes.addPass(createAnnotate(settings));
+  addChoicePipeline(passes, settings, std::move(onFormatsApplied), std::move(onApplied));
+}
+
+void addOutliningPipeline(OpPassManager &passes) {
+  passes.addPass(createOutline());
+  addConstantFoldingPipeline(passes);
+}
+
+void addConstantFoldingPipeline(OpPassManager &passes) {
+  passes.addPass(createFoldConstants({.foldAllConstants = true}));
+  passes.addPass(createRemoveDeadArguments());
+}
+
 void registerPasses(const std::function<SharedSettings()> &settings) {
-  mlir::registerPass([] { return createNormalize(); });
-  mlir::registerPass([] { return createInlineCalls(); });
-  mlir::registerPass([] { return createSetInputShapes(); });
-  mlir::registerPass([] { return createApplyRewrites(); });
-  mlir::registerPass([settings] { return createAnnotate(settings()); });
-  mlir::registerPass([settings] { return createPlace(settings()); });
-  mlir::registerPass([settings] { return createCheckPlan(settings()); });
-  mlir::registerPass([] { return createOutline(); });
-  mlir::registerPass([settings] { return createWrapComposites(settings()); });
-  mlir::registerPass([] { return createFoldConstants(); });
-  mlir::registerPass([] { return createRemoveDeadArguments(); });
+  using Factory = std::unique_ptr<Pass> (*)();
+  for (Factory create : std::initializer_list<Factory>{
+           createNormalize, createInlineCalls, createSetInputShapes, createApplyRewrites,
+           quantize::createAbsorbTrainingOps, quantize::createRangesToPairs,
+           quantize::createPropagateScales, quantize::createFusePairs,
+           quantize::createFoldConversions, quantize::createDequantize,
+           quantize::createVerifyScales, createOutline, createFoldConstants,
+           createRemoveDeadArguments})
+    registerPass(create);
+  for (auto *create : {createAnnotate, createEnumerate, createSolve, createApplyFormats,
+                       createCheckPlan, createWrapComposites, createCompilePartitions})
+    registerPass([=] { return create(settings()); });
+  registerPass([=] { return createApplyPlan(settings()); });
+  registerPass([] { return createDecompose(nullptr, {}); });
+  registerPass([] { return quantize::createAttachCalibration(""); });
+  registerPass([] { return quantize::createQuantize(std::nullopt); });
+  PassPipelineRegistration<>("tac-place",
+                             "Enumerate, solve, apply and check a plan for the annotated ops",
+                             [=](OpPassManager &passes) { addChoicePipeline(passes, settings()); });
 }
 
 } // namespace tac

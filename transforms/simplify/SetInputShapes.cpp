@@ -6,6 +6,7 @@
 #include "support/Error.h"
 #include "support/Limits.h"
 #include "support/Text.h"
+#include "transforms/simplify/ModuleChecks.h"
 #include "transforms/simplify/shapes/Propagation.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -156,7 +157,7 @@ private:
       for (BlockArgument argument : function.getArguments())
         if (inputs.contains(argument))
           function.setArgAttr(argument.getArgNumber(), tfl::kFixedShape, builder.getUnitAttr());
-    return success();
+    return checkBounds(module);
   }
 
   /// Whether every body that the op runs is a subgraph.

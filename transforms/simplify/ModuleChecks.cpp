@@ -1,4 +1,4 @@
-#include "driver/ModuleChecks.h"
+#include "transforms/simplify/ModuleChecks.h"
 
 #include "dialect/Bodies.h"
 #include "dialect/TensorFacts.h"

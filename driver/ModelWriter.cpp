@@ -1,0 +1,57 @@
+#include "driver/ModelWriter.h"
+
+#include "driver/Bytecode.h"
+#include "driver/Exactness.h"
+#include "flatbuffer/Export.h"
+#include "support/Error.h"
+#include "support/Text.h"
+
+using namespace mlir;
+
+namespace tac {
+
+ModelWriter::ModelWriter(Session &session, StringRef sourcePath, OutputFiles &outputs,
+                         raw_ostream &out)
+    : session(session), outputs(outputs), out(out),
+      externalWeights(*session.module, sourcePath, session.isTflite(), outputs,
+                      session.diagnostics) {}
+
+void ModelWriter::noteChange(std::string reason) {
+  if (change.empty())
+    change = std::move(reason);
+}
+
+llvm::Error ModelWriter::addFile(StringRef path, OutputFiles::Writer write) {
+  TAC_TRY(externalWeights.copyBeside(path, *session.module));
+  if (!outputs.isSource(path))
+    return outputs.add(path, write);
+  if (!change.empty())
+    return makeError("{0}: this is also the input, and {1}; choose another file", printable(path),
+                     change);
+  return outputs.addOverSource(path, write);
+}
+
+llvm::Error ModelWriter::write(StringRef path) {
+  TimingScope timing = session.timing.nest("Export");
+  ModuleOp module = *session.module;
+  TAC_ASSIGN(ModelFormat format, formatOfOutput(path));
+  if (path == "-") {
+    printModule(module, out);
+    return llvm::Error::success();
+  }
+  if (format == ModelFormat::Text) {
+    noteChange(whyTextIsIncomplete());
+    return addFile(path, [&](raw_ostream &file) { printModule(module, file); });
+  }
+  if (format == ModelFormat::Bytecode) {
+    LogicalResult written = success();
+    TAC_TRY(addFile(path, [&](raw_ostream &file) { written = writeBytecode(module, file); }));
+    return session.diagnostics.check(written);
+  }
+  llvm::Expected<flatbuffer::FileImage> image = flatbuffer::exportModel(module);
+  if (!image)
+    return session.diagnostics.inFile(image.takeError());
+  return addFile(path, [&](raw_ostream &file) { image->writeTo(file); });
+}
+
+} // namespace tac

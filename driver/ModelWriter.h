@@ -1,0 +1,35 @@
+#pragma once
+
+#include "driver/ExternalWeights.h"
+#include "driver/Session.h"
+
+namespace tac {
+
+/// Stages the module of a session as model files, with any external weights beside them.
+class ModelWriter {
+public:
+  /// The session must have read its module from `sourcePath`. The path "-" is written to `out`.
+  ModelWriter(Session &session, llvm::StringRef sourcePath, OutputFiles &outputs,
+              llvm::raw_ostream &out);
+
+  /// Keeps the first reason why the module may not compute the same as the source. Once there is
+  /// one, no output may replace the source.
+  void noteChange(std::string reason);
+
+  /// The extension picks the format. For .tflite, the module must be in normal form.
+  llvm::Error write(llvm::StringRef path);
+  llvm::Error copyWeightsInto(llvm::StringRef folder) {
+    return externalWeights.copyInto(folder, *session.module);
+  }
+
+private:
+  llvm::Error addFile(llvm::StringRef path, OutputFiles::Writer write);
+
+  Session &session;
+  OutputFiles &outputs;
+  llvm::raw_ostream &out;
+  ExternalWeights externalWeights;
+  std::string change;
+};
+
+} // namespace tac

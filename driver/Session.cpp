@@ -1,0 +1,58 @@
+#include "driver/Session.h"
+
+#include "support/Error.h"
+
+#include "mlir/IR/Verifier.h"
+#include "llvm/Support/BuryPointer.h"
+
+using namespace mlir;
+
+namespace tac {
+
+Session::Session(llvm::MemoryBufferRef input, raw_ostream &log)
+    : input(input), context(makeContext()),
+      diagnostics(*context, input.getBufferIdentifier(), log) {
+  applyDefaultTimingManagerCLOptions(timingManager);
+  timing = timingManager.getRootScope();
+}
+
+bool Session::isTflite() const {
+  return llvm::expectedToOptional(formatOfInput(input)) == ModelFormat::Tflite;
+}
+
+llvm::Error Session::read(bool dropUnknownFields) {
+  TimingScope own = timing.nest("Import");
+  TAC_ASSIGN(module, readModule(input, *context, dropUnknownFields, diagnostics));
+  return llvm::Error::success();
+}
+
+std::unique_ptr<PassManager> Session::newPipeline(bool verifiesEachPass) {
+  auto passes = std::make_unique<PassManager>(context.get(), ModuleOp::getOperationName(),
+                                              PassManager::Nesting::Implicit);
+  passes->enableVerifier(verifiesEachPass);
+  // It fails only where the flags are not registered.
+  std::ignore = applyPassManagerCLOptions(*passes);
+  passes->enableTiming(timing);
+  return passes;
+}
+
+llvm::Error Session::run(PassManager &passes) {
+  if (passes.empty())
+    return llvm::Error::success();
+  TAC_TRY(diagnostics.check(passes.run(*module)));
+  TimingScope own = timing.nest("Verify");
+  return diagnostics.check(verify(*module));
+}
+
+llvm::Error Session::run(function_ref<void(OpPassManager &)> add) {
+  std::unique_ptr<PassManager> passes = newPipeline();
+  add(*passes);
+  return run(*passes);
+}
+
+void Session::leak() {
+  llvm::BuryPointer(module.release().getOperation());
+  llvm::BuryPointer(std::move(context));
+}
+
+} // namespace tac
