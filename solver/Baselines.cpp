@@ -6,7 +6,7 @@ namespace tac::solver {
 
 namespace {
 
-/// The choices that are open when no op is rewritten.
+/// Looks up the choices that are available when no op is rewritten or changes precision.
 class PlainChoices {
 public:
   explicit PlainChoices(const Problem &problem) : problem(problem), levels(problem.nodes.size()) {
@@ -15,7 +15,8 @@ public:
         levels[node] = problem.nodes[node].choices[on(node, kNone)].level;
   }
 
-  /// `kNone` if there is none. A node that is not an op ignores the device.
+  /// Returns the index of the node's choice on `device`, or `kNone` if it has none. The device is
+  /// ignored for a node that is not an op.
   int on(int node, int device) const {
     auto holds = [&](const Condition &condition) {
       return condition.holds({.device = kNone, .level = levels[condition.node]});
@@ -35,7 +36,7 @@ private:
 
 } // namespace
 
-/// Sends tied ops that disagree to the host, until none do.
+/// Moves tied ops that are on different devices to the host, until every tie holds.
 static void settleTies(const Problem &problem, std::vector<int> &devices) {
   if (problem.ties.empty())
     return;
@@ -71,7 +72,8 @@ static std::optional<Plan> planFor(const Problem &problem, std::vector<int> devi
   return plan;
 }
 
-/// `device` for each op that can go there together with all that it is tied to, and else the host.
+/// Returns a device for each node: `device` if the op and all ops tied to it can run there, and
+/// otherwise the host.
 static std::vector<int> offloadTo(const Problem &problem, int device) {
   std::vector<int> devices;
   devices.reserve(problem.nodes.size());

@@ -1,3 +1,7 @@
+// Forces groups of ops into one partition. Each group is extended to a convex set, by adding the
+// ops on paths between its members. That set, a *block*, is made consecutive in the order and tied
+// to one device.
+
 #include "solver/Blocks.h"
 
 #include "solver/Dependencies.h"
@@ -56,7 +60,8 @@ public:
       problem.nodes[node].directlyAfter = previous;
   }
 
-  /// Ties each block, and hangs its dependencies on its ends, so that regrouping keeps it whole.
+  /// Ties the ops of each block to one device. Dependencies between blocks are repeated on their
+  /// first and last ops, so that regrouping keeps each block contiguous.
   void finish() {
     std::vector<int> heads(problem.nodes.size());
     std::iota(heads.begin(), heads.end(), 0);
@@ -79,7 +84,7 @@ public:
 private:
   bool isBound(int node) const { return problem.nodes[node].directlyAfter != kNone; }
 
-  /// The nodes of the blocks that hold a member of the group, or that are reached from one.
+  /// Returns the nodes of every block that contains a member of the group or is reachable from one.
   template <typename Blocks>
   static llvm::DenseSet<int> reach(llvm::ArrayRef<int> group, const Blocks &blocks,
                                    const Dependencies::Lists &sources) {
@@ -105,7 +110,7 @@ void bindTogether(Problem &problem, llvm::ArrayRef<llvm::SmallVector<int, 2>> gr
   if (groups.empty())
     return;
   Binder binder(problem, mayMove);
-  // Groups that share an op end up in one block, which is quicker to bind at once.
+  // Groups that share an op end up in one block, so it is faster to merge them first.
   llvm::IntEqClasses classes(problem.nodeCount());
   for (llvm::ArrayRef<int> group : groups)
     for (int node : group)

@@ -6,11 +6,12 @@
 
 namespace tac::solver {
 
-/// Makes the ops of each group, which are of one sequence, run in one partition under any plan.
+/// Forces the ops of each group into one partition in every plan. A group's ops must all belong to
+/// one sequence.
 ///
-/// They and the ops on paths between them become consecutive and tied. Other ops that lie between
-/// them are moved out of the way if `mayMove`, and else are bound with them. All dependencies must
-/// be in the problem already.
+/// The ops, and those on paths between them, become consecutive and tied. Other ops between them in
+/// the order are moved aside if `mayMove` is set, and otherwise join the block. All dependencies
+/// must already be in the problem.
 void bindTogether(Problem &problem, llvm::ArrayRef<llvm::SmallVector<int, 2>> groups, bool mayMove);
 
 } // namespace tac::solver

@@ -1,5 +1,5 @@
-// Scores a plan straight from the definition of the objective. It shares no code with the search,
-// so that it can judge it.
+// Scores a plan directly from the definition of the objective. The checker shares no code with the
+// search, so it is an independent test of the search's results.
 #pragma once
 
 #include "solver/Problem.h"
@@ -8,7 +8,7 @@ namespace tac::solver {
 
 struct Violation {
   enum Kind : uint8_t {
-    /// The plan is not one for this problem, or its order breaks a dependency.
+    /// The plan does not match this problem, or its order violates a dependency.
     Malformed,
     BrokenTie,
     UnmetCondition,
@@ -24,11 +24,11 @@ struct Violation {
 
 struct Partition {
   int device;
-  /// Positions in the sequence's order; `end` is past the last.
+  /// Positions in the sequence's order; `end` is exclusive.
   int begin, end;
-  /// False for the start of a body that goes on with its caller's device.
+  /// False for the first partition of a body that continues on its caller's device.
   bool isLaunched;
-  /// As written, after rewrites.
+  /// The number of ops in the partition, after rewrites.
   int ops = 0;
 };
 
@@ -37,7 +37,7 @@ struct Move {
   Cost cost;
 };
 
-/// One run of one sequence, without the bodies that it calls.
+/// The cost of one run of a sequence, excluding the bodies that it calls.
 struct SequenceScore {
   Cost ops = 0, moves = 0, launches = 0;
   std::vector<Partition> partitions;
@@ -49,7 +49,7 @@ struct SequenceScore {
 struct Score {
   Cost total = 0;
   std::vector<SequenceScore> sequences;
-  /// By device.
+  /// The bytes of weights on each device.
   std::vector<int64_t> weightBytes;
   std::vector<Violation> violations;
 

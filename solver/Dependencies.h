@@ -4,7 +4,7 @@
 
 namespace tac::solver {
 
-/// By node: the ops of its sequence that it directly depends on, and those that depend on it.
+/// The dependency graph: each op's direct predecessors and successors within its sequence.
 struct Dependencies {
   using Lists = std::vector<llvm::SmallVector<int, 2>>;
 

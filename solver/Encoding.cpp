@@ -1,3 +1,13 @@
+// Encodes placement, for a fixed order of ops, as a pairwise cost network. The same form is known
+// as a pairwise Markov random field, or as PBQP (Scholz and Eckstein, "Register allocation for
+// irregular architectures", 2002).
+//
+// Each node becomes a variable, whose labels pair a choice with a state of the PartitionCounter. Op
+// costs are unary terms. Launch costs are edges between consecutive ops, and transfer costs are
+// edges between producers and consumers. Ties, joints and conditions are edges that forbid pairs of
+// labels. A cost that several ops share, such as one transfer to several consumers or one weight
+// with several users, is charged once through an extra variable.
+
 #include "solver/Encoding.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -11,9 +21,10 @@ namespace tac::solver {
 
 namespace {
 
-/// A tensor whose readers may be at several sites gets variables that say where it is sent. A
-/// reader at any other site pays the costliest move to it. That is never cheaper than sending, so
-/// the optimum is exact; and it is finite, so labels can dominate each other.
+/// An extra variable that selects the subset of sites to which a tensor with several consumers is
+/// sent. A consumer at a site outside the subset pays for the most expensive transfer to that site.
+/// This penalty is never cheaper than sending the tensor, so the optimum is exact. It is also
+/// finite, so dead-end elimination still applies.
 struct Destinations {
   /// Bit i of a subset stands for `sites[i]`.
   llvm::SmallVector<int, 4> sites;
@@ -21,7 +32,7 @@ struct Destinations {
   int variable;
 };
 
-/// More sites than this are split over several variables, to keep the subsets few.
+/// Larger sets of sites are split over several variables, to limit the number of subsets.
 constexpr size_t kMostSitesPerVariable = 6;
 
 class Encoder {
@@ -41,7 +52,7 @@ public:
   std::optional<Encoding> run(Budget &budget) {
     excludeWeights();
     if (chooseLabels()) {
-      // Room for a few edges per op, with those that reductions add, saves moving every table.
+      // Reserve a few edges per op, including those that reductions add, to avoid reallocation.
       size_t entries = 0;
       for (const auto &own : labels)
         entries += 8 * own.size() * own.size();
@@ -60,11 +71,11 @@ public:
   }
 
 private:
-  /// How a tensor's consumers fall, given the labels that they have.
+  /// A tensor's consumers, classified by the sites that their choices allow.
   struct Readers {
-    /// Sites that it goes to in any case.
+    /// The sites that need the tensor in every assignment.
     llvm::SmallVector<int, 2> certain;
-    /// The consumers that may need it elsewhere.
+    /// The consumers that may need the tensor at some other site.
     llvm::SmallVector<int, 2> free;
     llvm::SmallVector<Destinations, 0> groups;
   };
@@ -89,7 +100,8 @@ private:
         visit(static_cast<int>(index), choice);
   }
 
-  /// Each op gets the counter's states that can be reached at it.
+  /// Gives each op one label for each reachable pair of a choice and a counter state. Returns false
+  /// if the tables would be too large.
   bool chooseLabels() {
     for (int node = 0; node < problem.nodeCount(); ++node)
       forEachChoice(node, [&](int index, const Choice &) { labels[node].push_back({index, {}}); });
@@ -166,6 +178,7 @@ private:
     return result;
   }
 
+  // Splits the sites into groups, and lists the subsets of each group that the consumers can need.
   static llvm::SmallVector<Destinations, 0> groupSites(llvm::ArrayRef<int> sites,
                                                        size_t readerCount, bool coversAll) {
     llvm::SmallVector<Destinations, 0> groups;
@@ -182,7 +195,7 @@ private:
     return groups;
   }
 
-  /// Variables follow the order of the ops, which is the order that messages travel in.
+  /// Adds the variables and their unary costs in op order, which is the order of message passing.
   void addVariables() {
     std::vector<llvm::SmallVector<int, 1>> produced(problem.nodes.size());
     for (auto [index, tensor] : llvm::enumerate(problem.tensors)) {
@@ -222,11 +235,11 @@ private:
       charge(*entry++, costOf(label));
   }
 
-  /// Charges `costOf(row, column)` on the edge from `variable` to `node`. Rows and columns stand
-  /// for their labels.
+  /// Adds `costOf(row, column)` to the edge from `variable` to `node`. `rows` and `columns` have
+  /// one element for each label of `variable` and `node` respectively.
   template <typename Rows, typename Columns, typename CostOf>
   void addEdge(int variable, const Rows &rows, int node, const Columns &columns, CostOf costOf) {
-    // A tensor often passes between ops that are neighbours anyway.
+    // Reuse the last edge if possible: a producer and its consumer are often consecutive ops.
     int &edge = lastEdge[node];
     if (edge == kNone || network.edges()[edge].u != variable) {
       isTooLarge |= network.entryCount() > mostEntries;
@@ -245,6 +258,8 @@ private:
     addEdge(encoding.variables[first], labels[first], second, labels[second], costOf);
   }
 
+  // Adds an edge between each two consecutive ops. It charges a launch when the device changes, and
+  // forbids transitions that the partition counter does not make.
   void addSequence(int sequence) {
     const PartitionCounter &counter = counters[sequence];
     llvm::SmallVector<Cost, 8> launches;
@@ -276,6 +291,7 @@ private:
     addUnary(previous, [&](const Label &l) { return counter.finish(l.state).value_or(kMostCost); });
   }
 
+  // Adds the costs of transferring the tensor to each site that needs it.
   void addTensor(const Tensor &tensor, const Readers &own) {
     int producer = tensor.producer;
     auto siteOf = [&](int node, const Label &l) {
@@ -355,7 +371,8 @@ private:
     }
   }
 
-  /// A shared weight gets a variable that says whether the device holds it.
+  /// Charges `price` once if the device holds the weight. A weight with several users needs an
+  /// extra Boolean variable for this.
   void addWeightPrice(const Weight &weight, int device, Cost price) {
     auto uses = [&](Use use, const Label &l) {
       return needsOn(device, use, choiceOf(use.node, l));
@@ -390,7 +407,7 @@ private:
   Network &network;
   std::vector<llvm::SmallVector<Label, 4>> &labels;
   std::vector<PartitionCounter> counters;
-  /// By node: the devices that a weight rule keeps it off, each under one rewrite.
+  /// For each node, the (device, rewrite) pairs that an excluded weight rules out.
   std::vector<llvm::SmallVector<std::pair<int, int>, 0>> excluded;
   std::vector<Readers> readers;
   std::vector<int> lastEdge;

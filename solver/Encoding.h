@@ -1,11 +1,12 @@
-// States a placement problem as a pairwise network.
+// Encodes a placement problem as a pairwise cost network.
 #pragma once
 
 #include "solver/PartitionCounter.h"
 
 namespace tac::solver {
 
-/// From ticks to a network's units: a shift, which drops bits only of times over many minutes.
+/// Converts between ticks and network units by a bit shift. Precision is lost only when total times
+/// reach many minutes.
 struct Scale {
   int bits;
 
@@ -27,14 +28,14 @@ struct Label {
 
 struct Encoding {
   Network network;
-  /// By node.
+  /// The variable of each node, and the labels of that variable.
   std::vector<int> variables;
   std::vector<llvm::SmallVector<Label, 4>> labels;
 
   Assignment decode(const Labelling &labelling) const;
 };
 
-/// None if the tables would have more than `mostEntries`.
+/// Returns nullopt if the tables would have more than `mostEntries` entries.
 std::optional<Encoding> encode(const Problem &problem, const Order &order,
                                const Relaxation &relaxation, Scale scale, int64_t mostEntries,
                                Budget &budget);

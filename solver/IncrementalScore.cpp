@@ -85,7 +85,7 @@ void IncrementalScore::set(int node, int choice) {
   count(node, 1);
 }
 
-/// Adds or takes back every term that depends on the node's choice.
+/// Adds (`sign` = 1) or subtracts (`sign` = -1) every term that depends on the node's choice.
 void IncrementalScore::count(int node, int sign) {
   countEnd(node, sign);
   for (int tensor : writes[node])
@@ -112,7 +112,8 @@ void IncrementalScore::count(int node, int sign) {
   }
 }
 
-/// The terms that the node adds as an op, a reader of tensors and a user of weights.
+/// Counts the node's own terms: its cost, its conditions, and the tensors and weights that it
+/// reads.
 void IncrementalScore::countEnd(int node, int sign) {
   const Choice &choice = problem.nodes[node].choices[assignment[node]];
   total +=
@@ -167,7 +168,7 @@ void IncrementalScore::countStart(int sequence, int position, int sign) {
   started += sign;
 }
 
-/// Counts the partitions under their minimum that hold any of these positions.
+/// Counts the partitions below the minimum size that overlap positions `first` to `last`.
 void IncrementalScore::countSmall(int sequence, int first, int last, int sign) {
   const std::vector<int> &nodes = order[sequence];
   int size = static_cast<int>(nodes.size());

@@ -4,8 +4,8 @@
 
 namespace tac::solver {
 
-/// An assignment that keeps its cost and its breaches up to date as single ops change, in time
-/// that does not grow with the problem.
+/// An assignment whose cost and constraint violations are updated incrementally, for local search.
+/// Changing one op takes time that does not grow with the size of the problem.
 class IncrementalScore {
 public:
   IncrementalScore(const Problem &problem, const Order &order, Assignment choices);
@@ -15,18 +15,18 @@ public:
   const Assignment &choices() const { return assignment; }
   const Choice &choice(int node) const { return problem.nodes[node].choices[assignment[node]]; }
   int device(int node) const { return choice(node).device; }
-  /// A double, since a cost that has stopped at `kMostCost` could not be taken back.
+  /// The total cost. It is a double because terms cannot be subtracted from a saturated `Cost`.
   double cost() const { return total; }
-  /// 0 if every constraint is met, and else roughly the number of changes that it would take.
+  /// Returns 0 if every constraint holds, and otherwise roughly the number of changes needed.
   double breach() const;
-  /// Indices into the problem's ties.
+  /// The node's ties, as indices into `Problem::ties`.
   const llvm::SmallVector<int, 0> &tiesOf(int node) const { return ties[node]; }
 
-  /// The nodes that it has a joint with.
+  /// The nodes that share a joint with `node`.
   const llvm::SmallVector<int, 0> &partnersOf(int node) const { return partners[node]; }
-  /// The nodes of which some choice has a condition on it.
+  /// The nodes that have a choice with a condition on `node`.
   const llvm::SmallVector<int, 0> &dependentsOf(int node) const { return dependents[node]; }
-  /// Whether the present choices of other nodes meet the conditions of this one.
+  /// Whether the current choices of the other nodes meet the conditions of `choice`.
   bool meetsConditions(const Choice &choice) const;
   /// How many terms a change to the node may update.
   int64_t degree(int node) const;
@@ -43,13 +43,14 @@ private:
   const Order &order;
   Assignment assignment;
   std::vector<int> positions;
-  /// By node: indices of what involves it.
+  /// For each node, the indices of the tensors, ties, sequences and nodes that involve it.
   std::vector<llvm::SmallVector<int, 2>> reads, writes;
   std::vector<llvm::SmallVector<int, 0>> ties, bodies, partners, dependents;
-  /// By node: its weights, each with the rewrite that needs it.
+  /// For each node, its weights, each with the rewrite that needs it.
   std::vector<llvm::SmallVector<std::pair<int, int>, 0>> weights;
 
-  /// By tensor and site, by weight and device, by sequence and device.
+  /// Counts of consumers per (tensor, site), of users per (weight, device), and of partitions per
+  /// (sequence, device).
   std::vector<int> readers, holders, partitions;
   std::vector<int64_t> heldBytes;
   double typicalWeight = 1;

@@ -1,3 +1,8 @@
+// Expresses the limits on the number and size of partitions as a finite automaton over a sequence's
+// ops. With its state in each op's label, these global limits become constraints between
+// consecutive ops. This is the `regular` constraint of Pesant, "A regular language membership
+// constraint for finite sequences of variables" (2004).
+
 #pragma once
 
 #include "solver/Relaxation.h"
@@ -6,14 +11,14 @@
 
 namespace tac::solver {
 
-/// An automaton that reads the devices of a sequence's ops, and accepts those that meet the limits
-/// that a relaxation enforces. With none enforced it has one state.
+/// An automaton that reads the devices of a sequence's ops, and accepts if they meet the limits
+/// that a relaxation enforces. If no limit is enforced, it has a single state.
 class PartitionCounter {
 public:
   struct State {
-    /// The partitions so far on each device with an enforced cap, as the digits of one number.
+    /// The partition count of each device with an enforced cap, packed as a mixed-radix number.
     int counts = 0;
-    /// The ops that the open partition still needs.
+    /// How many more ops the current partition needs to reach the minimum size.
     int owed = 0;
 
     auto operator<=>(const State &) const = default;
@@ -33,7 +38,7 @@ public:
   bool hasOneState() const { return isTrivial; }
   bool isTooLarge() const { return countStates == kMostCountStates; }
 
-  /// The state after that choice; none if it breaks a limit.
+  /// Returns the state after `choice`, or nullopt if the choice violates a limit.
   std::optional<State> next(State state, int previousDevice, const Choice &choice) const {
     int device = choice.device;
     if (device == previousDevice)
@@ -46,8 +51,9 @@ public:
                      : 0};
   }
 
-  /// What a sequence costs for ending in this state; none if it may not. Unused partitions are
-  /// charged like used ones, so an enforced cap's price guides the search and changes no ranking.
+  /// Returns the cost of ending a sequence in `state`, or nullopt if the state is not accepting.
+  /// Unused partitions are charged like used ones, so the price of an enforced cap guides the
+  /// search without changing the ranking of plans.
   std::optional<Cost> finish(State state) const {
     if (state.owed > 0)
       return std::nullopt;

@@ -1,3 +1,10 @@
+// Chooses prices (Lagrange multipliers) for the relaxed limits.
+//
+// The Lagrangian lower bound is a concave function of the prices. Each plan seen so far gives a
+// plane above that function: cost + prices . excess. The next prices maximize the minimum of these
+// planes, which is a small linear program. See Kelley, "The cutting-plane method for solving convex
+// programs" (1960).
+
 #include "solver/Prices.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -8,8 +15,9 @@ namespace tac::solver {
 
 namespace {
 
-/// Maximizes the first variable over x >= 0 with rows . x <= limits, for limits >= 0. The programs
-/// here have a few dozen entries, and any answer gives a valid bound, so a dense tableau serves.
+/// The simplex method: maximizes x[0] subject to x >= 0 and rows . x <= limits, where limits >= 0.
+/// A dense tableau is enough, because these programs have a few dozen entries, and even suboptimal
+/// prices give a valid lower bound.
 class Simplex {
 public:
   explicit Simplex(size_t variables) : variables(variables) {}
@@ -45,6 +53,7 @@ public:
   }
 
 private:
+  // The ratio test: returns the row that leaves the basis, or `rows.size()` if there is none.
   size_t tightestRow(size_t column) const {
     size_t best = rows.size();
     for (size_t i = 0; i < rows.size(); ++i)
@@ -80,7 +89,7 @@ private:
 } // namespace
 
 Prices bestPrices(llvm::ArrayRef<PricedPlan> plans, llvm::ArrayRef<double> highest) {
-  // Bytes and ticks differ by many powers of ten, so each is measured against its largest.
+  // Bytes and ticks differ by orders of magnitude, so scale each quantity by its largest value.
   double costUnit = 1;
   std::vector<double> units(highest.size(), 1);
   for (const PricedPlan &plan : plans) {
@@ -89,6 +98,7 @@ Prices bestPrices(llvm::ArrayRef<PricedPlan> plans, llvm::ArrayRef<double> highe
       unit = std::max(unit, std::abs(excess));
   }
 
+  // The variables are the bound z and the prices. Each plan adds z - prices . excess <= cost.
   Simplex program(1 + highest.size());
   for (const PricedPlan &plan : plans) {
     std::vector<double> row = {1};

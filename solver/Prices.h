@@ -1,4 +1,4 @@
-// Chooses prices for limits, by Kelley's cutting-plane method.
+// Chooses the prices (Lagrange multipliers) of limits, by Kelley's cutting-plane method.
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
@@ -15,11 +15,11 @@ struct PricedPlan {
 
 struct Prices {
   std::vector<double> perUnit;
-  /// What the cheapest of the plans costs at these prices. No prices give a higher bound.
+  /// The cost of the cheapest plan at these prices. No prices can give a higher lower bound.
   double promise;
 };
 
-/// The prices, from 0 to `highest`, at which the cheapest of `plans` is costliest.
+/// Returns the prices, between 0 and `highest`, that maximize the cost of the cheapest of `plans`.
 Prices bestPrices(llvm::ArrayRef<PricedPlan> plans, llvm::ArrayRef<double> highest);
 
 } // namespace tac::solver

@@ -1,3 +1,7 @@
+// Reorders ops to reduce the number of partitions, by list scheduling. It is a topological sort
+// (Kahn, "Topological sorting of large networks", 1962) with one ready list for each kind of op,
+// which stays with one kind until that list is empty. The result is not always the minimum.
+
 #include "solver/Regroup.h"
 
 #include "llvm/ADT/BitVector.h"
@@ -7,7 +11,8 @@ namespace tac::solver {
 
 namespace {
 
-/// The positions of the ops that can run. They mostly come in order, which a heap cannot exploit.
+/// A priority queue of the positions of ready ops. They mostly arrive in order, so a bit vector is
+/// faster than a heap.
 class ReadySet {
 public:
   explicit ReadySet(int size) : bits(size) {}

@@ -1,4 +1,4 @@
-// Reorders independent ops, so that those of one kind come together.
+// Reorders independent ops so that ops of the same kind, such as the same device, are adjacent.
 #pragma once
 
 #include "solver/Dependencies.h"
@@ -11,12 +11,12 @@ class Regrouper {
 public:
   explicit Regrouper(const Problem &problem);
 
-  /// Whether any order but the source's is legal.
+  /// Whether any order other than the source order is legal.
   bool hasFreedom() const { return isFree; }
 
-  /// Takes the kind of the first op that is ready, runs every op of that kind that is or becomes
+  /// Takes the kind of the first ready op, schedules every op of that kind that is or becomes
   /// ready, and repeats. The LiteRT runtime forms a delegate's partitions in this way. `kinds` is
-  /// by node.
+  /// indexed by node.
   Order regroup(const Order &order, llvm::ArrayRef<int> kinds, bool backwards = false) const;
 
 private:

@@ -1,3 +1,7 @@
+// Solves one Lagrangian relaxation of the placement problem: encodes it as a pairwise network with
+// the prices added to the costs, and minimizes that. The minimum, less each price times its limit,
+// is a lower bound on every feasible plan. Search.cpp chooses the prices.
+
 #include "solver/Relaxation.h"
 
 #include "solver/Encoding.h"
@@ -24,7 +28,7 @@ int64_t Relaxation::freeBytes(const Problem &problem, int device) const {
   return bytes;
 }
 
-/// The most that the prices can add to a plan within the limits.
+/// Returns the sum of each price times its limit: the most that prices add to a feasible plan.
 static Cost refundOf(const Problem &problem, const Relaxation &relaxation) {
   Cost refund = 0;
   for (int device = 0; device < problem.deviceCount(); ++device) {
@@ -47,7 +51,7 @@ RelaxedOptimum solveRelaxed(const Problem &problem, const Order &order,
                             Budget &budget) {
   Cost refund = refundOf(problem, relaxation);
   Cost cutoff = add(search.cutoff, refund);
-  // Message passing rounds, so costs get as many spare low bits as the range has room for.
+  // Message passing rounds its results, so give costs as many fractional bits as the range allows.
   constexpr int kMostSpareBits = 16;
   Scale scale{std::min(std::countr_zero(static_cast<uint64_t>(kForbidden)) - 1 -
                            static_cast<int>(std::bit_width(static_cast<uint64_t>(cutoff))),

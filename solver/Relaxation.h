@@ -7,16 +7,16 @@ namespace tac::solver {
 
 /// How one device's limits are treated in one sequence.
 struct PartitionTerms {
-  /// Charged per partition, and paid back for each that the cap allows.
+  /// The Lagrange multiplier of the partition cap: a cost added for each partition.
   Cost price = 0;
-  /// Enforced limits multiply the labels of every op, so each is added only once a plan breaks it.
+  /// Enforcing a limit multiplies the labels of every op, so it is done only after a violation.
   bool enforcesCap = false;
   bool enforcesMinimum = false;
 };
 
 enum class WeightRule : uint8_t {
   Priced,
-  /// Counted against the budget whether it is used or not.
+  /// Counted against the budget whether or not the device uses the weight.
   Reserved,
   Excluded,
 };
@@ -25,22 +25,23 @@ struct Relaxation {
   explicit Relaxation(const Problem &problem);
 
   PartitionTerms &terms(int sequence, int device) { return partitions[sequence][device]; }
-  /// The device's budget less what is reserved. The device must have one.
+  /// Returns the device's weight budget minus the reserved weights. The device must have a budget.
   int64_t freeBytes(const Problem &problem, int device) const;
 
   std::vector<llvm::SmallVector<PartitionTerms, 4>> partitions;
-  /// By device: ticks per byte, and for a device with a budget, the rule of each weight.
+  /// For each device, the price in ticks per byte and, if it has a budget, the rule for each
+  /// weight.
   std::vector<double> bytePrices;
   std::vector<std::vector<WeightRule>> weightRules;
   bool chargesLaunches = true;
 };
 
 struct RelaxedOptimum {
-  /// The best under the prices, if that beats the cutoff. It may break limits not enforced.
+  /// The best assignment at these prices, if it beats the cutoff. It may violate unenforced limits.
   std::optional<Assignment> choices;
-  /// For every plan that meets all limits and the weight rules. At most the cutoff.
+  /// A lower bound on every plan that meets all limits and weight rules. It is at most the cutoff.
   Cost bound = 0;
-  /// Nothing was tried, as the tables would exceed `mostEntries`.
+  /// Set if nothing was solved because the tables would exceed `mostEntries`.
   bool isTooLarge = false;
 };
 

@@ -1,3 +1,10 @@
+// Greedy repair: turns an assignment that violates constraints into a feasible one. The search uses
+// it to get upper bounds from the optima of relaxations.
+//
+// A move sends a run of consecutive ops, starting at a partition boundary, to another device. Each
+// round evaluates all moves with an IncrementalScore, and applies them in order of added cost per
+// unit of violation removed. This is a heuristic, and can fail on a feasible problem.
+
 #include "solver/Repair.h"
 
 #include "solver/IncrementalScore.h"
@@ -10,10 +17,10 @@ namespace tac::solver {
 
 namespace {
 
-/// What one change to a draft costs, in a budget's steps.
+/// The budget steps charged for one change to an IncrementalScore.
 constexpr int64_t kStepsPerChange = 60;
-/// Any plan is better than none, so a repair may overdraw the budget by this many changes for each
-/// op and device.
+/// Any plan is better than none, so a repair may exceed the budget by this many changes per op and
+/// device.
 constexpr int64_t kOverdraftChanges = 32;
 
 class Repairer {
@@ -29,6 +36,7 @@ public:
   }
 
   std::optional<Assignment> run() {
+    // First satisfy the conditions between choices, then the user's pins, and then the limits.
     for (int node = 0; node < problem.nodeCount(); ++node)
       if (problem.nodes[node].auxiliaryOf != kNone)
         adapt(node);
@@ -69,12 +77,12 @@ private:
   void change(int node, const Choice &choice) {
     journal.emplace_back(node, current.choices()[node]);
     current.set(node, static_cast<int>(&choice - problem.nodes[node].choices.begin()));
-    // Most nodes have a few terms, which the fixed cost covers. Undoing is paid for here too.
+    // The fixed cost covers the few terms that most nodes have. The factor of 2 pays for the undo.
     budget.spend(2 * std::max(kStepsPerChange, 4 * current.degree(node)));
   }
 
-  /// Switches to the first choice that differs only in conditions that now hold. True if the node
-  /// changed.
+  /// Switches the node to the first choice with the same device, precision and rewrite whose
+  /// conditions hold. Returns true if the node changed.
   bool adapt(int node) {
     const Choice &present = current.choice(node);
     auto form = [](const Choice &c) { return std::tie(c.device, c.format, c.variant); };
@@ -87,12 +95,13 @@ private:
     return false;
   }
 
-  /// Adapts what has conditions on a node that has changed. Returns the ops for which that fails.
+  /// Adapts the nodes that have conditions on `changed`. Returns the ops whose conditions still
+  /// fail.
   llvm::SmallVector<int> adaptDependents(int changed) {
     llvm::SmallVector<int> stranded;
     if (current.dependentsOf(changed).empty())
       return stranded;
-    // In the order of the nodes, each auxiliary node is visited once.
+    // Going in node order visits each auxiliary node only once.
     std::set<int> pending(current.dependentsOf(changed).begin(),
                           current.dependentsOf(changed).end());
     llvm::SmallVector<int> ops;
@@ -110,10 +119,10 @@ private:
     return stranded;
   }
 
-  /// Puts the op on the device, with all that is tied to it. False if one of them cannot go.
+  /// Moves the op, and every op tied to it, to the device. Returns false if one cannot run there.
   bool send(int first, int device) {
     int changesLeft = 2 * problem.nodeCount();
-    // Each node, and whether its partner has settled that its choice is joint, or is not.
+    // The worklist holds each node with the value of `isJoint` that its partner requires, if any.
     for (llvm::SmallVector<std::pair<int, std::optional<bool>>, 8> pending = {{first, {}}};
          !pending.empty();) {
       auto [node, isJoint] = pending.pop_back_val();
@@ -130,7 +139,7 @@ private:
       for (const Choice &choice : problem.nodes[node].choices)
         if (fits(choice) && (!best || rank(choice) < rank(*best)))
           best = &choice;
-      // Partners that keep overruling each other have no way to agree.
+      // `changesLeft` stops partners that would overrule each other forever.
       if (!best || --changesLeft < 0 || isOutOfWork())
         return false;
       if (fits(present) && !current.meetsConditions(*best))
@@ -156,7 +165,7 @@ private:
     journal.clear();
   }
 
-  /// Tries every length of one move, and keeps the best that mends something.
+  /// Tries every length of the move, and adds to `found` the best one that reduces the violation.
   void explore(Move move, int longest, std::vector<Move> &found) {
     double cost = current.cost();
     double breach = current.breach();
@@ -176,8 +185,8 @@ private:
       found.push_back(*best);
   }
 
-  /// Moves start at either end of a partition. They may take all of it; or, if they extend the
-  /// partition behind them, all up to the next one on that device.
+  /// Explores the moves that start at one end of a partition. A move may cover the whole partition.
+  /// If it extends the adjacent partition, it may continue up to the next partition on that device.
   void exploreFrom(int sequence, int start, int step, std::vector<Move> &found) {
     const std::vector<int> &nodes = order[sequence];
     auto deviceAt = [&](int position) {
@@ -193,6 +202,7 @@ private:
     }
   }
 
+  // Runs one round. Returns false if violations remain and no further progress is possible.
   bool applyBestMoves() {
     std::vector<Move> moves;
     for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
@@ -200,7 +210,8 @@ private:
         for (int step : {1, -1})
           exploreFrom(sequence, start, step, moves);
     llvm::sort(moves);
-    // Far from the limits, several moves share one survey.
+    // Evaluating all moves is expensive, so apply several, until a quarter of the violation is
+    // gone.
     double goal = budget.isSpent() ? 0 : current.breach() * 0.75;
     for (const Move &move : moves) {
       double breach = current.breach();
@@ -221,7 +232,7 @@ private:
   IncrementalScore current;
   Budget &budget;
   int64_t lowestBalance = 0;
-  /// The nodes changed since it was cleared, with their earlier choices.
+  /// The undo log: each changed node with its previous choice.
   std::vector<std::pair<int, int>> journal;
 };
 
@@ -248,7 +259,7 @@ std::optional<Assignment> splice(const Problem &problem, const Order &order, con
   budget.spend(kStepsPerChange *
                ((3 * problem.nodeCount()) + (2 * static_cast<int64_t>(differing.size()))));
 
-  // One round trip from a to b and back passes through every splice of either kind.
+  // Changing a into b and back, one node at a time, visits every crossover in both directions.
   IncrementalScore current(problem, order, a);
   std::optional<std::pair<double, size_t>> best;
   size_t count = differing.size();

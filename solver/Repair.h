@@ -1,16 +1,17 @@
-// Local search that turns plans which break limits into plans which meet them.
+// Local search that turns infeasible plans into feasible ones.
 #pragma once
 
 #include "solver/pairwise/Network.h"
 
 namespace tac::solver {
 
-/// Moves stretches of ops to other devices, each time the move that costs least for what it mends.
-/// None if it gets stuck or runs out of work, which does not show that no plan exists.
+/// Greedily moves runs of ops to other devices until every constraint holds. Returns nullopt if it
+/// gets stuck or exhausts the budget, which does not prove the problem infeasible.
 std::optional<Assignment> repair(const Problem &problem, const Order &order, Assignment choices,
                                  Budget &budget);
 
-/// The cheapest assignment within the limits that starts as one of the two and ends as the other.
+/// One-point crossover: returns the cheapest feasible assignment that takes a prefix from one of
+/// `a` and `b` and the rest from the other, if there is one.
 std::optional<Assignment> splice(const Problem &problem, const Order &order, const Assignment &a,
                                  const Assignment &b, Budget &budget);
 

@@ -1,6 +1,14 @@
-// Limits are met in three stages, each only if the one before leaves a gap: they are priced
-// (Lagrangian relaxation); partition caps are enforced by counting in the labels; and weight
-// budgets are branched on.
+// Finds the cheapest assignment that meets the partition limits and weight budgets, for a fixed
+// order of ops. Each stage runs only if a gap remains between the best plan and the lower bound:
+//
+//   1. Lagrangian relaxation replaces each violated cap or budget by a price. Each relaxed optimum
+//      gives a lower bound, a cutting plane for Prices.cpp and, after repair, a feasible plan.
+//   2. Violated partition caps are enforced exactly, by adding a PartitionCounter to the labels.
+//   3. Branch and bound decides, one weight at a time, whether a device may hold that weight.
+//
+// A minimum partition size has no price: it is enforced as soon as a relaxed optimum violates it.
+//
+// See Fisher, "The Lagrangian relaxation method for solving integer programming problems" (1981).
 #include "solver/Search.h"
 
 #include "solver/Checker.h"
@@ -17,10 +25,10 @@ namespace tac::solver {
 
 namespace {
 
-/// Of one network: 128 MB.
+/// The most table entries in one network, which take 128 MB.
 constexpr int64_t kMostEntries = int64_t{1} << 24;
 
-/// More than any assignment costs.
+/// Returns a strict upper bound on the cost of any assignment.
 Cost ceilingOf(const Problem &problem) {
   Cost launch = 0;
   for (const Device &device : problem.devices)
@@ -40,7 +48,7 @@ Cost ceilingOf(const Problem &problem) {
   return total;
 }
 
-/// A partition cap in one sequence, or with `kNone`, a weight budget.
+/// A partition cap in one sequence, or a weight budget if `sequence` is `kNone`.
 struct Limit {
   int device, sequence;
 
@@ -52,10 +60,10 @@ struct Sample {
   Score score;
 };
 
-/// A part of the search space, and what is known about it.
+/// A node of the branch-and-bound tree.
 struct Branch {
   Relaxation relaxation;
-  /// The limits that some relaxed optimum has broken.
+  /// The limits that some relaxed optimum has violated.
   llvm::SmallVector<Limit> limits;
   std::vector<std::shared_ptr<const Sample>> samples;
   Cost bound = 0;
@@ -77,7 +85,7 @@ public:
     excludeOversized(root);
     adjustPrices(root);
     if (root.bound < bestCost && !root.limits.empty()) {
-      // Without any plan so far, the whole budget is for finding one.
+      // If there is no feasible plan yet, spend the whole budget on finding one.
       int64_t steps = best ? std::min(options.closingSteps, budget->left()) : budget->left();
       Budget closing(steps);
       Budget *whole = std::exchange(budget, &closing);
@@ -94,6 +102,7 @@ public:
   }
 
 private:
+  // Scores the assignment, and keeps it if it is the cheapest feasible one so far.
   std::shared_ptr<const Sample> offer(Assignment choices) {
     Score score = check(problem, choices, order);
     budget->spend(int64_t{30} * problem.nodeCount());
@@ -125,6 +134,7 @@ private:
     }
   }
 
+  // Returns how far the sample is over the limit, in partitions or bytes; negative if it is under.
   double excess(const Branch &branch, const Sample &sample, Limit limit) const {
     if (limit.sequence != kNone)
       return static_cast<double>(llvm::count_if(sample.score.sequences[limit.sequence].partitions,
@@ -140,7 +150,7 @@ private:
     return static_cast<double>(bytes);
   }
 
-  /// Whether the relaxation could have given this sample.
+  /// Whether the sample is feasible for the branch's relaxation.
   bool admits(const Branch &branch, const Sample &sample) const {
     for (const Violation &violation : sample.score.violations) {
       if (violation.sequence == kNone)
@@ -158,7 +168,7 @@ private:
     return true;
   }
 
-  /// Takes note of the limits that a sample breaks. True if the relaxation now enforces more.
+  /// Records the limits that the sample violates. Returns true if it newly enforces a minimum size.
   bool learn(Branch &branch, const Sample &sample) const {
     bool enforcesMore = false;
     for (const Violation &violation : sample.score.violations) {
@@ -178,13 +188,13 @@ private:
     return enforcesMore;
   }
 
-  /// False if no new prices can raise the bound.
+  /// Takes one cutting-plane step. Returns false if no new prices can raise the lower bound.
   bool reprice(Branch &branch) {
     Relaxation &relaxation = branch.relaxation;
     auto open = llvm::filter_to_vector(branch.limits, [&](Limit limit) {
       return limit.sequence == kNone || !relaxation.terms(limit.sequence, limit.device).enforcesCap;
     });
-    // The simplex method takes about the cube of the number of limits.
+    // The simplex method takes time roughly cubic in the number of limits.
     double steps = std::pow(open.size(), 3);
     if (steps > static_cast<double>(budget->left()) + 1e6)
       return false;
@@ -223,7 +233,8 @@ private:
     return isNew && prices.promise > (static_cast<double>(branch.bound) * (1 + 1e-9)) + 1;
   }
 
-  /// Solves the relaxation at better and better prices, and turns each optimum into a plan.
+  /// Stage 1: alternately solves the relaxation and updates the prices. Each relaxed optimum is
+  /// repaired into a feasible plan if possible.
   void adjustPrices(Branch &branch) {
     constexpr int kMostRounds = 24;
     for (int round = 0; round < kMostRounds && branch.bound < bestCost; ++round) {
@@ -263,7 +274,8 @@ private:
     return hadAny;
   }
 
-  /// A large minimum can make the labels too many. Repair alone meets it then.
+  /// Stops enforcing minimum partition sizes, which can need too many labels, and leaves them to
+  /// repair. Returns true if the relaxation changed.
   bool relaxMinimums(Branch &branch) {
     if (isClosing || !clearMinimums(branch))
       return false;
@@ -271,7 +283,8 @@ private:
     return true;
   }
 
-  /// The largest undecided weight, and its device, in a sample that is over a budget.
+  /// Picks the weight and device to branch on: the largest undecided weight in the latest sample
+  /// that exceeds a budget.
   std::optional<std::pair<size_t, int>> weightToDecide(const Branch &branch) const {
     for (const auto &sample : llvm::reverse(branch.samples))
       for (Limit limit : branch.limits) {
@@ -289,7 +302,8 @@ private:
     return std::nullopt;
   }
 
-  /// Returns a bound for the branch, whose prices are already adjusted.
+  /// Stages 2 and 3: enforces the violated caps, then branches on weights. Returns a lower bound
+  /// for the branch, whose prices must already be adjusted.
   Cost close(Branch &branch, int depth) {
     while (branch.bound < bestCost && !budget->isSpent()) {
       bool enforcesMore = false;
@@ -307,7 +321,7 @@ private:
       return branch.bound;
     auto decision = weightToDecide(branch);
     if (!decision && llvm::any_of(branch.relaxation.bytePrices, [](double p) { return p > 0; })) {
-      // Nothing seen is over a budget, so the prices only weaken the bound.
+      // No sample exceeds a budget, so the prices only weaken the lower bound.
       llvm::fill(branch.relaxation.bytePrices, 0);
       adjustPrices(branch);
       return close(branch, depth + 1);
@@ -359,7 +373,7 @@ SearchResult search(const Problem &problem, const Order &order, const Assignment
 
 std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cutoff,
                                                 const SearchOptions &options) {
-  // Past a thousand ops even one more solve would be felt, so each op takes its cheapest choice.
+  // On a large problem one more solve is noticeably slow, so give each op its cheapest choice.
   constexpr int kMostNodesSolved = 1000;
   if (problem.nodeCount() > kMostNodesSolved) {
     Assignment choices;

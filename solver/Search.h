@@ -6,30 +6,31 @@
 namespace tac::solver {
 
 struct SearchOptions {
-  /// The steps for closing the gap that pricing the limits leaves. They come out of the budget.
+  /// The budget steps that may be spent closing the gap left by the Lagrangian relaxation.
   int64_t closingSteps = 0;
   bool eliminates = true;
 };
 
 struct SearchResult {
-  /// None if no assignment was found that meets the constraints.
+  /// The best feasible assignment, if one was found.
   std::optional<Assignment> choices;
   Cost cost = 0;
   Cost bound = 0;
-  /// With no `choices`: whether it is certain that there are none.
+  /// Whether the search was complete. If so, and `choices` is empty, the problem is infeasible.
   bool isExhaustive = false;
-  /// The optimum when limits are ignored, if it breaks them. Another order may let it meet them.
+  /// The optimum with limits ignored, if it violates them. It may be feasible in another order.
   std::optional<Assignment> unlimited;
 };
 
-/// A weak bound: each op at its cheapest, and nothing else.
+/// Returns a weak lower bound: the sum of each op's cheapest choice.
 Cost floorOf(const Problem &problem);
 
-/// The result is no more expensive than `seed`, if there is one and it meets the constraints.
+/// The result is no more expensive than `seed`, if that is given and feasible.
 SearchResult search(const Problem &problem, const Order &order, const Assignment *seed,
                     const SearchOptions &options, Budget &budget);
 
-/// A quick, unproved answer for when neither launches nor limits count, which no order affects.
+/// Returns a quick assignment that ignores launch costs and limits, and so does not depend on the
+/// order of ops. It need not be optimal.
 std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cutoff,
                                                 const SearchOptions &options);
 

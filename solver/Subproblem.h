@@ -7,17 +7,17 @@ namespace tac::solver {
 /// A problem with some of its choices left out.
 class Subproblem {
 public:
-  /// None if that leaves out nothing, or all that some node is allowed.
+  /// Returns nullopt if no choice is left out, or if some node would lose all its allowed choices.
   static std::optional<Subproblem> without(const Problem &whole,
                                            llvm::function_ref<bool(const Choice &)> isLeftOut);
 
-  /// The same choices, as the whole problem numbers them.
+  /// Maps an assignment of the subproblem to the choice indices of the whole problem.
   Assignment inWhole(const Assignment &choices) const;
 
   Problem problem;
 
 private:
-  /// By node and choice.
+  /// For each node and choice, the index of that choice in the whole problem.
   std::vector<llvm::SmallVector<int, 4>> wholeIndices;
 };
 

@@ -1,3 +1,12 @@
+// Computes a lower bound on a network's minimum by sequential tree-reweighted message passing
+// (TRW-S), which is block coordinate ascent on the dual of the linear programming relaxation.
+//
+// A sweep visits the variables forwards and then backwards. Each variable collects messages from
+// the edges behind it, adds its minimum to the bound, and spreads the remaining cost over the edges
+// ahead. The bound never decreases, but on a graph with cycles it may stall below the optimum.
+//
+// See Kolmogorov, "Convergent tree-reweighted message passing for energy minimization" (2006).
+
 #include "solver/pairwise/Dual.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -18,6 +27,7 @@ Dual::Dual(const Network &network)
     scratch.resize(std::max(scratch.size(), labels));
   }
 
+  // Sort the edge ends by variable, with the edges to earlier variables first (a counting sort).
   auto groupOf = [](int own, int other) { return (2 * own) + (own < other ? 1 : 0); };
   for (const Network::Edge &edge : network.edges()) {
     ++groupStarts[groupOf(edge.u, edge.v)];
@@ -35,12 +45,13 @@ Dual::Dual(const Network &network)
     size = middle + network.labelCount(v);
   }
   moved.resize(size);
+  // The TRW-S weight of a variable is 1 / max(edges to earlier variables, edges to later ones).
   for (int variable = 0; variable < network.variableCount(); ++variable)
     shares.push_back((uint64_t{1} << kShareBits) /
                      std::max<size_t>({earlier(variable).size(), later(variable).size(), 1}));
 }
 
-/// Most variables have a few labels, and a loop of a known length can be unrolled.
+/// Calls `use` with a small `count` as a compile-time constant, so that loops over labels unroll.
 template <typename Use>
 static void withConstant(int count, Use use) {
   switch (count) {
@@ -71,16 +82,19 @@ void Dual::rowMinima(const End &end, int labels, Cost *minima) const {
 void Dual::visit(int variable, llvm::ArrayRef<End> done, llvm::ArrayRef<End> ahead) {
   withConstant(network.labelCount(variable), [&](auto labels) {
     Cost *own = belief(variable);
+    // Collect: for each label, move the minimum of each edge behind into the belief.
     for (const End &end : done) {
       rowMinima(end, labels, scratch.data());
       for (int a = 0; a < labels; ++a)
         own[a] += scratch[a] - std::exchange(moved[end.own + a], scratch[a]);
     }
 
+    // Normalize: move the belief's minimum into the lower bound.
     Cost least = own[0];
     for (int a = 1; a < labels; ++a)
       least = std::min(least, own[a]);
     lowerBound += least;
+    // Distribute: give each edge ahead an equal share, rounded down. The belief keeps the rest.
     for (int a = 0; a < labels; ++a) {
       scratch[a] = static_cast<Cost>(
           (static_cast<__uint128_t>(own[a] - least) * shares[variable]) >> kShareBits);

@@ -4,36 +4,37 @@
 
 namespace tac::solver {
 
-/// Sequential tree-reweighted message passing (TRW-S), in integers.
+/// Sequential tree-reweighted message passing (TRW-S), in integer arithmetic.
 ///
-/// It shifts cost between edges and their ends so that no labelling's total changes and no entry
-/// turns negative. The least costs of the variables then add up to an exact lower bound, however
-/// the shifts were rounded.
+/// It reparameterizes the network: cost moves between edges and their variables so that no
+/// labelling's total changes and no entry becomes negative. The variables' minimum costs then sum
+/// to a valid lower bound, however the messages were rounded.
 class Dual {
 public:
   explicit Dual(const Network &network);
 
-  /// One pass forwards and one backwards.
+  /// Runs one forward and one backward pass.
   void sweep(Budget &budget);
   Cost bound() const { return lowerBound; }
-  /// The labelling that the last sweep points to.
+  /// Labels the variables greedily in order, given the beliefs and the labels already chosen.
   Labelling decode() const;
 
-  /// For each label, the least by which a labelling that has it exceeds the bound. They are valid
-  /// until the next call.
+  /// For each variable and label, returns a lower bound on how far a labelling with that label
+  /// exceeds `bound()`. The arrays are valid until the next call.
   std::vector<llvm::ArrayRef<Cost>> reducedCosts();
-  /// A network with the shifted costs, and so the same totals. Entries stop at `kForbidden`.
+  /// Returns the reparameterized network, which has the same totals. Entries are clamped to
+  /// `kForbidden`.
   Network shifted() const;
 
 private:
   struct End {
     Network::Side<const Cost> side;
     int edge, otherLabels;
-    /// Where the cost is recorded that has moved from the edge to this end, and to the other.
+    /// The offsets in `moved` of the messages to this end and to the other end.
     size_t own, other;
   };
 
-  /// A variable's edges to those before it, to those after it, and both.
+  /// A variable's edges to earlier variables, to later variables, and to both.
   llvm::ArrayRef<End> earlier(int variable) const { return between(2 * variable, 1); }
   llvm::ArrayRef<End> later(int variable) const { return between((2 * variable) + 1, 1); }
   llvm::ArrayRef<End> around(int variable) const { return between(2 * variable, 2); }
@@ -41,7 +42,8 @@ private:
     return {ends.data() + groupStarts[group], ends.data() + groupStarts[group + count]};
   }
 
-  /// For each of its own labels, the least that the edge holds before this end's share is taken.
+  /// For each label at this end, computes the edge's minimum over the other end's labels, after
+  /// subtracting the other end's message.
   void rowMinima(const End &end, int labels, Cost *minima) const;
   void visit(int variable, llvm::ArrayRef<End> done, llvm::ArrayRef<End> ahead);
   Cost *belief(int variable) { return &beliefs[starts[variable]]; }
@@ -50,11 +52,13 @@ private:
   const Network &network;
   std::vector<End> ends;
   std::vector<size_t> groupStarts, starts;
-  /// The part of its costs that a variable gives each edge ahead, in fixed point: dividing is slow.
+  /// The fraction of its belief that a variable gives each edge ahead, in fixed point to avoid
+  /// division.
   std::vector<uint64_t> shares;
   std::vector<Cost> scratch, reduced;
-  /// Each variable's costs after the shifts, less their minimum.
+  /// Each variable's reparameterized costs, minus their minimum.
   std::vector<Cost> beliefs;
+  /// The messages: for each edge end and label, the net cost moved from the edge to the variable.
   std::vector<Cost> moved;
   Cost lowerBound;
 };

@@ -1,3 +1,12 @@
+// Minimizes a network exactly by bucket elimination, a form of dynamic programming.
+//
+// Eliminating a variable replaces all tables that mention it by one table over its neighbours,
+// which holds the minimum over the variable's labels. A backward pass then recovers the labels.
+// Time and memory are exponential in the induced width of the order, so a greedy heuristic chooses
+// the order first, and gives up if the tables would be too large.
+//
+// See Dechter, "Bucket elimination: a unifying framework for reasoning" (1999).
+
 #include "solver/pairwise/Elimination.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -12,7 +21,7 @@ using Scope = llvm::SmallVector<int, 8>;
 
 using Bucket = EliminationOrder::Bucket;
 
-/// Plays the eliminations through on the graph alone.
+/// Chooses an elimination order greedily, by simulating elimination on the graph without its costs.
 class Planner {
 public:
   Planner(const Network &network, OrderRule rule, int64_t mostEntries, Budget &budget)
@@ -48,7 +57,7 @@ public:
   }
 
 private:
-  /// Stops counting once the table is too large to matter.
+  /// Returns the size of the table over the variable and its neighbours, capped at `kLargeTable`.
   int64_t tableSize(int variable) const {
     int64_t size = network.labelCount(variable);
     for (int other : neighbours[variable])
@@ -74,6 +83,7 @@ private:
       queue.emplace(key, variable);
   }
 
+  // Removes the eliminated variable from the graph, and connects its neighbours into a clique.
   void joinNeighbours(const Bucket &bucket) {
     for (int other : bucket.scope) {
       Scope &scope = neighbours[other];
@@ -100,14 +110,15 @@ private:
   std::priority_queue<Entry, std::vector<Entry>, std::greater<>> queue;
 };
 
-/// A table over several variables, of which the last varies fastest.
+/// A cost table over several variables, in row-major order.
 struct Factor {
   Scope scope;
   const Cost *entries;
 };
 
-/// Minimizes the sum of a bucket's factors over its variable, for each labelling of its scope. A
-/// factor joins the sum at the last loop that it depends on, so small ones cost next to nothing.
+/// Minimizes the sum of a bucket's factors over its variable, for each labelling of its scope.
+/// There is one nested loop per scope variable. Each factor is added in the innermost loop that it
+/// depends on, so small factors cost almost nothing.
 class MessageBuilder {
 public:
   MessageBuilder(const Network &network, const Bucket &bucket, llvm::ArrayRef<Factor> factors)
@@ -139,7 +150,7 @@ private:
   struct Term {
     const Cost *entries;
     size_t ownStride;
-    /// By place in the scope, up to the last that it depends on.
+    /// The stride for each scope variable, up to the last one that the factor depends on.
     llvm::SmallVector<size_t, 8> strides;
     const Cost *cursor = nullptr;
   };
@@ -186,7 +197,7 @@ private:
   llvm::ArrayRef<int> scope;
   size_t labels;
   llvm::SmallVector<llvm::SmallVector<Term, 2>, 6> loops;
-  /// For each depth of the loops, the sum so far at each label.
+  /// The partial sum for each loop depth and label.
   llvm::SmallVector<Cost, 64> sums;
   Scope digits;
   std::vector<Cost> message;
@@ -215,7 +226,7 @@ public:
   }
 
 private:
-  /// A factor waits in the bucket of whichever of its variables goes first.
+  /// Puts the factor in the bucket of its variable that is eliminated first.
   void file(Factor factor) {
     size_t first = buckets.size();
     for (int variable : factor.scope)
@@ -232,6 +243,7 @@ private:
     file({bucket.scope, messages[rank].data()});
   }
 
+  // Chooses the variable's best label, given the labels of all variables eliminated after it.
   void chooseLabel(size_t rank, Labelling &labels) const {
     int variable = buckets[rank].variable;
     Cost least = kMostCost;
@@ -255,7 +267,7 @@ private:
   llvm::ArrayRef<Bucket> buckets;
   Budget &budget;
   std::vector<size_t> ranks;
-  /// By rank.
+  /// Indexed by position in the elimination order.
   std::vector<llvm::SmallVector<Factor, 4>> factors;
   std::vector<std::vector<Cost>> messages;
 };

@@ -1,4 +1,4 @@
-// Bucket elimination: exact, in time that is known before it starts.
+// Bucket elimination: exact minimization whose running time is known in advance.
 #pragma once
 
 #include "solver/pairwise/Network.h"
@@ -6,28 +6,30 @@
 namespace tac::solver {
 
 enum class OrderRule : uint8_t {
-  /// Next, the variable with the smallest table. Quick to work out.
+  /// Eliminate the variable with the smallest table next. This order is quick to compute.
   SmallestTable,
-  /// Next, the variable that joins the fewest strangers. Slower, and often far better.
+  /// Eliminate the variable that adds the fewest edges next (min-fill). This order is slower to
+  /// compute, and often much better.
   LeastFill,
 };
 
 struct EliminationOrder {
   struct Bucket {
     int variable;
-    /// Its neighbours at the time it is eliminated, sorted.
+    /// The variable's neighbours at the time it is eliminated, sorted.
     llvm::SmallVector<int, 8> scope;
   };
   std::vector<Bucket> buckets;
-  /// Over all tables.
+  /// The total number of entries in all tables.
   int64_t entries = 0;
 };
 
-/// None if the tables would have more than `mostEntries`.
+/// Returns an elimination order, or nullopt if its tables would have more than `mostEntries`
+/// entries.
 std::optional<EliminationOrder> planElimination(const Network &network, OrderRule rule,
                                                 int64_t mostEntries, Budget &budget);
 
-/// An optimal labelling.
+/// Returns an optimal labelling.
 Labelling eliminate(const Network &network, const EliminationOrder &order, Budget &budget);
 
 } // namespace tac::solver

@@ -1,3 +1,12 @@
+// Finds a minimum-cost labelling of a pairwise network by depth-first branch and bound (Land and
+// Doig, "An automatic method of solving discrete programming problems", 1960).
+//
+// At each node of the search, the Reducer shrinks the network and splits it into components. For
+// each component, message passing (Dual) gives a lower bound and candidate labellings. If a gap
+// remains, the search uses bucket elimination where that is cheap enough, or prunes labels by their
+// reduced costs and recurses, or branches on a variable. When the budget runs out, it returns the
+// best labelling so far and a lower bound.
+
 #include "solver/pairwise/Minimize.h"
 
 #include "solver/pairwise/Dual.h"
@@ -11,18 +20,18 @@ namespace tac::solver {
 
 namespace {
 
-/// Bounds the stack, and the copies of the network that it holds.
+/// The depth limit, which bounds the stack and the number of live copies of the network.
 constexpr int kDeepest = 64;
 constexpr int kSweepsPerLook = 3;
 constexpr int kLooksPerStall = 5;
 constexpr int kSmallNetwork = 60;
-/// In table entries.
+/// Limits on bucket elimination, in table entries.
 constexpr int64_t kQuickElimination = 20'000;
 constexpr int64_t kLargestElimination = 8'000'000;
 
 Minimum minimizeAt(Network network, const MinimizeOptions &options, int depth, Budget &budget);
 
-/// The search of one connected network that reductions can shrink no further.
+/// Minimizes one connected network that the Reducer cannot shrink further.
 class CoreSearch {
 public:
   CoreSearch(const Network &network, const MinimizeOptions &options, int depth, Budget &budget)
@@ -30,7 +39,8 @@ public:
   }
 
   Minimum run() {
-    // On a large network a few sweeps are likely to do, and cost less than planning would.
+    // Try elimination first only on a small network. On a large one, a few sweeps usually suffice
+    // and cost less than finding an elimination order.
     std::optional<EliminationOrder> order;
     if (options.eliminates && network.variableCount() <= kSmallNetwork)
       order = planElimination(network, OrderRule::SmallestTable, kQuickElimination, budget);
@@ -52,13 +62,14 @@ public:
         Cost gain = dual.bound() - std::exchange(earlierBound, dual.bound());
         isStalled = gain <= (target() - dual.bound()) / 16;
       }
-      // Once sweeps have cost as much as elimination will, it is the safer bet.
+      // Switch to elimination once the sweeps stall, or have cost as much as elimination would.
       if (order &&
           (isStalled || order->entries <= 2 * look * kSweepsPerLook * network.entryCount()))
         return solveBy(*order);
       if (std::optional<Cost> bound = narrow(dual, isStalled))
         return conclude(std::max(*bound, dual.bound()));
-      // Where variables have few labels, planning is expensive beside a sweep, so it waits.
+      // With small tables, finding an elimination order is expensive relative to a sweep, so delay
+      // it.
       bool hasLargeTables = network.entryCount() > 40 * network.variableCount();
       if (options.eliminates && look == (hasLargeTables ? 1 : kLooksPerStall - 1))
         order = planElimination(network, OrderRule::LeastFill,
@@ -67,7 +78,7 @@ public:
   }
 
 private:
-  /// What a labelling must be under to be an improvement.
+  /// A labelling is an improvement only if it costs less than this.
   Cost target() const { return best ? bestCost - options.grain + 1 : bestCost; }
 
   Minimum conclude(Cost bound) {
@@ -87,7 +98,8 @@ private:
     return conclude(bestCost);
   }
 
-  /// Searches a narrower network, and returns its bound. That holds up to the present target.
+  /// Recursively minimizes a restricted network. Returns its lower bound, which is valid up to the
+  /// current target.
   Cost descend(Network narrower) {
     MinimizeOptions inner = options;
     inner.cutoff = target();
@@ -97,7 +109,9 @@ private:
     return found.bound;
   }
 
-  /// Finishes by other means, if enough labels can be dropped or the bound has stopped rising.
+  /// Prunes the labels whose reduced cost reaches the gap, and recurses. If too few can be pruned
+  /// and the bound has stalled, branches instead. Returns a lower bound, or nullopt if message
+  /// passing should continue.
   std::optional<Cost> narrow(Dual &dual, bool isStalled) {
     auto reduced = dual.reducedCosts();
     budget.spend(2 * network.entryCount());
@@ -124,7 +138,8 @@ private:
     return branch(shifted, reduced);
   }
 
-  /// The most connected variable whose label is in doubt.
+  /// Picks the variable to branch on, preferring a high degree and a near tie between its two best
+  /// labels.
   int branchVariable(llvm::ArrayRef<llvm::ArrayRef<Cost>> reduced, Cost gap) const {
     std::vector<double> scores(reduced.size());
     for (const Network::Edge &edge : network.edges()) {
@@ -140,6 +155,8 @@ private:
     return static_cast<int>(llvm::max_element(scores) - scores.begin());
   }
 
+  // Fixes one variable to each of its labels in turn, cheapest first. Returns the minimum of the
+  // subproblems' lower bounds.
   Cost branch(const Network &shifted, llvm::ArrayRef<llvm::ArrayRef<Cost>> reduced) {
     int variable = branchVariable(reduced, target() - shifted.constant);
     const auto &costs = reduced[variable];

@@ -1,5 +1,4 @@
-// Minimizes a network: reductions, then message passing with pruning, or elimination where that
-// is cheaper, then branching.
+// Minimizes a pairwise network by reductions, message passing, bucket elimination and branching.
 #pragma once
 
 #include "solver/pairwise/Network.h"
@@ -9,14 +8,15 @@ namespace tac::solver {
 struct Minimum {
   /// The best labelling found under the cutoff.
   std::optional<Labelling> labels;
-  /// No labelling is under it. With enough budget it is the cost of `labels`, or else the cutoff.
+  /// A lower bound on every labelling. With enough budget it equals the cost of `labels`, or the
+  /// cutoff if there are none.
   Cost bound = 0;
 };
 
 struct MinimizeOptions {
-  /// Labellings that cost this much are of no interest. At most `kForbidden`.
+  /// Labellings that cost this much or more are ignored. It must be at most `kForbidden`.
   Cost cutoff = kForbidden;
-  /// All costs under the cutoff are multiples of it, so a smaller gap is no gap.
+  /// All costs below the cutoff are multiples of this, so a smaller gap proves optimality.
   Cost grain = 1;
   bool eliminates = true;
 };

@@ -1,5 +1,6 @@
-// A sum of cost tables over single variables and pairs of them. Nothing under pairwise/ knows what
-// the variables mean.
+// A pairwise cost network: a sum of cost tables over single variables and pairs of variables.
+// Minimizing it is MAP inference in a pairwise Markov random field. Nothing under pairwise/ knows
+// what the variables mean.
 #pragma once
 
 #include "solver/Problem.h"
@@ -8,23 +9,23 @@
 
 namespace tac::solver {
 
-/// A cost in a network that no labelling may have. Costs up to it can be summed over the edges of
-/// any variable without overflow.
+/// The cost that marks a label or pair of labels as infeasible. It is small enough that a sum over
+/// the edges of any variable cannot overflow.
 inline constexpr Cost kForbidden = Cost{1} << 45;
 
 /// For each variable, one of its labels.
 using Labelling = std::vector<int>;
 
-/// Every entry is from 0 to `kForbidden`.
+/// Every table entry is between 0 and `kForbidden`.
 class Network {
 public:
   struct Edge {
     int u, v;
-    /// Of its table, which has a row for each label of `u`.
+    /// The offset of the edge's table, which has a row for each label of `u`.
     size_t offset;
   };
 
-  /// Costs start at 0. Adding a variable or edge moves every table.
+  /// New costs are 0. Adding a variable or an edge invalidates pointers to all tables.
   int addVariable(int labels) {
     variables.push_back({allocate(labels), labels});
     return variableCount() - 1;
@@ -46,7 +47,7 @@ public:
   Cost *table(int edge) { return costs.data() + allEdges[edge].offset; }
   const Cost *table(int edge) const { return costs.data() + allEdges[edge].offset; }
 
-  /// An edge's table as one of its ends sees it.
+  /// A view of an edge's table, indexed first by the label of one chosen end.
   template <typename Entry>
   struct Side {
     Entry *table;
@@ -103,7 +104,7 @@ private:
   std::vector<Cost> costs;
 };
 
-/// Counts steps of about one table entry each. Unlike a clock, it stops every run at one place.
+/// A work limit, in steps of about one table entry each. Unlike a time limit, it is deterministic.
 class Budget {
 public:
   explicit Budget(int64_t steps) : remaining(steps) {}
@@ -111,7 +112,7 @@ public:
   void spend(int64_t steps) { remaining -= steps; }
   int64_t left() const { return std::max<int64_t>(remaining, 0); }
   bool isSpent() const { return remaining <= 0; }
-  /// Negative once it is overdrawn.
+  /// The remaining steps, which are negative once the budget is exceeded.
   int64_t balance() const { return remaining; }
 
 private:

@@ -1,3 +1,13 @@
+// Shrinks a network by applying two kinds of exact reduction from a worklist:
+//
+// - Variables with one label, or with at most two neighbours, are eliminated. The latter are the
+//   PBQP reductions of Scholz and Eckstein, "Register allocation for irregular architectures"
+//   (2002). They alone solve chains, trees and series-parallel graphs.
+// - Dead-end elimination removes a label if another is always at least as good. See Goldstein,
+//   "Efficient rotamer elimination applied to protein side-chains and related spin glasses" (1994).
+//
+// `expand` recovers the labels of eliminated variables in reverse order.
+
 #include "solver/pairwise/Reducer.h"
 
 #include "llvm/ADT/STLExtras.h"
@@ -5,7 +15,7 @@
 
 namespace tac::solver {
 
-/// What handling one variable costs in steps, besides its tables.
+/// The budget steps charged for handling one variable, in addition to its table entries.
 static constexpr int64_t kOverhead = 60;
 
 Reducer::Reducer(Network source, Cost cutoff, Budget &budget)
@@ -22,6 +32,7 @@ Reducer::Reducer(Network source, Cost cutoff, Budget &budget)
   if (hopeless)
     return;
 
+  // Build the adjacency lists, merging parallel edges.
   slots.resize(network.edges().size());
   for (int edge = 0; edge < static_cast<int>(slots.size()); ++edge) {
     auto [u, v, offset] = network.edges()[edge];
@@ -63,8 +74,8 @@ void Reducer::unlink(int edge) {
 int Reducer::findEdge(int u, int v) {
   if (variables[u].edges.size() > variables[v].edges.size())
     std::swap(u, v);
-  // Two hubs are asked about once for each path between them, so their edge is remembered. It lasts
-  // until one of them is eliminated.
+  // The edge between two high-degree variables is looked up once for each path between them, so
+  // cache it. It stays valid until one of them is eliminated.
   constexpr size_t kMostScanned = 16;
   bool areHubs = variables[u].edges.size() > kMostScanned;
   std::pair<int, int> ends = std::minmax(u, v);
@@ -79,6 +90,7 @@ int Reducer::findEdge(int u, int v) {
   return kNone;
 }
 
+/// Queues the variable for whichever reduction may now apply to it.
 void Reducer::touch(int variable) {
   Variable &state = variables[variable];
   if (state.labels.size() == 1 || state.edges.size() <= 1)
@@ -89,7 +101,7 @@ void Reducer::touch(int variable) {
     toPrune.push_back(variable);
 }
 
-/// The cheapest kind of step that is open comes first.
+/// Applies reductions, cheapest kind first, until none is queued.
 void Reducer::reduce() {
   while (!isHopeless()) {
     if (std::vector<int> &queue = leaves.empty() ? bridges : leaves; !queue.empty()) {
@@ -109,6 +121,7 @@ void Reducer::reduce() {
   }
 }
 
+/// Disconnects a variable that has one label, by adding its edge costs to its neighbours.
 void Reducer::absorbFixed(int variable) {
   Variable &state = variables[variable];
   while (!state.edges.empty()) {
@@ -143,6 +156,7 @@ void Reducer::eliminate(int variable) {
   }
 }
 
+/// Eliminates a variable of degree 1, by adding its minimum cost to each label of its neighbour.
 void Reducer::foldInto(int neighbour, int variable, int edge) {
   auto side = network.side(edge, variable);
   const auto &labels = variables[variable].labels;
@@ -158,6 +172,7 @@ void Reducer::foldInto(int neighbour, int variable, int edge) {
   touch(neighbour);
 }
 
+/// Eliminates a variable of degree 2, by replacing its edges with one between its neighbours.
 void Reducer::bridge(int variable, int first, int second) {
   int u = network.side(first, variable).other;
   int v = network.side(second, variable).other;
@@ -195,7 +210,8 @@ void Reducer::bridge(int variable, int first, int second) {
   touch(v);
 }
 
-/// Goldstein's test: whatever its neighbours choose, `better` costs no more.
+/// Goldstein's criterion: whether `better` costs no more than `worse` for all labels of the
+/// neighbours.
 bool Reducer::dominates(int variable, int better, int worse) const {
   Cost margin = network.unary(variable)[worse] - network.unary(variable)[better];
   for (int edge : variables[variable].edges) {
@@ -208,10 +224,11 @@ bool Reducer::dominates(int variable, int better, int worse) const {
   return margin >= 0;
 }
 
+/// Removes the variable's labels that are dominated, or whose lower bound reaches the cutoff.
 void Reducer::prune(int variable) {
   Variable &state = variables[variable];
-  // Pruning reads every edge. To keep the total linear, a variable with many neighbours is pruned
-  // again only after a share of them have changed.
+  // Pruning reads every edge. To keep the total time linear, a high-degree variable is pruned again
+  // only after a fraction of its neighbours have changed.
   constexpr int kEdgesPerTouch = 8;
   state.touchesToWait = static_cast<int>(state.edges.size()) / kEdgesPerTouch;
   llvm::SmallVector<int, 4> kept;
@@ -237,8 +254,8 @@ void Reducer::prune(int variable) {
       std::tie(best, bestFloor) = std::pair(label, floor);
   }
 
-  // With many labels, only the most promising one is tried against the rest. Going from the last
-  // makes ties fall to the first.
+  // With many labels, test only the most promising one against the rest. Iterating backwards keeps
+  // the first of equally good labels.
   constexpr size_t kMostForAllPairs = 8;
   bool allPairs = kept.size() <= kMostForAllPairs;
   auto tests = static_cast<int64_t>(state.labels.size());

@@ -8,20 +8,21 @@
 
 namespace tac::solver {
 
-/// Shrinks a network without changing its optimum, if that is under a cutoff. It drops labels that
-/// another always matches, eliminates variables of up to two neighbours, and splits what is left.
+/// Shrinks a network while preserving its optimum, provided that is below a cutoff. It removes
+/// dominated labels, eliminates variables with at most two neighbours, and splits the rest into
+/// connected components.
 class Reducer {
 public:
   Reducer(Network network, Cost cutoff, Budget &budget);
 
-  /// Whether it has shown that no labelling is under the cutoff.
+  /// Whether the reductions proved that no labelling is below the cutoff.
   bool isHopeless() const { return hopeless || network.constant >= cutoff; }
-  /// What every labelling costs on top of its components.
+  /// The constant to add to the costs of the components.
   Cost constant() const { return network.constant; }
 
-  /// The connected parts that remain, each with its variables in their first order.
+  /// Returns the remaining connected components, each with its variables in their original order.
   std::vector<Network> components();
-  /// A labelling of the whole network, from one for each component.
+  /// Builds a labelling of the whole network from a labelling of each component.
   Labelling expand(llvm::ArrayRef<Labelling> parts) const;
 
 private:
@@ -32,7 +33,7 @@ private:
     bool awaitsPruning = false;
     int touchesToWait = 0;
   };
-  /// How to label an eliminated variable, once its neighbours are.
+  /// An eliminated variable and its edges, from which `expand` recovers its label.
   struct Step {
     int variable;
     std::array<int, 2> edges;
@@ -56,7 +57,7 @@ private:
   Budget &budget;
   bool hopeless = false;
   std::vector<Variable> variables;
-  /// For each edge, where its two ends list it.
+  /// For each edge, its index in the edge lists of its two variables.
   std::vector<std::array<int, 2>> slots;
   llvm::DenseMap<std::pair<int, int>, int> hubEdges;
   std::vector<int> leaves, bridges;
