@@ -17,7 +17,8 @@ namespace tac {
 
 namespace {
 
-/// Shapes, axes and quantized biases: what a delegate must see as constant to accept an op.
+/// Whether the constant may be a shape, an axis or a quantized bias. A delegate accepts an op only
+/// if it sees such operands as constants.
 bool isFoldedByDefault(Value constant) {
   std::optional<tfl::Element> element = tfl::elementOf(constant.getType());
   if (element == tfl::Element::I64)

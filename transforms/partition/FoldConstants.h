@@ -4,8 +4,8 @@
 
 namespace tac {
 
-/// Copies constants into the functions that they are passed to, and leaves the arguments. Unless
-/// `foldsAll` is set, only shapes, axes and quantized biases.
+/// Copies constants into the functions that they are passed to, leaving the arguments in place.
+/// Unless `foldsAll` is set, only shapes, axes and quantized biases are copied.
 void foldConstants(mlir::ModuleOp module, bool foldsAll, Copier &copier,
                    bool includesPublic = false);
 

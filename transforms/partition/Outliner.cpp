@@ -139,7 +139,8 @@ SmallVector<func::CallOp> Outliner::outline(ArrayRef<Cluster> clusters) {
   Block *block = clusters.front().front()->getBlock();
   auto functions = llvm::map_to_vector(clusters, [&](const Cluster &c) { return declare(c); });
   SmallVector<func::CallOp> calls(clusters.size());
-  // Going backwards, an operand still has the op that made it, and so its name and facts.
+  // Outline in reverse, so that each operand still has its defining op, which holds its name and
+  // facts.
   for (size_t index : llvm::reverse(llvm::seq(clusters.size())))
     calls[index] = ClusterMover(clusters[index], functions[index], copier, variables).move();
   for (Operation &op : llvm::make_early_inc_range(*block))

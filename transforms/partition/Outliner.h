@@ -7,11 +7,12 @@
 
 namespace tac {
 
-/// Ops of one block and one device, in their order. No other op between them may depend on one.
+/// Ops of one block on one device, in block order. No other op between them may depend on any of
+/// them.
 using Cluster = llvm::SmallVector<mlir::Operation *>;
 
-/// Each maximal run of consecutive ops on one device. Constants start no run and end none. An op
-/// with no device ends one.
+/// Returns each maximal run of consecutive ops on one device. Constants are skipped, and an op with
+/// no device ends a run.
 llvm::SmallVector<Cluster, 0> runsOf(mlir::Block &block);
 
 /// Functions are named as in Google's TAC, `func_N_DEVICE_TYPE`, with N counting across the module.
@@ -22,8 +23,9 @@ public:
 
   explicit Outliner(mlir::ModuleOp module, Variables variables = Variables::MoveToCallee);
 
-  /// The clusters are of one block, in the order of their last ops. Each one's call takes the place
-  /// of that op. Handles and absent operands are repeated, and constants are passed as arguments.
+  /// Replaces each cluster by a call at the position of its last op. The clusters must be in one
+  /// block, sorted by their last ops. Resource handles and absent operands are cloned into the
+  /// callee, and constants are passed as arguments.
   llvm::SmallVector<mlir::func::CallOp> outline(llvm::ArrayRef<Cluster> clusters);
 
   mlir::func::FuncOp calleeOf(mlir::func::CallOp call) const {

@@ -11,7 +11,7 @@ namespace tac {
 #define GEN_PASS_DECL
 #include "transforms/partition/Passes.h.inc"
 
-/// These report an error when they are run with no settings.
+/// The pass reports an error if it is run without settings.
 std::unique_ptr<mlir::Pass> createWrapComposites(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createCompilePartitions(SharedSettings settings);
 

@@ -15,7 +15,7 @@ namespace {
 class RemoveDeadArguments : public impl::RemoveDeadArgumentsBase<RemoveDeadArguments> {
   void runOnOperation() override {
     auto functions = calledFunctions(getOperation());
-    // An argument that was only passed on dies with the one that it fed.
+    // Repeat, since an argument that is only forwarded becomes dead when the callee's is removed.
     for (bool changed = true; changed;) {
       changed = false;
       for (auto &[function, calls] : functions)
@@ -30,7 +30,7 @@ class RemoveDeadArguments : public impl::RemoveDeadArgumentsBase<RemoveDeadArgum
     if (dead.none() || failed(function.eraseArguments(dead)))
       return false;
 
-    // Ops that the model never used stay, so only constants that lose their last use here go.
+    // Erase only the constants that lose their last use here. Ops that were already unused stay.
     SmallVector<Value> suspects;
     for (func::CallOp call : calls) {
       for (unsigned position : dead.set_bits())

@@ -1,4 +1,5 @@
-// docs/outputs.md lists the faults of the runtime that this steers around.
+// Wraps accelerator partitions in composite ops. docs/outputs.md lists the runtime bugs that this
+// pass works around.
 #include "transforms/partition/Passes.h"
 #include "transforms/partition/composites/CompositeBuilder.h"
 #include "transforms/partition/composites/CompositeLegality.h"
@@ -41,7 +42,7 @@ public:
       : module(module), system(settings.system), subgraphs(subgraphs),
         analyses(settings, subgraphs) {}
 
-  /// Every partition is judged before any is moved, while the analyses still hold.
+  /// Checks every partition before moving any, because moving ops invalidates the analyses.
   void run() {
     SmallVector<SmallVector<CompositePlan, 0>, 0> plans;
     for (func::FuncOp function : subgraphs.inFileOrder())
@@ -117,7 +118,7 @@ private:
   const tfl::Subgraphs &subgraphs;
   ModuleAnalyses analyses;
   bool hasArenaPlan = tfl::hasMetadata(module, tfl::kArenaPlanEntry);
-  /// How many partitions, by their device and the reason.
+  /// The number of partitions left flat, by device and reason.
   std::map<std::pair<int, StringRef>, size_t> staying;
 };
 

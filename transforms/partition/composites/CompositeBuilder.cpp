@@ -14,7 +14,8 @@ using namespace mlir;
 
 namespace tac {
 
-/// A kernel in a body must see its constants as such, so they are copied in and not passed.
+/// Copies constant operands into the body, where kernels must see them as constants. Returns the
+/// remaining operands.
 static SmallVector<Value> moveConstantsInside(func::CallOp call, func::FuncOp body) {
   Copier copier;
   OpBuilder builder = OpBuilder::atBlockBegin(&body.front());
@@ -31,7 +32,8 @@ static SmallVector<Value> moveConstantsInside(func::CallOp call, func::FuncOp bo
   return inputs;
 }
 
-/// The body shares a variable's memory with its caller, and its kernels check that it is one.
+/// Marks the arguments that receive variable tensors. The body shares their memory with the caller,
+/// and its kernels check the flag.
 static void markVariables(ValueRange inputs, func::FuncOp body) {
   for (auto [input, argument] : llvm::zip_equal(inputs, body.getArguments()))
     if (tfl::isVariable(input)) {
@@ -85,7 +87,7 @@ tfl::CompositeOp createComposite(OpBuilder &builder, Location location, StringRe
     operands.push_back(tfl::ConstOp::create(builder, unused, zero.getType(), zero));
     (void)body.insertArgument(0, zero.getType(), {}, unused);
   }
-  // The runtime crashes without attributes, and a reader expects a map.
+  // Pass an empty map: the runtime crashes without attributes, and readers expect a map.
   flexbuffers::Builder empty;
   empty.Map([] {});
   empty.Finish();

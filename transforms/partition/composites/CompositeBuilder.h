@@ -19,14 +19,15 @@ struct BuiltComposite {
   mlir::func::FuncOp body;
 };
 
-/// Each list is of one function, in its order, and each partition must be legalizable. The bodies
-/// are appended to the module in the order given, with their constants inside.
+/// Builds a composite for each plan. Each inner list covers one function, in block order, and each
+/// partition must be legalizable. The bodies contain their constants, and are appended to the
+/// module in the order given.
 llvm::SmallVector<BuiltComposite>
 buildComposites(mlir::ModuleOp module, llvm::ArrayRef<llvm::SmallVector<CompositePlan, 0>> plans,
                 const ModuleAnalyses &analyses);
 
-/// A composite that runs `body`. The kernel needs an input, so with no `inputs` it gets a constant
-/// that the body ignores.
+/// Creates a composite that runs `body`. The kernel needs at least one input, so if `inputs` is
+/// empty it gets a constant that the body ignores.
 tfl::CompositeOp createComposite(mlir::OpBuilder &builder, mlir::Location location,
                                  llvm::StringRef name, mlir::func::FuncOp body,
                                  mlir::ValueRange inputs);

@@ -12,7 +12,7 @@ using namespace mlir;
 
 namespace tac {
 
-/// Whether its kernel may size a result as it runs, which fails inside a composite.
+/// Whether the op's kernel may resize a result at run time, which fails inside a composite.
 static bool computesShapes(tfl::Operator op) {
   bool isSizedByValues = op->hasTrait<tfl::trait::SizedByValues>();
   bool hasIndices = llvm::is_contained(op.getFacts().operandRoles, tfl::Role::Index);
@@ -36,7 +36,7 @@ StringRef whyIllegalInComposite(tfl::Operator op, const Legalizer &legalizer,
     return "variable tensors, whose state a composite loses between calls";
   if (tfl::controlId(op) || !tfl::controlPredecessors(op).empty())
     return "an op with control edges, which cannot cross subgraphs";
-  // Delegates keep state and control flow in order, but not composites.
+  // Delegates preserve the order of stateful and control-flow ops, but not that of composites.
   if (isOrderedByState(op))
     return "state or control flow, whose order a delegate would not keep";
   if (legalizer.hasRunTimeSizes(op) || computesShapes(op) || tfl::isSizedLate(op))

@@ -1,20 +1,20 @@
-// What can go wrong when some of a function's ops are in composites and others are not.
+// Legality checks for moving ops into a composite.
 #pragma once
 
 #include "transforms/placement/Legalizer.h"
 
 namespace tac {
 
-/// Why the runtime could compute something else with this op inside a composite; empty if it
-/// cannot. It completes "it holds ...".
+/// Returns why the runtime could compute a different result with this op inside a composite, or an
+/// empty string if the op is legal there. The reason completes the message "it holds ...".
 llvm::StringRef whyIllegalInComposite(tfl::Operator op, const Legalizer &legalizer,
                                       const tfl::Subgraphs &subgraphs);
 
-/// Such a constant loses its scales when LiteRT inlines a body, and the kernels refuse it as an
-/// input.
+/// Whether the op uses a blockwise-quantized constant. Such a constant loses its scales when LiteRT
+/// inlines a body, and kernels reject it as an input of the composite.
 bool readsBlockwiseConstant(mlir::Operation *op);
 
-/// Whether the op has state or is control flow, so that delegates keep it in its order.
+/// Whether the op is stateful or is control flow. Delegates preserve the order of such ops.
 bool isOrderedByState(mlir::Operation *op);
 
 /// Whether a kernel reads the function's ops instead of running them, as that of

@@ -31,7 +31,7 @@ Operation *reshape(OpBuilder &builder, Value x, ArrayRef<int32_t> shape) {
                                 nullptr);
 }
 
-/// x -> reshape(x, []) or reshape(x, [-1]). At a higher rank the shape would fix a size.
+/// x -> reshape(x, []) or reshape(x, [-1]). A higher rank would need a static size in the shape.
 Operation *byReshape(OpBuilder &builder, Value x) {
   int64_t rank = tfl::rankOf(x).value_or(0);
   return rank > 1 ? nullptr : reshape(builder, x, SmallVector<int32_t>(rank, -1));
@@ -47,7 +47,7 @@ Operation *byTranspose(OpBuilder &builder, Value x) {
   return tfl::TransposeOp::create(builder, x.getLoc(), x.getType(), x, integers(builder, axes));
 }
 
-/// x -> concatenation(x), along the last axis, which the most devices take.
+/// x -> concatenation(x), along the last axis, which is the most widely supported.
 Operation *byConcatenation(OpBuilder &builder, Value x) {
   auto rank = static_cast<int32_t>(tfl::rankOf(x).value_or(0));
   if (rank < 1 || !hasElement(x, {F32, I8, U8, I16, I32, U32, I64, Bool}))
@@ -99,7 +99,7 @@ Operation *buildReshapeCopy(OpBuilder &builder, Value tensor, std::optional<size
   SmallVector<int32_t> shape(ArrayRef<int64_t>(tfl::storedShape(tensor)));
   if (freeAxis)
     shape[*freeAxis] = -1;
-  // With no elements, the kernel could not work out the free size.
+  // The kernel cannot infer the -1 dimension of an empty tensor.
   return llvm::is_contained(shape, 0) ? nullptr
                                       : keepIfAccepted(reshape(builder, tensor, shape), accepts);
 }

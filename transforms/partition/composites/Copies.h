@@ -1,4 +1,5 @@
-// The format has no identity op. These ops stand in for one at any size of their input.
+// Builds copies of tensors. The .tflite format has no identity op, so these use other ops that act
+// as one for any input shape.
 #pragma once
 
 #include "dialect/Interfaces.h"
@@ -7,23 +8,22 @@
 
 namespace tac {
 
-/// Whether LiteRT may compute the op's results once, as it prepares the op, when its operands are
-/// known by then.
+/// Whether LiteRT may evaluate the op once, during Prepare, if its operands are known by then.
 bool mayRunWhenPrepared(mlir::Operation *op);
 
-/// Builds an exact copy of the tensor, with the first kind of op that `accepts` takes. The copy has
-/// the tensor's name. `isKnownEarly` rules out the ops that `mayRunWhenPrepared`. Returns null, and
-/// leaves nothing behind, if no op will do.
+/// Builds an exact copy of the tensor, with the same name, using the first kind of op that
+/// `accepts` allows. `isKnownEarly` rules out ops for which `mayRunWhenPrepared` holds. Returns
+/// null, with the IR unchanged, if no op is suitable.
 mlir::Operation *buildCopy(mlir::OpBuilder &builder, mlir::Value tensor, bool isKnownEarly,
                            llvm::function_ref<bool(tfl::Operator)> accepts);
 
-/// The same by a `reshape` that states each size but the one at `freeAxis`. It is a copy only while
-/// those sizes hold.
+/// Like `buildCopy`, but uses a `reshape` that fixes every dimension except `freeAxis`. It is a
+/// copy only while those dimensions keep their sizes.
 mlir::Operation *buildReshapeCopy(mlir::OpBuilder &builder, mlir::Value tensor,
                                   std::optional<size_t> freeAxis,
                                   llvm::function_ref<bool(tfl::Operator)> accepts);
 
-/// Erases a copy that nothing reads, with its constants.
+/// Erases an unused copy and its constants.
 void eraseCopy(mlir::Operation *copy);
 
 } // namespace tac

@@ -16,13 +16,15 @@ namespace {
 
 bool isAbsent(Value operand) { return isa<NoneType>(operand.getType()); }
 
-/// LiteRT inlines composites only through an API that loads no model with variable tensors.
+/// Whether the op has absent operands that inlining would misread. Ops on variable tensors are
+/// exempt: the only LiteRT API that inlines composites cannot load such models.
 bool needsOperandsFilled(Operation *op) {
   return llvm::any_of(op->getOperands(), isAbsent) &&
          llvm::none_of(op->getOperands(), tfl::isVariable);
 }
 
-/// Null unless the weights are constant. Otherwise the length of the bias would fix their size.
+/// Returns the op rewritten with a zero bias, or null if its weights are not constant, since the
+/// bias would then fix their size.
 std::unique_ptr<Restatement> withZeroBias(Operation *op) {
   const Rewrite *rewrite = llvm::find_if(
       builtInRewrites(), [](const Rewrite &own) { return own.name == "add_zero_bias"; });
@@ -134,7 +136,7 @@ private:
                             deviceAccepts());
   }
 
-  /// Erases a trial copy. False if there was none.
+  /// Erases a trial copy. Returns false if `copy` is null.
   static bool discard(Operation *copy) {
     if (copy)
       eraseCopy(copy);

@@ -1,8 +1,8 @@
-// Changes a partition so that LiteRT runs it rightly as the body of a composite.
+// Legalizes a partition so that LiteRT runs it correctly as the body of a composite.
 //
-// When it inlines a composite, LiteRT misreads absent operands, and outputs that the body also
-// reads. When it calls one, it loses outputs that a kernel computed as it was prepared. So absent
-// operands are filled or dropped, and such outputs leave through a copy.
+// When LiteRT inlines a composite, it mishandles absent operands, and outputs that are also used
+// inside the body. When it calls one, it loses outputs that a kernel computed during Prepare. So
+// absent operands are filled in or dropped, and such outputs are returned through a copy.
 #pragma once
 
 #include "transforms/partition/Outliner.h"
@@ -12,7 +12,7 @@
 
 namespace tac {
 
-/// What is known of a module before any of its partitions is changed.
+/// Analyses of the module, computed before any partition is changed.
 struct ModuleAnalyses {
   ModuleAnalyses(const PlacementSettings &settings, const tfl::Subgraphs &subgraphs)
       : legalizer(settings, &subgraphs), resizing(subgraphs) {}
@@ -24,21 +24,21 @@ struct ModuleAnalyses {
 /// An op that keeps a partition out of a composite.
 struct Obstacle {
   mlir::Operation *op;
-  /// Completes "it holds ...".
+  /// Completes the message "it holds ...".
   llvm::StringRef reason;
-  /// Whether the op works on shapes and constants alone, so that it costs little anywhere.
+  /// Whether the op depends only on shapes and constants, and so is cheap on any device.
   bool isComputedEarly = false;
 };
 
-/// None if the partition can be legalized.
+/// Returns the op that prevents legalization, or nullopt if the partition can be legalized.
 std::optional<Obstacle> whyNotLegalizable(const Cluster &run, int device,
                                           const ModuleAnalyses &analyses);
 
-/// The position of the first op that reads an output of the partition which the device cannot copy.
+/// Returns the position of the first op that uses a partition output which the device cannot copy.
 std::optional<size_t> findUncopyableRead(const Cluster &run, int device,
                                          const ModuleAnalyses &analyses);
 
-/// Returns the partition's ops as they are afterwards. It must be legalizable.
+/// Legalizes the partition, which must be legalizable, and returns its updated list of ops.
 Cluster legalizeBody(const Cluster &run, int device, const ModuleAnalyses &analyses);
 
 /// Gives a new op the device, partition and inference type of another.

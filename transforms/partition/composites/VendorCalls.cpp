@@ -88,7 +88,8 @@ private:
            !keptFromNpu.contains(op);
   }
 
-  /// The plugin never sees the body of a composite. That needs calls only to reach the NPU.
+  /// Whether the function's ops must be wrapped in calls. The vendor plugin never sees the body of
+  /// a composite, so such a body needs calls only if it has NPU ops and no caller is on the NPU.
   bool needsCalls(func::FuncOp function) {
     ArrayRef<Operation *> callers = subgraphs.callersOf(function);
     if (callers.empty() || !llvm::all_of(callers, llvm::IsaPred<tfl::CompositeOp>))
@@ -114,7 +115,8 @@ private:
     return success();
   }
 
-  /// LiteRT offers the bodies of such an op to the plugin, even from inside an `npu_call`.
+  /// Whether the op is or contains control flow. LiteRT passes control-flow bodies to the vendor
+  /// plugin even from inside an `npu_call`.
   bool runsControlFlow(Operation *op) const {
     return llvm::any_of(subgraphs.bodiesOf(op), [&](func::FuncOp body) {
       return !isa<tfl::CompositeOp>(op) ||
@@ -129,9 +131,9 @@ private:
 
   StringRef hostName() const { return deviceNames[system.host]; }
 
-  /// Nothing is known of a custom kernel, so it is wrapped only where it looks like a simple one.
-  /// In a function with state it is always wrapped: a delegate that took it could reorder the calls
-  /// around it.
+  /// Whether a custom op must be left unwrapped. Its kernel is unknown, so it is wrapped only if it
+  /// passes the legality checks. The caller skips this test in a stateful function, where a
+  /// delegate that claimed the op could reorder the calls around it.
   bool mustStayOutside(tfl::Operator op) const {
     return isa<tfl::CustomOp>(op) &&
            (!whyIllegalInComposite(op, analyses.legalizer, subgraphs).empty() ||
@@ -140,8 +142,8 @@ private:
 
   bool isOutside(Operation *op) const { return isa<func::ReturnOp>(op) || outside.contains(op); }
 
-  /// An op that expands a constant goes into each call that reads it. Where it has another reader,
-  /// or none, a copy on the host is made to read it.
+  /// An op that expands a constant is cloned into each call that uses it. If it is unused, or has a
+  /// user outside all calls, this adds a copy on the host as its user.
   LogicalResult copyExposedConstants(func::FuncOp function) {
     for (Operation *op :
          llvm::filter_to_vector(llvm::make_pointer_range(function.front()), tfl::expandsConstant)) {
@@ -163,8 +165,8 @@ private:
     return success();
   }
 
-  /// The partitions, cut around the ops that stay outside. Each call that uses a handle makes its
-  /// own, so the original is wrapped only for a reader outside them.
+  /// Returns the partitions, split around the ops that stay outside. Each call clones the resource
+  /// handles that it uses, so the original is wrapped only if it has a user outside all calls.
   SmallVector<Cluster, 0> runsIn(func::FuncOp function) const {
     SmallVector<Cluster, 0> runs;
     for (const Cluster &partition : runsOf(function.front())) {
@@ -184,7 +186,7 @@ private:
     return runs;
   }
 
-  /// Cuts the run until each piece can be a body.
+  /// Splits the run until each piece is legal as the body of a call.
   LogicalResult planCalls(const Cluster &run, SmallVectorImpl<CompositePlan> &plans) {
     bool isPlannedOnNpu = isOnNpu(run.front());
     size_t npuCalls = 0;
@@ -221,7 +223,7 @@ private:
   const ModuleAnalyses &analyses;
   SymbolTable symbols;
   SmallVector<StringRef> deviceNames;
-  /// Custom ops that no call holds.
+  /// Custom ops that are not wrapped in any call.
   llvm::DenseSet<Operation *> outside;
   /// Ops that go into a `cpu_call` even if the host's own calls are `npu_call`.
   llvm::DenseSet<Operation *> keptFromNpu;
@@ -252,7 +254,7 @@ LogicalResult wrapInVendorCalls(ModuleOp module, const PlacementSettings &settin
   for (func::FuncOp function : subgraphs->callersFirst())
     if (failed(planner.plan(function, plans[function])))
       return failure();
-  // LiteRT pairs the calls, in the order of the file, with their bodies, in the order of theirs.
+  // LiteRT matches the n-th call in the file with the n-th body, so both need the same order.
   auto inFileOrder = llvm::map_to_vector<0>(
       subgraphs->inFileOrder(), [&](func::FuncOp function) { return std::move(plans[function]); });
   SmallVector<BuiltComposite> calls = buildComposites(module, inFileOrder, analyses);

@@ -1,9 +1,9 @@
-// Binds LiteRT's vendor compilers to a plan.
+// Makes LiteRT's vendor compiler plugins follow a placement plan.
 //
-// LiteRT compiles the body of each `odml.npu_call`, and hides that of each `odml.cpu_call` from the
-// vendor's plugin. If the plugin selects any other op, LiteRT attaches the compiled programs to the
-// wrong ops and reports success. So every builtin op that the plugin would see goes into one of the
-// two, or the model is refused.
+// LiteRT compiles the body of each `odml.npu_call`, and hides the body of each `odml.cpu_call` from
+// the vendor's plugin. If the plugin selects any other op, LiteRT attaches the compiled programs to
+// the wrong ops and reports success. So every builtin op that the plugin would see is wrapped in
+// one of the two calls, or else the model is rejected.
 #pragma once
 
 #include "transforms/placement/Legalizer.h"

@@ -58,7 +58,7 @@ static LogicalResult inlineBody(tfl::CompositeOp call, func::FuncOp body, String
   llvm::DenseSet<Value> returned;
   for (auto [inner, result] : llvm::zip_equal(end->getOperands(), call.getResults())) {
     Value value = mapping.lookup(inner);
-    // The result may be an output of the model, so it needs a tensor to bear its name.
+    // The result may be a model output, so it needs its own tensor to carry its name.
     if (!computing.contains(value.getDefiningOp()) || !returned.insert(value).second) {
       Operation *copy = buildCopy(builder, value, true, [](tfl::Operator) { return true; });
       if (!copy)
@@ -97,7 +97,7 @@ LogicalResult inlineVendorCalls(ModuleOp module, StringRef host) {
   return success();
 }
 
-/// rank(0), whose result nothing reads.
+/// Appends `rank(0)`, a trivial op whose result is unused.
 static Operation *appendPlaceholder(func::FuncOp function) {
   OpBuilder builder(function.front().getTerminator());
   auto type = RankedTensorType::get({}, builder.getI32Type());
@@ -115,7 +115,8 @@ void fillEmptyFunctions(const tfl::Subgraphs &subgraphs, StringRef host) {
                                                       StringAttr::get(function.getContext(), host));
 }
 
-/// Appends a function that ignores its inputs and does nothing, and builds a composite of it.
+/// Appends a function that ignores its inputs and does nothing, and builds a composite that calls
+/// it.
 static BuiltComposite buildEmptyComposite(OpBuilder &builder, StringRef purpose, ValueRange inputs,
                                           Operation *placed, SymbolTable &symbols) {
   Location nowhere = builder.getUnknownLoc();
@@ -136,7 +137,7 @@ static BuiltComposite buildEmptyComposite(OpBuilder &builder, StringRef purpose,
 }
 
 LogicalResult protectCallOnce(tfl::CallOnceOp op, SymbolTable &symbols) {
-  // Delegates do not keep a composite in order with state, but the first op always runs first.
+  // Delegates may reorder a composite relative to stateful ops, but the first op always runs first.
   Operation *start = &op->getBlock()->front();
   for (Operation &earlier : llvm::make_range(op->getBlock()->begin(), op->getIterator())) {
     auto composite = dyn_cast<tfl::CompositeOp>(earlier);
