@@ -23,7 +23,8 @@ void refuse(const Json &place, const Twine &difference) {
   place.fail("it was made for another model (" + difference + "); calibrate this one");
 }
 
-/// Hashes the module's constants on first use, which a file that has only checksums never makes.
+/// Checks the module's constants against a calibration file. The hashes are computed lazily, since
+/// a file with only CRC-32 checksums does not need them.
 class ConstantsCheck {
 public:
   explicit ConstantsCheck(ArrayRef<func::FuncOp> functions) : functions(functions) {}
@@ -85,7 +86,7 @@ void attachTensors(ValueRange tensors, const Json &list) {
 void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants) {
   entry.expectKeys(
       {"op", "constants_xxh3", "constants_crc32", "outputs", "trips", "sensitivity", "keep_float"});
-  // Builtins that are newer than either schema have no common name.
+  // Skip the name check for builtins too new to be in the schema, which have no agreed name.
   if (tfl::builtinSpelling(entry["op"].string()) != op.getBuiltinName() &&
       !op.getBuiltinName().starts_with("builtin_"))
     return refuse(entry["op"], "this one has a " + printable(op.getBuiltinName()) + " there");

@@ -6,11 +6,12 @@
 
 namespace tac::quantize {
 
-/// Opens a file of `tac-runtime calibrate`. It needs no context, so any thread may call it.
+/// Reads a file written by `tac-runtime calibrate`. It uses no MLIRContext, so it is safe on any
+/// thread.
 llvm::Expected<Json> readCalibration(llvm::StringRef path);
 
-/// Records it in the facts of the module's tensors and loops. The module must be in normal form. A
-/// file that was made for another model is refused.
+/// Attaches the calibration data to the module's tensors and loops. The module must be normalized.
+/// Fails if the file was made for another model.
 llvm::Error attachCalibration(mlir::ModuleOp module, const Json &json);
 
 } // namespace tac::quantize

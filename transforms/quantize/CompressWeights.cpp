@@ -1,4 +1,5 @@
-// The schemes that need no ranges: only constants change.
+// Weight compression: the quantization schemes that change only constants, and so need no
+// calibration.
 #include "transforms/quantize/Copies.h"
 #include "transforms/quantize/QuantizeModel.h"
 #include "transforms/quantize/SecondRounding.h"
@@ -18,7 +19,7 @@ namespace tac::quantize {
 
 namespace {
 
-/// The float tensors that the model itself rounds to integers, for integer ops to compute on.
+/// Returns the float tensors that the model already quantizes as inputs of integer ops.
 SmallVector<Value> tensorsEnteringIntegerOps(ModuleOp module) {
   SmallVector<Value> tensors;
   module.walk([&](tfl::Operator op) {
@@ -35,8 +36,8 @@ class Compressor {
 public:
   Compressor(ModuleOp module, const Options &options, quantization::WeightStore &store)
       : module(module), options(options), store(store), wholeNumbers(module, store) {
-    // The least change to their results flips some of those roundings, and each flip causes more,
-    // until the output is off by all the noise of the integer ops. That is far more than f16's.
+    // Keep f32 upstream of integer ops. Any change there flips some roundings, and the flips
+    // cascade until the error equals the whole quantization noise, which far exceeds that of f16.
     if (options.scheme == Scheme::Fp16)
       beforeIntegers = opsUpstreamOf(tensorsEnteringIntegerOps(module), module);
   }
@@ -124,8 +125,8 @@ private:
     return magnitude == 0 || (magnitude >= kLeastNormalHalf && magnitude <= most);
   }
 
-  /// Constants that are stored small already, or that f16 cannot hold, stay as they are. So do
-  /// those of a hybrid op, whose kernels take no bias from another op.
+  /// Returns the op's format with its constants in f16. This skips constants that are already
+  /// compressed or do not fit in f16, and hybrid ops, whose kernels need a constant bias.
   OpFormat halved(tfl::Operator op) {
     OpFormat format = unchanged(op);
     for (OpOperand &use : op->getOpOperands())
@@ -137,7 +138,7 @@ private:
     return format;
   }
 
-  /// Empty unless all of them are worth quantizing.
+  /// Returns the op's weight operands, or none unless all of them are worth quantizing.
   SmallVector<OpOperand *> weightsOf(tfl::Operator op) {
     if (op.getQuantizationSpec().weightsAlone == tfl::WeightsAlone::Never ||
         op->hasAttr("quant_spec"))
@@ -149,7 +150,7 @@ private:
           isa<TensorType>(use.get().getType()) &&
           (hasWeights ? op.getFacts().operandRole(position) == tfl::Role::Weights : position == 0))
         uses.push_back(&use);
-    // A recurrent kernel takes all its weights in one type. Its vectors are small, and go along.
+    // A recurrent kernel needs all its weights in one type, so include even its small vectors.
     auto isWorthIt = [&](OpOperand *use) {
       const quantization::FloatConstant *values =
           isFloat32(use->get()) ? store.floats(use->get()) : nullptr;
@@ -174,7 +175,8 @@ private:
     return format;
   }
 
-  /// The kernel reads the integers itself. Its bias must be a plain constant.
+  /// Returns the format for a hybrid kernel, which reads integer weights directly. Its bias must be
+  /// a plain f32 constant.
   OpFormat hybrid(tfl::Operator op, ArrayRef<OpOperand *> weights, bool isPerAxis) {
     OpFormat format = roundWeights(op, weights, isPerAxis);
     for (OpOperand &use : op->getOpOperands())
@@ -188,8 +190,9 @@ private:
     return format;
   }
 
-  /// An op that is past a limit of its hybrid kernel gets a scale for each channel, if that helps.
-  /// Otherwise it computes in float, on weights that are expanded as the model loads.
+  /// Returns the op's format with integer weights. If per-tensor scales violate a limit of the
+  /// hybrid kernel, tries per-channel scales. Without a usable hybrid kernel, the op computes in
+  /// float on weights that are dequantized at load time.
   OpFormat withIntegerWeights(tfl::Operator op) {
     SmallVector<OpOperand *> weights = weightsOf(op);
     if (!weights.empty() && options.scheme == Scheme::Dynamic &&
@@ -214,7 +217,7 @@ private:
   quantization::WeightStore &store;
   WholeNumbers wholeNumbers;
   llvm::DenseSet<Operation *> beforeIntegers;
-  /// The ops that become hybrid. Any other reads its new constants through a `dequantize`.
+  /// The ops that become hybrid. All other ops read their new constants through a `dequantize`.
   llvm::DenseSet<Operation *> direct;
   std::map<std::string, size_t> expandedByLimit;
   /// Each new constant, and its `dequantize` if it has one.

@@ -1,4 +1,4 @@
-// Which ops the kernels and the user allow to be quantized.
+// Decides which ops may be quantized, given the available kernels and the user's options.
 #pragma once
 
 #include "dialect/Interfaces.h"
@@ -8,10 +8,10 @@
 
 namespace tac::quantize {
 
-/// Its data and weights that are f32. Each must be quantized for the op to be.
+/// Returns the op's f32 data and weight tensors. Quantizing the op means quantizing all of them.
 llvm::SmallVector<tfl::OperatorTensor, 4> floatTensorsOf(tfl::Operator op);
 
-/// The op's rule; a custom op that the user has declared is free.
+/// Returns the op's scale rule. A custom op that the user has declared has unconstrained scales.
 tfl::ScaleRule ruleOf(tfl::Operator op, const Options &options);
 
 /// Whether a block list names the op.
@@ -19,11 +19,11 @@ bool isKept(tfl::Operator op, const Options &options);
 /// Reports an entry of the options' lists that matches no op.
 mlir::LogicalResult checkLists(mlir::ModuleOp module, const Options &options);
 
-/// Whether there is anything to quantize in the op: conversions and ops on integers have not.
+/// Whether the op has float computation to quantize. Conversions and integer ops do not.
 bool computesOnFloats(tfl::Operator op);
-/// By its kind and the block lists alone; empty if there is a kernel and it may be used.
+/// Returns why the op's kind or a block list rules out a quantized kernel, or an empty string.
 std::string whyNoKernel(tfl::Operator op, const Options &options);
-/// Why such an op stays float whatever its ranges; empty if it need not.
+/// Returns why the op must stay float regardless of its ranges, or an empty string.
 std::string whyIneligible(tfl::Operator op, const Options &options);
 
 } // namespace tac::quantize

@@ -21,7 +21,7 @@ DenseSet<Operation *> opsThatSteerLoops(ModuleOp module) {
   };
   auto resultsOf = [](func::FuncOp body) { return body.front().getTerminator()->getOperands(); };
 
-  // An argument of a loop's condition or body is that body's result on the trip before.
+  // Map each argument of a loop's condition and body to the value from the previous iteration.
   llvm::DenseMap<Value, SmallVector<Value, 1>> carried;
   llvm::SetVector<Value> steering;
   module.walk([&](tfl::Operator op) {

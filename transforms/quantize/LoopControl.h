@@ -4,8 +4,8 @@
 
 namespace tac::quantize {
 
-/// The ops in loops' conditions and bodies whose results bear on when a loop ends. A rounded
-/// counter may never reach its limit.
+/// Returns the ops in loop conditions and bodies that affect when a loop ends. They must stay
+/// float, because a quantized counter may never reach its limit.
 llvm::DenseSet<mlir::Operation *> opsThatSteerLoops(mlir::ModuleOp module);
 
 } // namespace tac::quantize

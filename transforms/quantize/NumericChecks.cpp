@@ -20,7 +20,7 @@ NumericChecks::NumericChecks(ModuleOp module, const OpFormats &formats, NumericV
   module.walk([&](tfl::Operator op) { ops.push_back(op); });
   IRMapping shadows;
   for (tfl::Operator op : ops) {
-    // An op with effects cannot run twice, so the float copy takes its one result.
+    // An op with side effects must not run twice, so the float copies use its original result.
     bool followsCopy =
         llvm::any_of(op->getOperands(), [&](Value v) { return shadows.contains(v); });
     if ((!formats.contains(op) && !followsCopy) || !isMemoryEffectFree(op))

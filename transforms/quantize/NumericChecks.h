@@ -1,4 +1,4 @@
-// NumericVerify ops, by which the stock runtime compares quantized results with float ones.
+// Inserts NumericVerify ops, with which the stock runtime compares quantized and float results.
 #pragma once
 
 #include "transforms/quantize/ApplyFormats.h"
@@ -7,7 +7,7 @@ namespace tac::quantize {
 
 class NumericChecks {
 public:
-  /// Adds the float copies. The ops must still be float.
+  /// Adds a float copy of each op as a reference. It must be called before the ops are quantized.
   NumericChecks(mlir::ModuleOp module, const OpFormats &formats, NumericVerify mode);
   /// Adds the comparisons, once the ops are quantized.
   void connect();

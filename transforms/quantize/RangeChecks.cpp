@@ -16,7 +16,7 @@ static double stepOf(Range range, quantization::Storage storage) {
   return quantization::activationParameters(range, storage).scale;
 }
 
-/// Whether a softmax or the like reads it, perhaps after it is moved about.
+/// Whether the tensor feeds an op such as softmax, directly or through ops that keep its scale.
 static bool needsAbsolutePrecision(Value tensor, int depth = 0) {
   constexpr int kDeepest = 4;
   return llvm::any_of(tensor.getUsers(), [&](Operation *user) {
@@ -27,7 +27,7 @@ static bool needsAbsolutePrecision(Value tensor, int depth = 0) {
   });
 }
 
-/// Far below zero and hardly above, as where a mask stands in for minus infinity.
+/// Whether the range is far below zero and barely above it, as when a mask approximates -infinity.
 static bool isMaskLike(Range range, double depth) {
   constexpr double kLopsided = 32;
   return range.min < -depth && range.min < -kLopsided * std::abs(range.max);
@@ -41,7 +41,7 @@ static bool feedsSingularity(Value tensor) {
   });
 }
 
-/// Whether even the finest scale that kernels take would leave the values too few steps.
+/// Whether the range spans too few quantization steps even at the finest scale that kernels accept.
 static bool isTooSmall(Range range) {
   return range.magnitude() > 0 && range.magnitude() < kFewestSteps * stepOf({}, {});
 }
@@ -69,7 +69,7 @@ StringRef whyTooWide(Value tensor, RangeOf rangeOf, quantization::Storage storag
     return "comes too near zero for the op that follows";
   if (!needsAbsolutePrecision(tensor))
     return "";
-  // A step of 1 changes a weight by a factor of e. Below a mask, there is no reason to bear much.
+  // A step of 1 changes a softmax weight by a factor of e. Be stricter if a mask widened the range.
   auto producer = tensor.getDefiningOp<tfl::Operator>();
   bool isMasked = producer && producer->getNumOperands() > 1 &&
                   llvm::any_of(producer->getOperands(), [&](Value operand) {
@@ -89,7 +89,7 @@ bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage) 
     std::optional<Range> other = rangeOf(mask);
     if (!own || !other || tfl::isConstant(values) || own->width() == 0)
       return false;
-    // What a ReLU gives also starts at zero, so a positive mask must be beyond doubt.
+    // A ReLU's output also starts at zero, so a positive mask must pass a stricter test.
     double steps = own->width() / stepOf(*other, storage);
     return (other->max == 0 && steps < kFewestSteps) || (other->min == 0 && steps < 1);
   };
@@ -124,7 +124,7 @@ bool missesFixedRange(tfl::Operator op, Range result, quantization::Storage stor
 Value crushedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage) {
   std::optional<Range> whole = rangeOf(join->getResult(0));
   auto tensors = floatTensorsOf(join);
-  // The larger of two values hides the smaller in any case.
+  // Skip ops such as `maximum`, which discard the smaller value anyway.
   if (!whole || join.getQuantizationSpec().rule != tfl::ScaleRule::Moves ||
       llvm::count_if(tensors, [](const auto &tensor) { return !tensor.isResult; }) < 2)
     return nullptr;

@@ -1,4 +1,4 @@
-// Ranges under which quantizing an op would wipe out values that matter.
+// Detects value ranges for which quantizing an op would round away values that matter.
 #pragma once
 
 #include "quantization/Parameters.h"
@@ -9,25 +9,28 @@ namespace tac::quantize {
 
 using RangeOf = llvm::function_ref<std::optional<quantization::Range>(mlir::Value)>;
 
-/// Why a tensor is too wide for that storage, to follow "its range"; empty if it is not.
+/// Returns why the tensor's range does not suit `storage`, or an empty string if it does. The
+/// reason completes the message "its range ...".
 llvm::StringRef whyTooWide(mlir::Value tensor, RangeOf rangeOf, quantization::Storage storage);
 
-/// For an op whose inputs share its result's scale: one that this scale would leave too few steps.
+/// For an op whose inputs share its result's scale, returns an input that would span too few
+/// quantization steps at that scale, or null.
 mlir::Value crushedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage);
 
-/// For a slice or a split: its input, and a result that the input's scale would leave too few
-/// steps. Both are null if there is no such result.
+/// For a slice or a split, returns its input and a result that would span too few quantization
+/// steps at the input's scale. Both are null if there is no such result.
 std::pair<mlir::Value, mlir::Value> crushedPart(tfl::Operator op, RangeOf rangeOf,
                                                 quantization::Storage storage);
 
-/// Whether the op adds a mask to values that would then have too few steps left.
+/// Whether the op adds a mask so large that the other operand would span too few quantization
+/// steps.
 bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage);
 
-/// Whether the op multiplies by a constant that is too small for any scale, but shows in the
+/// Whether the op multiplies by a constant that is too small for any scale, yet significant in the
 /// result.
 bool losesSmallFactor(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage);
 
-/// Whether the op's kernel dictates a range that its result hardly uses, or does not fit in.
+/// Whether the op's kernel has a fixed output range that the result barely uses, or exceeds.
 bool missesFixedRange(tfl::Operator op, quantization::Range result, quantization::Storage storage);
 
 } // namespace tac::quantize

@@ -40,8 +40,9 @@ std::string describe(Range range) {
 
 bool isAllButZero(Range range) { return range.magnitude() < 1e-6; }
 
-/// Ops are screened in order, ranges flow backwards to where they spare a requantization, and types
-/// then flow forwards.
+/// Propagates scales through a function in three passes. The first rejects ops that cannot be
+/// quantized. The second propagates ranges backwards, where that avoids a requantization. The third
+/// assigns quantized types forwards.
 class Propagator {
 public:
   Propagator(ModuleOp module, const Options &options, quantization::WeightStore &store,
@@ -67,7 +68,7 @@ public:
     for (tfl::Operator op : ops)
       if (scales.mayQuantize(op))
         scales.reasons[op] = assign(op);
-    // A model's inputs and outputs may be asked for as integers, whatever reads or makes them.
+    // The user may request integer inputs and outputs even next to float ops, so give them types.
     llvm::for_each(function.getArguments(), [&](Value input) { typeOf(input); });
     function.walk([&](func::ReturnOp end) {
       llvm::for_each(end.getOperands(), [&](Value output) { typeOf(output); });
@@ -86,7 +87,8 @@ private:
     return recorded ? recorded : rangeOfSelectedConstants(tensor);
   }
 
-  /// The runtime may compute such a tensor once, as it loads, so calibration need not have seen it.
+  /// Returns the range of a tensor that only selects from constants. The runtime may compute it at
+  /// load time, so calibration may not have recorded it.
   std::optional<Range> rangeOfSelectedConstants(Value tensor) {
     auto op = tensor.getDefiningOp<tfl::Operator>();
     if (!op || !op.getQuantizationSpec().keepsScale())
@@ -101,7 +103,8 @@ private:
     return all;
   }
 
-  /// The scales of training, or of a part that is quantized already, are kept.
+  /// Pins the scale of an existing `quantize` or `dequantize`, which comes from quantization-aware
+  /// training or from an already quantized part of the model.
   void pinToConversion(tfl::Operator op) {
     bool quantizes = op.getBuiltinName() == "quantize";
     if ((!quantizes && op.getBuiltinName() != "dequantize") || tfl::expandsConstant(op))
@@ -109,7 +112,7 @@ private:
     Value real = quantizes ? op->getOperand(0) : op->getResult(0);
     auto own =
         quantization::parametersOf((quantizes ? op->getResult(0) : op->getOperand(0)).getType());
-    // Other readers would get a tensor that is cut to a range which was not meant for them.
+    // Do not pin a tensor with other users: they would see it clamped to this op's range.
     if (own && isFloat32(real) && (!quantizes || real.hasOneUse() || !recordedRange(real)))
       pins.try_emplace(real, typeFor(quantization::recast(own->first, own->second, storage), real));
   }
@@ -143,7 +146,8 @@ private:
     wide[tensor] = true;
   }
 
-  /// Values stay uneven through moves and elementwise arithmetic, until the large ones are gone.
+  /// Propagates the "uneven" mark through data movement and elementwise arithmetic, until the range
+  /// shrinks enough to show that the outliers are gone.
   void passOnUnevenness(tfl::Operator op) {
     constexpr double kMostShrinking = 16;
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
@@ -158,7 +162,7 @@ private:
           markUneven(result);
   }
 
-  /// One scale for the whole would wipe out a part that is cut from it, before the cut is made.
+  /// Keeps the input of a slice or split in float if its scale would round away one of the results.
   void protectSmallParts(tfl::Operator op) {
     auto range = [&](Value tensor) { return rangeOf(tensor); };
     auto [whole, part] = crushedPart(op, range, storage);
@@ -194,7 +198,7 @@ private:
       bool isConstant = tfl::isConstant(tensor.value);
       if (isConstant && !store.floats(tensor.value))
         return "a constant cannot be read";
-      // Where the result's scale holds, a constant far outside it only saturates.
+      // If the op keeps its result's scale, a constant far outside that range just saturates.
       if ((!isConstant || !keepsScale) && isTooWide(tensor.value))
         return "no scale suits a range";
     }
@@ -217,7 +221,7 @@ private:
     return "";
   }
 
-  /// A tensor that only this op reads may as well be made in the form that suits it.
+  /// Adjusts the range of each input that only this op uses, to suit the op.
   void shapeInputs(tfl::Operator op) {
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
     for (const tfl::OperatorTensor &input : floatTensorsOf(op)) {
@@ -233,7 +237,7 @@ private:
       } else if (own && (storage.bits == 8 || spec.rule != ScaleRule::Fixed)) {
         auto [low, high] = spec.usefulInput;
         Range useful{std::clamp(own->min, low, high), std::clamp(own->max, low, high)};
-        // The quantize kernel converts to 32 bits before it clamps.
+        // Limit the narrowing: the quantize kernel converts to 32 bits before it clamps.
         constexpr double kMostNarrowing = 1 << 14;
         if (own->magnitude() <= kMostNarrowing * useful.magnitude() || useful.magnitude() == 0)
           ranges[input.value] = useful;
@@ -241,7 +245,7 @@ private:
     }
   }
 
-  /// Null if nothing is known of the tensor.
+  /// Returns the tensor's quantized element type, or null if it has no pinned type or usable range.
   Type typeOf(Value tensor, double leastScale = 0) {
     if (Type known = scales.types.lookup(tensor))
       return known;
@@ -259,7 +263,8 @@ private:
     return type;
   }
 
-  /// Of a constant too, which would be kept in `stored`.
+  /// Returns the tensor's scale. For a constant, this is its symmetric scale in the storage
+  /// `stored`.
   std::optional<double> scaleOf(Value tensor, quantization::Storage stored) {
     Type type = tfl::isConstant(tensor) ? nullptr : typeOf(tensor);
     if (auto found = type ? quantization::parametersOf(type) : std::nullopt)
@@ -283,16 +288,17 @@ private:
         constants = constants.joined(rangeOf(input).value_or(Range()));
       else if (auto own = quantization::parametersOf(typeOf(input)))
         all = all.joined(quantization::representedRange(own->first, own->second));
-    // A constant outside the others' range, such as a mask, may or may not reach the result.
+    // A constant outside the other inputs' range, such as a mask, makes the result's range unknown.
     if (all.joined(constants) != all)
       return nullptr;
     return typeFor(quantization::activationParameters(all, storage), result);
   }
 
-  /// Gives the result a scale no finer than its kernel's gain allows. `operands` is the scale that
-  /// the kernel rescales from. Returns why that cannot be done, or nothing.
+  /// Gives the result a scale no finer than the kernel's largest rescaling factor allows.
+  /// `operands` is the scale that the kernel rescales from. Returns the reason on failure, or an
+  /// empty string.
   std::string assignFreeScale(tfl::Operator op, Value result, double operands) {
-    // Scales are rounded to f32 later.
+    // Leave a margin, since scales are rounded to f32 later.
     constexpr double kMargin = 1.001;
     constexpr double kMostCoarsening = 4;
     std::optional<tfl::KernelBound> gain = tfl::kernelBound(op, precision, tfl::Measure::Gain);
@@ -304,7 +310,7 @@ private:
     return typeOf(result, least) ? "" : kNoRange.str();
   }
 
-  /// Returns why the op cannot be quantized after all, or nothing.
+  /// Assigns types to the op's tensors. Returns why the op cannot be quantized, or an empty string.
   std::string assign(tfl::Operator op) {
     ScaleRule rule = ruleOf(op, options);
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
@@ -352,12 +358,12 @@ private:
   quantization::Storage storage;
   std::string precision = precisionOf(options.scheme);
   quantization::WeightStore &store;
-  /// Where they are not as recorded.
+  /// Ranges that override the recorded ones.
   llvm::DenseMap<Value, Range> ranges;
   llvm::DenseMap<Value, Type> &pins;
   Scales &scales;
   llvm::DenseMap<Value, bool> wide;
-  /// Those of the wide tensors whose small values matter beside their large ones.
+  /// The wide tensors that have outliers, and whose small values still matter.
   llvm::DenseSet<Value> uneven;
   llvm::DenseSet<Operation *> steering, batchReductions;
 };

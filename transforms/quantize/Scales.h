@@ -1,4 +1,5 @@
-// Gives each float tensor the quantized type that it would have, under the rules of its ops.
+// Scale propagation: finds the quantized type that each float tensor would have, from its range and
+// the scale constraints of the ops around it.
 #pragma once
 
 #include "quantization/WeightStore.h"
@@ -7,7 +8,7 @@
 
 namespace tac::quantize {
 
-/// From calibration, or else the `min` and `max` in the file.
+/// Returns the tensor's calibrated range, or else the `min` and `max` stored in the model.
 std::optional<quantization::Range> recordedRange(mlir::Value tensor);
 
 inline constexpr llvm::StringLiteral kNoRange = "no range is known";
@@ -15,13 +16,13 @@ inline constexpr llvm::StringLiteral kNoRange = "no range is known";
 struct Scales {
   /// Types to keep wherever the ops allow, besides those of the model's own conversions.
   using Given = llvm::DenseMap<mlir::Value, mlir::Type>;
-  /// Warns of each range that is too wide or too narrow to use, by the tensor's name.
+  /// Computes the types, and warns about each tensor whose range is too wide or too narrow to use.
   static Scales propagate(mlir::ModuleOp module, const Options &options,
                           quantization::WeightStore &store, Given given = Given());
 
   /// The element type of each float tensor that can be quantized, apart from constants.
   llvm::DenseMap<mlir::Value, mlir::Type> types;
-  /// For each op that computes on floats: why it must stay so; empty if it need not.
+  /// For each op that computes on floats, why it must stay float, or an empty string.
   llvm::DenseMap<mlir::Operation *, std::string> reasons;
   WholeNumbers wholeNumbers;
 
