@@ -14,7 +14,7 @@ namespace {
 template <typename Vector>
 Attribute listOf(const Vector &vector, Builder &builder);
 
-/// Null for what no attribute parameter can take.
+/// Converts a FlexBuffer value to an attribute. Returns null for unsupported kinds of value.
 Attribute attributeOf(flexbuffers::Reference value, Builder &builder) {
   if (value.IsBool())
     return builder.getBoolAttr(value.AsBool());
@@ -44,7 +44,7 @@ FailureOr<NamedAttrList> readFlexBuffer(StringRef bytes, Emitter &emitter) {
   NamedAttrList options;
   if (bytes.empty())
     return options;
-  // The verifier checks alignment, which the file's bytes need not have.
+  // Copy the bytes: the verifier checks alignment, and they may be unaligned in the file.
   std::vector<uint8_t> copy(bytes.bytes_begin(), bytes.bytes_end());
   if (!flexbuffers::VerifyBuffer(copy.data(), copy.size()) || !flexbuffers::GetRoot(copy).IsMap())
     return emitter.fail("the op's options are not a FlexBuffer map; declare their layout");
@@ -58,7 +58,8 @@ FailureOr<NamedAttrList> readFlexBuffer(StringRef bytes, Emitter &emitter) {
   return options;
 }
 
-/// A C struct, little-endian. Fields past its end are missing, as in a struct that later grew.
+/// Reads options from a little-endian C struct. Fields beyond the end of `bytes` are omitted, since
+/// the model may predate them.
 NamedAttrList readStruct(StringRef bytes, ArrayAttr layout, Builder &builder) {
   NamedAttrList options;
   size_t offset = 0;

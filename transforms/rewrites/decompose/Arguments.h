@@ -4,7 +4,7 @@
 
 namespace tac::decompose {
 
-/// The function's arguments, from the operands and options of the op that it stands for.
+/// Builds the function's arguments from the operands and options of the op being decomposed.
 mlir::FailureOr<llvm::SmallVector<mlir::Attribute>> argumentsFor(decomp::FuncOp function,
                                                                  Emitter &emitter);
 

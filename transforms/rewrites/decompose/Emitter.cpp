@@ -63,7 +63,7 @@ Value Emitter::data(Attribute ref) {
   return nullptr;
 }
 
-/// The same value in each of the forms that an op may declare for it.
+/// Returns the value as each kind of attribute that an op might declare for it.
 static SmallVector<Attribute, 3> formsOf(Attribute value) {
   Builder builder(value.getContext());
   SmallVector<Attribute, 3> forms = {value};
@@ -134,7 +134,7 @@ LogicalResult Emitter::inferResults(OperationName name, ValueRange operands,
   llvm::scope_exit cleanUp([&] { probe->erase(); });
   bool isStated = static_cast<bool>(element);
   element = isStated ? element : tfl::inferElement(probe);
-  // Scales along an axis need not follow it through the op.
+  // Do not infer a per-axis quantized type, since the op may move or remove that axis.
   if (!element || (!isStated && tfl::affineOf(element).scales.size() > 1))
     return fail(formatv("the type of this {0} does not follow from its operands; give it a {1}",
                         probe.getBuiltinName(), decomp::kResultType));
@@ -153,7 +153,8 @@ LogicalResult Emitter::inferResults(OperationName name, ValueRange operands,
   return success();
 }
 
-/// The dialect accepts whatever a file may hold, which is more than kernels do.
+/// Verifies a new op, and checks that kernels can run it. The dialect's verifier is not enough, as
+/// it accepts anything that a file can hold.
 LogicalResult Emitter::check(tfl::Operator op) {
   {
     ScopedDiagnosticHandler relay(op.getContext(),
@@ -213,7 +214,7 @@ FailureOr<ValueRange> Emitter::builtin(StringRef name, ValueRange operands, Name
   if (failed(fitOptions(kind, options)) ||
       failed(inferResults(kind, operands, options, shapes, element)))
     return failure();
-  // The last type serves for the remaining results.
+  // Results with no element type of their own use the last one.
   elements.resize(shapes.size(), element);
   Operation *op = out.addWithResults(kind.stripDialect(), operands, options, shapes, elements);
   if (failed(check(cast<tfl::Operator>(op))))
@@ -221,7 +222,7 @@ FailureOr<ValueRange> Emitter::builtin(StringRef name, ValueRange operands, Name
   return ValueRange(op->getResults());
 }
 
-/// False if the lists are ragged, or hold anything but numbers.
+/// Flattens nested lists into a shape and numbers. Returns false if they are ragged or not numeric.
 static bool flatten(const tfl::Datum &values, size_t depth, SmallVectorImpl<int64_t> &shape,
                     std::vector<double> &numbers) {
   const tfl::Datum::List *list = values.list();
@@ -252,7 +253,7 @@ static bool holdsExactly(quantization::Parameters parameters, quantization::Stor
          std::llround(stored) <= storage.most();
 }
 
-/// Null if the type cannot hold it.
+/// Returns `number` as an attribute of type `storage`, or null if that type cannot represent it.
 static Attribute elementOfValue(double number, Type storage) {
   if (isa<FloatType>(storage))
     return FloatAttr::get(storage, number);
@@ -343,7 +344,7 @@ LogicalResult Emitter::replaceResults(ArrayRef<Attribute> refs) {
     if (isDynamic(result) && !isDynamic(value) && llvm::any_of(old->getOperands(), isDynamic))
       return fail(formatv("it fixes the dynamic dimension of {0} as {1}; use -1 for that size",
                           result.getType(), value.getType()));
-    // A result needs a tensor of its own, which an op writes.
+    // Each result must be a distinct, non-constant tensor, so copy it with a reshape if needed.
     if (!taken.insert(value).second || tfl::isConstant(value))
       value = out.reshape(value, out.shapeOf(value));
     out.replace(result, value);

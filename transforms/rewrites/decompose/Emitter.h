@@ -9,31 +9,33 @@ namespace tac::decompose {
 struct ExpansionFailure {
   mlir::Location place;
   std::string message;
-  /// Whether the function is at fault. Otherwise it is only not for this op.
+  /// True if the function has a bug, and false if it just does not apply to this op.
   bool isError;
 };
 
-/// Turns what a function asks for into ops and constants of one restatement. A step that fails
-/// returns null or failure, and leaves the reason in `stop`.
+/// Builds the ops and constants that a decomposition function requests, in one Restatement. A
+/// method that fails returns null or failure, and stores the reason in `failureReason`.
 class Emitter {
 public:
   Emitter(tfl::Operator old, Restatement &out) : old(old), out(out), place(old.getLoc()) {}
 
   decomp::TensorRefAttr refer(mlir::Value tensor);
   decomp::TensorRefAttr absent();
-  /// To ask about. A result of the old op has no data yet, and `data` refuses it.
+  /// Resolves a reference. `tensorOf` is for queries on types and shapes. `data` is for operands,
+  /// and rejects results of the old op, which have no data yet.
   mlir::Value tensorOf(mlir::Attribute ref);
   mlir::Value data(mlir::Attribute ref);
 
-  /// `options` may hold a result's type and shape, and numbers of any width.
+  /// Builds a builtin op. `options` may include a result type and shape, and numbers of any width.
   mlir::FailureOr<mlir::ValueRange> builtin(llvm::StringRef name, mlir::ValueRange operands,
                                             mlir::NamedAttrList options = {});
-  /// From a number, nested lists or dense elements. `element` and `shape` may be null. With
-  /// `picksScale`, a quantized `element` gives way to a scale that fits the values, unless it holds
-  /// them exactly.
+  /// Builds a constant from a number, nested lists or dense elements. `element` and `shape` may be
+  /// null. With `picksScale`, a quantized `element` that cannot hold the values exactly gets a new
+  /// scale that fits them.
   mlir::Value constant(mlir::Attribute values, mlir::Type element = nullptr,
                        mlir::Attribute shape = nullptr, bool picksScale = false);
-  /// Checks the function's results against the old op's, and puts them in their place.
+  /// Checks the function's results against the old op's, and replaces the old op's results with
+  /// them.
   mlir::LogicalResult replaceResults(llvm::ArrayRef<mlir::Attribute> refs);
 
   mlir::LogicalResult fail(const llvm::Twine &message) { return halt(message, true); }
@@ -41,7 +43,7 @@ public:
 
   tfl::Operator old;
   Restatement &out;
-  /// In the function's file.
+  /// The current location in the function's source file.
   mlir::Location place;
   std::optional<ExpansionFailure> failureReason;
 
@@ -57,7 +59,7 @@ private:
   llvm::SmallVector<mlir::Value> tensors;
 };
 
-/// Types and values, as a message shows them.
+/// Formats a type or a value for a diagnostic.
 std::string describe(mlir::Attribute value);
 
 } // namespace tac::decompose

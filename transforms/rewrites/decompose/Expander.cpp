@@ -1,3 +1,6 @@
+// Expands a decomposition by partial evaluation. It interprets the `decomp.func` with attributes as
+// values: ops on compile-time values are folded, and ops on tensors are sent to the Emitter.
+
 #include "transforms/rewrites/decompose/Expander.h"
 
 #include "dialect/Constants.h"
@@ -20,7 +23,7 @@ namespace {
 
 using Attributes = SmallVector<Attribute, 2>;
 
-/// Lists give way to their items.
+/// Returns the values with each list replaced by its items.
 Attributes flattened(ArrayRef<Attribute> values) {
   Attributes items;
   for (const Attribute &value : values)
@@ -28,12 +31,13 @@ Attributes flattened(ArrayRef<Attribute> values) {
   return items;
 }
 
-/// The element types that one call of a function has given its type variables.
+/// The element types bound to a function's type variables in one call.
 class TypeVariables {
 public:
   explicit TypeVariables(decomp::FuncOp function) : declared(function.getTypeVariables()) {}
 
-  /// Empty if the tensor, or each of the list, fits the variable.
+  /// Binds the variable to the element type of a tensor or list of tensors. Returns the reason for
+  /// a mismatch, or an empty string.
   std::string bind(StringRef variable, Attribute value) {
     for (Attribute item : variable.empty() ? Attributes() : flattened(value)) {
       auto ref = dyn_cast<decomp::TensorRefAttr>(item);
@@ -61,7 +65,8 @@ class Expander {
 public:
   explicit Expander(Emitter &emitter) : emitter(emitter), resizable(emitter) {}
 
-  /// Types that do not fit the outermost function only mean that it is not for this op.
+  /// Interprets a call. A type mismatch is an error, except in the arguments of the outermost
+  /// function, where it means that the decomposition does not apply.
   FailureOr<Attributes> call(decomp::FuncOp function, ArrayRef<Attribute> arguments,
                              bool isOutermost) {
     TypeVariables variables(function);
@@ -84,7 +89,7 @@ public:
   }
 
 private:
-  /// No function recurses, so one table serves all calls.
+  /// Interprets a block. Functions cannot recurse, so all calls share one table of values.
   FailureOr<Attributes> run(Block &block, ArrayRef<Attribute> arguments) {
     for (auto [argument, value] : llvm::zip_equal(block.getArguments(), arguments))
       known[argument] = value;
@@ -142,10 +147,11 @@ private:
   }
 
   FailureOr<Attributes> fold(Operation *op) {
-    // A fold may first only simplify the op in place.
+    // Retry, since a fold may first update the op in place without giving a result.
     constexpr int kAttempts = 3;
     constexpr size_t kMostItems = 1 << 24;
-    // A fold that saw a marked value would not know it for a number. A list only holds its items.
+    // Folders do not understand values marked as resizable, so strip the marks. List ops only pass
+    // their items along, so those keep theirs.
     bool isOnList = isa<decomp::BuildListOp, decomp::LengthOp, decomp::GetElementOp>(op);
     bool isResizable = false;
     auto operands = [&] {
@@ -235,7 +241,7 @@ private:
     for (Attribute ref : flattened(valuesOf(values)))
       if (!operands.emplace_back(emitter.data(ref)))
         return failure();
-    // An op costs far more than a fold.
+    // Emitting an op is far more expensive than a fold, so count it as several steps.
     constexpr int64_t kStepsPerOp = 10;
     stepsLeft -= kStepsPerOp;
     if (failed(resizable.prepare(builtin, operands, options)))
@@ -257,8 +263,8 @@ private:
     return results;
   }
 
-  /// An op of the tfl dialect states its element type. Its shapes are inferred unless they are
-  /// whole.
+  /// Emits a tfl op with its declared element type. Result shapes are inferred, unless the op has
+  /// no shape rule and declares static shapes.
   FailureOr<Attributes> visit(tfl::Operator op) {
     if (!isMemoryEffectFree(op) || op->getNumResults() == 0)
       return emitter.fail(formatv("a {0} has state or a body", op.getBuiltinName()));
@@ -308,7 +314,7 @@ private:
                                           cast<ArrayAttr>(sizes->front()))};
   }
 
-  /// What follows a cast to static sizes may rely on them.
+  /// Declines a cast of a resizable dimension to a static size, which later ops could rely on.
   FailureOr<Attributes> visit(decomp::CastOp op) {
     FailureOr<Attributes> results = fold(op);
     auto wanted = dyn_cast<RankedTensorType>(op.getType());

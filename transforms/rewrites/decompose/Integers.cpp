@@ -14,7 +14,7 @@ namespace tac::decompose {
 
 namespace {
 
-/// LiteRT's cast converts stored values, and ignores scales.
+/// Casts the stored values to `element`. LiteRT's cast ignores quantization scales.
 Value castTo(Emitter &emitter, Value tensor, Type element) {
   NamedAttrList options;
   options.set(decomp::kResultType, TypeAttr::get(element));
@@ -36,10 +36,10 @@ struct FixedPoint {
     int64_t mantissa = std::min<int64_t>(
         std::llround(std::ldexp(std::frexp(factor, &exponent), 30)), (1 << 30) - 1);
     int shift = -1 - exponent;
-    // Under 2^-31 or so, every product rounds to 0.
+    // With a factor below about 2^-31, every product rounds to 0.
     if (shift > 30)
       std::tie(mantissa, shift) = std::pair(0, 1);
-    // One bit at least stays for rounding.
+    // Always shift right by at least one bit, for rounding.
     left.push_back(int64_t{1} << std::max(1 - shift, 0));
     right.push_back(std::max(shift, 1));
     half.push_back(int64_t{1} << (right.back() - 1));

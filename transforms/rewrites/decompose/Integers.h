@@ -1,4 +1,5 @@
-// Quantized tensors as plain integers. Each returns null after a stop.
+// Lets decompositions compute on the stored integers of quantized tensors. Each function returns
+// null on failure, with the reason in the emitter.
 #pragma once
 
 #include "transforms/rewrites/decompose/Emitter.h"
@@ -7,7 +8,7 @@ namespace tac::decompose {
 
 mlir::Value rawData(Emitter &emitter, mlir::Value quantized);
 mlir::Value fromRaw(Emitter &emitter, mlir::Value integers, mlir::Value like);
-/// `factors` is one number, or one for each index of the last axis.
+/// Multiplies in fixed point by `factors`: one number, or one for each index of the last axis.
 mlir::Value rescale(Emitter &emitter, mlir::Value integers, mlir::Attribute factors);
 
 } // namespace tac::decompose

@@ -27,7 +27,7 @@ std::string at(Location location, const Twine &message) {
                         : message.str());
 }
 
-/// Finds calls that recurse, whether or not any op would reach them.
+/// Detects recursive calls, including those that no expansion would reach.
 class CallChecker {
 public:
   explicit CallChecker(ModuleOp module) : symbols(module) {}
@@ -65,7 +65,7 @@ StringRef builtinOf(decomp::FuncOp function) {
   return function.getBuiltin().value_or(function.getCustom() ? "custom" : "stablehlo_composite");
 }
 
-/// Whether the op, which is of the function's builtin, also has its custom code or composite name.
+/// Whether the op has the function's custom code or composite name. Its builtin must already match.
 bool isNamedBy(decomp::FuncOp function, tfl::Operator op) {
   if (function.getCustom())
     return tfl::displayKind(op) == *function.getCustom();

@@ -4,11 +4,12 @@
 
 namespace tac::decompose {
 
-/// A rewrite for each function in `text` that stands for an op. They must not outlive the context.
+/// Parses `text`, and returns a rewrite for each function that decomposes an op. The rewrites must
+/// not outlive the context.
 ///
-/// A fault that shows only when a function is expanded is reported as an error on the context,
-/// unless `isTolerant`; then the function is just not for that op. Other errors are returned. Both
-/// name the place in `file`.
+/// Errors found while reading are returned. An error found only during expansion is reported as a
+/// diagnostic, unless `isTolerant` is set, in which case the rewrite just does not match. Both
+/// kinds give their location in `file`.
 llvm::Expected<std::vector<Rewrite>> readLibrary(llvm::StringRef text, llvm::StringRef file,
                                                  mlir::MLIRContext &context, bool isTolerant);
 
