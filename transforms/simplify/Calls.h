@@ -1,4 +1,4 @@
-// What the passes that work across calls share.
+// Utilities for interprocedural passes.
 #pragma once
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -8,16 +8,16 @@
 
 namespace tac {
 
-/// The private functions and partitions that only calls refer to, with all of those calls. Their
-/// arguments may change; those of a subgraph may not.
+/// Returns the private functions and partitions that are referenced only by calls, each with its
+/// calls. A pass may change their arguments, unlike those of a subgraph.
 llvm::MapVector<mlir::func::FuncOp, llvm::SmallVector<mlir::func::CallOp, 1>>
 calledFunctions(mlir::ModuleOp module, bool includesPublic = false);
 
-/// Repeats ops in a way that inlining can undo.
+/// Clones ops, and marks the clones so that inlining can merge them again.
 class Copier {
 public:
   explicit Copier(mlir::ModuleOp module);
-  /// One whose copies are not marked, and so stay apart.
+  /// Creates a Copier that does not mark its clones, so they are never merged.
   Copier() = default;
 
   /// The copy has the same operands as the original.
@@ -29,7 +29,7 @@ private:
   std::optional<int64_t> nextId;
 };
 
-/// Appends an argument that stands for `tensor`, with its name and facts.
+/// Appends a function argument with the type, name and facts of `tensor`.
 mlir::BlockArgument addArgumentLike(mlir::func::FuncOp function, mlir::Value tensor,
                                     llvm::SmallVectorImpl<mlir::DictionaryAttr> &attributes);
 

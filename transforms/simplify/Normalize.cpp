@@ -21,7 +21,8 @@ namespace tac {
 
 namespace {
 
-/// Block arguments of regions have nowhere to keep facts.
+/// Whether facts can be attached to the tensor. Only op results and function arguments can hold
+/// them.
 bool canHoldFacts(Value tensor) {
   return tensor.getDefiningOp() || isa<func::FuncOp>(tensor.getParentBlock()->getParentOp());
 }
@@ -108,7 +109,8 @@ void gatherIntermediates(Operation *op) {
     op->setDiscardableAttr(tfl::kIntermediates, tfl::writeRecords(op->getContext(), tensors));
 }
 
-/// TensorFlow goes by position, and so takes any constant as the state of a recurrent op.
+/// Replaces a constant in a state operand by a variable tensor. TensorFlow identifies state by
+/// operand position, so its IR may have any constant there.
 void makeStateVariable(tfl::Operator op) {
   bool isImported = op->hasAttr(tfl::kVersion);
   OpBuilder builder(op);
@@ -123,7 +125,7 @@ void makeStateVariable(tfl::Operator op) {
   }
 }
 
-/// Options are optional, so a mistyped one would else become its default without a word.
+/// Warns about unknown attributes. Otherwise a misspelled option would silently take its default.
 void warnOfStrayAttributes(Operation *op) {
   for (NamedAttribute attribute : op->getDiscardableAttrs())
     if (StringRef name = attribute.getName(); !name.contains('.') && !name.starts_with("_") &&

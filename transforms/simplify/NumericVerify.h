@@ -4,9 +4,8 @@
 
 namespace tac {
 
-/// The custom op that compares a quantized tensor with a float one, and gives their difference.
-/// With `failsOutside`, a run fails at a difference
-/// of more than `tolerance` steps.
+/// Creates the custom op that returns the difference between a quantized tensor and a float one.
+/// With `failsOutside`, inference fails if the difference exceeds `tolerance` quantization steps.
 mlir::Operation *createNumericVerify(mlir::OpBuilder &builder, mlir::Location location,
                                      mlir::Type type, mlir::ValueRange quantizedAndFloat,
                                      float tolerance, bool failsOutside);

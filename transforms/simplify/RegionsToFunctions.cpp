@@ -65,7 +65,7 @@ private:
     old->erase();
   }
 
-  /// The values that must be passed in. Constants are copied on the way.
+  /// Clones captured constants into the op's regions, and returns the other captured values.
   SmallVector<Value> capturedBy(Operation *op) {
     llvm::SetVector<Value> passed;
     for (Region &region : op->getRegions()) {

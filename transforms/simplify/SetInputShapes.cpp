@@ -28,7 +28,7 @@ struct NamedInput {
   BlockArgument argument;
 };
 
-/// The inputs of all entry functions, by their names in signatures and as tensors.
+/// The inputs of all entry functions, by signature name and by tensor name.
 struct InputNames {
   SmallVector<NamedInput> inSignatures, asTensors;
 
@@ -45,7 +45,7 @@ struct InputNames {
           asTensors.push_back({nameOf(argument), argument});
   }
 
-  /// An input without a name goes by its position.
+  /// Returns the input's tensor name, or "inputN" if it has none.
   static StringRef nameOf(BlockArgument input) {
     StringRef own = tfl::tensorName(input);
     return own.empty() ? StringAttr::get(input.getContext(), "input" + Twine(input.getArgNumber()))
@@ -53,7 +53,7 @@ struct InputNames {
                        : own;
   }
 
-  /// Several inputs share a name only where nothing tells them apart.
+  /// Returns the inputs with this name. There are several only if no name distinguishes them.
   llvm::Expected<SmallVector<BlockArgument>> find(StringRef name) const {
     for (ArrayRef<NamedInput> inputs : {ArrayRef(inSignatures), ArrayRef(asTensors)}) {
       llvm::SetVector<BlockArgument> found;
@@ -100,7 +100,7 @@ llvm::Expected<Shape> parseShape(StringRef text) {
 
 llvm::Error addRequest(StringRef request, const InputNames &names,
                        llvm::DenseMap<Value, Shape> &inputs) {
-  // A name may hold "=", and a shape cannot.
+  // Split at the last "=", since a name may contain one and a shape cannot.
   auto [name, sizes] = request.rsplit('=');
   if (!request.contains('=')) {
     auto all = llvm::concat<const NamedInput>(names.inSignatures, names.asTensors);

@@ -17,7 +17,7 @@ namespace {
 
 constexpr int64_t kDynamic = ShapedType::kDynamic;
 
-/// Evaluates the op's rule on a copy whose operands state what is known about the real ones.
+/// Evaluates the op's shape rule on a clone whose operands carry the inferred shapes and values.
 tfl::Datum evaluateRule(tfl::Operator op, ArrayRef<TensorInfo> operands) {
   Block scratch;
   OpBuilder builder(op.getContext());
@@ -43,10 +43,10 @@ tfl::Datum evaluateRule(tfl::Operator op, ArrayRef<TensorInfo> operands) {
       .evaluate({cast<tfl::Operator>(copy), nullptr, /*hidesDynamicSizes=*/true});
 }
 
-/// Whether all that the op's rule reads is known, so that it can fail only if the op cannot run.
+/// Whether all inputs of the op's shape rule are known, so that a failure means the op is invalid.
 bool isRuleDecidable(tfl::Operator op, ArrayRef<TensorInfo> operands) {
   const tfl::OperatorFacts &facts = op.getFacts();
-  // Very old files give a reshape no target but its result's type.
+  // In very old files, a reshape's target shape is given only by its result type.
   if (auto reshape = dyn_cast<tfl::ReshapeOp>(*op);
       reshape && !reshape.getNewShape() && (operands.size() < 2 || !operands[1].shape))
     return false;
@@ -61,7 +61,7 @@ bool isRuleDecidable(tfl::Operator op, ArrayRef<TensorInfo> operands) {
   return true;
 }
 
-/// One axis of a strided slice, as Python slices a list. A missing bound is masked.
+/// Resolves one axis of a strided slice, with Python's semantics. A masked bound is nullopt.
 SliceRange sliceAxis(int64_t size, std::optional<int64_t> begin, std::optional<int64_t> end,
                      int64_t stride) {
   int64_t lowest = stride > 0 ? 0 : -1;
@@ -165,7 +165,7 @@ ResultShapes inferResultShapes(tfl::Operator op, ArrayRef<TensorInfo> operands) 
         return failed;
       shape.push_back(std::isnan(size) ? kDynamic : static_cast<int64_t>(size));
     }
-    // A window that is larger than the input leaves nothing to compute.
+    // Reject a convolution or pooling window that is larger than its input.
     if (op->hasAttr("stride_w") && llvm::is_contained(shape, 0))
       return failed;
   }

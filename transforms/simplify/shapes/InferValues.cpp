@@ -1,5 +1,5 @@
-// Evaluates the ops with which models compute sizes: `shape`, and arithmetic on its result. An
-// unknown value is NaN, which arithmetic carries along.
+// Constant-evaluates shape computations: `shape`, and arithmetic on its result. An unknown value is
+// represented as NaN, which propagates through arithmetic.
 #include "transforms/simplify/shapes/OpInference.h"
 
 #include "dialect/ElementTypes.h"
@@ -50,7 +50,8 @@ Values generate(ArrayRef<int64_t> shape, function_ref<double(Index)> element) {
 
 using Binary = double (*)(double, double);
 
-/// Null for other ops. A unary function ignores its second argument.
+/// Returns the scalar function of an elementwise op, or null for other ops. A unary function
+/// ignores its second argument.
 Binary elementwiseFunction(Operation *op) {
   auto of = [](Binary function) { return [function](Operation *) { return function; }; };
   return TypeSwitch<Operation *, Binary>(op)
@@ -105,7 +106,7 @@ Values concatenate(ArrayRef<TensorInfo> operands, const Shape &shape, int64_t ax
   return values;
 }
 
-/// One of `count` equal parts of a vector.
+/// Splits a vector into `count` equal parts, and returns the one at index `part`.
 Values partOf(const TensorInfo &input, size_t part, size_t count) {
   if (input.values.empty() || input.shape->size() != 1)
     return {};
@@ -173,7 +174,8 @@ Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operan
         });
       })
       .Case<tfl::SelectOp, tfl::SelectV2Op>([&](auto) {
-        // A `select` reads a vector condition along the first axis, which only vectors share.
+        // `select` aligns a vector condition with the first axis, so broadcasting is wrong above
+        // rank 1.
         if (isa<tfl::SelectOp>(op) && shape.size() > 1)
           return Values();
         return generate(shape, [&](Index index) {
@@ -210,7 +212,7 @@ Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operan
       .Default(Values());
 }
 
-/// The value as the element type stores it. NaN if the kernel would overflow.
+/// Rounds the value to the element type. Returns NaN if the kernel would overflow.
 double stored(double value, tfl::Element element) {
   // Doubles hold integers exactly up to here.
   constexpr double kLargestExact = 0x1p53;

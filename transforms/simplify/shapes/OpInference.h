@@ -1,4 +1,4 @@
-// The shapes and values of one op's results, from what is known about its operands.
+// Infers the shapes and values of one op's results from what is known about its operands.
 #pragma once
 
 #include "dialect/ops/Indexing.h"
@@ -12,11 +12,11 @@ struct ResultShapes {
   /// Set if the op cannot run on these operands.
   bool isInvalid = false;
 };
-/// By the rules of dialect/Results.td.
+/// Infers result shapes by the rules in dialect/Results.td.
 ResultShapes inferResultShapes(tfl::Operator op, llvm::ArrayRef<TensorInfo> operands);
 
-/// The values of a result for which `result.isSmall()` holds, if the op is one of those that models
-/// use to compute sizes. Otherwise empty.
+/// Returns the values of a result for which `result.isSmall()` holds. Returns an empty list unless
+/// the op is of a kind used in shape computations.
 std::vector<double> inferValues(mlir::OpResult tensor, const TensorInfo &result,
                                 llvm::ArrayRef<TensorInfo> operands);
 
@@ -29,7 +29,8 @@ struct StridedSlice {
   llvm::SmallVector<SliceRange, 6> ranges;
   Shape shape;
 };
-/// Applies the op's masks. None if the input's rank, or the number of indices, is unknown.
+/// Resolves the op's indices and masks. Returns nullopt if the input's rank or the number of
+/// indices is unknown.
 std::optional<StridedSlice> resolveSlice(tfl::StridedSliceOp op,
                                          llvm::ArrayRef<TensorInfo> operands);
 

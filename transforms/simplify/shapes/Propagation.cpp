@@ -34,17 +34,17 @@ Effect effectOf(ArrayRef<TensorInfo> tensors) {
   return effect;
 }
 
-/// What remains true of a tensor's stated shape when no rule gives a new one.
+/// Returns the part of a tensor's declared shape that can still be trusted when no rule infers one.
 TensorInfo withoutRule(Value tensor, Effect effect) {
   TensorInfo info = TensorInfo::statedFor(tensor);
   info.effect = effect;
-  // A static type after a dynamic one may only record the size at which the model was converted.
+  // A static type downstream of a dynamic one may only record the size at conversion time.
   if (info.shape && (effect == Effect::Retyped || (effect == Effect::Resized && info.isStatic())))
     llvm::fill(*info.shape, ShapedType::kDynamic);
   return info;
 }
 
-/// Combines an inferred shape with what the model states, and notes where the two differ.
+/// Merges an inferred shape with the declared one, and records any difference in the `effect`.
 TensorInfo reconcile(Value tensor, TensorInfo inferred) {
   TensorInfo trusted = withoutRule(tensor, inferred.effect);
   auto type = dyn_cast<RankedTensorType>(tensor.getType());
@@ -105,11 +105,11 @@ public:
     return operandsOf(*function.front().getTerminator());
   }
 
-  /// What holds for each tensor in all runs.
+  /// For each tensor, the join of its information over all runs.
   llvm::MapVector<Value, TensorInfo> joined;
-  /// The variables that are assigned a value of a new size. The key is empty where it is unknown.
+  /// The variables that are assigned a resized value, by resource key. An unknown key is empty.
   llvm::StringMap<TensorInfo> resizedVariables;
-  /// The first op that has operands of new sizes, and no rule for its results.
+  /// The first op that has resized operands but no shape rule.
   Operation *firstWithoutRule = nullptr;
 
 private:
@@ -143,7 +143,7 @@ private:
     if (!op)
       return Infos();
     ResultShapes inferred = inferResultShapes(op, operands);
-    // A model that runs as it is stored is not refused, whatever a rule makes of it.
+    // Never reject an op whose operands have their stored shapes, even if its rule fails.
     bool isAsStored =
         effect == Effect::None ||
         (effect == Effect::SameSizes && !llvm::any_of(op->getOperandTypes(), hasDynamicDimension));
@@ -173,7 +173,7 @@ private:
                                      "must agree";
   }
 
-  /// The kernel copies a variable into a result of the stored shape, unless that has no dimensions.
+  /// Infers a variable read. The kernel keeps the result's stored shape, unless that has rank 0.
   FailureOr<Infos> readVariable(tfl::ReadVariableOp read) {
     Value result = read.getOutput();
     std::string key = resourceKey(read.getHandle());
@@ -192,12 +192,12 @@ private:
     return Infos{TensorInfo::statedFor(result)};
   }
 
-  /// Empty if the results do not follow from the bodies.
+  /// Interprets the op's bodies. Returns an empty list if they do not determine its results.
   FailureOr<Infos> runBodies(Operation *op, ArrayRef<func::FuncOp> bodies, const Infos &operands) {
     Infos arguments = operands;
     if (isa<tf::IfOp>(op)) {
       arguments.erase(arguments.begin());
-      // The condition may be there to keep a branch from values that it cannot take.
+      // Forget the values: the condition may guard a branch against values that are invalid in it.
       for (TensorInfo &argument : arguments)
         argument.values.clear();
     }
@@ -223,7 +223,7 @@ private:
   }
 
   FailureOr<Infos> runLoop(func::FuncOp condition, func::FuncOp body, Infos carried) {
-    // While the condition is known, each trip is interpreted on its own, which keeps all sizes.
+    // While the condition is known, unroll the loop, which keeps the exact sizes of each iteration.
     for (bool hasRun = false; opsInterpreted < kMostOpsUnrolled; hasRun = true) {
       FailureOr<Infos> test = run(condition, carried);
       if (failed(test))
@@ -260,7 +260,7 @@ private:
     return carried;
   }
 
-  /// Bounds the time that long loops take.
+  /// Bounds the time spent unrolling long loops.
   static constexpr size_t kMostOpsUnrolled = 100'000;
 
   const tfl::Subgraphs &subgraphs;
@@ -289,7 +289,7 @@ LogicalResult runEntries(Interpreter &interpreter, const tfl::Subgraphs &subgrap
 LogicalResult propagateShapes(ModuleOp module, const tfl::Subgraphs &subgraphs,
                               const llvm::DenseMap<Value, Shape> &inputs) {
   Interpreter interpreter(subgraphs);
-  // A variable may be read before the op that assigns it.
+  // Iterate to a fixed point, since a variable may be read before the op that assigns it.
   for (size_t known = SIZE_MAX; known != interpreter.resizedVariables.size();) {
     known = interpreter.resizedVariables.size();
     if (failed(runEntries(interpreter, subgraphs, inputs)))

@@ -6,7 +6,8 @@ using namespace mlir;
 
 namespace tac::shapes {
 
-/// Where a size is dynamic, `earlier` supplies it.
+/// Returns the shape with each dynamic dimension replaced by its size in `earlier`, or by 1 if the
+/// ranks differ.
 static DenseI32ArrayAttr fillIn(const Shape &shape, ArrayRef<int64_t> earlier,
                                 MLIRContext *context) {
   SmallVector<int32_t> sizes;

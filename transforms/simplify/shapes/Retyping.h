@@ -9,7 +9,7 @@ namespace tac::shapes {
 /// Sets the tensor's type, and the facts about it that depend on its shape.
 void setShape(mlir::Value tensor, const std::optional<Shape> &shape);
 
-/// Makes the types of functions, and of the calls that tie loops to them, agree with their tensors.
+/// Updates the types of functions, and of the forwarding calls in loops, to match their values.
 void updateFunctionTypes(mlir::ModuleOp module, const tfl::Subgraphs &subgraphs);
 
 } // namespace tac::shapes

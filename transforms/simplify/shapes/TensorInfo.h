@@ -15,18 +15,18 @@ inline constexpr int64_t kMostTrackedValues = 256;
 /// How far the fixed inputs affect a tensor. A tensor is affected at least as much as its operands.
 enum class Effect : uint8_t {
   None,
-  /// It depends on a fixed input, and all sizes on the way are the stored ones.
+  /// The tensor depends on a fixed input, but all upstream sizes equal the stored ones.
   SameSizes,
-  /// Some dynamic dimension on the way now differs from its stored size.
+  /// An upstream dynamic dimension now differs from its stored size.
   Resized,
-  /// Some static dimension on the way has changed, so the model's types cannot be trusted.
+  /// An upstream static dimension has changed, so the model's types cannot be trusted.
   Retyped,
 };
 
 struct TensorInfo {
-  /// None if even the rank is unknown.
+  /// Nullopt if the tensor is unranked.
   std::optional<Shape> shape;
-  /// In row-major order, with NaN for each that is unknown. Empty if none is known.
+  /// The elements in row-major order, with NaN for unknown ones. Empty if all are unknown.
   std::vector<double> values;
   Effect effect = Effect::None;
 
@@ -34,16 +34,17 @@ struct TensorInfo {
   /// Whether the shape is static and small enough for its values to be tracked.
   bool isSmall() const;
   bool hasAllValues() const;
-  /// None unless all values are known.
+  /// Returns the values as integers, or nullopt unless all are known.
   std::optional<Shape> integers() const;
 
-  /// What the model states: the tensor's type, and the values of a small constant.
+  /// Returns what the model declares: the tensor's shape, and the values of a small constant.
   static TensorInfo statedFor(mlir::Value tensor);
-  /// Keeps only the sizes that `other` shares, and no values. True if anything changed.
+  /// The lattice join: keeps only the sizes shared with `other`, and drops the values. Returns true
+  /// if anything changed.
   bool join(const TensorInfo &other);
 };
 
-/// Such as "1x?x3".
+/// Formats a shape, such as "1x?x3".
 std::string describe(const std::optional<Shape> &shape);
 
 } // namespace tac::shapes
