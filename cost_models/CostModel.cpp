@@ -142,7 +142,7 @@ llvm::Expected<double> CostModel::byFormula(const tfl::EvaluationContext &evalua
                        where, value.text(), terms.formulaUs->explain({op}));
   }
 
-  // A billion per second is a thousand per microsecond.
+  // Rates are in billions per second, which is thousands per microsecond.
   auto timeFor = [](double amount, double rate) { return rate == 0 ? 0 : amount / (rate * 1000); };
   tfl::Workload work = tfl::workloadOf(op);
   return terms.fixedUs + formula + (terms.usPerOutputElement * work.outputElements) +

@@ -5,11 +5,11 @@
 
 namespace tac {
 
-/// In order of preference.
+/// Where an op's cost comes from, in order of preference.
 enum class CostSource : uint8_t { Measurement, Plugin, Fit, Formula };
 llvm::StringRef nameOf(CostSource source);
 
-/// How long a device takes, in microseconds.
+/// Predicts how long ops take on one device, in microseconds.
 class CostModel {
 public:
   /// Errors are recorded in `json`'s document.
@@ -21,21 +21,21 @@ public:
   /// False if the cost of an op of this builtin never depends on the ops around it.
   bool looksAtNeighbours(llvm::StringRef builtin) const;
   CostSource sourceFor(tfl::Operator op) const;
-  /// False if one formula of work and size prices every op.
+  /// Whether costs depend on the kind of op. False if one formula covers every op.
   bool tellsOpsApart() const;
   double launchMicroseconds() const { return launchUs; }
-  /// Whether its author marked it as estimated rather than measured.
+  /// Whether the config marks these costs as estimated rather than measured.
   bool isEstimate() const { return estimated; }
 
-  /// Whether every op of a builtin has a cost, by the default or by an entry of its own.
+  /// Whether the ops of a builtin have a cost, and whether it is the default or their own entry.
   enum class Coverage : uint8_t { None, Partial, Default, Own };
   Coverage coverageOf(llvm::StringRef builtin) const;
 
-  /// It gives none for an op that it leaves to the fits and formulas.
+  /// A plugin's cost function. It returns nullopt to leave the op to the fits and formulas.
   Hook<std::optional<double>(tfl::Operator)> function;
 
 private:
-  /// A rate of 0 stands for a term that is left out.
+  /// The terms of a cost formula. A rate of 0 disables its term.
   struct Terms {
     double fixedUs = 0, usPerOutputElement = 0, gmacPerSecond = 0, gbPerSecond = 0;
     std::optional<tfl::Expression> formulaUs;

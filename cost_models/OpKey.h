@@ -4,9 +4,9 @@
 
 namespace tac {
 
-/// What an op's time depends on besides its kind: the types and working shapes of its tensors, the
-/// values of small index constants, and its options. Stored cost models hold these keys, so the
-/// spelling is part of their format; docs/profiling.md gives it.
+/// Returns the op's key in a table of measurements. It holds what the time depends on besides the
+/// op's kind: tensor types and working shapes, small index constants, and options. Stored cost
+/// models contain these keys, so their syntax must not change; see docs/profiling.md.
 std::string keyOf(tfl::Operator op);
 
 } // namespace tac

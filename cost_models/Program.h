@@ -4,7 +4,7 @@
 
 namespace tac {
 
-/// A partition as a vendor's compiler gives it. It becomes one custom op, with the partition's
+/// A partition compiled by a vendor's compiler. It becomes one custom op, with the partition's
 /// arguments as its operands and `bytes` as its options.
 struct Program {
   std::string customCode, bytes;

@@ -18,11 +18,11 @@ struct Device {
   std::string name;
   Target target;
   CostModel costs;
-  /// In each subgraph.
+  /// The limit on this device's partitions in each subgraph.
   std::optional<int> maxPartitions;
   int minPartitionOps = 1;
   std::optional<int64_t> maxWeightBytes;
-  /// What its partitions are called as composites.
+  /// The name of the composite ops that wrap this device's partitions.
   std::optional<std::string> compositeName;
   std::optional<Runtime> runtime;
   Hook<llvm::Expected<std::optional<Program>>(mlir::func::FuncOp)> compiler;
@@ -31,40 +31,41 @@ struct Device {
 struct Link {
   int a, b;
   double latencyUs = 0;
-  /// 0 where size does not matter.
+  /// The bandwidth, or 0 if transfer time does not depend on size.
   double gbPerSecond = 0;
 };
 
 /// A whole config: devices, the links between them, and constraints on their use.
 struct System {
-  /// A built-in's name or a file's path. Errors name the file, the key path and the valid choices.
+  /// Loads a system by built-in name or file path. Errors name the file, the key path and the valid
+  /// choices.
   static llvm::Expected<System> load(llvm::StringRef nameOrPath, mlir::MLIRContext &context);
   static llvm::Expected<System> read(const Json &json, mlir::MLIRContext &context);
 
-  /// Devices with no link of their own pay both links through the host.
+  /// Returns the time of a transfer. Two devices with no direct link transfer through the host.
   double moveMicroseconds(int from, int to, double bytes) const;
   llvm::SmallVector<llvm::StringRef> deviceNames() const;
   int deviceCount() const { return static_cast<int>(devices.size()); }
 
   std::string name;
-  /// The configs that it was read from.
+  /// The configs that this system was read from.
   std::vector<std::string> origins;
   std::vector<Device> devices;
   int host = 0;
   std::vector<Link> links;
   std::vector<Constraint> constraints;
   std::vector<FileReference> plugins;
-  /// They run before placement.
+  /// Plugin passes that run before placement.
   std::vector<Hook<std::unique_ptr<mlir::Pass>()>> passes;
-  /// Where several match a tensor, the last one holds.
+  /// If several entries match a tensor, the last one applies.
   std::vector<IoPlacement> inputs, outputs;
   /// How many times a loop is assumed to run.
   int64_t tripCount = 1;
-  /// Whether a count from calibration comes first.
+  /// Whether trip counts from calibration override `tripCount`.
   bool usesRecordedTrips = true;
   /// What Google's TAC charges between functions of different inference types.
   double conversionUsPerElement = 0;
-  /// TAC charges nothing to move them.
+  /// Whether model inputs and outputs transfer at no cost, as in Google's TAC.
   bool hasFreeInputsAndOutputs = false;
 };
 
