@@ -1,4 +1,4 @@
-// All that a plugin must know. docs/plugins.md is the guide.
+// The plugin API. docs/plugins.md is the guide.
 //
 //   static void registerAcme(tac::plugin::Registry &registry) { ... }
 //   TAC_PLUGIN(registerAcme)
@@ -15,35 +15,39 @@
 
 namespace tac::plugin {
 
-/// Raised whenever a plugin that is already built would no longer work. Its source still compiles.
+/// The ABI version. It increases whenever plugins must be rebuilt; their source stays compatible.
 inline constexpr uint32_t kVersion = 2;
 
-/// Why the device refuses an op that its target's rules accept, or none if it runs it.
+/// An extra legality check on ops that the target's rules accept. Returns why the device cannot run
+/// the op, or nullopt if it can.
 using Predicate = std::function<std::optional<std::string>(tfl::Operator)>;
 
-/// In microseconds, or none to leave the op to the rest of the cost model.
+/// Returns the op's time in microseconds, or nullopt to leave it to the rest of the cost model.
 using CostFunction = std::function<std::optional<double>(tfl::Operator)>;
 
-/// The function holds the partition's ops with their constants, and must be left as it is. With
-/// none, the partition keeps its ops. An error fails the compile.
+/// Compiles a partition. The function holds its ops and constants, and must not be modified.
+/// Returning nullopt leaves the partition uncompiled, and returning an error fails the compile.
 using Compiler = std::function<llvm::Expected<std::optional<Program>>(mlir::func::FuncOp)>;
 
 using PassFactory = std::function<std::unique_ptr<mlir::Pass>()>;
 
-/// A name is how a config asks for the thing, and so should start with the vendor's own.
+/// Where a plugin registers what it provides. Configs refer to each item by name, so names should
+/// start with the vendor's.
 class Registry {
 public:
-  /// For a target's "predicate".
+  /// Registers a function for a target's "predicate" key.
   virtual void addPredicate(llvm::StringRef name, Predicate predicate) = 0;
-  /// For a cost model's "function".
+  /// Registers a function for a cost model's "function" key.
   virtual void addCostFunction(llvm::StringRef name, CostFunction function) = 0;
-  /// For a device's "compiler".
+  /// Registers a function for a device's "compiler" key.
   virtual void addCompiler(llvm::StringRef name, Compiler compiler) = 0;
-  /// A choice for the solver, on each device whose target turns it on under "rewrites".
+  /// Registers a rewrite that the solver may choose on each device whose target enables it under
+  /// "rewrites".
   virtual void addRewrite(Rewrite rewrite) = 0;
-  /// For a system's "passes", by the pass's argument, which is also a flag under --plugin.
+  /// Registers a pass for a system's "passes" key. Its name is the pass's argument, which also
+  /// becomes a flag when the plugin is loaded with --plugin.
   virtual void addPass(PassFactory factory) = 0;
-  /// The same for a pass that applies these patterns, once to each op.
+  /// Like `addPass`, for a pass that applies these patterns once to each op.
   virtual void addPatterns(llvm::StringRef name,
                            std::function<void(mlir::RewritePatternSet &)> populate) = 0;
 
@@ -51,11 +55,11 @@ protected:
   ~Registry() = default;
 };
 
-/// The first three fields stay as they are in every version.
+/// Identifies a plugin's ABI. The first three fields must be the same in every version.
 struct Info {
   uint32_t version = kVersion;
   uint32_t llvmVersion = LLVM_VERSION_MAJOR;
-  /// MLIR tells traits apart by names that Clang and GCC spell differently.
+  /// The compiler must match: MLIR identifies traits by names that Clang and GCC spell differently.
 #ifdef __clang__
   uint32_t isClang = 1;
 #else

@@ -38,7 +38,7 @@ private:
   std::function<void(RewritePatternSet &)> populate;
 };
 
-/// Empty if there is no such file.
+/// Returns the canonical path, or an empty string if there is no such file.
 std::string realPathOf(StringRef path) {
   SmallString<128> real;
   return llvm::sys::fs::real_path(path, real) ? "" : real.str().str();

@@ -13,13 +13,13 @@ class Plugins final : Registry {
 public:
   /// Loading the same library again does nothing.
   llvm::Error load(llvm::StringRef path);
-  /// Loads those that the system names, if `isAllowed` or they are loaded already.
+  /// Loads the plugins that the system names. Unless `isAllowed`, they must already be loaded.
   llvm::Error loadFor(const System &system, bool isAllowed);
 
-  /// Makes each pass a flag of its name.
+  /// Registers each plugin pass as a command-line flag.
   void registerPasses() const;
   llvm::Error addRewritesTo(RewriteCatalog &catalog) const;
-  /// Gives each of the system's hooks its function.
+  /// Resolves each of the system's hooks to the plugin function that it names.
   llvm::Error bind(System &system) const;
 
 private:
@@ -35,7 +35,7 @@ private:
   void add(llvm::StringMap<Function> &table, llvm::StringRef name, Function function);
 
   llvm::StringSet<> loaded;
-  /// What is wrong with the registrations of the plugin that is loading.
+  /// The registration error, if any, of the plugin being loaded.
   std::string fault;
   llvm::StringMap<Predicate> predicates;
   llvm::StringMap<CostFunction> costFunctions;
