@@ -33,7 +33,7 @@ std::vector<double> indicesOf(Attribute list) {
                  : std::vector<double>();
 }
 
-/// Walks the levels of a sparse tensor, and says where each stored value belongs.
+/// Converts a sparse tensor to a dense one, by walking its levels to find each value's position.
 class Densifier {
 public:
   Densifier(tfl::SparsityAttr sparsity, ArrayRef<int64_t> shape)
@@ -41,7 +41,7 @@ public:
     ArrayRef<int32_t> order = sparsity.getTraversalOrder();
     ArrayRef<int32_t> blocked = sparsity.getBlockMap();
     isValid = order.size() == levels.size() && order.size() == shape.size() + blocked.size();
-    // A step along a blocked axis passes a whole block.
+    // A step along a blocked axis skips a whole block.
     SmallVector<int64_t> byAxis;
     for (size_t axis = 0; axis < shape.size(); ++axis)
       byAxis.push_back(llvm::product_of(shape.drop_front(axis + 1)));
@@ -61,7 +61,8 @@ public:
     }
   }
 
-  /// False if the description does not fit the values.
+  /// Scatters `stored` into `dense`. Returns false if the sparsity metadata does not match the
+  /// values.
   bool scatter(ArrayRef<double> stored, MutableArrayRef<double> dense) {
     from = stored;
     to = dense;
@@ -98,7 +99,7 @@ private:
   }
 
   ArrayRef<tfl::DimensionMetadataAttr> levels;
-  /// By level.
+  /// Indexed by level.
   SmallVector<uint64_t> strides;
   SmallVector<std::vector<double>, 0> segments, indices;
   bool isValid = false;
@@ -151,7 +152,7 @@ std::optional<FloatConstant> readFloats(Value constant) {
 
   std::optional<std::vector<double>> stored = tfl::storedNumbers(facts.data, *element);
   if (stored && facts.sparsity) {
-    // A few bytes could otherwise ask for any amount of memory.
+    // Limit the expansion, or a tiny file could demand any amount of memory.
     constexpr size_t kSparsest = 1024;
     if (result.count > kSparsest * (stored->size() + kSparsest))
       return std::nullopt;

@@ -7,7 +7,7 @@
 namespace tac::quantization {
 
 struct FloatConstant {
-  /// In the mapped file where that holds plain floats, and so perhaps not aligned.
+  /// Points into the mapped file if that stores plain floats, so the pointer may be unaligned.
   const float *values() const { return inPlace ? inPlace : expanded.data(); }
   float at(size_t index) const;
 
@@ -17,8 +17,9 @@ struct FloatConstant {
   std::vector<float> expanded;
 };
 
-/// Reads through `dequantize` and `densify`, f16 and sparse storage, and per-tensor or per-axis
-/// scales. None for anything else, such as a constant in another file.
+/// Reads a constant as floats, looking through `dequantize` and `densify`. Handles f16, sparse
+/// storage, and per-tensor or per-axis scales. Returns nullopt for anything else, such as a
+/// constant in an external file.
 std::optional<FloatConstant> readFloats(mlir::Value constant);
 
 } // namespace tac::quantization

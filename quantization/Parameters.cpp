@@ -24,7 +24,7 @@ static Parameters nudged(Range range, Storage storage, bool alwaysFromMin) {
   auto least = static_cast<Real>(storage.least());
   auto most = static_cast<Real>(storage.most());
   Real scale = (high - low) / (most - least);
-  // Either end gives the zero point; the one of smaller terms has the smaller rounding error.
+  // Either end of the range gives the zero point. Use the one with less rounding error.
   bool isFromMin = alwaysFromMin || std::abs(least) + std::abs(low / scale) <
                                         std::abs(most) + std::abs(high / scale);
   Real zero = isFromMin ? least - (low / scale) : most - (high / scale);
@@ -46,7 +46,7 @@ Parameters symmetricParameters(Range range, Storage storage, bool usesFloat) {
 }
 
 Parameters activationParameters(Range range, Storage storage, bool usesFloat) {
-  // Kernels divide the 6 of a ReLU6 by the scale, into 32 bits.
+  // Kernels store 6 / scale, the limit of a ReLU6, in 32 bits.
   constexpr double kLeastScale = 6.0 / (1 << 30);
   Parameters parameters =
       (storage.bits >= 16 ? symmetricParameters : affineParameters)(range, storage, usesFloat);

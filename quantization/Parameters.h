@@ -1,4 +1,6 @@
-// From ranges to scales and zero points. A real value is scale * (stored - zeroPoint).
+// Computes scales and zero points from ranges. A real value is scale * (stored - zeroPoint). The
+// scheme is that of Jacob et al., "Quantization and training of neural networks for efficient
+// integer-arithmetic-only inference" (2018).
 #pragma once
 
 #include "mlir/IR/Types.h"
@@ -36,32 +38,36 @@ struct Parameters {
   bool operator==(const Parameters &) const = default;
 };
 
-/// The range is stretched to hold zero, and the zero point is nudged onto an integer. With
-/// `usesFloat` the arithmetic is in f32, as in TensorFlow's first quantizer.
+/// Returns asymmetric parameters. The range is extended to include zero, and the zero point is
+/// nudged to an integer. With `usesFloat` the arithmetic is in f32, as in TensorFlow's first
+/// quantizer.
 Parameters affineParameters(Range range, Storage storage, bool usesFloat = false);
-/// Zero is in the middle of the storage.
+/// Returns parameters whose zero point is the middle of the storage range.
 Parameters symmetricParameters(Range range, Storage storage, bool usesFloat = false);
-/// Affine, but symmetric from 16 bits up, as the kernels demand.
+/// Returns affine parameters, or symmetric ones for 16 bits and more, as the kernels require.
 Parameters activationParameters(Range range, Storage storage, bool usesFloat = false);
-/// For a result whose kernel dictates its range. `range.max` itself is one step out of reach.
+/// Returns the parameters of a kernel's fixed output range. The largest representable value is one
+/// step below `range.max`.
 Parameters fixedParameters(Range range, Storage storage);
 
-/// The least weight scale at which a bias leaves its accumulator half free.
+/// Returns the smallest weight scale at which the bias uses at most half of the accumulator's
+/// range.
 double weightScaleForBias(double bias, double inputScale, Storage biasStorage);
 
 Range representedRange(Parameters parameters, Storage storage);
-/// The same zero, and a range that is `factor` times as wide.
+/// Keeps the zero point, and makes the range `factor` times as wide.
 inline Parameters rescaled(Parameters parameters, double factor) {
   return {parameters.scale * factor, parameters.zeroPoint};
 }
-/// The same range in other storage. Between i8 and u8 every value is kept exactly.
+/// Converts parameters to cover the same range in another storage type. Between i8 and u8 this is
+/// exact.
 Parameters recast(Parameters parameters, Storage from, Storage to);
 
 /// The MLIR element type, with the scale rounded to f32.
 mlir::Type typeOf(Parameters parameters, Storage storage, mlir::MLIRContext *context);
 mlir::Type typeOf(llvm::ArrayRef<Parameters> channels, int axis, Storage storage,
                   mlir::MLIRContext *context);
-/// None unless the type, or its element type, is quantized per tensor.
+/// Returns nullopt unless the type, or its element type, is quantized per tensor.
 std::optional<std::pair<Parameters, Storage>> parametersOf(mlir::Type type);
 
 } // namespace tac::quantization

@@ -4,8 +4,8 @@
 
 namespace tac::quantization {
 
-/// How an op on quantized data breaks the rules of its kernel; empty if it does not. The runtime
-/// checks few of them, and computes wrong values instead.
+/// Returns how a quantized op violates its kernel's constraints on scales, or an empty string. The
+/// runtime checks few of these constraints, and computes wrong values instead.
 std::string scaleFaultOf(tfl::Operator op);
 
 } // namespace tac::quantization

@@ -34,22 +34,24 @@ int64_t quantizeValue(float value, Parameters parameters, Storage storage) {
 
 namespace {
 
-/// Consecutive elements: all of one channel, or with `isAcross`, one of each from that channel on.
+/// Consecutive elements that all belong to `channel` or, with `isAcross`, to consecutive channels
+/// starting there.
 struct Run {
   size_t start, count, channel;
   bool isAcross;
 };
 
-/// Calls `work` on stretches of `count` items of that size, from several threads if they are many.
+/// Splits `count` items of `itemSize` elements into chunks and calls `work` on them, in parallel if
+/// there are many.
 void forEachStretch(size_t count, size_t itemSize,
                     llvm::function_ref<void(size_t begin, size_t end)> work) {
-  // A few stretches take less time than waking a thread does.
+  // A few chunks take less time than waking a thread.
   constexpr size_t kElements = size_t{1} << 16;
   size_t length = llvm::divideCeil(kElements, std::max<size_t>(itemSize, 1));
   size_t stretches = llvm::divideCeil(count, length);
   if (stretches < 8)
     return work(0, count);
-  // This thread works too. If it only waited, the others would be woken on one core.
+  // This thread takes chunks too. If it only waited, the others would all be woken on one core.
   std::atomic<size_t> next = 0;
   auto takeStretches = [&] {
     for (size_t index = next++; index < stretches; index = next++)
@@ -100,7 +102,7 @@ void quantizeValues(const float *values, Layout layout, llvm::ArrayRef<Parameter
   if (storage.bits == 8)
     return quantizeBytes(values, layout, channels, storage, out);
   std::memset(out, 0, packedBytes(layout.size(), storage));
-  // A stretch has an even length, so no two share a byte.
+  // Chunks have an even length, so no two threads write 4-bit values into the same byte.
   forEachStretch(layout.size(), 1, [&](size_t begin, size_t end) {
     for (size_t index = begin; index < end; ++index) {
       float value = 0;
@@ -147,7 +149,7 @@ std::vector<Range> rangesOf(const float *values, Layout layout) {
   forEachStretch(layout.size(), 1, [&](size_t begin, size_t end) {
     if (begin == end)
       return;
-    // With no outer axis, a stretch meets only some of the channels.
+    // With no outer axis, a chunk covers only some of the channels.
     size_t first = layout.outer == 1 ? begin / layout.inner : 0;
     size_t count = layout.outer == 1 ? ((end - 1) / layout.inner) + 1 - first : layout.channels;
     std::vector<float> lows(count);

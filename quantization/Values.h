@@ -1,4 +1,4 @@
-// From floats to stored integers.
+// Quantizes arrays of floats to stored integers.
 #pragma once
 
 #include "quantization/Parameters.h"
@@ -14,7 +14,7 @@ struct Layout {
   size_t size() const { return outer * channels * inner; }
 };
 
-/// Ties go away from zero, what is out of range saturates, and NaN becomes zero. Up to 8 bits the
+/// Rounds to nearest with ties away from zero, saturates, and treats NaN as zero. Up to 8 bits the
 /// arithmetic is in f32, with the zero point added before rounding.
 int64_t quantizeValue(float value, Parameters parameters, Storage storage);
 
@@ -26,13 +26,13 @@ inline size_t packedBytes(size_t count, Storage storage) {
 void quantizeValues(const float *values, Layout layout, llvm::ArrayRef<Parameters> channels,
                     Storage storage, char *out);
 
-/// For each channel, the sum of each element's rounding error times the factor of its column.
-/// `stored` are the 8-bit integers of `values`, and `factors` go along the last axis.
+/// Returns, for each channel, the sum of each element's rounding error times its column's factor.
+/// `stored` holds `values` quantized to 8 bits, and `factors` is indexed by the last axis.
 std::vector<float> weightedErrors(const float *values, const char *stored, Layout layout,
                                   llvm::ArrayRef<Parameters> channels, Storage storage,
                                   llvm::ArrayRef<float> factors);
 
-/// For each channel. Each holds zero, and NaN is passed over.
+/// Returns each channel's range, extended to include zero. NaNs are ignored.
 std::vector<Range> rangesOf(const float *values, Layout layout);
 
 } // namespace tac::quantization

@@ -19,7 +19,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr size_t kMostLanes = 16;
 using Floats = hn::CappedTag<float, kMostLanes>;
 
-/// Lanes past `count` repeat the first value, which changes no range and is a valid scale.
+/// Loads up to `count` values. The other lanes repeat the first value, which leaves a range
+/// unchanged and is valid as a scale.
 HWY_INLINE hn::Vec<Floats> loadSome(const float *values, size_t count) {
   if (count >= hn::Lanes(Floats()))
     return hn::LoadU(Floats(), values);
@@ -45,7 +46,7 @@ void quantize(const float *values, size_t count, ByteGrid grid, char *out) {
     auto real = hn::Add(hn::Div(loadSome(values + at, left), scale), zeroPoint);
     real = hn::IfThenElse(hn::Eq(real, real), real, zeroPoint);
     real = hn::Min(hn::Max(real, hn::Set(floats, grid.least)), hn::Set(floats, grid.most));
-    // The float just under one half makes truncation round ties away from zero, and nothing else.
+    // Adding the largest float below 0.5 and truncating rounds to nearest, ties away from zero.
     auto whole =
         hn::ConvertTo(integers, hn::Add(real, hn::CopySign(hn::Set(floats, 0.49999997F), real)));
     auto low = hn::DemoteTo(bytes, hn::And(whole, hn::Set(integers, 0xFF)));
@@ -65,13 +66,13 @@ void widen(const float *values, size_t count, bool isPerElement, float *lows, fl
   auto low = hn::Set(floats, *lows);
   auto high = hn::Set(floats, *highs);
   std::array<float, kMostLanes> spilled{};
-  // No comparison holds for NaN.
+  // Comparisons with NaN are false, so these ignore NaNs.
   auto lower = [](auto real, auto bound)
                    HWY_ATTR { return hn::IfThenElse(hn::Lt(real, bound), real, bound); };
   auto higher = [](auto real, auto bound)
                     HWY_ATTR { return hn::IfThenElse(hn::Gt(real, bound), real, bound); };
   size_t at = 0;
-  // Two chains, so that neither waits for its last step.
+  // Use two independent accumulators to hide instruction latency.
   auto otherLow = low;
   auto otherHigh = high;
   for (; !isPerElement && at + (2 * lanes) <= count; at += 2 * lanes) {
@@ -108,7 +109,7 @@ void widen(const float *values, size_t count, bool isPerElement, float *lows, fl
 
 float weighErrors(const float *values, const char *stored, size_t count, const float *factors,
                   StoredBytes form) {
-  // A fixed number of partial sums, whatever the width of a vector, fixes the order of additions.
+  // Use a fixed number of partial sums, so the order of additions is the same at any vector width.
   constexpr size_t kSums = 32;
   const Floats floats;
   const hn::Rebind<int32_t, Floats> integers;
@@ -143,8 +144,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tac::quantization {
 
-// The processor is asked directly, since Highway's library times its clock whenever it is loaded,
-// which takes as long as compiling a small model.
+// Query the CPU directly. Highway's runtime library calibrates its timer when it is loaded, which
+// takes as long as compiling a small model.
 const std::vector<Kernels> &supportedKernels() {
   static const std::vector<Kernels> supported = [] {
     std::vector<Kernels> found;

@@ -1,4 +1,4 @@
-// The inner loops of 8-bit quantization, once for each instruction set.
+// The SIMD inner loops of 8-bit quantization, compiled once for each instruction set.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 namespace tac::quantization {
 
 struct ByteGrid {
-  /// One of each, or with `isPerElement`, one for each value.
+  /// A single scale and zero point or, with `isPerElement`, one of each per value.
   const float *scales, *zeroPoints;
   bool isPerElement;
   float least, most;
@@ -21,16 +21,16 @@ struct StoredBytes {
 
 struct Kernels {
   const char *name;
-  /// Gives the bits of `quantizeValue`.
+  /// Quantizes values, with results bit-identical to `quantizeValue`.
   void (*quantize)(const float *values, size_t count, ByteGrid grid, char *out);
   /// Widens one range to hold the values, or with `isPerElement`, one range for each.
   void (*widen)(const float *values, size_t count, bool isPerElement, float *lows, float *highs);
-  /// The sum of (real value of stored - value) x factor. Every instruction set gives the same bits.
+  /// Returns the sum of (dequantized - value) * factor, bit-identical on every instruction set.
   float (*weighErrors)(const float *values, const char *stored, size_t count, const float *factors,
                        StoredBytes form);
 };
 
-/// Those that this processor runs, the fastest first.
+/// Returns the kernels that this CPU supports, fastest first.
 const std::vector<Kernels> &supportedKernels();
 
 } // namespace tac::quantization

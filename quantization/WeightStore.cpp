@@ -29,7 +29,7 @@ ArrayRef<Range> WeightStore::ranges(Value constant, std::optional<size_t> axis) 
     return known->second;
   constexpr size_t kLongRow = 256;
   const FloatConstant &values = *floats(constant);
-  // Most large constants are wanted by row too, and one reading serves for both.
+  // Most large constants also need per-row ranges, so compute both in one pass over the data.
   if (!axis && values.count > 0 && !values.shape.empty() &&
       Layout::of(values.shape, 0).inner >= kLongRow) {
     Range whole;

@@ -5,21 +5,22 @@
 
 namespace tac::quantization {
 
-/// Converts constants, each into each form once, so that ops which shared bytes still do.
-/// Constants are known by their contents, so one store serves a module and its clones.
+/// Converts constants and caches the results, so that ops which shared a buffer still do. The cache
+/// is keyed by contents, so one store serves a module and its clones.
 class WeightStore {
 public:
   explicit WeightStore(mlir::MLIRContext *context) : context(context) {}
 
-  /// Null if the constant cannot be read. It lives as long as the store.
+  /// Returns the constant's values, or null if it cannot be read. They live as long as the store.
   const FloatConstant *floats(mlir::Value constant);
-  /// For each index of `axis`, or with none, for the whole. The constant must be readable.
+  /// Returns a range for each index of `axis`, or a single range if there is no axis. The constant
+  /// must be readable.
   llvm::ArrayRef<Range> ranges(mlir::Value constant, std::optional<size_t> axis);
 
-  /// The value of a constant of that element type, which is f32, f16, or quantized per tensor or
-  /// per axis. With `isNarrow`, the lowest integer is not used.
+  /// Converts a constant to `element`, which is f32, f16, or quantized per tensor or per axis. With
+  /// `isNarrow`, the lowest integer is not used.
   mlir::ElementsAttr convert(mlir::Value constant, mlir::Type element, bool isNarrow = false);
-  /// Likewise for values that no constant holds. Each call makes new bytes.
+  /// Converts values that are not in the IR. The result is not cached.
   mlir::ElementsAttr convert(const FloatConstant &values, mlir::Type element,
                              bool isNarrow = false);
 
