@@ -15,7 +15,8 @@ using llvm::StringRef;
 
 namespace tac::report {
 
-/// Okabe and Ito's, lightened to bear black text. The host is grey.
+/// Returns the device's colour from the Okabe-Ito palette, lightened for black text. The host is
+/// grey.
 static StringRef colourOf(const Plan &plan, int device) {
   static constexpr std::array<StringRef, 6> kColours = {"#8ecbf0", "#f2c066", "#66c5ab",
                                                         "#e0afca", "#f6ef8e", "#e69e66"};

@@ -1,4 +1,4 @@
-// The other forms of a plan, and what they share with those of a study.
+// Writers for a plan's other output formats, and helpers shared with study reports.
 #pragma once
 
 #include "report/Plan.h"
@@ -14,13 +14,13 @@ void writeHtml(const Plan &plan, llvm::raw_ostream &out);
 void writeOverlay(const Plan &plan, llvm::raw_ostream &out);
 
 using PlanWriter = void (*)(const Plan &, llvm::raw_ostream &);
-/// By the path's extension.
+/// Selects a writer by the path's extension.
 llvm::Expected<PlanWriter> writerFor(llvm::StringRef path);
 
-/// Quoted as needed, and never a formula to a spreadsheet.
+/// Escapes a CSV cell, so that a spreadsheet neither splits it nor evaluates it as a formula.
 std::string csvText(llvm::StringRef text);
 
-/// A page that needs no other file. `view` names its script in report/page, which gets `json`.
+/// Writes a self-contained HTML page. `view` names the script in report/page that renders `json`.
 void writePage(llvm::StringRef view, llvm::StringRef json, llvm::raw_ostream &out);
 
 } // namespace tac::report

@@ -18,7 +18,7 @@ static StringRef pageFile(StringRef name) {
 
 void writePage(StringRef view, StringRef json, llvm::raw_ostream &out) {
   std::string script = (pageFile("common.js") + pageFile((view + ".js").str())).str();
-  // The page's template has a name between each pair of at signs.
+  // Placeholders in the template are written as @name@.
   bool isName = true;
   for (StringRef part : llvm::split(pageFile("page.html"), '@')) {
     isName = !isName;
@@ -31,7 +31,7 @@ void writePage(StringRef view, StringRef json, llvm::raw_ostream &out) {
     else if (part == "hash")
       out << llvm::encodeBase64(llvm::SHA256::hash(llvm::arrayRefFromStringRef(script)));
     else
-      // In JSON a < is always inside a string, where it could end the element.
+      // Escape "<", which could end the HTML element. In JSON it occurs only inside strings.
       llvm::interleave(llvm::split(json, '<'), out, "\\u003c");
   }
 }

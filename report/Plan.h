@@ -10,7 +10,7 @@
 
 namespace tac::report {
 
-/// A reason for each of some devices, by the device's index.
+/// Pairs of a device index and a reason.
 using Reasons = llvm::SmallVector<std::pair<int, std::string>, 2>;
 
 struct Op {
@@ -22,16 +22,16 @@ struct Op {
   double costUs = 0;
   /// "measurement", "plugin", "fit" or "formula"; empty for an op that is free.
   llvm::StringRef costSource;
-  /// It expands a constant: it is free, and goes where its first reader goes.
+  /// Whether the op expands a constant. Such an op is free, and is placed with its first user.
   bool isConstant = false;
-  /// It only changes the type of data.
+  /// Whether the op only converts data to another type.
   bool isConversion = false;
-  /// The rows of the ops whose results it reads, without constants.
+  /// The indices of the ops that define its operands, excluding constants.
   llvm::SmallVector<int, 2> producers;
   Reasons unsupported;
   /// Devices that support the op, but that a constraint or shared state rules out.
   Reasons excluded;
-  /// The rewrite that gave this op, and the builtin that it stands for. Empty for the model's own.
+  /// The rewrite that produced this op, and the builtin that it replaced. Empty for original ops.
   std::string rewrite, rewrittenFrom;
   /// Why quantization left it in float; empty if it did not.
   std::string staysFloat;
@@ -45,7 +45,7 @@ struct Partition {
   int device = 0;
   int ops = 0;
   double computeUs = 0, launchUs = 0;
-  /// Of the subgraphs that its ops call, with all their trips.
+  /// The time of the subgraphs that its ops call, over all iterations.
   double bodiesUs = 0;
   /// The partitions whose results it reads.
   llvm::SmallSetVector<int, 2> reads;
@@ -55,15 +55,15 @@ struct Transfer {
   std::string tensor;
   int from = 0, to = 0;
   double bytes = 0, costUs = 0;
-  /// The first partition that needs it; one past the last for an output.
+  /// The first partition that needs the tensor, or one past the last for a model output.
   int before = 0;
 };
 
 struct Subgraph {
   std::string name;
-  /// How many times it counts towards the plan's total.
+  /// How many times the subgraph counts towards the plan's total.
   int64_t runs = 1;
-  /// One run, with the bodies that it calls.
+  /// The time of one run, including the bodies that it calls.
   double totalUs = 0;
   std::vector<Op> ops;
   std::vector<Partition> partitions;
@@ -75,7 +75,7 @@ struct Device {
   bool hasEstimatedCosts = false;
   /// Counted only where the config has a weight budget.
   std::optional<int64_t> weightBytes;
-  /// It has a weight budget, or as many partitions as it may have.
+  /// Whether the device has a weight budget, or has reached its partition limit.
   bool mayBeFull = false;
 };
 
@@ -90,9 +90,9 @@ struct Fallback {
   int device = 0;
   std::string kind, reason;
   size_t ops = 0;
-  /// One run of each, where it is now.
+  /// The total time of one run of each op, on its current device.
   double opsUs = 0;
-  /// What the whole plan would save without the rule. None if that was not worked out.
+  /// What the whole plan would save without the rule, if that was computed.
   std::optional<double> gainUs;
 };
 
@@ -102,30 +102,31 @@ struct Plan {
   int host = 0;
   solver::Strategy strategy = solver::Strategy::Optimal;
   double totalUs = 0, lowerBoundUs = 0;
-  /// Stated where there were rewrites to choose from, and a plan without them.
+  /// The cost of the best plan without rewrites. Set if rewrites were available and such a plan
+  /// exists.
   std::optional<double> withoutRewritesUs;
   bool isOptimal = false;
   bool isReordered = false;
   bool hasWholeBodies = false;
   int64_t tripCount = 1;
-  /// Whether calibration gave some loop a count of its own.
+  /// Whether any loop uses a trip count from calibration.
   bool hasRecordedTrips = false;
   std::vector<Baseline> baselines;
   std::vector<Subgraph> subgraphs;
-  /// Worked out only for a page, since each takes a solve.
+  /// Computed only for the HTML report, since each one needs a solve.
   std::optional<std::vector<Fallback>> fallbacks;
 
-  /// The most by which a cheaper plan could exist, as a fraction of this one.
+  /// The optimality gap, as a fraction of this plan's cost.
   double gap() const { return totalUs == 0 ? 0 : (totalUs - lowerBoundUs) / totalUs; }
   bool fallsBack(const Op &op) const { return op.device == host && !op.isConstant; }
 };
 
 void writeJson(const Plan &plan, llvm::raw_ostream &out);
 
-/// A few lines for a terminal.
+/// Writes a short summary for a terminal.
 void writeSummary(const Plan &plan, llvm::raw_ostream &out);
 
-/// Such as "2.58 ms".
+/// Formats a time, such as "2.58 ms".
 std::string duration(double microseconds);
 
 /// Why an op is on the host, one clause for each other device.

@@ -11,7 +11,7 @@ namespace {
 
 using llvm::json::OStream;
 
-/// To the solver's resolution, without the noise of a double's last digits.
+/// Writes a number rounded to the solver's resolution, which hides floating-point noise.
 void decimal(OStream &json, llvm::StringRef key, double value, const char *format = "%.4f") {
   llvm::SmallString<32> text;
   llvm::raw_svector_ostream(text) << llvm::format(format, value);
@@ -63,7 +63,7 @@ public:
 private:
   llvm::StringRef nameOf(int device) const { return plan.devices[device].name; }
 
-  /// One line for each, so that plans can be searched and compared line by line.
+  /// Writes one row per line, so that plans work with grep and diff.
   template <typename Row>
   void rows(llvm::StringRef key, const std::vector<Row> &list) {
     json.attributeArray(key, [&] {

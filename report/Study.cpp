@@ -25,7 +25,7 @@ const Value &cellOf(const llvm::json::Object &row, const Column &column) {
   return cell ? *cell : null;
 }
 
-/// Without the noise of a double's last digits.
+/// Formats a number to 12 digits, which hides floating-point noise.
 std::string plainNumber(double number) { return formatv("{0}", llvm::format("%.12g", number)); }
 
 std::string shown(const Value &cell, Column::Unit unit) {
@@ -49,7 +49,7 @@ void writeTable(const Table &table, size_t mostRows, llvm::raw_ostream &out) {
     std::vector<std::string> cells = {column.label.str()};
     for (const llvm::json::Object &row : rows)
       cells.push_back(shown(cellOf(row, column), column.unit));
-    // Converters join the names of fused ops, and the end tells them apart.
+    // Keep the end of a long name: converters join the names of fused ops, which differ at the end.
     constexpr size_t kLongestName = 60;
     for (std::string &cell : cells)
       if (column.key == "name" && cell.size() > kLongestName)
@@ -104,7 +104,7 @@ void writeRows(const Table &table, llvm::json::OStream &json) {
     });
 }
 
-/// A page also needs to know how to show each table.
+/// Writes the study as JSON. With `isForPage`, also writes the layout of each table.
 void writeDocument(const Study &study, bool isForPage, llvm::raw_ostream &out) {
   static constexpr std::array<StringRef, 5> kUnits = {"text", "number", "us", "fraction", "ratio"};
   llvm::json::OStream json(out, 2);

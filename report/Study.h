@@ -22,17 +22,17 @@ struct Table {
 struct Study {
   llvm::StringRef kind;
   std::string title;
-  /// What it found, and how far that can be trusted.
+  /// The study's findings and caveats.
   std::vector<std::string> notes;
-  /// CSV has only the first.
+  /// CSV output contains only the first table.
   std::vector<Table> tables;
 };
 
 using StudyWriter = void (*)(const Study &, llvm::raw_ostream &);
-/// By the path's extension.
+/// Selects a writer by the path's extension.
 llvm::Expected<StudyWriter> studyWriterFor(llvm::StringRef path);
 
-/// For a terminal. Tables are cut to `mostRows`.
+/// Writes the study for a terminal, with at most `mostRows` rows per table.
 void writeText(const Study &study, size_t mostRows, llvm::raw_ostream &out);
 
 } // namespace tac::report

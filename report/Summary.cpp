@@ -142,7 +142,7 @@ static void writeRewrites(const Plan &plan, llvm::raw_ostream &out) {
 
 static void writeFallbacks(const Plan &plan, llvm::raw_ostream &out) {
   std::map<std::pair<std::string, std::string>, size_t> counts;
-  // Most ops are like the last of their kind, and comparing is quicker than wording.
+  // Most ops have the same reasons as the previous op of their kind, so reuse its formatted text.
   llvm::StringMap<std::pair<const Op *, size_t *>> lastOfKind;
   auto causes = [](const Op &op) {
     return std::tie(op.unsupported, op.excluded, op.costedRewrites);
