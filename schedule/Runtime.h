@@ -5,11 +5,11 @@
 
 namespace tac {
 
-/// How LiteRT runs a device's model on the machine that was profiled. No plan depends on it.
+/// The LiteRT settings with which a device was profiled. They do not affect placement.
 struct Runtime {
   std::string kernels = "xnnpack";
   int64_t threads = 1;
-  /// A library's name, for messages only: nothing loads it unless the user names it again.
+  /// The delegate library's name, for messages only. It is loaded only if the user names it again.
   std::string delegate;
 };
 

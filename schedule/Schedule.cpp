@@ -100,7 +100,7 @@ std::vector<std::string> scheduledFiles(StringRef folder) {
   for (const auto &[device, entry] : (*schedule)["files"].members()) {
     std::string name = entry.string();
     uint64_t size = 0;
-    // Only a name that `addFile` could have made is ours.
+    // Accept only names that `addFile` could have generated.
     if (StringRef stem = name; stem.consume_back(kModelExtension) &&
                                llvm::all_of(stem, isSafeInFileName) &&
                                !llvm::sys::fs::file_size(folder + "/" + name, size) &&

@@ -23,28 +23,29 @@ struct Schedule {
   struct Entry {
     size_t subgraph = 0;
     std::optional<std::string> signature;
-    /// Wires, in the order of the source subgraph's inputs and outputs.
+    /// The wires (named tensors passed between steps) of the source subgraph's inputs and outputs,
+    /// in order.
     std::vector<std::string> inputs, outputs;
     /// The wire of each name in the source's signature.
     std::vector<std::pair<std::string, std::string>> signatureInputs, signatureOutputs;
     std::vector<Step> steps;
-    /// With the moves between steps.
+    /// The predicted time, including transfers between steps.
     double predictedUs = 0;
   };
 
   /// Each device that has a step, with its file.
   std::vector<std::pair<std::string, std::string>> files;
-  /// By file. It tells our files from others that have taken their names.
+  /// The size of each file, which distinguishes our files from others that reuse their names.
   std::vector<std::pair<std::string, uint64_t>> fileBytes;
   std::vector<std::pair<std::string, Runtime>> runtimes;
   std::vector<Entry> entries;
 
-  /// Gives the device a file of its own, whatever characters its name has.
+  /// Assigns the device a unique file name made of safe characters.
   void addFile(llvm::StringRef device);
   void writeJson(llvm::raw_ostream &out) const;
 };
 
-/// The files that an earlier run left in the folder: its models, and last its schedule.
+/// Returns the files that an earlier run wrote to the folder: the models, and then the schedule.
 std::vector<std::string> scheduledFiles(llvm::StringRef folder);
 
 } // namespace tac
