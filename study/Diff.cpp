@@ -16,7 +16,8 @@ namespace tac::study {
 
 namespace {
 
-/// The subgraph, the name, and how many ops of that name come before.
+/// Identifies an op across plans: its subgraph, its name, and the number of earlier ops with that
+/// name.
 using OpIdentity = std::tuple<size_t, std::string, size_t>;
 
 struct StoredOp {
@@ -28,7 +29,7 @@ struct StoredPlan {
   double totalUs = 0;
   std::vector<OpIdentity> order;
   std::map<OpIdentity, StoredOp> ops;
-  /// Over all runs.
+  /// The components of the total time, summed over all runs.
   std::map<std::string, double> parts;
 };
 

@@ -1,3 +1,6 @@
+// Estimates how sensitive a plan is to errors in the cost model, by Monte Carlo sampling. Each
+// trial perturbs the costs, solves again, and measures the original plan's regret.
+
 #include "dialect/TensorFacts.h"
 #include "study/Workers.h"
 #include "support/Error.h"
@@ -16,13 +19,13 @@ namespace tac::study {
 
 namespace {
 
-/// One draw of errors in the costs. A cost model errs alike on all ops of a kind, so they share a
-/// factor; errors drawn op by op would cancel, and flatter the plan.
+/// One random sample of cost errors. A cost model's error is correlated across ops of one kind, so
+/// they share a factor. Independent errors would cancel, and overstate the plan's robustness.
 struct Perturbation {
   double share;
   uint64_t seed, trial;
 
-  /// A hash and not a generator, so that no factor depends on the order of asking.
+  /// Returns a random factor. It uses a hash, so the result does not depend on the order of calls.
   double factorFor(const llvm::Twine &what) const {
     uint64_t bits =
         llvm::xxh3_64bits((llvm::Twine(seed) + " " + llvm::Twine(trial) + " " + what).str());
@@ -57,7 +60,8 @@ struct Outcome {
   std::string error;
   double totalUs = 0;
   std::vector<double> regrets;
-  /// By node, for the ops that ever moved: their row, and how often they went to each device.
+  /// For each node whose device changed in some trial: its table row, and how often it went to each
+  /// device.
   std::map<int, std::pair<Object, std::map<int, size_t>>> moves;
 };
 

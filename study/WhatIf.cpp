@@ -14,12 +14,12 @@ namespace tac::study {
 
 namespace {
 
-/// Of lifting one obstacle, over all models.
+/// The gain from lifting one rule, summed over all models.
 struct Gain {
   std::string reason;
   size_t ops = 0, modelsHelped = 0;
   double us = 0;
-  /// The sum of each model's share of its own time.
+  /// The sum over models of the fraction of each model's time that is saved.
   double shares = 0;
 };
 using Ranking = std::vector<std::pair<RuleId, Gain>>;
@@ -29,7 +29,7 @@ public:
   Roadmap(Workers &workers, const System &system, int device)
       : workers(workers), system(system), device(device), models(workers.models().size()) {}
 
-  /// The best first, each on top of `lifted`.
+  /// Ranks the rules by the gain from lifting each in addition to `lifted`, best first.
   Ranking rank(const std::vector<RuleId> &lifted) {
     workers.run([](size_t) { return 1; },
                 [&](LoadedModel &loaded, size_t model, size_t) {
@@ -42,7 +42,7 @@ public:
                   Candidate &candidate = models[model].candidates[index];
                   std::vector<RuleId> more = lifted;
                   more.push_back(candidate.ruleId);
-                  // A device with no cost for the op gains nothing that can be stated.
+                  // Planning fails if the device has no cost for the op. Count that as no gain.
                   if (auto other = llvm::expectedToOptional(plan(loaded, more)))
                     candidate.gainUs = std::max(models[model].us - totalMicroseconds(*other), 0.0);
                 },
