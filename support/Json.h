@@ -11,15 +11,15 @@
 
 namespace tac {
 
-/// A place in a JSON document, which may hold no value.
+/// A position in a JSON document, which may hold no value.
 ///
-/// Reading never fails on the spot. A wrong or missing value reads as empty and records an error in
-/// the document, where the first one is kept. So a reader states the format once, top to bottom,
-/// and ends with `takeError`.
+/// Accessors never fail immediately. A wrong or missing value reads as empty and records an error
+/// in the document, which keeps the first one. So a reader can parse the whole format without
+/// checks, and call `takeError` at the end.
 class Json {
 public:
-  /// Takes comments, trailing commas and byte order marks. `origin` is what messages call the
-  /// document, usually its path.
+  /// Accepts comments, trailing commas and byte order marks. `origin` names the document in
+  /// messages, and is usually its path.
   static llvm::Expected<Json> parse(llvm::StringRef text, llvm::StringRef origin);
 
   explicit operator bool() const { return value != nullptr; }
@@ -31,7 +31,7 @@ public:
   /// Requires an object with no keys but these.
   void expectKeys(llvm::ArrayRef<llvm::StringRef> keys) const;
   Json operator[](llvm::StringRef key) const;
-  /// In the order written. An absent value has none.
+  /// Returns the members in the order written, or none if the value is absent.
   std::vector<std::pair<std::string, Json>> members() const;
   std::vector<Json> elements() const;
   std::vector<double> numbers() const;
@@ -42,14 +42,14 @@ public:
   double nonNegative() const;
   double positive() const;
   int64_t integer(int64_t least, int64_t most = INT64_MAX) const;
-  /// The position of this string in `choices`, in any letter case, or 0 after an error. `what`
-  /// names their kind.
+  /// Returns the index of this string in `choices`, ignoring case, or 0 after an error. `what`
+  /// describes the choices in the error message.
   size_t oneOf(llvm::ArrayRef<llvm::StringRef> choices, llvm::StringRef what) const;
 
   void fail(const llvm::Twine &message) const;
-  /// Adopts an error that another document gave, word for word.
+  /// Records an error from another document, with its message unchanged.
   void fail(llvm::Error error) const;
-  /// For a key of this object: gives its line, and the nearest of `choices`.
+  /// Reports an unknown key of this object, with its line and the closest match in `choices`.
   void failUnknown(llvm::StringRef what, llvm::StringRef key,
                    llvm::ArrayRef<llvm::StringRef> choices) const;
   /// Takes over the error and the origins of a document that this one refers to.
@@ -59,7 +59,7 @@ public:
   /// "file: key.path", for messages.
   std::string place() const;
   llvm::StringRef origin() const;
-  /// Its own, and those adopted.
+  /// Returns the origins of this document and of those that it adopted.
   std::vector<std::string> origins() const;
 
 private:
@@ -68,11 +68,11 @@ private:
   Json(std::shared_ptr<Document> document, const void *value, std::string path)
       : document(std::move(document)), value(value), path(std::move(path)) {}
   bool expect(bool isRightKind, llvm::StringRef kind) const;
-  /// Empty if the key came from another document.
+  /// Returns the key's position in the text, or an empty string if it came from another document.
   std::string positionOf(llvm::StringRef key) const;
 
   std::shared_ptr<Document> document;
-  /// Untyped, to keep the JSON library's slow header out of other files.
+  /// Type-erased, so that other files need not include the JSON library's slow-to-compile header.
   const void *value;
   std::string path;
 };

@@ -1,4 +1,4 @@
-// What the places of one JSON document share. Only for the files that implement Json.
+// The state shared by all Json handles into one document. Private to the implementation of Json.
 #pragma once
 
 #include "support/JsonTree.h"
@@ -11,11 +11,12 @@ namespace tac {
 struct Json::Document {
   JsonTree tree;
   std::list<JsonTree> standIns;
-  /// For the elements of a stand-in's lists, where that differs from their own position.
+  /// The original index of each list element in a stand-in, where that differs from its current
+  /// one.
   std::map<const JsonTree *, size_t> writtenPositions;
-  /// By the path of their object.
+  /// The keys that a merge patch removed, indexed by the path of their object.
   std::map<std::string, std::vector<std::string>> removedKeys;
-  /// In UTF-8, kept to find the line of an error.
+  /// The source text in UTF-8, kept to find the line of an error.
   std::string text;
   std::string origin;
   std::vector<std::string> adoptedOrigins;

@@ -6,7 +6,7 @@ static std::string scalar(const JsonTree &tree) {
   return tree.dump(-1, ' ', false, JsonTree::error_handler_t::replace);
 }
 
-/// With no `indent`, all on one line. `column` is where the text starts.
+/// Formats the tree, on one line if there is no `indent`. `column` is where the text starts.
 static std::string lay(const JsonTree &tree, std::optional<size_t> indent, size_t column) {
   constexpr size_t kWidth = 100;
   if (!tree.is_structured())

@@ -1,4 +1,4 @@
-// For the few files that edit JSON, and so need the library's slow header.
+// Editable JSON trees. Include this only where needed: the library's header is slow to compile.
 #pragma once
 
 #include "support/Json.h"
@@ -10,16 +10,16 @@ namespace tac {
 using JsonTree = nlohmann::ordered_json;
 
 struct JsonTrees {
-  /// Null where there is no value.
+  /// Returns the underlying tree, which is JSON null if there is no value.
   static const JsonTree &of(const Json &json);
-  /// Stands in for `place`: errors name that place, and are recorded in its document.
+  /// Wraps `tree` as a stand-in for `place`: its errors name that place and go to that document.
   static Json inPlaceOf(const Json &place, JsonTree tree);
-  /// Errors will name this element of a stand-in by the position that it has in the text.
+  /// Sets the index by which errors name this element of a stand-in: its index in the source text.
   static void setWrittenPosition(const Json &element, size_t position);
-  /// Records the nulls of a merge patch, so that their names are checked though they are gone.
+  /// Records the keys that a merge patch removes, so that their names can still be checked.
   static void noteRemovals(const Json &place, const JsonTree &patch);
   static llvm::ArrayRef<std::string> removedKeys(const Json &object);
-  /// Indented, with each list or object on one line where it fits.
+  /// Pretty-prints the tree, with each list or object on one line where it fits.
   static std::string format(const JsonTree &tree);
 };
 

@@ -1,4 +1,4 @@
-// What input may ask of us. Each is far above real files; docs/limits.md states them.
+// Limits on the size of inputs, all far above what real files need. docs/limits.md lists them.
 #pragma once
 
 #include <cstddef>
@@ -6,9 +6,9 @@
 
 namespace tac::limits {
 
-/// Of JSON and of decompositions.
+/// The largest JSON or decomposition file.
 inline constexpr size_t kTextBytes = size_t{1} << 29;
-/// Of a model that comes through a pipe, and so cannot be mapped.
+/// The largest model read from a pipe, which cannot be memory-mapped.
 inline constexpr size_t kStreamBytes = size_t{1} << 32;
 inline constexpr size_t kJsonDepth = 64;
 inline constexpr size_t kJsonKeys = 100'000;
@@ -20,7 +20,8 @@ inline constexpr size_t kSubgraphs = 100'000;
 inline constexpr size_t kBodyDepth = 64;
 inline constexpr size_t kRank = 64;
 inline constexpr double kTensorElements = 0x1p56;
-/// Tables may share their parts. Counted once for each use, they may be this many times the file.
+/// FlatBuffer tables may share data. Counting it once per use, the total may be this many times the
+/// file's size.
 inline constexpr size_t kSharing = 64;
 
 } // namespace tac::limits

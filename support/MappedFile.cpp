@@ -13,7 +13,7 @@ namespace fs = llvm::sys::fs;
 
 using Buffer = std::unique_ptr<llvm::MemoryBuffer>;
 
-/// Unlike LLVM's reader, it gives up on a stream that never ends.
+/// Reads a whole stream. Unlike LLVM's reader, it has a size limit, so an endless stream fails.
 static llvm::Expected<Buffer> readStream(fs::file_t stream, llvm::StringRef name) {
   std::string bytes;
   std::vector<char> chunk(size_t{1} << 16);

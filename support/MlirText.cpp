@@ -8,7 +8,7 @@ using llvm::StringRef;
 
 namespace tac {
 
-/// Where the brackets outside strings and comments first nest too deep, if they do.
+/// Returns the offset at which brackets outside strings and comments first nest too deeply, if any.
 static std::optional<size_t> findExcess(StringRef text) {
   std::string open;
   for (size_t at = 0; at < text.size(); ++at) {
@@ -35,7 +35,7 @@ static std::optional<size_t> findExcess(StringRef text) {
 
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> prepareMlirText(StringRef bytes,
                                                                     StringRef origin) {
-  // A model's weights make its text large, so that has no limit.
+  // MLIR text has no size limit, since it can contain a model's weights.
   std::string decoded;
   if (hasByteOrderMark(bytes)) {
     TAC_ASSIGN(decoded, decodeText(bytes, origin));

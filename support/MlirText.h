@@ -5,8 +5,8 @@
 
 namespace tac {
 
-/// A copy that MLIR's parser can take: UTF-8 with a NUL at the end, and not nested so deep that the
-/// parser would run out of stack. Errors name `origin`.
+/// Returns a NUL-terminated UTF-8 copy for MLIR's parser. Fails if the text is nested deeply enough
+/// to overflow the parser's stack. Errors name `origin`.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> prepareMlirText(llvm::StringRef bytes,
                                                                     llvm::StringRef origin);
 

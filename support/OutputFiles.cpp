@@ -37,7 +37,7 @@ static std::string join(StringRef folder, StringRef name) {
   return whole.str().str();
 }
 
-/// One spelling for each destination. Links are followed, so that a rename replaces their target.
+/// Returns the canonical path. Symbolic links are resolved, so that a rename replaces their target.
 static std::string resolve(StringRef file) {
   llvm::SmallString<256> resolved;
   if (!fs::real_path(file, resolved))
@@ -48,7 +48,7 @@ static std::string resolve(StringRef file) {
   return join(resolved, path::filename(file));
 }
 
-/// None unless it is a regular file. "-" is standard input.
+/// Returns the file's unique ID, or nullopt unless it is a regular file. "-" is standard input.
 static std::optional<fs::UniqueID> identityOf(StringRef file) {
   fs::file_status status;
   std::error_code code = file == "-" ? fs::status(STDIN_FILENO, status) : fs::status(file, status);
@@ -72,8 +72,8 @@ public:
     SetBufferSize(size_t{1} << 16);
   }
 
-  /// Writing into reserved blocks is twice as quick. But ext4 then does not flush a file before it
-  /// replaces another, so a power cut could lose both.
+  /// Preallocates space, which doubles the write speed. This is skipped when replacing a file: ext4
+  /// would not flush the new file before the rename, so a power cut could lose both.
   void reserveExtraSpace(uint64_t size) override {
     if (!replaces)
       fallocate(get_fd(), FALLOC_FL_KEEP_SIZE, static_cast<off_t>(tell()),
@@ -230,7 +230,7 @@ std::string OutputFiles::exchangeFolder(Renames &renames) const {
   std::string twin = spareNameBeside(folder);
   fs::file_status own;
   fs::file_status other;
-  // The caller's shell would be left in a deleted folder.
+  // Never exchange the working directory: the caller's shell would be left in a deleted folder.
   if (earlierSet.empty() || fs::equivalent(folder, ".") || !folderHoldsOnlySets() ||
       fs::status(folder, own) || fs::create_directory(twin, /*IgnoreExisting=*/false))
     return "";
@@ -272,7 +272,7 @@ llvm::Error OutputFiles::commit() {
       TAC_TRY(cannotWrite(file, renames.remove(file)));
     TAC_TRY(moveAll(/*isInSet=*/true));
   } else {
-    // By name, so that a file which has turned up meanwhile survives.
+    // Remove only the known files, so that any file created in the meantime survives.
     for (const Staged &output : staged)
       earlierSet.push_back(output.temporary);
     for (StringRef file : earlierSet)

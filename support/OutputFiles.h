@@ -12,8 +12,9 @@ namespace tac {
 
 class Renames;
 
-/// The files of one run. Each is written beside its destination under a temporary name, and none
-/// replaces anything until all are whole. Without `commit`, nothing is left behind.
+/// Writes the output files of one run as a transaction. Each goes to a temporary file beside its
+/// destination, and nothing is replaced until all are complete. Without `commit`, nothing is left
+/// behind.
 class OutputFiles {
 public:
   using Writer = llvm::function_ref<void(llvm::raw_ostream &)>;
@@ -26,22 +27,22 @@ public:
   /// Keeps a file that the run reads from being replaced or deleted.
   /// "-" is the file from which standard input is redirected.
   void protect(llvm::StringRef input);
-  /// Likewise for the model, which only `addOverSource` can replace. A pipe does not say which file
-  /// it carries, so any file that holds these bytes then counts. They must outlive this object.
+  /// Protects the input model, which only `addOverSource` may replace. If the model came from a
+  /// pipe, any file with the same `bytes` is protected. The bytes must outlive this object.
   void protectSource(llvm::StringRef path, llvm::StringRef bytes);
   bool isSource(llvm::StringRef path) const;
 
   llvm::Error add(llvm::StringRef path, Writer write);
-  /// The new file is on the disk before it replaces the source.
+  /// Adds a file that replaces the input model. It is flushed to disk first.
   llvm::Error addOverSource(llvm::StringRef path, Writer write);
-  /// Does nothing if `path` has the same bytes already, and fails if it has others.
+  /// Copies a file. Does nothing if `path` already has the same contents, and fails if they differ.
   llvm::Error addCopy(llvm::StringRef original, llvm::StringRef path);
-  /// Makes it and its parents, if need be.
+  /// Creates the folder and its parents, if needed.
   llvm::Error addFolder(llvm::StringRef path);
 
-  /// Starts files that are of use only together, in a folder that is made if need be. They take the
-  /// place of the files there that `earlier` names, and of no others. No mix of the two sets is
-  /// ever seen, and the last file of each is there only while all the others are.
+  /// Starts a set of files that are valid only together, creating `folder` if needed. They replace
+  /// exactly the files that `earlier` names. A reader never sees a mix of the two sets, and the
+  /// last file of a set exists only while all its other files do.
   llvm::Error startSet(llvm::StringRef folder, llvm::ArrayRef<std::string> earlier);
   llvm::Error addToSet(llvm::StringRef name, Writer write);
 
@@ -57,7 +58,8 @@ private:
   llvm::Error stage(llvm::StringRef path, std::string destination, Writer write,
                     bool replacesSource = false);
   bool folderHoldsOnlySets() const;
-  /// Returns where the earlier folder now is, or nothing if the two cannot change places.
+  /// Swaps in a new folder atomically. Returns the old folder's new path, or an empty string if the
+  /// swap is not possible.
   std::string exchangeFolder(Renames &renames) const;
 
   std::vector<llvm::sys::fs::UniqueID> inputs;

@@ -5,7 +5,8 @@
 
 namespace tac {
 
-/// POSIX reads \d as a plain "d", which would match the wrong names without a word.
+/// Expands \d, \w and \s. POSIX reads \d as a plain "d", which would silently match the wrong
+/// names.
 static std::string expandShorthands(llvm::StringRef text) {
   std::string result;
   bool inBrackets = false;

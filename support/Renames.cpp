@@ -21,7 +21,7 @@ std::string spareNameBeside(llvm::StringRef file) {
   return path.str().str();
 }
 
-/// Older C libraries have no wrapper for this call.
+/// Swaps two paths atomically. It uses `syscall`, since older C libraries lack `renameat2`.
 static std::error_code swap(const std::string &first, const std::string &second) {
   constexpr unsigned kExchange = 2;
   if (syscall(SYS_renameat2, AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), kExchange) == 0)
@@ -37,7 +37,7 @@ Renames::~Renames() {
 }
 
 std::error_code Renames::move(const std::string &from, const std::string &to) {
-  // Without hard links, what is replaced cannot come back.
+  // Back up the old file with a hard link. Without hard links, the replacement cannot be undone.
   std::string backup = spareNameBeside(to);
   bool isNew = !fs::exists(to);
   bool hasBackup = !isNew && !fs::create_hard_link(to, backup);

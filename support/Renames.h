@@ -8,10 +8,10 @@
 
 namespace tac {
 
-/// A hidden name beside `file` that nothing has.
+/// Returns an unused hidden name in the same folder as `file`.
 std::string spareNameBeside(llvm::StringRef file);
 
-/// Changes to the names of files, all of which are taken back unless they are kept.
+/// A transaction of file renames, which the destructor undoes unless `keep` was called.
 class Renames {
 public:
   Renames() = default;
@@ -19,10 +19,10 @@ public:
   Renames &operator=(const Renames &) = delete;
   ~Renames();
 
-  /// A file at `to` is replaced in one step.
+  /// Renames a file, atomically replacing any file at `to`.
   std::error_code move(const std::string &from, const std::string &to);
   std::error_code remove(const std::string &file);
-  /// In one step. Not every file system can.
+  /// Swaps two paths atomically. Not every file system supports this.
   std::error_code exchange(const std::string &first, const std::string &second);
   void keep();
 

@@ -1,4 +1,4 @@
-// Reads the text of users' files, and puts their names into messages.
+// Helpers for decoding text files, and for formatting user-supplied names in messages.
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"
@@ -11,13 +11,13 @@ namespace tac {
 
 bool hasByteOrderMark(llvm::StringRef bytes);
 
-/// UTF-8 from a file in that or, by its mark, in UTF-16. Errors name `origin`.
+/// Decodes UTF-8, or UTF-16 with a byte order mark, to UTF-8. Errors name `origin`.
 llvm::Expected<std::string> decodeText(llvm::StringRef bytes, llvm::StringRef origin);
 
-/// Such as "line 3, column 1".
+/// Formats an offset, such as "line 3, column 1".
 std::string positionIn(llvm::StringRef text, size_t offset);
 
-/// Where `word` is among `names`, or else the only one that differs from it in letter case alone.
+/// Returns the index of `word` in `names`, or else of the only case-insensitive match.
 std::optional<size_t> findName(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> names);
 
 /// `text` as valid UTF-8 with control characters escaped, so that it cannot drive a terminal.
@@ -29,11 +29,11 @@ std::string quote(llvm::StringRef text);
 /// `text` with each invalid UTF-8 sequence replaced.
 std::string validUtf8(llvm::StringRef text);
 
-/// The remedy for a `word` that is not among `choices`: the nearest one if it is near, and all of
-/// them if they are few.
+/// Returns a hint for a `word` that is not among `choices`: the closest choice if it is similar,
+/// and the whole list if it is short.
 std::string suggest(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> choices);
 
-/// "1 op", "2 ops".
+/// Formats a count with its noun, such as "1 op" or "2 ops".
 std::string counted(size_t count, llvm::StringRef noun);
 
 } // namespace tac
