@@ -11,7 +11,7 @@ using llvm::StringRef;
 
 namespace tac {
 
-/// Each way to name each child.
+/// Returns the node's children, once for each name that a path may use for them.
 static std::vector<std::pair<std::string, JsonTree *>> childrenOf(JsonTree &node) {
   std::vector<std::pair<std::string, JsonTree *>> children;
   if (!node.is_structured())
@@ -37,7 +37,7 @@ llvm::Expected<Json> withValue(const Json &system, StringRef path, double value)
   JsonTree *node = &tree;
   for (StringRef rest = path; !rest.empty();) {
     auto children = childrenOf(*node);
-    // A key may hold dots itself, so the longest that fits is taken. Letter case breaks a tie.
+    // A key may itself contain dots, so take the longest match. An exact-case match breaks a tie.
     const std::pair<std::string, JsonTree *> *found = nullptr;
     auto fit = [&](StringRef key) { return std::pair(key.size(), rest.starts_with(key)); };
     for (const auto &child : children)

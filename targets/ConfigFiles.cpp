@@ -87,7 +87,7 @@ static std::string notFound(ConfigKind kind, llvm::StringRef name) {
 llvm::Expected<Json> openConfig(ConfigKind kind, llvm::StringRef nameOrPath,
                                 llvm::StringRef folder) {
   const BuiltIn *builtIn = findBuiltIn(kind, nameOrPath);
-  // A file comes before a built-in whose name differs in letter case.
+  // A file takes precedence over a built-in that matches only when case is ignored.
   if (builtIn &&
       (builtIn->name == nameOrPath || !llvm::sys::fs::exists(pathOf(nameOrPath, folder))))
     return Json::parse(builtIn->text, builtIn->name);
@@ -111,7 +111,7 @@ void followReference(ConfigKind kind, const Json &reference,
 }
 
 void expectConfigKeys(const Json &config, llvm::ArrayRef<llvm::StringRef> ownKeys) {
-  // A later version's keys are no surprise, so the version is the better message.
+  // Check the version first: it explains a newer config better than an unknown key would.
   if (Json version = config["version"]; version && version.integer(1) != 1)
     version.fail("this tac-opt reads version 1; upgrade it");
   llvm::SmallVector<llvm::StringRef, 16> keys(ownKeys);

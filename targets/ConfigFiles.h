@@ -1,11 +1,11 @@
-// Finds the parts of a config: in place, built in, or in a file.
+// Locates the parts of a config, which may be inline, built in, or in a file.
 #pragma once
 
 #include "targets/Hook.h"
 
 namespace tac {
 
-/// Each is a folder of configs/.
+/// Each kind has its own folder under configs/.
 enum class ConfigKind : uint8_t { System, Target, CostModel };
 inline constexpr std::array kConfigKinds = {ConfigKind::System, ConfigKind::Target,
                                             ConfigKind::CostModel};
@@ -15,10 +15,10 @@ std::vector<llvm::StringRef> builtInNames(ConfigKind kind);
 /// The name and the text of each file in configs/decompositions.
 std::vector<std::pair<std::string, llvm::StringRef>> builtInDecompositions();
 
-/// A list of paths, each relative to the config that holds it.
+/// Reads a list of paths, each relative to the config that contains it.
 std::vector<FileReference> readFiles(const Json &list);
 
-/// A built-in's name, or else a path that is relative to `folder`.
+/// Opens a config by built-in name, or else by a path relative to `folder`.
 llvm::Expected<Json> openConfig(ConfigKind kind, llvm::StringRef nameOrPath,
                                 llvm::StringRef folder);
 

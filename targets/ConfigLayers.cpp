@@ -16,7 +16,7 @@ using Reader = llvm::function_ref<void(const Json &)>;
 constexpr std::array<std::pair<const char *, ConfigKind>, 2> kDeviceParts = {
     {{"target", ConfigKind::Target}, {"cost_model", ConfigKind::CostModel}}};
 
-/// As a JSON merge patch does, except that a null stays a null.
+/// Merges like a JSON merge patch, except that a null is kept instead of deleting its key.
 void accumulate(JsonTree &into, const JsonTree &more) {
   if (!into.is_object() || !more.is_object()) {
     into = more;
@@ -26,7 +26,7 @@ void accumulate(JsonTree &into, const JsonTree &more) {
     accumulate(into[member.key()], member.value());
 }
 
-/// Each op also gets its builtin's own spelling.
+/// Splits entries that list several ops, and canonicalizes the spelling of each op's name.
 JsonTree withOneOpPerEntry(JsonTree config) {
   for (const char *key : {"ops", "measurements", "fits"}) {
     auto ops = config.find(key);
@@ -67,7 +67,7 @@ bool isSameLink(const JsonTree &a, const JsonTree &b, NameTest isSameName) {
 
 void patchEntry(JsonTree &entry, const Json &written) {
   JsonTree patch = JsonTrees::of(written);
-  // A device keeps the base's spelling.
+  // A device keeps its name as the base config spells it.
   if (entry.contains("name"))
     patch.erase("name");
   for (auto [key, kind] : kDeviceParts) {
@@ -86,7 +86,7 @@ void patchEntry(JsonTree &entry, const Json &written) {
 
 struct MergedList {
   const char *key;
-  /// For each entry as written, its position among those of the base.
+  /// For each entry as written, its index in the merged list.
   std::vector<size_t> positions;
 };
 
@@ -118,7 +118,8 @@ MergedList mergeList(JsonTree &base, JsonTree &own, const Json &config, const ch
   return merged;
 }
 
-/// A base's relative paths would mean something else in the file that extends it.
+/// Inlines the parts that a config refers to, and makes its paths absolute. Relative paths would
+/// resolve differently in a config that extends it.
 JsonTree withPartsInPlace(ConfigKind kind, const Json &config) {
   JsonTree tree = JsonTrees::of(config);
   for (const char *key : {"decompositions", "plugins"})

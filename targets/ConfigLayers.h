@@ -1,15 +1,15 @@
-// Spells a config out: `extends` is applied, and an entry for several ops is given to each.
+// Expands a config: applies `extends`, and splits entries that list several ops.
 #pragma once
 
 #include "targets/ConfigFiles.h"
 
 namespace tac {
 
-/// Calls `read` on each config that `part` builds on, so that errors name the file at fault, and
-/// last on the whole. `part` is written in place, or is a string that refers to it.
+/// Calls `read` on each config that `part` extends, so that errors name the right file, and finally
+/// on the merged config. `part` is an inline config, or a string that refers to one.
 void readConfig(ConfigKind kind, const Json &part, llvm::function_ref<void(const Json &)> read);
 
-/// The text of a valid config that refers to no other.
+/// Returns a valid config as self-contained text, with all references expanded.
 std::string spellOut(ConfigKind kind, const Json &config);
 
 } // namespace tac

@@ -23,7 +23,7 @@ bool Constraint::matchesPlace(tfl::Operator candidate, StringRef subgraphName,
     if (isIndex ? index != subgraphIndex : !subgraph->matches(subgraphName))
       return false;
   }
-  // Constraints speak of the source's ops, and the solver places the conversions between them.
+  // Constraints apply to the model's own ops. An inserted conversion matches only by op kind.
   if (candidate->hasAttr(tfl::kConversion))
     return op.has_value() && !name;
   StringRef own = tfl::opName(candidate);

@@ -1,4 +1,4 @@
-// The user's say in where ops run, and where a model's inputs and outputs live.
+// User constraints on where ops run, and on where a model's inputs and outputs live.
 #pragma once
 
 #include "dialect/Interfaces.h"
@@ -10,7 +10,7 @@ namespace tac {
 /// Errors are recorded in `json`'s document.
 Pattern readPattern(const Json &json);
 
-/// Applies to the ops that match all of its selectors.
+/// Pins ops to devices, or keeps them off devices. It applies to ops that match all its selectors.
 struct Constraint {
   enum Selector : uint8_t { ByName, ByOp, BySubgraph };
 
@@ -24,12 +24,12 @@ struct Constraint {
   std::string origin;
 
   bool matchesKind(tfl::Operator candidate) const;
-  /// By the other selectors.
+  /// Whether the op matches the `name` and `subgraph` selectors.
   bool matchesPlace(tfl::Operator candidate, llvm::StringRef subgraphName,
                     size_t subgraphIndex) const;
   bool allows(int device) const { return llvm::is_contained(devices, device) == isPin; }
 
-  /// From a flag's value, `SELECTOR=DEVICE[,DEVICE...]`.
+  /// Parses a flag's value, `SELECTOR=DEVICE[,DEVICE...]`.
   static llvm::Expected<Constraint> parse(llvm::StringRef flag, llvm::StringRef value,
                                           Selector selector, bool isPin,
                                           llvm::ArrayRef<llvm::StringRef> deviceNames);
@@ -44,7 +44,7 @@ struct IoPlacement {
   int device = 0;
   std::string origin;
 
-  /// From a flag's value, `REGEX=DEVICE`.
+  /// Parses a flag's value, `REGEX=DEVICE`.
   static llvm::Expected<IoPlacement> parse(llvm::StringRef flag, llvm::StringRef value,
                                            llvm::ArrayRef<llvm::StringRef> deviceNames);
   static IoPlacement read(const Json &json, llvm::ArrayRef<llvm::StringRef> deviceNames);

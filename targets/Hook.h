@@ -17,14 +17,14 @@ struct Hook {
 
   /// Empty if the config names none.
   std::string name;
-  /// Where it does, for messages.
+  /// Where the config names the function, for messages.
   std::string place;
   std::function<Signature> call;
 };
 
 /// A file that a config names.
 struct FileReference {
-  /// A relative one has been joined to the config's folder.
+  /// A relative path is already resolved against the config's folder.
   std::string path;
   std::string place;
 };

@@ -1,4 +1,4 @@
-// A target with one of its conditions gone, for asking what that would gain.
+// Removes one legality condition from a target, for what-if studies.
 #include "targets/Target.h"
 
 using namespace mlir;
@@ -7,7 +7,7 @@ namespace tac {
 
 void OpRule::lift(StringRef condition, StringRef kind) {
   const OpRule open;
-  // An op that a device gains comes in the device's types, and in any shape and form.
+  // A newly supported op keeps the device's type restrictions, and has no others.
   if (condition == "ops") {
     OpRule gained;
     for (auto list : {&OpRule::inputTypes, &OpRule::weightTypes, &OpRule::resultTypes})

@@ -54,7 +54,7 @@ std::optional<Refusal> OpRule::checkQuantization(const Tensor &tensor) const {
   bool isWeights = tensor.role == tfl::Role::Weights;
   if (!isWeights && tensor.role != tfl::Role::Data)
     return std::nullopt;
-  // A constant that a DEQUANTIZE or an elementwise op reads is quantized as weights are.
+  // Treat every constant operand as weights, such as that of a DEQUANTIZE or an elementwise op.
   isWeights |= tfl::isConstant(tensor.value) && !tensor.isResult;
   tfl::Granularity granularity = tfl::granularityOf(tensor.value);
   if (granularity == tfl::Granularity::NotQuantized) {
@@ -125,7 +125,7 @@ std::optional<Refusal> OpRule::checkAttributes(tfl::Operator op) const {
     if (!rule.oneOf.empty() && !llvm::is_contained(rule.oneOf, option.text()))
       return refuse(rule.name, "{0} is {1}, not {2}", rule.name, option.text(),
                     llvm::join(rule.oneOf, " or "));
-    // Options are compared at the precision of a file, which is float.
+    // Compare as f32, which is how the file stores options.
     std::optional<double> number = option.number();
     if (number && rule.max && static_cast<float>(*number) > static_cast<float>(*rule.max))
       return refuse(rule.name, "{0} {1} is over the limit of {2}", rule.name, option.text(),
@@ -167,7 +167,8 @@ std::optional<Refusal> OpRule::check(const tfl::EvaluationContext &evaluation) c
 
   SmallVector<Tensor> tensors;
   tfl::forEachTensor(op, [&](const Tensor &tensor) { tensors.push_back(tensor); });
-  // A wrong type explains more than the rank or version that comes with it.
+  // Check types first: a wrong type is a more useful reason than the rank or version that follows
+  // from it.
   for (auto condition : {&OpRule::checkType, &OpRule::checkQuantization, &OpRule::checkRank})
     for (const Tensor &tensor : tensors)
       if (std::optional<Refusal> refusal = (this->*condition)(tensor))

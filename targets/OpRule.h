@@ -7,10 +7,10 @@
 
 namespace tac {
 
-/// Why a device does not run an op.
+/// Why an op is illegal on a device.
 struct Refusal {
-  /// The key of the condition that failed: for an attribute or a requirement, its own. It lives as
-  /// long as the target.
+  /// The config key of the failed condition, or the name of the failed attribute or requirement.
+  /// The string lives as long as the target.
   llvm::StringRef rule;
   /// States the actual value and the limit.
   std::string message;
@@ -18,14 +18,15 @@ struct Refusal {
   bool isOfType = false;
 };
 
-/// The conditions under which a device runs one kind of op. docs/configs.md describes the keys.
+/// The legality conditions for one kind of op on one device. docs/configs.md describes the keys.
 class OpRule {
 public:
   /// Conditions that `json` states replace those already here.
   void read(const Json &json, const OpScope &scope);
-  /// The first condition that the op fails.
+  /// Returns the first condition that the op fails, or nullopt if the op is legal.
   std::optional<Refusal> check(const tfl::EvaluationContext &evaluation) const;
-  /// Drops the condition that a `Refusal::rule` names. `kind` is the custom code, if that is it.
+  /// Removes the condition that a `Refusal::rule` names. For a condition on custom codes, `kind` is
+  /// the code to allow.
   void lift(llvm::StringRef condition, llvm::StringRef kind);
   bool listsComposites() const { return compositeNames.has_value(); }
   bool looksAtNeighbours() const;
@@ -34,17 +35,17 @@ private:
   struct TypeList {
     llvm::StringRef key;
     std::bitset<tfl::kElementCount> allowed = ~0ULL;
-    /// As the config lists them.
+    /// The type names as the config lists them.
     std::string names;
   };
   struct AttributeRule {
     std::string name;
     std::optional<double> min, max;
-    /// As `Datum::text` spells values.
+    /// The allowed values, formatted as by `Datum::text`.
     std::vector<std::string> oneOf;
   };
   struct Requirement {
-    /// Completes "needs ...".
+    /// Completes the message "needs ...".
     std::string need;
     tfl::Expression condition;
   };

@@ -5,17 +5,17 @@
 
 namespace tac {
 
-/// The ops that an entry of a config is for: one builtin, or with an empty name, any.
+/// The ops that a config entry applies to: one builtin, or all ops if the name is empty.
 struct OpScope {
   llvm::StringRef builtin;
   mlir::MLIRContext &context;
 
-  /// Records an error at `place` unless such an op has this operand or option. A condition on a
-  /// mistyped name would else pass or refuse every op.
+  /// Records an error at `place` unless such an op has this operand or option. Otherwise a
+  /// condition on a misspelled name would silently accept or reject every op.
   void checkName(llvm::StringRef name, const Json &place, bool isOption = false) const;
-  /// That error; empty if there is none.
+  /// Returns the error that `checkName` would record, or an empty string.
   std::string faultOf(llvm::StringRef name, bool isOption = false) const;
-  /// None after an error, which is recorded in `json`'s document.
+  /// Parses an expression. On an error, records it in `json`'s document and returns nullopt.
   std::optional<tfl::Expression> readExpression(const Json &json) const {
     return parseExpression(json.string(), json);
   }

@@ -7,12 +7,12 @@
 
 namespace tac {
 
-/// When the solver may restate an op in other ops.
+/// When the solver may apply a rewrite.
 enum class RewriteUse : uint8_t {
   Off,
-  /// Where the device refuses the op, or runs the other ops faster.
+  /// Where the op is illegal on the device, or its replacement is faster.
   On,
-  /// The device never gets the op as it is written, if the rewrite applies.
+  /// Whenever the rewrite matches, so the device never gets the original op.
   Always,
 };
 
@@ -22,13 +22,13 @@ public:
   /// Errors are recorded in `json`'s document.
   static Target read(const Json &json, mlir::MLIRContext &context);
 
-  /// None if the device runs the op as it is written.
+  /// Returns why the op is illegal on the device as it stands, or nullopt if it is legal.
   std::optional<Refusal> check(const tfl::EvaluationContext &evaluation) const;
   /// Whether the device has a kernel of its own for this composite, and so never runs its body.
   bool namesComposite(tfl::Operator op) const;
 
-  /// Drops what a `Refusal::rule` names, for one kind of op. One that had no rule gets the
-  /// defaults.
+  /// Removes the condition that a `Refusal::rule` names, for one kind of op. A kind that had no
+  /// rule starts from the defaults.
   void lift(llvm::StringRef builtin, llvm::StringRef kind, llvm::StringRef condition);
 
   bool hasRuleFor(llvm::StringRef builtin) const { return fallback || rules.contains(builtin); }
@@ -39,16 +39,16 @@ public:
   struct RewriteSetting {
     std::string name;
     RewriteUse use;
-    /// Where it is written, for messages.
+    /// Where the config states the setting, for messages.
     std::string place;
   };
   std::vector<RewriteSetting> rewrites;
   std::vector<FileReference> decompositions;
-  /// It has the last word on an op that the rules accept, and gives a reason to refuse it.
+  /// A plugin's final check on ops that the rules accept. It returns a reason to reject the op.
   Hook<std::optional<std::string>(tfl::Operator)> predicate;
-  /// Once the device has run an op, it takes nothing that follows one that it refuses.
+  /// If set, once the device has run an op, it runs nothing downstream of an op that it rejects.
   bool stopsAtFirstRefusal = false;
-  /// Whether it holds f32 tensors in 16 bits.
+  /// Whether the device stores f32 tensors in 16 bits.
   bool computesInHalf = false;
 
 private:
@@ -56,7 +56,7 @@ private:
 
   llvm::StringMap<OpRule> rules;
   OpRule defaults;
-  /// Kinds, each with a condition of the whole target that is lifted for it.
+  /// The lifted target-wide conditions, as pairs of an op kind and a condition.
   std::set<std::pair<std::string, std::string>> waived;
   bool isUnconditional = false;
   /// For ops with no rule of their own.
