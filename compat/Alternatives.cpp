@@ -17,7 +17,8 @@ namespace {
 
 constexpr StringLiteral kFloat = "FLOAT";
 
-/// Apart from those that expand constants, which a rewrite may erase with their reader.
+/// Returns the operators under `root`, except those that expand constants, which a rewrite may
+/// erase along with their user.
 SmallVector<tfl::Operator> operatorsIn(Operation *root) {
   SmallVector<tfl::Operator> ops;
   root->walk([&](tfl::Operator op) {
@@ -27,7 +28,7 @@ SmallVector<tfl::Operator> operatorsIn(Operation *root) {
   return ops;
 }
 
-/// True if the device then accepts every op.
+/// Legalizes every op for the device. Returns true if all of them end up legal.
 bool rewriteFor(int device, Operation *root, const PlacementSettings &settings) {
   Legalizer legalizer(settings, nullptr);
   legalizer.keepTypes();
@@ -37,7 +38,7 @@ bool rewriteFor(int device, Operation *root, const PlacementSettings &settings) 
   return isAccepted;
 }
 
-/// False if some op has no float form.
+/// Converts the function's ops to float. Returns false if some op has no float version.
 bool convertToFloat(func::FuncOp function, const Rewrite &toFloat) {
   toFloat.applyEverywhere(function);
   quantize::dropRoundTrips(function);
@@ -47,7 +48,8 @@ bool convertToFloat(func::FuncOp function, const Rewrite &toFloat) {
   });
 }
 
-/// With `isOverriding`, ops that have a device get the function's too.
+/// Copies the function's device and inference type to its ops. Ops that already have a device keep
+/// it, unless `isOverriding` is set.
 void labelOps(func::FuncOp function, bool isOverriding) {
   function.walk([&](Operation *op) {
     if (isPlaceable(op) && (isOverriding || !tfl::deviceOf(op)))
@@ -116,7 +118,7 @@ private:
   }
 };
 
-/// The device's name is the end of the pass's.
+/// Takes the device's name from the last word of the pass's name.
 template <typename Base>
 class DeviceTransform : public Base {
   LogicalResult runUnder(Operation *root) override {

@@ -30,7 +30,7 @@ class ComputeCost : public impl::ComputeCostBase<ComputeCost> {
       FailureOr<int> device = deviceNamed(tfl::deviceOf(function), function.getLoc());
       double total = 0;
       auto addOp = [&](tfl::Operator op) -> WalkResult {
-        // TAC charges for these between functions instead, at a rate of its own.
+        // TAC charges for conversions between functions instead, at a separate rate.
         if (system().conversionUsPerElement > 0 &&
             llvm::is_contained({"quantize", "dequantize"}, op.getBuiltinName()))
           return success();

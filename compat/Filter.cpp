@@ -1,4 +1,4 @@
-// The remarks are worded as TAC's are, because tests match them.
+// TAC's filter pass. Its remarks use TAC's exact wording, because tests match them.
 #include "compat/Passes.h"
 
 #include "dialect/TensorFacts.h"
@@ -31,7 +31,7 @@ struct Rule {
   Kind kind = SkipOps;
   Pattern pattern;
   bool isInverted = false;
-  /// TAC hands such ops to a callback, and marks nothing.
+  /// TAC passes ops for other devices to a callback, and does not mark them.
   bool isForOtherDevice = false;
 };
 
@@ -67,7 +67,7 @@ llvm::Expected<std::vector<Rule>> readRules(StringRef text, StringRef origin) {
   return rules;
 }
 
-/// True if it selects anything.
+/// Applies the rule to the function. Returns true if it selects anything.
 bool apply(const Rule &rule, size_t number, func::FuncOp function) {
   bool isOfFunctions = rule.kind != Rule::SkipOps;
   if (rule.isForOtherDevice || (isOfFunctions && !rule.pattern.matches(function.getSymName())))

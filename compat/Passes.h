@@ -17,16 +17,16 @@ class SystemPass : public mlir::OperationPass<> {
 public:
   using OperationPass::OperationPass;
 
-  /// Null stands for the legacy config.
+  /// Null settings select the legacy config.
   void setSettings(SharedSettings given) { settings = std::move(given); }
 
 protected:
   virtual mlir::LogicalResult runUnder(mlir::Operation *root) = 0;
 
   const System &system() const { return settings->system; }
-  /// By name, in any case. An unknown one is reported at `location`.
+  /// Looks up a device by name, ignoring case. Reports an unknown name at `location`.
   mlir::FailureOr<int> deviceNamed(llvm::StringRef name, mlir::Location location) const;
-  /// Those named, and then the host.
+  /// Returns the named devices, followed by the host.
   mlir::FailureOr<llvm::SmallVector<int>> devicesNamed(llvm::ArrayRef<std::string> names);
 
   SharedSettings settings;

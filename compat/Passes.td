@@ -1,4 +1,4 @@
-// The passes of Google's TAC, by its names. docs/tac.md says what differs.
+// The passes of Google's TAC, under their original names. docs/tac.md lists the differences.
 
 include "mlir/Pass/PassBase.td"
 

@@ -13,7 +13,7 @@ namespace tac::compat {
 
 namespace {
 
-/// Hybrid functions take and give floats, so they count as the first.
+/// Hybrid functions have float inputs and outputs, so they count as FLOAT.
 constexpr std::array<StringRef, 3> kPrecisions = {"FLOAT", "QUANTIZED_INT8", "QUANTIZED_UINT8"};
 
 int precisionOf(StringRef inferenceType) {
@@ -21,14 +21,15 @@ int precisionOf(StringRef inferenceType) {
                           kPrecisions.size());
 }
 
-/// The versions of one interface, and the choice that each is.
+/// The functions that implement one interface, and the solver's choice for each.
 struct Versions {
   SmallVector<func::FuncOp, 4> functions;
   SmallVector<solver::Choice, 4> choices;
 };
 using Interfaces = llvm::DenseMap<Attribute, Versions>;
 
-/// One block as a problem. Its nodes are calls, and the other ops, which are on the host.
+/// The placement problem for one block. Its nodes are the calls, and the other ops, which are fixed
+/// to the host.
 class BlockProblem {
 public:
   BlockProblem(Block &block, const System &system) : block(block), system(system) {

@@ -34,7 +34,7 @@ bool keepsItsOrder(Operation *op) {
          tfl::controlId(op) || !tfl::controlPredecessors(op).empty();
 }
 
-/// Visits the ops of `block` whose results the op reads, in its regions too.
+/// Visits the ops of `block` that define operands of `op` or of the ops in its regions.
 void forEachProducer(Operation *op, Block &block, function_ref<void(Operation *)> visit) {
   op->walk([&](Operation *user) {
     for (Value operand : user->getOperands())
@@ -43,7 +43,7 @@ void forEachProducer(Operation *op, Block &block, function_ref<void(Operation *)
   });
 }
 
-/// Lets `group` run after all that `needs` names, unless one of those depends on it.
+/// Moves `group` after all groups in `needs`. Returns false if that would create a cycle.
 bool delay(size_t group, const llvm::SmallDenseSet<size_t, 4> &needs, ArrayRef<Group> groups,
            SmallVectorImpl<size_t> &order) {
   auto later = llvm::make_range(llvm::find(order, group), order.end());
@@ -65,8 +65,8 @@ bool delay(size_t group, const llvm::SmallDenseSet<size_t, 4> &needs, ArrayRef<G
   return true;
 }
 
-/// An op joins the latest group of its key, unless it depends on that group through another. So
-/// none depends on itself. They come in an order in which they can run.
+/// Clusters the ops greedily: each joins the latest group with its key, unless that would create a
+/// cycle between groups. Returns the groups in topological order.
 SmallVector<Group, 0> groupsOf(Block &block, function_ref<Key(Operation *)> keyOf) {
   SmallVector<Group, 0> groups;
   SmallVector<size_t> order;
@@ -99,7 +99,7 @@ SmallVector<Group, 0> groupsOf(Block &block, function_ref<Key(Operation *)> keyO
   return llvm::map_to_vector<0>(order, [&](size_t group) { return std::move(groups[group]); });
 }
 
-/// Makes each group consecutive. Constants go before their first reader.
+/// Reorders the block so that each group is contiguous. Constants go before their first user.
 void arrange(Block &block, ArrayRef<Group> groups) {
   Cluster order;
   for (const Group &group : groups)
@@ -152,7 +152,8 @@ private:
           if (Attribute value = op->getAttr(name))
             outliner.calleeOf(call)->setAttr(name, value);
 
-    // Only the host calls other devices, and its own ops need no function of their own there.
+    // Raise the regions of host ops too, since only the host can call other devices. Host ops in
+    // those regions stay inline.
     for (const Group &group : groups)
       for (Operation *op :
            llvm::make_filter_range(group.ops, [&](Operation *o) { return isOnHost(o); }))

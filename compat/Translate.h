@@ -8,14 +8,14 @@
 namespace tac {
 
 struct TranslateOptions {
-  /// "-" is standard input, and `out`.
+  /// "-" means standard input for `input`, and the stream `out` for `output`.
   std::string input = "-", output = "-";
   /// Empty for the legacy config.
   std::string config;
   /// In order of preference. The host is always available.
   std::vector<std::string> devices;
   bool outputsMlir = false;
-  /// False keeps the calls and every version of each function, in MLIR output only.
+  /// If false, MLIR output keeps the calls and every version of each function.
   bool inlinesSubgraphs = true;
   /// Also writes `output` with the extension .rtmeta.
   bool exportsRuntimeMetadata = false;
