@@ -1,4 +1,4 @@
-// The dialect, and the vocabulary in which its ops are declared.
+// The dialect, and the operand and attribute constraints that its ops use.
 
 #ifndef TAC_DIALECT_BASE_TD
 #define TAC_DIALECT_BASE_TD
@@ -41,9 +41,9 @@ defvar TFL_IsTensorOrNone = CPred<"::llvm::isa<::mlir::TensorType, ::mlir::NoneT
 
 class TFL_Tensor<string role>
     : Type<TFL_IsTensor, "tensor", "::mlir::TensorType">, TFL_Role<role>;
-// May be absent, that is, the result of tfl.no_value.
+// An operand that may be absent, that is, the result of tfl.no_value.
 class TFL_TensorOrNone<string role> : Type<TFL_IsTensorOrNone, "tensor or none">, TFL_Role<role>;
-// May also be left off the end of the list.
+// An operand that may be absent, or omitted from the end of the operand list.
 class TFL_Trailing<string role> : Optional<TFL_TensorOrNone<role>>, TFL_Role<role>;
 class TFL_List<string role> : Variadic<TFL_TensorOrNone<role>>, TFL_Role<role>;
 

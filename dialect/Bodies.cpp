@@ -25,7 +25,7 @@ bool isForwardingCall(func::CallOp call) {
 
 SmallVector<StringAttr, 2> bodyNames(Operation *op) {
   SmallVector<StringAttr, 2> names;
-  // An op with a body has whatever effects the body has, so it declares none.
+  // Ops with bodies take their effects from the body, so an op that declares effects has no body.
   if (isa<MemoryEffectOpInterface>(op))
     return names;
   if (auto once = dyn_cast<CallOnceOp>(op))

@@ -1,4 +1,4 @@
-// How the functions of a module stand for subgraphs, and which ops run which.
+// The mapping from a module's functions to subgraphs, and the call graph between them.
 #pragma once
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -7,7 +7,8 @@
 
 namespace tac::tfl {
 
-/// The call in a region that only passes its arguments to a function and yields the results.
+/// Returns the region's call if the region only forwards its arguments to a function and yields the
+/// results. Otherwise returns null.
 mlir::func::CallOp forwardingCall(mlir::Region &region);
 bool isForwardingCall(mlir::func::CallOp call);
 
@@ -17,12 +18,12 @@ llvm::SmallVector<mlir::StringAttr, 2> bodyNames(mlir::Operation *op);
 /// The subgraphs of a module in normal form, and the calls between them.
 class Subgraphs {
 public:
-  /// Reports a missing body or a recursion.
+  /// Builds the call graph. Reports an error for a missing body or for recursion.
   static mlir::FailureOr<Subgraphs> of(mlir::ModuleOp module);
 
   /// In the order of the file: @main first. Outlined partitions are not subgraphs.
   llvm::ArrayRef<mlir::func::FuncOp> inFileOrder() const { return functions; }
-  /// Each before every function that it runs.
+  /// The functions in topological order, with callers before callees.
   llvm::ArrayRef<mlir::func::FuncOp> callersFirst() const { return topological; }
 
   mlir::func::FuncOp lookup(mlir::StringAttr symbol) const { return bySymbol.lookup(symbol); }

@@ -1,5 +1,6 @@
-// Bytecode falls back on an attribute's text, which cannot refer to resources. So the attributes
-// that may hold one have an encoding of their own. Codes are stored in files: only append.
+// Bytecode encodings for the attributes that may hold a resource. The default encoding is an
+// attribute's text, which cannot refer to resources. The codes are stored in files, so never
+// renumber them.
 #include "dialect/Dialect.h"
 
 #include "mlir/Bytecode/BytecodeImplementation.h"

@@ -23,7 +23,7 @@ static bool mayExpand(Operation *op) {
 }
 
 Operation *constantSource(Value constant) {
-  // A file may chain any number of expansions, but a real one chains two.
+  // Bound the search: a file could chain any number of expansions, but real ones chain at most two.
   constexpr int kLongestChain = 8;
   Operation *op = constant.getDefiningOp();
   for (int i = 0; i < kLongestChain && op && mayExpand(op); ++i)
@@ -62,7 +62,7 @@ std::optional<StringRef> getBytes(Attribute attribute) {
   return std::nullopt;
 }
 
-/// A count, then where each string starts and the last ends, then the strings.
+/// Encodes a string tensor: the count, each string's offset, the end offset, and then the strings.
 static std::string stringTable(DenseStringElementsAttr strings) {
   auto count = static_cast<size_t>(strings.getNumElements());
   std::string table((count + 2) * sizeof(uint32_t), '\0');
@@ -79,7 +79,7 @@ static std::string stringTable(DenseStringElementsAttr strings) {
   return table;
 }
 
-/// Elements narrower than a byte, first in the lowest bits. A bool takes a whole byte.
+/// Packs elements narrower than a byte, lowest bits first. A bool takes a whole byte.
 static std::string packed(DenseElementsAttr elements, unsigned bits) {
   std::string bytes(llvm::divideCeil(elements.getNumElements() * bits, 8), '\0');
   size_t position = 0;
@@ -94,7 +94,7 @@ static std::string packed(DenseElementsAttr elements, unsigned bits) {
 std::optional<StringRef> fileBytes(ElementsAttr elements, llvm::StringSaver &scratch) {
   if (isa<DenseResourceElementsAttr>(elements))
     return getBytes(elements);
-  // A splat of a few characters could otherwise ask for any amount of memory.
+  // Limit the expansion, or a short splat could demand any amount of memory.
   constexpr int64_t kMostExpanded = int64_t{1} << 30;
   auto dense = dyn_cast<DenseElementsAttr>(elements);
   std::optional<Element> element = elementOf(elements.getType());
@@ -157,7 +157,7 @@ std::optional<std::vector<double>> storedNumbers(ElementsAttr elements, Element 
 
 std::optional<SmallVector<int64_t, 6>> constantIntegers(Value tensor) {
   constexpr size_t kMostIntegers = 1 << 16;
-  // Larger ones are clamped, which suits an end that stands for "all".
+  // Clamp larger values. Such a value is usually a slice end that means "to the end".
   constexpr double kLargest = 1e15;
   std::optional<Element> element = elementOf(tensor.getType());
   if ((element != Element::I32 && element != Element::I64) || isQuantized(tensor))
@@ -173,7 +173,7 @@ std::optional<SmallVector<int64_t, 6>> constantIntegers(Value tensor) {
 ElementsAttr BlobPool::resource(RankedTensorType type, StringRef bytes) {
   auto found = handles.find({bytes.data(), bytes.size()});
   if (found == handles.end()) {
-    // Files do not keep their promise to align buffers, so readers may assume nothing.
+    // Real files do not always align their buffers, so promise no alignment.
     AsmResourceBlob blob = UnmanagedAsmResourceBlob::allocateWithAlign(
         ArrayRef(bytes.data(), bytes.size()), /*align=*/1);
     auto &manager = DenseResourceElementsHandle::getManagerInterface(context);

@@ -10,48 +10,48 @@
 
 namespace tac::tfl {
 
-/// Whether the op stands for a tensor without being an operator of the file.
+/// Whether the op only defines a tensor, such as a constant, and is not an operator in the file.
 bool isSource(mlir::Operation *op);
 
 /// Whether the op is a DEQUANTIZE or DENSIFY of a constant, which counts as a constant itself.
 bool expandsConstant(mlir::Operation *op);
 
-/// Whether no call can change the tensor. An absent operand is constant too.
+/// Whether the tensor is the same in every inference. An absent operand counts as constant.
 bool isConstant(mlir::Value tensor);
 
-/// The op that holds a constant's bytes, under any expansions.
+/// Returns the op that holds a constant's bytes, looking through DEQUANTIZE and DENSIFY.
 mlir::Operation *constantSource(mlir::Value constant);
 
-/// Erases the constants among `suspects` that nothing reads, with the ops that expand them.
+/// Erases the unused constants among `suspects`, with the ops that expand them.
 void eraseUnreadConstants(llvm::ArrayRef<mlir::Value> suspects);
 
-/// The contents of a string, const_bytes or resource attribute; none for anything else.
+/// Returns the contents of a string, const_bytes or resource attribute, and otherwise nullopt.
 std::optional<llvm::StringRef> getBytes(mlir::Attribute attribute);
 
-/// The elements as a file stores them. A resource's bytes are returned in place, and others may be
-/// built in `scratch`. None for a missing resource or a kind of attribute with no such form.
+/// Returns the elements in the file's byte layout. A resource's bytes are returned in place; others
+/// may be built in `scratch`. Returns nullopt for a missing resource or an unsupported attribute.
 std::optional<llvm::StringRef> fileBytes(mlir::ElementsAttr elements, llvm::StringSaver &scratch);
 
-/// The elements of a dense constant as they are stored, with no scale applied. None for any other
-/// tensor, for elements that are not numbers, and for more than `most` of them.
+/// Returns the stored elements of a dense constant, with no scale applied. Returns nullopt for any
+/// other tensor, for non-numeric elements, or if there are more than `most`.
 std::optional<std::vector<double>> storedNumbers(mlir::Value tensor, size_t most);
 std::optional<std::vector<double>> storedNumbers(mlir::ElementsAttr elements, Element element);
 
 /// The elements of a small integer constant, such as a shape or a list of axes.
 std::optional<llvm::SmallVector<int64_t, 6>> constantIntegers(mlir::Value tensor);
 
-/// In bytes. Constants up to this size are plain attributes, which print readably.
+/// Constants of up to this many bytes are copied into plain attributes, which print readably.
 inline constexpr size_t kLargestCopied = 128;
 
-/// Makes attributes over bytes that outlive the context. Small ones are copied, so that they print
-/// readably. Large ones are only referred to, by one resource for each range of memory.
+/// Creates attributes for bytes that outlive the context. Small buffers are copied, so that they
+/// print readably. Large ones are referenced without a copy, by one resource per memory range.
 class BlobPool {
 public:
   explicit BlobPool(mlir::MLIRContext *context) : context(context) {}
 
   /// `bytes` are laid out as in a file. `type` has a static shape and unquantized elements.
   mlir::ElementsAttr elements(mlir::RankedTensorType type, llvm::StringRef bytes);
-  /// Something that `getBytes` reads back.
+  /// Returns an attribute for raw bytes, which `getBytes` reads back.
   mlir::Attribute opaque(llvm::StringRef bytes);
 
 private:

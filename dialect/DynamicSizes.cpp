@@ -18,7 +18,8 @@ static SmallVector<Value> sizingOperands(Operator op) {
   return operands;
 }
 
-/// `resizers` are the ops whose bodies size tensors by their input.
+/// Adds the function's data-dependent shapes to `sizes`. `resizers` are the ops whose bodies have
+/// such shapes.
 static void findIn(func::FuncOp function, const llvm::DenseSet<Operation *> &resizers,
                    RunTimeSizes &sizes) {
   // Tensors whose values depend on the input's values.

@@ -4,12 +4,12 @@
 
 namespace tac::tfl {
 
-/// Tensors whose sizes depend on the values of their subgraph's input. A size that follows from the
-/// input's shape alone does not count.
+/// Tensors with data-dependent shapes: their sizes depend on the values of their subgraph's inputs,
+/// and not only on the inputs' shapes.
 struct RunTimeSizes {
-  /// Those that an op sizes as it runs. Any of them may turn out empty.
+  /// The tensors whose sizes an op computes from data. Any of them may turn out empty.
   llvm::DenseSet<mlir::Value> origins;
-  /// Those, and the tensors whose sizes follow from theirs.
+  /// The `origins`, and all tensors whose sizes depend on theirs.
   llvm::DenseSet<mlir::Value> all;
 };
 RunTimeSizes runTimeSizesOf(const Subgraphs &subgraphs);

@@ -47,7 +47,7 @@ std::optional<Element> integerElement(unsigned bits, bool isSigned) {
   return std::nullopt;
 }
 
-/// Nearly every type is ranked, and then needs no search for an interface.
+/// `getElementTypeOrSelf` with a fast path for ranked tensors, which avoids an interface lookup.
 Type scalarOf(Type type) {
   auto ranked = dyn_cast<RankedTensorType>(type);
   return ranked ? ranked.getElementType() : getElementTypeOrSelf(type);

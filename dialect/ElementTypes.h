@@ -37,7 +37,7 @@ inline constexpr size_t kElementCount = static_cast<size_t>(Element::F8E5M2) + 1
 
 inline constexpr double kLargestHalf = 65504;
 
-/// How configs and plans spell each element, indexed by it.
+/// The name of each element type in configs and plans, indexed by `Element`.
 llvm::ArrayRef<llvm::StringRef> elementNames();
 llvm::StringRef nameOf(Element element);
 std::optional<Element> elementNamed(llvm::StringRef name);
@@ -50,7 +50,8 @@ bool isFloat(Element element);
 /// The unquantized MLIR type.
 mlir::Type typeOf(Element element, mlir::MLIRContext *context);
 
-/// The storage of a tensor or element type, quantized or not; none if a file cannot hold it.
+/// Returns the storage type of a tensor or element type, quantized or not, or nullopt if a file
+/// cannot hold it.
 std::optional<Element> elementOf(mlir::Type type);
 
 enum class Granularity : uint8_t { NotQuantized, PerTensor, PerAxis, Blockwise };
@@ -70,8 +71,9 @@ struct Affine {
 };
 Affine affineOf(mlir::Type type);
 
-/// A `quant` type where one holds the parameters exactly, and else `!tfl.quantized`. Scales are
-/// rounded to f32, as in a file. `fitsShape` is whether the tensor has a channel for each scale.
+/// Returns a `quant` type if one can hold the parameters exactly, and otherwise `!tfl.quantized`.
+/// Scales are rounded to f32, as in a file. `fitsShape` says whether the tensor has one channel per
+/// scale.
 mlir::Type quantizedType(Element storage, Affine affine, mlir::MLIRContext *context,
                          bool fitsShape = true);
 

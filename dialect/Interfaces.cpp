@@ -16,7 +16,7 @@ llvm::StringMap<RegisteredOperationName> opsByBuiltin(MLIRContext &context) {
     auto *model = name.getInterface<Operator>();
     if (!model || model->getFacts().builtin.empty())
       continue;
-    // Of two ops for one builtin, the one that bears its name is the usual form.
+    // If two ops share a builtin, prefer the one that is named after it.
     auto [entry, isNew] = ops.try_emplace(model->getFacts().builtin, name);
     if (!isNew && name.stripDialect() == entry->first())
       entry->second = name;

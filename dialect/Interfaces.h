@@ -1,4 +1,4 @@
-// What passes may ask about an op, without knowing which op it is.
+// Op interfaces and traits, through which passes query an op without knowing its kind.
 #pragma once
 
 #include "dialect/QuantizationSpec.h"
@@ -8,7 +8,7 @@
 
 namespace tac::tfl {
 
-/// What an operand or result is to its op.
+/// The role of an operand or result in its op.
 enum class Role : uint8_t {
   Data,
   Weights,
@@ -24,9 +24,9 @@ enum class Work : uint8_t {
   None,
   /// Each result element takes one filter; the weights' first dimension counts the filters.
   ChannelsFirstFilter,
-  /// Likewise, with the last dimension counting them.
+  /// As above, but the weights' last dimension counts the filters.
   ChannelsLastFilter,
-  /// Each innermost row of the input meets every weight once.
+  /// Each innermost row of the input is multiplied by every weight once.
   WeightsPerInputRow,
   MatrixProduct,
 };
@@ -48,10 +48,10 @@ struct OperatorFacts {
   llvm::SmallVector<Role, 2> resultRoles;
   /// Empty for a list of operands.
   llvm::SmallVector<llvm::StringRef, 4> operandNames;
-  /// As Versions.td gives them.
+  /// From Versions.td.
   std::vector<VersionRule> versionRules;
   llvm::StringLiteral releases;
-  /// As Results.td gives them.
+  /// From Results.td.
   llvm::StringLiteral resultShapes, resultElement;
 
   /// The last role covers a variadic tail.
@@ -87,19 +87,19 @@ struct Loops : mlir::OpTrait::TraitBase<Op, Loops> {};
 
 namespace tac::tfl {
 
-/// The op of each builtin that has its own, by the builtin's name.
+/// Maps each builtin's name to its op, for the builtins that have a dedicated op.
 llvm::StringMap<mlir::RegisteredOperationName> opsByBuiltin(mlir::MLIRContext &context);
 
-/// None if the builtin has no op that bears its name.
+/// Returns the op that is named after the builtin, or nullopt if there is none.
 std::optional<mlir::RegisteredOperationName> opOfBuiltin(llvm::StringRef builtin,
                                                          mlir::MLIRContext &context);
 
 /// The name of every builtin, sorted.
 std::vector<llvm::StringRef> builtinNames(mlir::MLIRContext &context);
 
-/// "conv_2d" for "CONV_2D" or "tfl.conv_2d".
+/// Returns a builtin's canonical name, such as "conv_2d" for "CONV_2D" or "tfl.conv_2d".
 std::string builtinSpelling(llvm::StringRef name);
-/// Whether a user's word is the op's builtin in any spelling, or its custom code.
+/// Whether `kind` names the op's builtin, in any spelling, or its custom code.
 bool isOfKind(Operator op, llvm::StringRef kind);
 
 /// An operand that is present, or a result.

@@ -12,7 +12,7 @@ SmallVector<Signature, 0> signaturesOf(ModuleOp module) {
 
 SmallVector<MetadataEntry, 0> metadataOf(ModuleOp module) {
   Attribute metadata = module->getDiscardableAttr(kMetadata);
-  // TensorFlow's spelling, which cannot hold a name twice.
+  // TensorFlow stores metadata as a dictionary, which cannot hold duplicate names.
   if (auto byName = dyn_cast_or_null<DictionaryAttr>(metadata))
     return llvm::map_to_vector<0>(byName, [](NamedAttribute entry) {
       return MetadataEntry{entry.getName(), entry.getValue()};

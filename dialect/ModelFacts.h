@@ -19,7 +19,7 @@ inline constexpr llvm::StringLiteral kCustomOptionsFormat = "tfl.custom_options_
 /// The custom options are stored after the flatbuffer.
 inline constexpr llvm::StringLiteral kLargeCustomOptions = "tfl.large_custom_options";
 inline constexpr llvm::StringLiteral kMutatingInputs = "tfl.mutating_variable_inputs";
-/// An op runs after each op of its function whose id it lists.
+/// Control edges: an op runs after each op in its function whose id is in its `control_after` list.
 inline constexpr llvm::StringLiteral kControlId = "tfl.control_id";
 inline constexpr llvm::StringLiteral kControlAfter = "tfl.control_after";
 /// From calibration: how many times a loop runs its body.
@@ -47,7 +47,7 @@ inline constexpr llvm::StringLiteral kArenaPlanEntry = "OfflineMemoryAllocation"
 
 struct MetadataEntry {
   mlir::StringAttr name;
-  /// Null for an entry that holds positions. Export derives it from the ops and tensors.
+  /// Null for an entry that holds op or tensor indices, which export regenerates from the IR.
   mlir::Attribute data;
   /// The format version that a derived entry states, where files differ in it.
   mlir::IntegerAttr version;
@@ -62,7 +62,7 @@ struct MetadataEntry {
 
 /// Bytes outside the flatbuffer.
 struct Trailer {
-  /// The file offset by which others know the first byte. Null if nothing can refer to it.
+  /// The file offset of the first byte, which must be preserved. Null if nothing can refer to it.
   mlir::IntegerAttr offset;
   mlir::Attribute data;
 
@@ -102,7 +102,7 @@ llvm::StringRef subgraphName(mlir::func::FuncOp function);
 llvm::ArrayRef<int32_t> controlPredecessors(mlir::Operation *op);
 std::optional<int32_t> controlId(mlir::Operation *op);
 
-/// Checks any of the attributes above. Others pass.
+/// Verifies the attribute if it is one of those above, and accepts any other.
 mlir::LogicalResult verifyModelFact(mlir::Operation *op, mlir::NamedAttribute attribute);
 
 } // namespace tac::tfl

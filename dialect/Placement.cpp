@@ -21,7 +21,8 @@ int32_t partitionNumberOf(func::FuncOp function) {
   return number;
 }
 
-/// The tensor whose type best says what the op computes in.
+/// Returns the element type that the op computes in: that of its first non-constant data operand,
+/// or else of a constant one, or else of its result.
 static std::optional<Element> dataElement(Operator op) {
   const OperatorFacts &facts = op.getFacts();
   std::optional<Element> ofConstant;

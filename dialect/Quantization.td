@@ -1,5 +1,5 @@
-// For each builtin that has a quantized kernel: what that kernel demands of scales and types.
-// KernelLimits.td has the sizes and scales past which a kernel goes wrong.
+// The constraints that each builtin's quantized kernel puts on scales and types. KernelLimits.td
+// lists the sizes and scales beyond which a kernel computes wrong results.
 
 #ifndef TAC_DIALECT_QUANTIZATION_TD
 #define TAC_DIALECT_QUANTIZATION_TD

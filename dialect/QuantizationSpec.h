@@ -1,4 +1,4 @@
-// What an op's quantized kernels demand. Quantization.td has the values.
+// The constraints of an op's quantized kernels. Quantization.td has the values.
 #pragma once
 
 #include "llvm/ADT/StringRef.h"
@@ -8,53 +8,56 @@
 
 namespace tac::tfl {
 
-/// How the scale of a result is bound to those of the operands.
+/// How the scale of a result is constrained by those of the operands.
 enum class ScaleRule : uint8_t {
   /// There is no kernel for quantized data.
   None,
   Free,
-  /// Free, but the op is infinite at zero, so its input must be some steps above it.
+  /// Unconstrained, but the op is infinite at zero, so its input must stay several quantization
+  /// steps above zero.
   Singular,
-  /// Not much finer than any input's.
+  /// The result's scale must not be much finer than any input's.
   Linear,
-  /// Not much finer than the product of the inputs'.
+  /// The result's scale must not be much finer than the product of the inputs' scales.
   Product,
-  /// As `fixedRange` says.
+  /// The result's range is `fixedRange`.
   Fixed,
   /// All data and results share a scale and a zero point.
   Same,
-  /// Likewise, and the op only moves elements, so quantizing it alone gains nothing.
+  /// Like `Same`, but the op only moves elements, so quantizing it alone gains nothing.
   Moves,
   /// The results are not quantized.
   Reads,
 };
 
-/// Whether 8-bit weights can serve an op on floats.
+/// Whether an op on float data can use 8-bit weights: never, through a `dequantize`, or directly in
+/// a hybrid kernel.
 enum class WeightsAlone : uint8_t { Never, Dequantized, Direct };
 
 /// Whether the op's float results are whole numbers, such as class ids, which rounding would spoil.
 enum class WholeNumbers : uint8_t {
-  /// They are not, unless the op only moves elements.
+  /// The results are not whole, unless the op only moves elements.
   Loses,
-  /// They are, if all its data are.
+  /// The results are whole if all data operands are.
   Keeps,
-  /// They are fractions of whole numbers, which a later `floor` or cast may make whole again.
+  /// The results are quotients of whole numbers, which a later `floor` or cast may make whole
+  /// again.
   Divides,
   Makes,
 };
 
 struct QuantizationSpec {
   ScaleRule rule;
-  /// The types of data that there are kernels for, with spaces between.
+  /// The data types that have kernels, separated by spaces.
   llvm::StringLiteral types;
-  /// Of the output channels in the weights; -1 if they have one scale, like data.
+  /// The output-channel axis of the weights, or -1 if they are quantized per tensor, like data.
   int weightAxis;
   WeightsAlone weightsAlone;
   std::array<double, 2> fixedRange;
-  /// Inputs outside it give what its ends give, to 8 bits.
+  /// The input range beyond which the op's result saturates, at 8-bit precision.
   std::array<double, 2> usefulInput;
   WholeNumbers wholeNumbers;
-  /// Whether the result depends on differences of inputs, however large the inputs are.
+  /// Whether the result depends on absolute differences between inputs, as in softmax.
   bool isAbsolute;
 
   bool keepsScale() const { return rule == ScaleRule::Same || rule == ScaleRule::Moves; }

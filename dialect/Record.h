@@ -14,7 +14,7 @@ template <typename Record>
 Record readRecord(mlir::Attribute attribute) {
   Record record;
   auto dictionary = llvm::dyn_cast_or_null<mlir::DictionaryAttr>(attribute);
-  // Records have many fields, and dictionaries few entries.
+  // Iterate over the entries, which are usually far fewer than the record's fields.
   for (mlir::NamedAttribute entry :
        dictionary ? dictionary.getValue() : llvm::ArrayRef<mlir::NamedAttribute>())
     record.forEachField(
@@ -52,7 +52,7 @@ mlir::ArrayAttr writeRecords(mlir::MLIRContext *context, const Records &records)
   return mlir::ArrayAttr::get(context, elements);
 }
 
-/// Refuses what `readRecord` would pass over, and the lack of a `required` key.
+/// Rejects unknown or mistyped keys, which `readRecord` ignores, and missing `required` keys.
 template <typename Record>
 mlir::LogicalResult verifyRecord(mlir::Operation *op, mlir::Attribute attribute,
                                  llvm::StringRef what,

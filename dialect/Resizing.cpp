@@ -1,6 +1,7 @@
-// Symbolic shape inference. Each size of each input gets a symbol, and the rules of SizeRules.cpp
-// carry symbols forward. Where a kernel fails unless two sizes are equal, their symbols are merged
-// by union-find, which also tells about earlier tensors. A second sweep spreads what was merged.
+// Symbolic shape inference. Each dimension of each input gets a symbol, and the rules in
+// SizeRules.cpp propagate the symbols forwards. Where a kernel requires two sizes to be equal,
+// their symbols are merged by union-find, which also constrains earlier tensors. A second pass
+// propagates the merged symbols.
 #include "dialect/Resizing.h"
 
 #include "dialect/Constants.h"
@@ -17,7 +18,7 @@ namespace tac::tfl {
 
 namespace {
 
-/// What all scopes of one analysis share.
+/// The union-find of symbols, shared by all scopes of one analysis.
 class Symbols {
 public:
   SizeSymbol create() { return symbolFrom(count++); }
@@ -38,7 +39,7 @@ public:
       merged[std::max(a, b)] = std::min(a, b);
   }
 
-  /// Functions in which static types are right, because their inputs are never resized.
+  /// Functions whose static types can be trusted, because their inputs are never resized.
   llvm::DenseSet<Operation *> fixedFunctions;
 
 private:
@@ -100,7 +101,8 @@ struct Resizing::Scope {
   TensorSizes fit(Value result, const SymbolicShape &shape) const {
     TensorSizes sizes;
     for (auto [stored, size] : llvm::zip_equal(storedShape(result), shape)) {
-      // A file may store any value for a dynamic dimension, and a symbol is relative to that value.
+      // The file may store any value for a dynamic dimension, so a symbol carries over only if the
+      // stored sizes agree.
       bool holds =
           size.stored == stored || (size.stored == SymbolicSize::kNotComputed && size.isFixed());
       bool isNew = !holds || size.symbol == SymbolicSize::kNewSymbol;
@@ -109,7 +111,8 @@ struct Resizing::Scope {
     return sizes;
   }
 
-  /// `learns` is for the model's own ops, which are known to run.
+  /// Infers the symbols of the op's results. With `learns`, it also merges the sizes that the op
+  /// requires to be equal, which is sound only for the model's own ops, as they are known to run.
   void visit(Operator op, bool learns) {
     SmallVector<SymbolicShape, 4> operands;
     bool canChangeRank = false;

@@ -9,7 +9,7 @@
 
 namespace tac::tfl {
 
-/// A unit attribute on an argument of an entry function: the user vouches that it is never resized.
+/// A unit attribute on an entry function's argument: the user guarantees that it is never resized.
 inline constexpr llvm::StringLiteral kFixedShape = "tac.fixed_shape";
 
 /// Stands for the ratio of a size at run time to its stored value. Sizes with the same symbol
@@ -22,29 +22,31 @@ using SizeSymbols = llvm::SmallVector<SizeSymbol, 6>;
 /// The result of the analysis. Copies share their state.
 class Resizing {
 public:
-  /// Takes each static type at its word, as if no input could be resized.
+  /// Trusts every static type, as if no input could be resized.
   Resizing() = default;
-  /// Which sizes of the inputs an application may change. The batch is the first.
+  /// Which input dimensions an application may change: all, or only the first (the batch).
   enum class Sizes : uint8_t { All, Batch };
   /// Takes time linear in the model.
   explicit Resizing(const Subgraphs &subgraphs, Sizes resizable = Sizes::All);
 
-  /// One for each stored size. Any size of a tensor that the analysis has not seen can change.
+  /// Returns one symbol per dimension. For a tensor that the analysis has not seen, every dimension
+  /// can change.
   SizeSymbols symbolsOf(mlir::Value tensor) const;
-  /// These are also true for a dimension that the type states as dynamic.
+  /// Whether any size, or that of `axis`, can change. This is always true of a dynamic dimension.
   bool canChange(mlir::Value tensor) const;
   bool canChange(mlir::Value tensor, size_t axis) const;
-  /// As after a `squeeze` of all axes of size 1. Then all its sizes can change too.
+  /// Whether the rank can change, as after a `squeeze` without axes. If so, all sizes can change
+  /// too.
   bool canChangeRank(mlir::Value tensor) const;
   /// Whether a size of any operand or result can change.
   bool canChangeAround(mlir::Operation *op) const;
 
-  /// A view to which tensors that are not yet in the model can be added without changing this one.
+  /// Returns a nested scope, in which new tensors can be analyzed without changing this one.
   Resizing nested() const;
   void set(mlir::Value tensor, SizeSymbols symbols);
   /// Derives the symbols of a new op's results from those of its operands.
   void infer(Operator op);
-  /// To be called before the tensor is erased.
+  /// Drops the tensor's entry. Call it before erasing the tensor.
   void forget(mlir::Value tensor);
 
 private:

@@ -14,7 +14,7 @@ namespace {
 constexpr SymbolicSize kFixed;
 constexpr SymbolicSize kChanging{.symbol = SymbolicSize::kNewSymbol};
 
-/// Each rule gives the shape of all of the op's results, or none.
+/// Each rule returns the shape shared by all of the op's results, or nullopt if it does not apply.
 class Rules {
 public:
   using Result = std::optional<SymbolicShape>;
@@ -281,7 +281,7 @@ public:
     return shape;
   }
 
-  /// Its results differ, so it adds them itself.
+  /// The results have different shapes, so this rule adds them to `relations` itself.
   Result splitV() {
     auto lengths = integers(1);
     std::optional<size_t> axis = axisOperand(2, input.size());
@@ -296,7 +296,7 @@ public:
   }
 
 private:
-  /// Of a shape operand that is packed from scalars, some of which may be constants.
+  /// Returns the shape given by a `pack` of scalars, some of which may be constants.
   Result packedShape() {
     auto pack = operands.size() > 1 ? op->getOperand(1).getDefiningOp<Operator>() : nullptr;
     if (!pack || pack.getBuiltinName() != "pack")

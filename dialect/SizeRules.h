@@ -9,7 +9,7 @@ namespace tac::tfl {
 struct SizeRelations {
   /// One for each result. Empty if the op has no rule, or is not in a form that its rule takes.
   llvm::SmallVector<SymbolicShape, 1> results;
-  /// Sizes that must be equal, or the op's kernel fails.
+  /// Pairs of sizes that the op's kernel requires to be equal.
   llvm::SmallVector<std::pair<SymbolicSize, SymbolicSize>, 2> equalities;
   bool canChangeRank = false;
 };

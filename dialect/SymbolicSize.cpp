@@ -35,7 +35,7 @@ static SymbolicSize broadcast(SymbolicSize a, SymbolicSize b) {
     return b;
   if (a.isFixed() || b.isFixed())
     return a.isFixed() ? a : b;
-  // Either may be 1 at run time. Equal pairs get one symbol, in either order.
+  // Either size may be 1 at run time, so derive a new symbol from the unordered pair.
   auto hashOf = [](SymbolicSize s) {
     return symbolFrom({static_cast<uint64_t>(s.stored), s.symbol});
   };

@@ -19,7 +19,7 @@ struct SymbolicSize {
 };
 using SymbolicShape = llvm::SmallVector<SymbolicSize, 6>;
 
-/// A symbol that is no product of others, barring a collision of 63-bit hashes.
+/// Returns a symbol that is not a product of other symbols, barring a 63-bit hash collision.
 SizeSymbol symbolFrom(llvm::ArrayRef<uint64_t> seed);
 
 /// A size that is some function of `size` alone.

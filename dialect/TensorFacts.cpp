@@ -117,7 +117,7 @@ TensorFacts describeTensor(Value tensor) {
   TensorFacts facts = withSource(tensor);
   facts.name = nameAttr(tensor);
   facts.type = TypeAttr::get(tensor.getType());
-  // A constant's type may say less than its value does.
+  // A constant's type may be less specific than the type of its value.
   auto type = dyn_cast<TensorType>(tensor.getType());
   if (facts.data && !facts.sparsity && !facts.shape && type && !type.hasStaticShape()) {
     ArrayRef<int64_t> shape = facts.data.getShapedType().getShape();

@@ -13,14 +13,14 @@ inline constexpr llvm::StringLiteral kArgumentFacts = "tfl.tensor";
 /// On an op: the detached tensors that carry quantization for its internals.
 inline constexpr llvm::StringLiteral kIntermediates = "tfl.intermediates";
 
-/// A field is null where the type, the location or the defining op already says it. A *detached*
-/// tensor is one that is no SSA value, and so states everything here.
+/// A field is null if the type, the location or the defining op already gives it. A *detached*
+/// tensor is not an SSA value, so all its properties are stored here.
 struct TensorFacts {
-  /// An argument or first result has its name as its location instead.
+  /// Null for an argument or a first result, whose name is in its location.
   mlir::StringAttr name;
-  /// The stored shape, where that is not the type's with 1 for each unknown size.
+  /// The stored shape, if it differs from the type's shape with 1 for each dynamic dimension.
   mlir::DenseI32ArrayAttr shape;
-  /// The stored signature, where that is not the type's shape.
+  /// The stored shape signature, if it differs from the type's shape.
   mlir::DenseI32ArrayAttr shapeSignature;
   /// A scalar constant from a file that predates `has_rank`.
   mlir::UnitAttr noRank;
@@ -46,7 +46,8 @@ struct TensorFacts {
   mlir::DenseF32ArrayAttr observedRange;
   mlir::DenseI32ArrayAttr observedShape;
   mlir::DenseF32ArrayAttr channelMeans;
-  /// Likewise: the greatest magnitude from fresh state, where a stream gave a greater one.
+  /// Also from calibration: the largest magnitude when starting from reset state, set if streaming
+  /// gave a larger one.
   mlir::FloatAttr freshMagnitude;
 
   mlir::TypeAttr type;
@@ -88,30 +89,31 @@ struct TensorFacts {
 TensorFacts factsOf(mlir::Value tensor);
 void setFacts(mlir::Value tensor, const TensorFacts &facts);
 
-/// Of an op's result. Null takes its name away.
+/// Sets the name of an op's result. A null name removes it.
 void rename(mlir::Value result, mlir::StringAttr name);
-/// Gives an op's result the name and the facts of a tensor that it stands for.
+/// Copies the name and facts of `from` to the op result that replaces it.
 void copyIdentity(mlir::Value from, mlir::Value result);
 
-/// The stored values, as `describeTensor` has them. Null if there are none.
+/// Returns the tensor's constant data, as in `describeTensor`, or null if it has none.
 mlir::ElementsAttr dataOf(mlir::Value tensor);
 
 /// Everything about the tensor, as if it were detached.
 TensorFacts describeTensor(mlir::Value tensor);
 
-/// Empty if the tensor has none.
+/// Returns the tensor's name, or an empty string.
 llvm::StringRef tensorName(mlir::Value tensor);
 /// The name of the op's first result, or empty.
 llvm::StringRef opName(mlir::Operation *op);
 
-/// None if the model does not say. An expanded constant has the rank of its source.
+/// Returns the rank, or nullopt if it is unknown. An expanded constant has the rank of its source.
 std::optional<int64_t> rankOf(mlir::Value tensor);
 
 /// The shape that the runtime allocates before any input is resized.
 llvm::SmallVector<int64_t, 6> storedShape(mlir::Value tensor);
 /// The shape that calibration saw, or else the stored one.
 llvm::SmallVector<int64_t, 6> workingShape(mlir::Value tensor);
-/// Sizes by the working shape. They are doubles because a file's shape may overflow any integer.
+/// These use the working shape. They return doubles because a file's shape may overflow any
+/// integer.
 double elementCount(mlir::Value tensor);
 double byteSize(mlir::Value tensor);
 

@@ -38,7 +38,7 @@ void requireRuntimeFor(Operator op, ModuleOp module) {
   SmallVector<StringRef, 16> releases;
   op.getFacts().releases.split(releases, ' ');
   llvm::VersionTuple needed;
-  // A version past the table needs the last release in it, at least.
+  // A version newer than the table needs at least the last release listed.
   if (needed.tryParse(releases[std::clamp<int64_t>(versionOf(op), 1, std::ssize(releases)) - 1]))
     return;
   for (MetadataEntry &entry : entries) {

@@ -13,7 +13,7 @@ int neededVersion(Operator op);
 /// The version that the file gave the op, or else the one that it needs.
 int versionOf(Operator op);
 
-/// Records the version that a new or changed op needs, in it and in `min_runtime_version`.
+/// Records the version that a new or changed op needs, on the op and in `min_runtime_version`.
 void updateVersion(Operator op, mlir::ModuleOp module);
 
 /// Raises the model's `min_runtime_version`, if it states one, to a release that has this op.

@@ -4,11 +4,12 @@
 
 namespace tac::tfl {
 
-/// How much an op does, by the stored shapes of its tensors.
+/// The amount of work that an op does, computed from the working shapes of its tensors.
 struct Workload {
   double outputElements = 0;
   double multiplyAccumulates = 0;
-  /// Of all operands and results. An op that selects from a tensor touches only what it selects.
+  /// The bytes of all operands and results. An op that selects from a tensor touches only what it
+  /// selects.
   double bytesTouched = 0;
 };
 

@@ -27,7 +27,7 @@ void QuantForkDialect::initialize() { addOperations<StatsOp>(); }
 
 void StableHLODialect::initialize() { addOperations<HloConstantOp>(); }
 
-/// `{attributes} value`, or where the result's type is not the value's, as a generic op.
+/// Parses `{attributes} value`, or the generic form if the result's type differs from the value's.
 mlir::ParseResult HloConstantOp::parse(mlir::OpAsmParser &parser, mlir::OperationState &state) {
   if (succeeded(parser.parseOptionalLParen())) {
     mlir::FunctionType type;

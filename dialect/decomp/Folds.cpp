@@ -1,4 +1,4 @@
-// What each op that adds nothing to a model comes to, once its operands are known.
+// Folders for the compile-time ops, which add nothing to the model.
 #include "dialect/decomp/Ops.h"
 
 #include "dialect/ElementTypes.h"
@@ -35,7 +35,7 @@ Attribute asValueOf(Type type, Attribute attribute) {
   return isWhole ? IntegerAttr::get(type, static_cast<int64_t>(*number)) : nullptr;
 }
 
-/// Null for an absent tensor, and for one that is not known.
+/// Returns the referenced tensor's type, or null if the tensor is absent or unknown.
 static TensorType typeOfRef(Attribute tensor) {
   auto ref = dyn_cast_if_present<TensorRefAttr>(tensor);
   return ref ? dyn_cast<TensorType>(ref.getTensorType()) : nullptr;
@@ -87,7 +87,7 @@ OpFoldResult EqualOp::fold(FoldAdaptor adaptor) {
   Attribute right = givenOf(adaptor);
   if (!left || !right)
     return nullptr;
-  // Against a name, a quantized type goes by its storage.
+  // When compared with a type name, a quantized type is treated as its storage type.
   tfl::Datum value = tfl::Datum::ofOption(left);
   bool goesByValue = !value.isNull() && !(isa<TypeAttr>(left) && isa<TypeAttr>(right));
   return BoolAttr::get(getContext(),
@@ -184,7 +184,7 @@ LogicalResult ActivationRangeOp::fold(FoldAdaptor adaptor, SmallVectorImpl<OpFol
                     .Default(std::nullopt);
   if (!bounds)
     return failure();
-  // As in the kernels, the division is in f32, and the whole storage counts.
+  // Match the kernels: divide in f32, and clamp to the full range of the storage type.
   unsigned bits = type.getStorageTypeIntegralWidth();
   auto least = static_cast<double>(type.getDefaultMinimumForInteger(type.isSigned(), bits));
   auto most = static_cast<double>(type.getDefaultMaximumForInteger(type.isSigned(), bits));

@@ -220,7 +220,7 @@ static LogicalResult verifyTypeVariables(FuncOp function) {
   return success();
 }
 
-/// `known` are the names under which attributes can be found.
+/// Checks that each attribute parameter's name is among `known`.
 static LogicalResult verifyAttributeNames(FuncOp function, ArrayRef<StringRef> known,
                                           StringRef owner) {
   for (size_t position = 0; position < function.getParameters().size(); ++position)

@@ -13,14 +13,14 @@ struct Parameter {
   mlir::Type type;
   /// The type variable of a tensor or a list. It may be empty.
   llvm::StringRef variable;
-  /// Null if there is none. An optional tensor's is a unit.
+  /// The default value, or null if there is none. For an optional tensor it is a UnitAttr.
   mlir::Attribute fallback;
 };
 
 /// What `decomp.op` takes besides the builtin's own options.
 inline constexpr llvm::StringLiteral kResultType = "result_type", kResultShape = "result_shape";
 
-/// The attribute as a value of that type: numbers are converted. Null if it is of another kind.
+/// Converts the attribute to a value of `type`. Returns null if it is of an incompatible kind.
 mlir::Attribute asValueOf(mlir::Type type, mlir::Attribute attribute);
 
 } // namespace tac::decomp

@@ -1,4 +1,4 @@
-// The directives of the ops' assembly formats. Each leaves out the type that is usual in its place.
+// Custom directives for the ops' assembly formats. Each elides the type that is usual in its place.
 #pragma once
 
 #include "dialect/decomp/Ops.h"

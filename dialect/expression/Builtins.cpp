@@ -1,4 +1,4 @@
-// What each name, field and function of an expression stands for.
+// The built-in names, fields and functions of the expression language.
 #include "dialect/expression/Tree.h"
 
 #include "dialect/Constants.h"
@@ -75,7 +75,8 @@ Datum producer(const Datum &owner, const EvaluationContext &evaluation) {
   return op;
 }
 
-/// An expansion of a constant is erased with its last reader, so it counts only while it has one.
+/// Whether the op counts as a user. An op that expands a constant is erased with its last user, so
+/// it counts only while it has one.
 bool isReader(Operation *op) {
   return isa<Operator>(op) &&
          (!expandsConstant(op) || llvm::any_of(op->getUsers(), [](Operation *user) {
@@ -83,7 +84,7 @@ bool isReader(Operation *op) {
          }));
 }
 
-/// Sorted by kind and name, since placement changes the order of ops.
+/// Returns the tensor's users, sorted by kind and name, since placement changes the order of ops.
 Datum readers(const Datum &owner, const EvaluationContext &evaluation) {
   if (!owner.tensor())
     return {};
@@ -139,7 +140,7 @@ Datum activations(Operator op) {
   return list;
 }
 
-/// Null unless the argument is a list of numbers.
+/// Applies `Fold` to a list of numbers. Returns null for any other argument.
 template <auto Fold>
 Datum ofNumbers(const Datum &argument, const EvaluationContext &) {
   if (!argument.list())
@@ -172,7 +173,7 @@ Datum range(double count) {
   return Datum::listOf(llvm::seq<int64_t>(static_cast<int64_t>(std::fmax(count, 0))));
 }
 
-/// A dynamic dimension takes that of any other shape, unless that is 1.
+/// Broadcasts the shapes. A dynamic dimension takes the size of any other shape, unless that is 1.
 Datum broadcast(const Datum::List &shapes) {
   Datum::List sizes;
   for (const Datum &shape : shapes) {

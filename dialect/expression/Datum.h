@@ -22,7 +22,7 @@ public:
   /// An absent operand is null.
   Datum(mlir::Value tensor);
   Datum(mlir::Operation *op);
-  /// An op's option.
+  /// Converts the attribute that holds an op's option.
   static Datum ofOption(mlir::Attribute option);
 
   template <typename Range>
@@ -32,17 +32,17 @@ public:
 
   bool isNull() const { return std::holds_alternative<std::monostate>(value); }
   bool isTruthValue() const { return std::holds_alternative<bool>(value); }
-  /// Null, false, 0 and what is empty are false.
+  /// Null, false, 0, and empty strings and lists are false.
   bool isTrue() const;
   /// A truth value counts as 0 or 1.
   std::optional<double> number() const;
-  /// Each is null if the datum is of another kind.
+  /// Each of these returns null if the datum is of another kind.
   const List *list() const;
   mlir::Value tensor() const;
   mlir::Operation *op() const;
 
   bool operator==(const Datum &other) const;
-  /// For messages. A long list is cut short.
+  /// Formats the datum for a message. Long lists are truncated.
   std::string text() const;
 
 private:

@@ -14,7 +14,7 @@ namespace tac::tfl {
 
 namespace {
 
-/// The last value of each fact that was looked up, by its source.
+/// The last value of each name or field that was looked up, keyed by its source text.
 using Trace = llvm::MapVector<StringRef, Datum>;
 
 Datum compute(Term::Kind kind, double a, double b) {
@@ -105,7 +105,8 @@ private:
     return result;
   }
 
-  /// Lists share their items, so a few steps can make one that would take years to compare.
+  /// Charges the step budget for the datum's fully expanded size. Lists share their items, so a few
+  /// steps can build an exponentially large one.
   void charge(const Datum &datum) {
     if (const Datum::List *list = datum.list(); list && stepsLeft >= 0) {
       stepsLeft -= std::ssize(*list);
@@ -119,7 +120,8 @@ private:
     return work(term);
   }
 
-  /// Stops after an element whose truth is `stopAt`, so that the trace shows that one.
+  /// Evaluates a comprehension. It stops after an element whose truth value is `stopAt`, so that
+  /// the trace shows that element.
   Datum comprehend(const Term &term, std::optional<bool> stopAt = std::nullopt) {
     Datum source = quietly(*term.children[0]);
     if (!source.list())

@@ -9,25 +9,25 @@
 
 namespace tac::tfl {
 
-/// What a rule or a cost has asked about the ops around its own. A rewrite of one of those ops may
-/// change its answer.
+/// Records which neighbours of an op a rule or cost has looked at. Rewriting one of those
+/// neighbours may change the result.
 struct NeighbourQueries {
   llvm::SmallVector<mlir::Value, 2> producerOf, readersOf;
   bool asksForOutputs = false;
 
   bool empty() const { return producerOf.empty() && readersOf.empty() && !asksForOutputs; }
-  /// For a plugin's function, which may look at any op that shares a tensor with this one.
+  /// Records all neighbours, for a plugin's function, which may look at any of them.
   void addAllAround(mlir::Operation *op);
 };
 
-/// What an expression is about.
+/// The op on which an expression is evaluated, and what is known about its surroundings.
 struct EvaluationContext {
   Operator op;
-  /// Null where the whole model is not at hand; no tensor counts as one then.
+  /// The tensors with data-dependent shapes. If it is null, no tensor counts as one.
   const llvm::DenseSet<mlir::Value> *sizedAtRunTime = nullptr;
   /// Whether a `shape` has null for each dynamic dimension.
   bool hidesDynamicSizes = false;
-  /// If it is set, evaluation adds to it.
+  /// If set, evaluation records its queries about neighbours here.
   NeighbourQueries *queries = nullptr;
   /// For an op that a rewrite only proposes: the subgraph that it would join.
   mlir::Block *subgraph = nullptr;
@@ -38,14 +38,14 @@ public:
   /// The error says what was expected, and at which character.
   static llvm::Expected<Expression> parse(llvm::StringRef text);
 
-  /// For a condition that ODS states, and that is therefore valid. It is parsed once.
+  /// Returns the parsed form of a condition from ODS, which must be valid. The result is cached.
   static const Expression &ofOds(llvm::StringRef condition);
 
-  /// Never fails: what cannot be worked out is null.
+  /// Evaluates the expression. It never fails: anything that cannot be computed is null.
   Datum evaluate(const EvaluationContext &evaluation) const;
   /// The values that decide the result, such as "filter.shape[1] is 1". It may be empty.
   std::string explain(const EvaluationContext &evaluation) const;
-  /// The names in it that must be operands or options of the op.
+  /// The names in the expression that must be operands or options of the op.
   llvm::ArrayRef<llvm::StringRef> ownNames() const;
   /// Whether it uses `producer`, `readers` or `is_output`.
   bool looksAtNeighbours() const;

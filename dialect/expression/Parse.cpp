@@ -18,7 +18,7 @@ using Operators = std::initializer_list<std::pair<StringRef, Term::Kind>>;
 
 bool isWordCharacter(char c) { return llvm::isAlnum(c) || c == '_'; }
 
-/// After the first error, every step returns at once with a placeholder.
+/// A recursive-descent parser. After the first error, every step returns a placeholder at once.
 class Parser {
 public:
   explicit Parser(Expression::Tree &tree) : tree(tree), rest(StringRef(tree.text).ltrim()) {}
@@ -61,7 +61,7 @@ private:
   }
 
   Term *make(Term::Kind kind, const char *start, ArrayRef<const Term *> children = {}) {
-    // Evaluation recurses once per term at worst.
+    // Limit the number of terms, which bounds the recursion depth of evaluation.
     constexpr size_t kMostTerms = 2000;
     if (tree.terms.size() == kMostTerms)
       fail("the expression is too long; split it");
@@ -199,7 +199,8 @@ private:
     }
   }
 
-  /// What follows an opening bracket. One value alone in round brackets is that value.
+  /// Parses what follows an opening bracket. A single value in parentheses is that value, not a
+  /// list.
   const Term *bracketed(const char *start, StringRef closer) {
     SmallVector<const Term *, 3> items;
     while (!rest.empty() && !rest.starts_with(closer)) {
@@ -264,7 +265,8 @@ private:
     return make(Term::OwnName, start);
   }
 
-  /// A comprehension's variable is used before it is declared, so names are looked up last.
+  /// Resolves names. This runs after parsing, because a comprehension's variable is used before it
+  /// is declared.
   void bind(const Term &parsed) {
     auto &term = const_cast<Term &>(parsed);
     if (!isBound.insert(&term).second)
@@ -304,7 +306,7 @@ private:
 
   Expression::Tree &tree;
   StringRef rest;
-  /// Of the last token.
+  /// The end of the last token.
   const char *end = tree.text.data();
   int depth = 0;
   std::string problem;

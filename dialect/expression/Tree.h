@@ -1,4 +1,4 @@
-// A parsed expression, and the words that it may use.
+// The syntax tree of an expression, and the built-in names that it may use.
 #pragma once
 
 #include "dialect/expression/Expression.h"
@@ -31,11 +31,11 @@ struct Term {
     Call,
     List,
     Index,
-    /// The list, the start and the end.
+    /// The children are the list, the start and the end.
     Slice,
-    /// The list, the element, and perhaps a filter.
+    /// The children are the list, the element, and an optional filter.
     Comprehension,
-    /// The condition, and the two values.
+    /// The children are the condition and the two values.
     Conditional,
     Not,
     And,
@@ -57,7 +57,7 @@ struct Term {
     Power,
   };
   Kind kind;
-  /// As written.
+  /// The term's source text.
   llvm::StringRef source;
   llvm::SmallVector<const Term *, 3> children;
   Datum literal;
