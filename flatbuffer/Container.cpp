@@ -15,13 +15,14 @@ using flatbuffers::voffset_t;
 
 namespace {
 
-/// Visits every table of a verified flatbuffer, to find where it ends and what it holds that the
-/// schema does not know. The verifier passes over both.
+/// Visits every table of a verified flatbuffer, to find where it ends and which of its fields the
+/// schema does not know. The FlatBuffers verifier reports neither.
 class Survey {
 public:
   const uint8_t *end = nullptr;
   std::set<std::string> unknown;
-  /// Falls with each use of a part, so that a small file cannot stand for a huge model.
+  /// A budget charged on every visit, so that a small file cannot expand into a huge model by
+  /// sharing tables.
   int64_t bytesLeft = 0;
 
   void visit(const reflection::Object &object, const Table &table) {

@@ -1,4 +1,4 @@
-// A .tflite file as bytes: whether it is sound, and what lies outside its flatbuffer.
+// Byte-level access to a .tflite file: verification, and the data outside its flatbuffer.
 #pragma once
 
 #include "flatbuffer/Import.h"
@@ -7,8 +7,8 @@
 
 namespace tac::flatbuffer {
 
-/// Where a file's bytes must stay, as pairs of 64-bit offset and size. They may lie before the
-/// flatbuffer, where nothing else would find them.
+/// The metadata entry that lists byte ranges which must not move, as pairs of 64-bit offset and
+/// size. They may lie before the flatbuffer, where nothing else would find them.
 inline constexpr llvm::StringLiteral kFixedRangesEntry = "tac_fixed_ranges";
 
 class Container {
@@ -18,7 +18,7 @@ public:
 
   const wire::Model &model() const { return *wire::GetModel(file.data()); }
 
-  /// None if the buffer has no data, which differs from data of no bytes.
+  /// Returns the buffer's bytes, or nullopt if it has no data, which differs from empty data.
   llvm::Expected<std::optional<llvm::StringRef>> buffer(uint32_t index) const;
   std::optional<llvm::StringRef> customOptions(const wire::Operator &op) const;
 

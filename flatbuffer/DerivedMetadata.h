@@ -1,5 +1,5 @@
-// Metadata entries that hold positions of ops or tensors. In the IR their contents sit on those ops
-// and tensors, so they stay true when positions change.
+// Metadata entries that refer to ops or tensors by index. In the IR their contents are attributes
+// on those ops and tensors, so they stay valid when indices change.
 #pragma once
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -13,8 +13,8 @@ namespace tac::flatbuffer {
 inline constexpr llvm::StringLiteral kControlEdgesEntry = "model_control_dependencies";
 inline constexpr llvm::StringLiteral kPlacementEntry = "tac_placement";
 
-/// Moves an entry's contents onto the ops. False, with no change, if it is of another kind or does
-/// not fit the functions.
+/// Moves an entry's contents onto the ops. Returns false, and changes nothing, if the entry is of
+/// another kind or does not match the functions.
 bool absorbMetadata(llvm::StringRef name, llvm::StringRef bytes,
                     llvm::ArrayRef<mlir::func::FuncOp> functions);
 
@@ -24,9 +24,9 @@ struct ControlEdges {
 };
 ControlEdges writeControlEdges(llvm::ArrayRef<mlir::func::FuncOp> functions);
 
-/// Those that have an op, in the order of their first.
+/// Returns the devices that have ops, in order of first appearance.
 llvm::SmallSetVector<mlir::StringAttr, 4> devicesIn(llvm::ArrayRef<mlir::func::FuncOp> functions);
-/// None if no op has a device.
+/// Serializes the placement entry. Returns nullopt if no op has a device.
 std::optional<std::string> writePlacement(llvm::ArrayRef<mlir::func::FuncOp> functions);
 
 struct ArenaPlan {

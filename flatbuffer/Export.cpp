@@ -21,12 +21,12 @@ using flatbuffers::Offset;
 namespace {
 
 constexpr StringLiteral kBufferLocationEntry = "buffer_location";
-/// It describes the inputs, the outputs and the attached files. A model of partitions has other
-/// inputs and outputs, and so keeps it under a name that no reader takes for the model's own.
+/// This entry describes the model's inputs, outputs and attached files. A model of partitions has
+/// different inputs and outputs, so it stores the entry under another name.
 constexpr StringLiteral kInterfaceEntry = "TFLITE_METADATA";
 constexpr StringLiteral kSourceInterfaceEntry = "tac_source_metadata";
 
-/// Entries that are true only of the source's own inputs, outputs and subgraphs.
+/// Whether the entry is valid only for the source model's own inputs, outputs and subgraphs.
 bool describesWholeModel(StringRef name) {
   return name == kInterfaceEntry || name == "debug_metadata" || name == tfl::kArenaPlanEntry ||
          name == kPlacementEntry;

@@ -7,13 +7,14 @@
 
 namespace tac::flatbuffer {
 
-/// A file that is laid out but not yet written. Its weights are still where the module has them.
+/// A file that is laid out but not yet written. It points to the module's weights without copying
+/// them.
 struct FileImage {
   struct Piece {
     uint64_t offset;
     llvm::StringRef bytes;
   };
-  /// In order and apart. Zeros fill the gaps.
+  /// Sorted by offset, and not overlapping. Zeros fill the gaps.
   std::vector<Piece> pieces;
   /// Owns the bytes that export made itself.
   std::unique_ptr<llvm::BumpPtrAllocator> storage;
@@ -21,11 +22,12 @@ struct FileImage {
   void writeTo(llvm::raw_ostream &out) const;
 };
 
-/// The whole model. The module must be verified and in normal form, with no outlined partition.
+/// Exports the whole model. The module must be verified and in normal form, with no outlined
+/// partition.
 llvm::Expected<FileImage> exportModel(mlir::ModuleOp module);
 
-/// A model of the functions that `signatures` name, and the bodies that they run. It keeps the
-/// attached files. Metadata that describes the source's layout is left out.
+/// Exports the functions that `signatures` name, and the bodies that they run. Attached files are
+/// kept, and metadata that describes the source's layout is dropped.
 llvm::Expected<FileImage> exportFunctions(mlir::ModuleOp module,
                                           llvm::ArrayRef<tfl::Signature> signatures);
 

@@ -24,7 +24,7 @@ llvm::Expected<wire::TensorType> wireType(Type type) {
   return static_cast<wire::TensorType>(*element);
 }
 
-/// With `unknown` for each size that is.
+/// Returns the type's sizes, with `unknown` for each dynamic dimension.
 llvm::Expected<SmallVector<int32_t>> sizesOf(Type type, int32_t unknown) {
   SmallVector<int32_t> sizes;
   if (auto ranked = dyn_cast<RankedTensorType>(type))
@@ -36,7 +36,7 @@ llvm::Expected<SmallVector<int32_t>> sizesOf(Type type, int32_t unknown) {
   return sizes;
 }
 
-/// Restates a sub-channel type in the facts that blockwise quantization has.
+/// Converts a sub-channel quantized type to the facts of blockwise quantization.
 llvm::Error toBlockwise(quant::UniformQuantizedSubChannelType type, tfl::TensorFacts &facts) {
   auto blocks = type.getBlockSizeInfo();
   auto isWide = [](const auto &block) { return block.second != 1; };
@@ -102,7 +102,7 @@ private:
     if (!facts.data)
       return 0;
     TAC_ASSIGN(StringRef bytes, bytesOf(facts.data));
-    // Hashing a resource would read every weight once more.
+    // Deduplicate resources by address: hashing them would read every weight once more.
     uint32_t &index = isa<DenseResourceElementsAttr>(facts.data)
                           ? exporter.weightsByAddress[{bytes.data(), bytes.size()}]
                           : exporter.weightsByContent[bytes.empty() ? "" : bytes];

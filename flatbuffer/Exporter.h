@@ -1,4 +1,4 @@
-// What the parts of export share.
+// State shared by the files that implement export.
 #pragma once
 
 #include "flatbuffer/FileBuilder.h"
@@ -23,8 +23,8 @@ struct Exporter {
   llvm::DenseMap<std::pair<const char *, size_t>, uint32_t> weightsByAddress;
   llvm::DenseMap<llvm::StringRef, uint32_t> weightsByContent;
 
-  /// The index of each (builtin, custom code, version). One entry per version keeps an op from
-  /// being lifted over a delegate's cap by another.
+  /// The index of each (builtin, custom code, version). Versions get separate entries, so that one
+  /// op cannot raise another's version above what a delegate supports.
   std::map<std::tuple<llvm::StringRef, llvm::StringRef, int>, uint32_t> codeIndices;
   std::vector<flatbuffers::Offset<wire::OperatorCode>> codes;
 
@@ -40,7 +40,7 @@ public:
 
   /// Returns the new tensor's index.
   llvm::Expected<int32_t> add(const tfl::TensorFacts &facts);
-  /// Likewise, but scales that several tensors refer to are written once.
+  /// Like `add`, but scales that several tensors share are written only once.
   llvm::Expected<int32_t> addScales(mlir::DictionaryAttr detached);
 
   const std::vector<flatbuffers::Offset<wire::Tensor>> &offsets() const { return tensors; }

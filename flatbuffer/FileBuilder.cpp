@@ -12,7 +12,8 @@ static constexpr uint64_t kAlignment = 16;
 static constexpr uint64_t kHeaderSize = 8;
 static constexpr uint64_t kReach = FLATBUFFERS_MAX_BUFFER_SIZE - 1;
 
-/// A write that meets an unmapped page starts again in smaller steps, which doubles its time.
+/// Touches the pages of `bytes`. A write that hits an unmapped page restarts in smaller steps,
+/// which doubles its time.
 static void prefault(llvm::StringRef bytes) {
   constexpr size_t kMappedTogether = size_t{1} << 16;
   for (size_t at = 0; at < bytes.size(); at += kMappedTogether) [[maybe_unused]]

@@ -67,7 +67,7 @@ private:
 
   using TensorMaps = flatbuffers::Vector<flatbuffers::Offset<wire::TensorMap>>;
 
-  /// Tensors that `boundary` lacks are added to it.
+  /// Reads a signature's names and their positions in `boundary`, appending any missing tensors.
   std::pair<ArrayAttr, DenseI32ArrayAttr> readNames(const TensorMaps *maps,
                                                     SmallVectorImpl<int32_t> &boundary) {
     SmallVector<StringRef> names;
@@ -77,7 +77,7 @@ private:
       if (!llvm::is_contained(boundary, tensor))
         boundary.push_back(tensor);
       names.push_back(textOf(maps->Get(i)->name()));
-      // Of a tensor listed twice, the last argument is the one that ops read.
+      // If a tensor is listed twice, ops use the last of its arguments.
       auto last = llvm::find(llvm::reverse(boundary), tensor);
       positions.push_back(static_cast<int32_t>(boundary.rend() - last - 1));
     }

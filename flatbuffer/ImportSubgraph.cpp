@@ -71,8 +71,8 @@ private:
     return facts.name ? Location(NameLoc::get(facts.name)) : builder.getUnknownLoc();
   }
 
-  /// Drops the facts that a value's type and location carry, and the data of no bytes that some
-  /// writers give to every tensor.
+  /// Drops the facts that the value's type and location already carry, and the empty data that some
+  /// writers give every tensor.
   static tfl::TensorFacts attached(tfl::TensorFacts facts, bool isNamedByLocation) {
     facts.type = nullptr;
     if (isNamedByLocation)
@@ -121,7 +121,8 @@ private:
     return tfl::EmptyOp::create(builder, location, type);
   }
 
-  /// A tensor that nothing has written becomes a source op, just before its first reader.
+  /// Returns the tensor's value. If no op has written it, creates a source op before this first
+  /// use.
   llvm::Expected<Value> read(int32_t tensor) {
     if (static_cast<size_t>(tensor) < values.size() && values[tensor])
       return values[tensor];
@@ -221,7 +222,7 @@ private:
     return llvm::Error::success();
   }
 
-  /// The few places where TensorFlow's spelling of an op is not its options, field for field.
+  /// Adjusts the few ops whose form in TensorFlow's dialect does not mirror their options table.
   void respell(OperationState &state, StringRef builtin) {
     TypeID kind = state.name.getTypeID();
     if (kind == TypeID::get<tfl::GenericOp>()) {

@@ -27,7 +27,7 @@ llvm::Expected<tfl::Element> elementOf(wire::TensorType type) {
   return static_cast<tfl::Element>(type);
 }
 
-/// Quantized by scales that are held elsewhere.
+/// Returns the element type of a blockwise-quantized tensor, whose scales are in other tensors.
 Type blockwiseType(IntegerType storage) {
   unsigned bits = storage.getWidth();
   bool isSigned = !storage.isUnsigned();

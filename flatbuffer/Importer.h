@@ -1,4 +1,4 @@
-// What the parts of import share.
+// State shared by the files that implement import.
 #pragma once
 
 #include "flatbuffer/Container.h"
@@ -30,7 +30,7 @@ struct Boundary {
   llvm::SmallVector<int32_t, 8> inputs, outputs;
 };
 
-/// `arenaOffsets` is by tensor index, and may be short or empty.
+/// `arenaOffsets` is indexed by tensor, and may be short or empty.
 llvm::Expected<mlir::func::FuncOp> importSubgraph(Importer &importer, uint32_t index,
                                                   const Boundary &boundary,
                                                   llvm::ArrayRef<int32_t> arenaOffsets,

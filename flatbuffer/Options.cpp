@@ -53,7 +53,7 @@ T defaultOf(const reflection::Field &field) {
                                      : static_cast<T>(field.default_integer());
 }
 
-/// Null for a value that the schema does not list.
+/// Converts an enum value to an attribute. Returns null for a value that the schema does not list.
 Attribute enumAttribute(Builder &builder, const reflection::Enum &kind, int64_t value) {
   const reflection::EnumVal *member = kind.values()->LookupByKey(value);
   if (!member)
@@ -110,7 +110,7 @@ llvm::Expected<Attribute> readScalar(OptionsReader &reader, const reflection::Fi
   }
 }
 
-/// Null for a field that needs no attribute.
+/// Reads a field as an attribute. Returns null for a field that needs none.
 llvm::Expected<Attribute> readField(OptionsReader &reader, const reflection::Field &field,
                                     const flatbuffers::Table *table) {
   reflection::BaseType type = field.type()->base_type();
@@ -162,7 +162,7 @@ std::optional<T> scalarValue(const OptionsWriter &writer, const reflection::Fiel
   }
 }
 
-/// Writes a string or vector. None if the attribute is of another kind.
+/// Writes a string or vector. Returns nullopt if the attribute is of another kind.
 std::optional<flatbuffers::uoffset_t>
 writeIndirect(const OptionsWriter &writer, const reflection::Field &field, Attribute attribute) {
   using Result = std::optional<flatbuffers::uoffset_t>;

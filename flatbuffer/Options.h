@@ -28,8 +28,8 @@ struct OptionsWriter {
   flatbuffers::FlatBufferBuilder &builder;
   const llvm::DenseMap<mlir::StringAttr, int32_t> &subgraphIndices;
 
-  /// `lookup` gives the attribute of a name, or null for the default. Returns a null offset, for no
-  /// table, when it gives none at all.
+  /// Writes the table. `lookup` returns the attribute with a given name, or null for the default.
+  /// If it finds no attribute at all, no table is written and the offset is null.
   llvm::Expected<flatbuffers::Offset<void>>
   write(const OptionsTable &kind, llvm::function_ref<mlir::Attribute(llvm::StringRef)> lookup);
 };

@@ -26,7 +26,7 @@ struct OptionsTable {
 std::optional<OptionsTable> optionsTableNamed(llvm::StringRef name);
 std::optional<OptionsTable> optionsTableTagged(bool inSecondUnion, uint8_t tag);
 
-/// In lower case. A code newer than the schema is "builtin_" and the number.
+/// Returns the builtin's name in lower case, or "builtin_N" for a code newer than the schema.
 std::string builtinName(int32_t code);
 std::optional<int32_t> builtinCode(llvm::StringRef name);
 
@@ -47,7 +47,7 @@ uint32_t sizeOf(const Vector *vector) {
   return vector ? vector->size() : 0;
 }
 
-/// A copy, since files misalign vectors of 8-byte elements. An absent vector is empty.
+/// Copies the vector, since files may misalign 8-byte elements. An absent vector is empty.
 template <typename T>
 llvm::SmallVector<T, 8> valuesOf(const flatbuffers::Vector<T> *vector) {
   llvm::SmallVector<T, 8> values;

@@ -17,7 +17,7 @@ constexpr size_t kEndSize = 22;
 constexpr size_t kEntrySize = 46;
 
 struct Directory {
-  /// Where the bytes hold an offset: the directory's own, then one per file.
+  /// The positions of the offset fields: the directory's own, and then one per file.
   llvm::SmallVector<size_t> offsetFields;
   size_t start = 0;
 };
@@ -78,7 +78,8 @@ std::optional<Archive> findArchive(llvm::StringRef tail) {
 
 std::string moveArchive(const Archive &archive, uint64_t newOrigin) {
   std::string bytes = archive.bytes.str();
-  // Past 4 GB, offsets count from the archive itself, as those of a self-extractor may.
+  // ZIP offsets have 32 bits, so past 4 GB make them relative to the archive, as self-extracting
+  // archives may.
   if (newOrigin + bytes.size() >= UINT32_MAX)
     newOrigin = 0;
   if (std::optional<Directory> directory = readDirectory(bytes))

@@ -14,13 +14,15 @@ struct Archive {
   uint64_t origin;
 };
 
-/// The archive that ends `tail`, if there is one that can be moved. ZIP64 cannot.
+/// Returns the archive at the end of `tail`, if there is a relocatable one. ZIP64 is not
+/// relocatable.
 std::optional<Archive> findArchive(llvm::StringRef tail);
 
 /// The archive's bytes, with its directory corrected for starting at `newOrigin`.
 std::string moveArchive(const Archive &archive, uint64_t newOrigin);
 
-/// Whether `tail` starts as an archive does, after any padding, and does not end as one.
+/// Whether `tail` holds a truncated archive: after any padding it starts like one, but has no end
+/// record.
 bool isArchiveCutShort(llvm::StringRef tail);
 
 /// Whether the bytes hold the end record of an archive of any kind.
