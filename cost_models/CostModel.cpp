@@ -60,7 +60,7 @@ CostModel CostModel::read(const Json &json, MLIRContext &context) {
   return model;
 }
 
-bool CostModel::tellsOpsApart() const {
+bool CostModel::hasPerOpCosts() const {
   auto hasFormula = [](const auto &entry) { return entry.second.formulaUs.has_value(); };
   return !entries.empty() || !measurements.empty() || function.call ||
          (fallback &&

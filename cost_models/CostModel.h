@@ -22,7 +22,7 @@ public:
   bool looksAtNeighbours(llvm::StringRef builtin) const;
   CostSource sourceFor(tfl::Operator op) const;
   /// Whether costs depend on the kind of op. False if one formula covers every op.
-  bool tellsOpsApart() const;
+  bool hasPerOpCosts() const;
   double launchMicroseconds() const { return launchUs; }
   /// Whether the config marks these costs as estimated rather than measured.
   bool isEstimate() const { return estimated; }

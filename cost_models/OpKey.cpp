@@ -25,8 +25,8 @@ static void printTensor(Value tensor, bool showsValues, raw_ostream &out) {
   out << '[';
   llvm::interleave(tfl::workingShape(tensor), out, ",");
   out << ']';
-  constexpr size_t kMostValues = 12;
-  if (auto values = showsValues ? tfl::storedNumbers(tensor, kMostValues) : std::nullopt) {
+  constexpr size_t kMaxValues = 12;
+  if (auto values = showsValues ? tfl::storedNumbers(tensor, kMaxValues) : std::nullopt) {
     out << '(';
     llvm::interleave(*values, out, [&](double value) { out << tfl::Datum(value).text(); }, ",");
     out << ')';

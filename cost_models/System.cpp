@@ -8,7 +8,7 @@ using namespace mlir;
 
 namespace tac {
 
-static constexpr size_t kMostDevices = 64;
+static constexpr size_t kMaxDevices = 64;
 
 static const Link *findLink(ArrayRef<Link> links, int a, int b) {
   const Link *found = llvm::find_if(
@@ -18,13 +18,13 @@ static const Link *findLink(ArrayRef<Link> links, int a, int b) {
 
 static Runtime readRuntime(const Json &json) {
   static constexpr std::array<StringRef, 3> kKernels = {"optimized", "reference", "xnnpack"};
-  constexpr int64_t kMostThreads = 1024;
+  constexpr int64_t kMaxThreads = 1024;
   json.expectKeys({"kernels", "threads", "delegate"});
   Runtime runtime;
   if (Json value = json["kernels"])
     runtime.kernels = kKernels[value.oneOf(kKernels, "kernel set")];
   if (Json value = json["threads"])
-    runtime.threads = value.integer(1, kMostThreads);
+    runtime.threads = value.integer(1, kMaxThreads);
   if (Json value = json["delegate"])
     runtime.delegate = value.string();
   return runtime;
@@ -88,8 +88,8 @@ static System readSystem(const Json &json, MLIRContext &context) {
   System system;
   system.name = json.origin().str();
   std::vector<Json> devices = json["devices"].elements();
-  if (devices.empty() || devices.size() > kMostDevices) {
-    json["devices"].fail("must list from 1 to " + Twine(kMostDevices) + " devices");
+  if (devices.empty() || devices.size() > kMaxDevices) {
+    json["devices"].fail("must list from 1 to " + Twine(kMaxDevices) + " devices");
     return system;
   }
   for (const Json &entry : devices) {

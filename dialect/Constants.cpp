@@ -95,10 +95,10 @@ std::optional<StringRef> fileBytes(ElementsAttr elements, llvm::StringSaver &scr
   if (isa<DenseResourceElementsAttr>(elements))
     return getBytes(elements);
   // Limit the expansion, or a short splat could demand any amount of memory.
-  constexpr int64_t kMostExpanded = int64_t{1} << 30;
+  constexpr int64_t kMaxExpanded = int64_t{1} << 30;
   auto dense = dyn_cast<DenseElementsAttr>(elements);
   std::optional<Element> element = elementOf(elements.getType());
-  if (!dense || !element || (dense.isSplat() && dense.getNumElements() > kMostExpanded))
+  if (!dense || !element || (dense.isSplat() && dense.getNumElements() > kMaxExpanded))
     return std::nullopt;
   if (auto strings = dyn_cast<DenseStringElementsAttr>(dense)) {
     if (*element != Element::String)
@@ -156,13 +156,13 @@ std::optional<std::vector<double>> storedNumbers(ElementsAttr elements, Element 
 }
 
 std::optional<SmallVector<int64_t, 6>> constantIntegers(Value tensor) {
-  constexpr size_t kMostIntegers = 1 << 16;
+  constexpr size_t kMaxIntegers = 1 << 16;
   // Clamp larger values. Such a value is usually a slice end that means "to the end".
   constexpr double kLargest = 1e15;
   std::optional<Element> element = elementOf(tensor.getType());
   if ((element != Element::I32 && element != Element::I64) || isQuantized(tensor))
     return std::nullopt;
-  std::optional<std::vector<double>> numbers = storedNumbers(tensor, kMostIntegers);
+  std::optional<std::vector<double>> numbers = storedNumbers(tensor, kMaxIntegers);
   if (!numbers)
     return std::nullopt;
   return llvm::map_to_vector<6>(*numbers, [&](double number) {

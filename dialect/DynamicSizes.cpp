@@ -21,7 +21,7 @@ static SmallVector<Value> sizingOperands(Operator op) {
 /// Adds the function's data-dependent shapes to `sizes`. `resizers` are the ops whose bodies have
 /// such shapes.
 static void findIn(func::FuncOp function, const llvm::DenseSet<Operation *> &resizers,
-                   RunTimeSizes &sizes) {
+                   DataDependentShapes &sizes) {
   // Tensors whose values depend on the input's values.
   llvm::DenseSet<Value> varying(llvm::from_range, function.getArguments());
   auto holdsAny = [](const llvm::DenseSet<Value> &set, ValueRange tensors) {
@@ -50,8 +50,8 @@ static void findIn(func::FuncOp function, const llvm::DenseSet<Operation *> &res
   }
 }
 
-RunTimeSizes runTimeSizesOf(const Subgraphs &subgraphs) {
-  RunTimeSizes sizes;
+DataDependentShapes runTimeSizesOf(const Subgraphs &subgraphs) {
+  DataDependentShapes sizes;
   llvm::DenseSet<Operation *> resizers;
   for (func::FuncOp function : llvm::reverse(subgraphs.callersFirst())) {
     size_t before = sizes.origins.size();

@@ -117,7 +117,7 @@ inline mlir::StringAttr deviceOf(mlir::Operation *op) {
   return llvm::dyn_cast_or_null<mlir::StringAttr>(op->getDiscardableAttr(kDevice));
 }
 
-/// Whether float data meets quantized weights in the op.
+/// Whether the op has float inputs and quantized weights.
 bool isHybrid(Operator op);
 
 /// What the op computes in: "hybrid", or the element type of its data.

@@ -16,7 +16,7 @@ class TFL_Spec<string ruleName, string activationTypes = "i8 u8 i16"> {
   bit isAbsolute = 0;
 
   string text = "{::tac::tfl::ScaleRule::" # rule # ", \"" # types # "\", " # weightAxis #
-                ", ::tac::tfl::WeightsAlone::" # weightsAlone # ", {" # fixedRange # "}, {" #
+                ", ::tac::tfl::WeightOnlySupport::" # weightsAlone # ", {" # fixedRange # "}, {" #
                 usefulInput # "}, ::tac::tfl::WholeNumbers::" # wholeNumbers # ", " #
                 !if(isAbsolute, "true", "false") # "}";
 }

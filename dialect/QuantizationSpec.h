@@ -32,7 +32,7 @@ enum class ScaleRule : uint8_t {
 
 /// Whether an op on float data can use 8-bit weights: never, through a `dequantize`, or directly in
 /// a hybrid kernel.
-enum class WeightsAlone : uint8_t { Never, Dequantized, Direct };
+enum class WeightOnlySupport : uint8_t { Never, Dequantized, Direct };
 
 /// Whether the op's float results are whole numbers, such as class ids, which rounding would spoil.
 enum class WholeNumbers : uint8_t {
@@ -52,7 +52,7 @@ struct QuantizationSpec {
   llvm::StringLiteral types;
   /// The output-channel axis of the weights, or -1 if they are quantized per tensor, like data.
   int weightAxis;
-  WeightsAlone weightsAlone;
+  WeightOnlySupport weightsAlone;
   std::array<double, 2> fixedRange;
   /// The input range beyond which the op's result saturates, at 8-bit precision.
   std::array<double, 2> usefulInput;

@@ -158,10 +158,10 @@ SmallVector<int64_t, 6> workingShape(Value tensor) {
 
 double elementCount(Value tensor) {
   // The cap keeps products of counts finite.
-  constexpr double kMost = 1e30;
+  constexpr double kMax = 1e30;
   double count = isa<TensorType>(tensor.getType()) ? 1 : 0;
   for (int64_t size : workingShape(tensor))
-    count = std::min(count * static_cast<double>(size), kMost);
+    count = std::min(count * static_cast<double>(size), kMax);
   return count;
 }
 

@@ -40,10 +40,10 @@ llvm::Expected<System> systemAround(const OpenConfig &config, MLIRContext &conte
 }
 
 std::string listed(ArrayRef<StringRef> kinds) {
-  constexpr size_t kMostListed = 12;
-  std::string text = llvm::join(kinds.take_front(kMostListed), ", ");
-  return kinds.size() > kMostListed ? formatv("{0} and {1} more", text, kinds.size() - kMostListed)
-                                    : text;
+  constexpr size_t kMaxListed = 12;
+  std::string text = llvm::join(kinds.take_front(kMaxListed), ", ");
+  return kinds.size() > kMaxListed ? formatv("{0} and {1} more", text, kinds.size() - kMaxListed)
+                                   : text;
 }
 
 /// An op that is supported and has no cost would fail the first model that holds one.

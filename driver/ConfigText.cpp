@@ -64,7 +64,7 @@ llvm::Error listConfigFiles(llvm::StringRef nameOrPath, llvm::raw_ostream &out) 
 
 llvm::Expected<std::string> printConfig(llvm::StringRef nameOrPath) {
   TAC_ASSIGN(OpenConfig config, openAnyConfig(nameOrPath, *makeContext()));
-  return spellOut(config.kind, config.json);
+  return expandConfig(config.kind, config.json);
 }
 
 } // namespace tac

@@ -20,7 +20,7 @@ namespace tac {
 namespace {
 
 // Each takes a solve.
-constexpr size_t kMostOps = 12, kMostRules = 32;
+constexpr size_t kMaxOps = 12, kMaxRules = 32;
 
 std::string describe(tfl::Operator op) {
   if (!tfl::opName(op).empty())
@@ -182,7 +182,7 @@ private:
     };
     std::vector<RuleId> all;
     for (auto [rank, candidate] : llvm::enumerate(candidates)) {
-      if (rank < kMostRules && movesOp({candidate->ruleId}))
+      if (rank < kMaxRules && movesOp({candidate->ruleId}))
         return formatv(" It only follows {0}{1}, where {2}.", describe(candidate->ops.front()),
                        candidate->ops.size() > 1
                            ? formatv(" and {0} like it", candidate->ops.size() - 1).str()
@@ -239,10 +239,10 @@ llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &setti
   for (const std::string &selector : selectors) {
     TAC_ASSIGN(SmallVector<tfl::Operator> ops, select(*plans.module, selector));
     // Placement itself says why there is no plan.
-    for (tfl::Operator op : ArrayRef(ops).take_front(plans.base ? kMostOps : 0))
+    for (tfl::Operator op : ArrayRef(ops).take_front(plans.base ? kMaxOps : 0))
       Explainer(plans, out).explain(op);
-    if (ops.size() > kMostOps)
-      out << ops.size() - kMostOps << " more match " << quote(selector) << "; name fewer.\n";
+    if (ops.size() > kMaxOps)
+      out << ops.size() - kMaxOps << " more match " << quote(selector) << "; name fewer.\n";
   }
   return text;
 }
@@ -263,7 +263,7 @@ std::vector<report::Fallback> rankFallbacks(ModuleOp module, const SharedSetting
     report::Fallback &row =
         fallbacks.emplace_back(own->ruleId.device, own->ruleId.kind, own->reason, own->ops.size(),
                                plans.microsecondsOf(*own));
-    if (fallbacks.size() <= kMostRules)
+    if (fallbacks.size() <= kMaxRules)
       if (const std::optional<Placement> &other = plans.without({own->ruleId}))
         row.gainUs = std::max(plans.gainOf(*other), 0.0);
   }

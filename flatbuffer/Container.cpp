@@ -17,7 +17,7 @@ namespace {
 
 /// Visits every table of a verified flatbuffer, to find where it ends and which of its fields the
 /// schema does not know. The FlatBuffers verifier reports neither.
-class Survey {
+class TableScanner {
 public:
   const uint8_t *end = nullptr;
   std::set<std::string> unknown;
@@ -124,7 +124,7 @@ llvm::Expected<Container> Container::open(llvm::StringRef file, const ImportOpti
                      file.size());
 
   TAC_TRY(checkCounts(*wire::GetModel(start)));
-  Survey survey{.bytesLeft = static_cast<int64_t>(limits::kSharing * file.size())};
+  TableScanner survey{.bytesLeft = static_cast<int64_t>(limits::kSharing * file.size())};
   survey.visit(*schema().root_table(), *flatbuffers::GetAnyRoot(start));
   if (survey.bytesLeft < 0)
     return makeError("its tables repeat each other's parts to over {0} times its size, which no "

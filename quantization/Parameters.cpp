@@ -47,10 +47,10 @@ Parameters symmetricParameters(Range range, Storage storage, bool usesFloat) {
 
 Parameters activationParameters(Range range, Storage storage, bool usesFloat) {
   // Kernels store 6 / scale, the limit of a ReLU6, in 32 bits.
-  constexpr double kLeastScale = 6.0 / (1 << 30);
+  constexpr double kMinScale = 6.0 / (1 << 30);
   Parameters parameters =
       (storage.bits >= 16 ? symmetricParameters : affineParameters)(range, storage, usesFloat);
-  return {std::max(parameters.scale, kLeastScale), parameters.zeroPoint};
+  return {std::max(parameters.scale, kMinScale), parameters.zeroPoint};
 }
 
 Parameters fixedParameters(Range range, Storage storage) {

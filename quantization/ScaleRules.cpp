@@ -59,7 +59,7 @@ std::string faultOfWeights(const Tensors &tensors, int axis) {
 
 } // namespace
 
-std::string scaleFaultOf(tfl::Operator op) {
+std::string whyScalesAreIllegal(tfl::Operator op) {
   const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
   Tensors tensors(op);
   if (spec.rule == tfl::ScaleRule::None || tensors.inputs.empty() || tensors.results.empty())

@@ -43,8 +43,8 @@ struct Run {
 
 /// Splits `count` items of `itemSize` elements into chunks and calls `work` on them, in parallel if
 /// there are many.
-void forEachStretch(size_t count, size_t itemSize,
-                    llvm::function_ref<void(size_t begin, size_t end)> work) {
+void forEachChunk(size_t count, size_t itemSize,
+                  llvm::function_ref<void(size_t begin, size_t end)> work) {
   // A few chunks take less time than waking a thread.
   constexpr size_t kElements = size_t{1} << 16;
   size_t length = llvm::divideCeil(kElements, std::max<size_t>(itemSize, 1));
@@ -83,7 +83,7 @@ void quantizeBytes(const float *values, Layout layout, llvm::ArrayRef<Parameters
     zeroPoints.push_back(static_cast<float>(channel.zeroPoint));
   }
   const Kernels &kernels = supportedKernels().front();
-  forEachStretch(layout.size(), 1, [&](size_t begin, size_t end) {
+  forEachChunk(layout.size(), 1, [&](size_t begin, size_t end) {
     forEachRun(layout, begin, end, [&](Run run) {
       kernels.quantize(values + run.start, run.count,
                        {&scales[run.channel], &zeroPoints[run.channel], run.isAcross,
@@ -103,7 +103,7 @@ void quantizeValues(const float *values, Layout layout, llvm::ArrayRef<Parameter
     return quantizeBytes(values, layout, channels, storage, out);
   std::memset(out, 0, packedBytes(layout.size(), storage));
   // Chunks have an even length, so no two threads write 4-bit values into the same byte.
-  forEachStretch(layout.size(), 1, [&](size_t begin, size_t end) {
+  forEachChunk(layout.size(), 1, [&](size_t begin, size_t end) {
     for (size_t index = begin; index < end; ++index) {
       float value = 0;
       std::memcpy(&value, values + index, sizeof value);
@@ -126,7 +126,7 @@ std::vector<float> weightedErrors(const float *values, const char *stored, Layou
     return sums;
   const Kernels &kernels = supportedKernels().front();
   size_t length = std::min(layout.inner, factors.size());
-  forEachStretch(layout.channels, layout.outer * layout.inner, [&](size_t begin, size_t end) {
+  forEachChunk(layout.channels, layout.outer * layout.inner, [&](size_t begin, size_t end) {
     for (size_t outer = 0; outer < layout.outer; ++outer)
       for (size_t channel = begin; channel < end; ++channel) {
         Parameters grid = channels[channels.size() == 1 ? 0 : channel];
@@ -146,7 +146,7 @@ std::vector<Range> rangesOf(const float *values, Layout layout) {
   std::vector<Range> ranges(layout.channels);
   std::mutex mutex;
   const Kernels &kernels = supportedKernels().front();
-  forEachStretch(layout.size(), 1, [&](size_t begin, size_t end) {
+  forEachChunk(layout.size(), 1, [&](size_t begin, size_t end) {
     if (begin == end)
       return;
     // With no outer axis, a chunk covers only some of the channels.

@@ -16,21 +16,21 @@ namespace tac::quantization::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr size_t kMostLanes = 16;
-using Floats = hn::CappedTag<float, kMostLanes>;
+constexpr size_t kMaxLanes = 16;
+using Floats = hn::CappedTag<float, kMaxLanes>;
 
 /// Loads up to `count` values. The other lanes repeat the first value, which leaves a range
 /// unchanged and is valid as a scale.
 HWY_INLINE hn::Vec<Floats> loadSome(const float *values, size_t count) {
   if (count >= hn::Lanes(Floats()))
     return hn::LoadU(Floats(), values);
-  std::array<float, kMostLanes> padded{};
+  std::array<float, kMaxLanes> padded{};
   std::memcpy(padded.data(), values, count * sizeof(float));
   std::fill(padded.begin() + count, padded.end(), padded.front());
   return hn::LoadU(Floats(), padded.data());
 }
 
-void quantize(const float *values, size_t count, ByteGrid grid, char *out) {
+void quantize(const float *values, size_t count, ByteQuantParams grid, char *out) {
   const Floats floats;
   const hn::Rebind<int32_t, Floats> integers;
   const hn::Rebind<uint8_t, Floats> bytes;
@@ -53,7 +53,7 @@ void quantize(const float *values, size_t count, ByteGrid grid, char *out) {
     if (left >= lanes) {
       hn::StoreU(low, bytes, reinterpret_cast<uint8_t *>(out + at));
     } else {
-      std::array<uint8_t, kMostLanes> last{};
+      std::array<uint8_t, kMaxLanes> last{};
       hn::StoreU(low, bytes, last.data());
       std::memcpy(out + at, last.data(), left);
     }
@@ -65,7 +65,7 @@ void widen(const float *values, size_t count, bool isPerElement, float *lows, fl
   const size_t lanes = hn::Lanes(floats);
   auto low = hn::Set(floats, *lows);
   auto high = hn::Set(floats, *highs);
-  std::array<float, kMostLanes> spilled{};
+  std::array<float, kMaxLanes> spilled{};
   // Comparisons with NaN are false, so these ignore NaNs.
   auto lower = [](auto real, auto bound)
                    HWY_ATTR { return hn::IfThenElse(hn::Lt(real, bound), real, bound); };

@@ -6,7 +6,7 @@
 
 namespace tac::quantization {
 
-struct ByteGrid {
+struct ByteQuantParams {
   /// A single scale and zero point or, with `isPerElement`, one of each per value.
   const float *scales, *zeroPoints;
   bool isPerElement;
@@ -22,7 +22,7 @@ struct StoredBytes {
 struct Kernels {
   const char *name;
   /// Quantizes values, with results bit-identical to `quantizeValue`.
-  void (*quantize)(const float *values, size_t count, ByteGrid grid, char *out);
+  void (*quantize)(const float *values, size_t count, ByteQuantParams grid, char *out);
   /// Widens one range to hold the values, or with `isPerElement`, one range for each.
   void (*widen)(const float *values, size_t count, bool isPerElement, float *lows, float *highs);
   /// Returns the sum of (dequantized - value) * factor, bit-identical on every instruction set.

@@ -164,11 +164,11 @@ static void writeFallbacks(const Plan &plan, llvm::raw_ostream &out) {
     return std::tie(b->second, a->first) < std::tie(a->second, b->first);
   });
 
-  constexpr size_t kMostShown = 5;
+  constexpr size_t kMaxShown = 5;
   out << "\nWhy ops stay on " << plan.devices[plan.host].name << ":\n";
   size_t others = 0;
   for (auto [rank, group] : llvm::enumerate(groups))
-    if (rank < kMostShown)
+    if (rank < kMaxShown)
       out << formatv("  {0,4} {1} - {2}\n", group->second, printable(group->first.first),
                      group->first.second);
     else

@@ -104,7 +104,7 @@ static void weighDevices(const Problem &problem, llvm::ArrayRef<Choice> chosen, 
       if (llvm::any_of(weight.users,
                        [&](Use use) { return needsOn(device, use, chosen[use.node]); }))
         score.weightBytes[device] = add(score.weightBytes[device], weight.bytes);
-    if (score.weightBytes[device] > problem.devices[device].weightBytes.value_or(kMostCost))
+    if (score.weightBytes[device] > problem.devices[device].weightBytes.value_or(kMaxCost))
       score.violations.push_back({Violation::TooManyWeights, device});
   }
 }

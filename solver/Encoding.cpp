@@ -33,7 +33,7 @@ struct Destinations {
 };
 
 /// Larger sets of sites are split over several variables, to limit the number of subsets.
-constexpr size_t kMostSitesPerVariable = 6;
+constexpr size_t kMaxSitesPerVariable = 6;
 
 class Encoder {
 public:
@@ -182,7 +182,7 @@ private:
   static llvm::SmallVector<Destinations, 0> groupSites(llvm::ArrayRef<int> sites,
                                                        size_t readerCount, bool coversAll) {
     llvm::SmallVector<Destinations, 0> groups;
-    size_t groupCount = llvm::divideCeil(sites.size(), kMostSitesPerVariable);
+    size_t groupCount = llvm::divideCeil(sites.size(), kMaxSitesPerVariable);
     for (size_t left = groupCount; left > 0; --left) {
       Destinations &group = groups.emplace_back();
       group.sites.assign(sites.take_front(llvm::divideCeil(sites.size(), left)));
@@ -276,7 +276,7 @@ private:
         int device = choiceOf(node, label).device;
         if (!counter.hasOneState() &&
             counter.next(state, previousDevice, choiceOf(node, label)) != label.state)
-          return kMostCost;
+          return kMaxCost;
         return device == previousDevice ? 0 : launches[device];
       };
       if (previous == kNone)
@@ -288,7 +288,7 @@ private:
         });
       previous = node;
     }
-    addUnary(previous, [&](const Label &l) { return counter.finish(l.state).value_or(kMostCost); });
+    addUnary(previous, [&](const Label &l) { return counter.finish(l.state).value_or(kMaxCost); });
   }
 
   // Adds the costs of transferring the tensor to each site that needs it.
@@ -345,7 +345,7 @@ private:
       addPair(joint.first, joint.second, [&](const Label &first, const Label &second) {
         return Joint::holds(choiceOf(joint.first, first), choiceOf(joint.second, second))
                    ? 0
-                   : kMostCost;
+                   : kMaxCost;
       });
     for (const Tie &tie : problem.ties)
       if (tie.leader != tie.follower)
@@ -353,7 +353,7 @@ private:
           int device = choiceOf(tie.leader, leader).device;
           bool holds = device == choiceOf(tie.follower, follower).device ||
                        (tie.exceptOnHost && device == problem.host);
-          return holds ? 0 : kMostCost;
+          return holds ? 0 : kMaxCost;
         });
   }
 
@@ -366,7 +366,7 @@ private:
       for (int other : others)
         addPair(other, node, [&](const Label &theirs, const Label &own) {
           auto holds = [&](auto &c) { return c.node != other || c.holds(choiceOf(other, theirs)); };
-          return llvm::all_of(problem.conditionsOf(choiceOf(node, own)), holds) ? 0 : kMostCost;
+          return llvm::all_of(problem.conditionsOf(choiceOf(node, own)), holds) ? 0 : kMaxCost;
         });
     }
   }
@@ -391,7 +391,7 @@ private:
     for (int device = 0; device < problem.deviceCount(); ++device)
       for (auto [weight, rule] : llvm::zip(problem.weights, relaxation.weightRules[device])) {
         double price = std::min(relaxation.bytePrices[device] * static_cast<double>(weight.bytes),
-                                static_cast<double>(kMostCost));
+                                static_cast<double>(kMaxCost));
         if (rule == WeightRule::Priced && price >= 1)
           addWeightPrice(weight, device, static_cast<Cost>(price));
       }

@@ -51,15 +51,15 @@ IncrementalScore::IncrementalScore(const Problem &problem, const Order &order, A
     int size = static_cast<int>(order[sequence].size());
     for (int position = 0; position < size; ++position) {
       positions[order[sequence][position]] = position;
-      countStart(sequence, position, 1);
+      countLaunch(sequence, position, 1);
     }
     countSmall(sequence, 0, size - 1, 1);
   }
   for (int node = 0; node < problem.nodeCount(); ++node)
-    countEnd(node, 1);
+    countOwnTerms(node, 1);
 }
 
-double IncrementalScore::breach() const {
+double IncrementalScore::violation() const {
   double sum = breaches;
   for (auto [device, bytes] : llvm::zip_equal(problem.devices, heldBytes))
     if (device.weightBytes && bytes > *device.weightBytes)
@@ -87,7 +87,7 @@ void IncrementalScore::set(int node, int choice) {
 
 /// Adds (`sign` = 1) or subtracts (`sign` = -1) every term that depends on the node's choice.
 void IncrementalScore::count(int node, int sign) {
-  countEnd(node, sign);
+  countOwnTerms(node, sign);
   for (int tensor : writes[node])
     total += sign * movesOf(tensor);
   for (int index : ties[node]) {
@@ -102,19 +102,19 @@ void IncrementalScore::count(int node, int sign) {
     for (const Condition &condition : problem.conditionsOf(choice(dependent)))
       breaches += condition.node == node && !condition.holds(choice(node)) ? sign : 0;
   if (int sequence = problem.nodes[node].sequence; sequence != kNone) {
-    countStart(sequence, positions[node], sign);
-    countStart(sequence, positions[node] + 1, sign);
+    countLaunch(sequence, positions[node], sign);
+    countLaunch(sequence, positions[node] + 1, sign);
     countSmall(sequence, positions[node] - 1, positions[node] + 1, sign);
   }
   for (int body : bodies[node]) {
-    countStart(body, 0, sign);
+    countLaunch(body, 0, sign);
     countSmall(body, 0, 0, sign);
   }
 }
 
 /// Counts the node's own terms: its cost, its conditions, and the tensors and weights that it
 /// reads.
-void IncrementalScore::countEnd(int node, int sign) {
+void IncrementalScore::countOwnTerms(int node, int sign) {
   const Choice &choice = problem.nodes[node].choices[assignment[node]];
   total +=
       static_cast<double>(multiply(choice.cost, problem.runs(problem.nodes[node].sequence))) * sign;
@@ -154,7 +154,7 @@ int IncrementalScore::deviceBefore(int sequence, int position) const {
   return node == kNone ? kNone : device(node);
 }
 
-void IncrementalScore::countStart(int sequence, int position, int sign) {
+void IncrementalScore::countLaunch(int sequence, int position, int sign) {
   if (position >= static_cast<int>(order[sequence].size()))
     return;
   int own = device(order[sequence][position]);

@@ -18,7 +18,7 @@ public:
   /// The total cost. It is a double because terms cannot be subtracted from a saturated `Cost`.
   double cost() const { return total; }
   /// Returns 0 if every constraint holds, and otherwise roughly the number of changes needed.
-  double breach() const;
+  double violation() const;
   /// The node's ties, as indices into `Problem::ties`.
   const llvm::SmallVector<int, 0> &tiesOf(int node) const { return ties[node]; }
 
@@ -33,8 +33,8 @@ public:
 
 private:
   void count(int node, int sign);
-  void countEnd(int node, int sign);
-  void countStart(int sequence, int position, int sign);
+  void countOwnTerms(int node, int sign);
+  void countLaunch(int sequence, int position, int sign);
   void countSmall(int sequence, int first, int last, int sign);
   int deviceBefore(int sequence, int position) const;
   double movesOf(int tensor) const;

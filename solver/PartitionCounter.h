@@ -19,7 +19,7 @@ public:
     /// The partition count of each device with an enforced cap, packed as a mixed-radix number.
     int counts = 0;
     /// How many more ops the current partition needs to reach the minimum size.
-    int owed = 0;
+    int opsNeeded = 0;
 
     auto operator<=>(const State &) const = default;
   };
@@ -30,20 +30,20 @@ public:
       places.push_back(own.enforcesCap ? static_cast<int>(countStates) : 0);
       if (own.enforcesCap)
         countStates = std::min(countStates * (int64_t{1} + device.maxPartitions.value_or(0)),
-                               kMostCountStates);
+                               kMaxCountStates);
       isTrivial &= !own.enforcesCap && !own.enforcesMinimum;
     }
   }
 
   bool hasOneState() const { return isTrivial; }
-  bool isTooLarge() const { return countStates == kMostCountStates; }
+  bool isTooLarge() const { return countStates == kMaxCountStates; }
 
   /// Returns the state after `choice`, or nullopt if the choice violates a limit.
   std::optional<State> next(State state, int previousDevice, const Choice &choice) const {
     int device = choice.device;
     if (device == previousDevice)
-      return State{state.counts, std::max(state.owed - choice.ops, 0)};
-    if (state.owed > 0 || (terms[device].enforcesCap && unused(state, device) == 0))
+      return State{state.counts, std::max(state.opsNeeded - choice.ops, 0)};
+    if (state.opsNeeded > 0 || (terms[device].enforcesCap && unused(state, device) == 0))
       return std::nullopt;
     return State{state.counts + places[device],
                  terms[device].enforcesMinimum
@@ -55,7 +55,7 @@ public:
   /// Unused partitions are charged like used ones, so the price of an enforced cap guides the
   /// search without changing the ranking of plans.
   std::optional<Cost> finish(State state) const {
-    if (state.owed > 0)
+    if (state.opsNeeded > 0)
       return std::nullopt;
     Cost cost = 0;
     for (int device = 0; device < static_cast<int>(devices.size()); ++device)
@@ -70,7 +70,7 @@ private:
     return cap - (state.counts / places[device] % (cap + 1));
   }
 
-  static constexpr int64_t kMostCountStates = 1 << 12;
+  static constexpr int64_t kMaxCountStates = 1 << 12;
 
   llvm::ArrayRef<Device> devices;
   llvm::ArrayRef<PartitionTerms> terms;

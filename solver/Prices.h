@@ -16,7 +16,7 @@ struct PricedPlan {
 struct Prices {
   std::vector<double> perUnit;
   /// The cost of the cheapest plan at these prices. No prices can give a higher lower bound.
-  double promise;
+  double bestPossibleBound;
 };
 
 /// Returns the prices, between 0 and `highest`, that maximize the cost of the cheapest of `plans`.

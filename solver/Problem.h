@@ -14,12 +14,12 @@ namespace tac::solver {
 /// A time in whole ticks, so that sums are exact and plans repeat. Never negative.
 using Cost = int64_t;
 /// Sums and products of costs stop here.
-inline constexpr Cost kMostCost = Cost{1} << 60;
+inline constexpr Cost kMaxCost = Cost{1} << 60;
 
-inline Cost add(Cost a, Cost b) { return std::min(a + b, kMostCost); }
+inline Cost add(Cost a, Cost b) { return std::min(a + b, kMaxCost); }
 inline Cost multiply(Cost a, int64_t times) {
   Cost product = 0;
-  return __builtin_mul_overflow(a, times, &product) ? kMostCost : std::min(product, kMostCost);
+  return __builtin_mul_overflow(a, times, &product) ? kMaxCost : std::min(product, kMaxCost);
 }
 
 inline constexpr int kNone = -1;

@@ -29,7 +29,7 @@ int64_t Relaxation::freeBytes(const Problem &problem, int device) const {
 }
 
 /// Returns the sum of each price times its limit: the most that prices add to a feasible plan.
-static Cost refundOf(const Problem &problem, const Relaxation &relaxation) {
+static Cost lagrangianOffset(const Problem &problem, const Relaxation &relaxation) {
   Cost refund = 0;
   for (int device = 0; device < problem.deviceCount(); ++device) {
     for (const auto &terms : relaxation.partitions)
@@ -40,7 +40,7 @@ static Cost refundOf(const Problem &problem, const Relaxation &relaxation) {
                      static_cast<double>(relaxation.freeBytes(problem, device));
       // The margin covers the rounding of each weight's price.
       refund = add(refund, static_cast<Cost>(std::min(std::ceil(price * (1 + 1e-12)),
-                                                      static_cast<double>(kMostCost))));
+                                                      static_cast<double>(kMaxCost))));
     }
   }
   return refund;
@@ -49,13 +49,13 @@ static Cost refundOf(const Problem &problem, const Relaxation &relaxation) {
 RelaxedOptimum solveRelaxed(const Problem &problem, const Order &order,
                             const Relaxation &relaxation, const RelaxedSearch &search,
                             Budget &budget) {
-  Cost refund = refundOf(problem, relaxation);
+  Cost refund = lagrangianOffset(problem, relaxation);
   Cost cutoff = add(search.cutoff, refund);
   // Message passing rounds its results, so give costs as many fractional bits as the range allows.
-  constexpr int kMostSpareBits = 16;
+  constexpr int kMaxSpareBits = 16;
   Scale scale{std::min(std::countr_zero(static_cast<uint64_t>(kForbidden)) - 1 -
                            static_cast<int>(std::bit_width(static_cast<uint64_t>(cutoff))),
-                       kMostSpareBits)};
+                       kMaxSpareBits)};
 
   std::optional<Encoding> encoding =
       encode(problem, order, relaxation, scale, search.mostEntries, budget);

@@ -29,10 +29,10 @@ public:
       : problem(problem), order(order), current(problem, order, std::move(choices)),
         budget(budget) {
     budget.spend(3 * kStepsPerChange * problem.nodeCount());
-    constexpr int kLeastNodes = 100;
+    constexpr int kMinNodes = 100;
     lowestBalance = std::min<int64_t>(budget.balance(), 0) -
                     (kOverdraftChanges * kStepsPerChange * problem.deviceCount() *
-                     std::max(problem.nodeCount(), kLeastNodes));
+                     std::max(problem.nodeCount(), kMinNodes));
   }
 
   std::optional<Assignment> run() {
@@ -47,7 +47,7 @@ public:
     for (int node = 0; node < problem.nodeCount(); ++node)
       if (!problem.nodes[node].choices[current.choices()[node]].isAllowed && !obeyPin(node))
         return std::nullopt;
-    while (current.breach() > 0)
+    while (current.violation() > 0)
       if (!applyBestMoves())
         return std::nullopt;
     return current.choices();
@@ -64,7 +64,7 @@ private:
 
   bool obeyPin(int node) {
     for (int offset = 0; offset < problem.deviceCount(); ++offset) {
-      journal.clear();
+      undoLog.clear();
       if (send(node, (problem.host + offset) % problem.deviceCount()))
         return true;
       undo();
@@ -75,7 +75,7 @@ private:
   bool isOutOfWork() const { return budget.balance() < lowestBalance; }
 
   void change(int node, const Choice &choice) {
-    journal.emplace_back(node, current.choices()[node]);
+    undoLog.emplace_back(node, current.choices()[node]);
     current.set(node, static_cast<int>(&choice - problem.nodes[node].choices.begin()));
     // The fixed cost covers the few terms that most nodes have. The factor of 2 pays for the undo.
     budget.spend(2 * std::max(kStepsPerChange, 4 * current.degree(node)));
@@ -160,23 +160,23 @@ private:
   }
 
   void undo() {
-    for (auto [node, choice] : llvm::reverse(journal))
+    for (auto [node, choice] : llvm::reverse(undoLog))
       current.set(node, choice);
-    journal.clear();
+    undoLog.clear();
   }
 
   /// Tries every length of the move, and adds to `found` the best one that reduces the violation.
   void explore(Move move, int longest, std::vector<Move> &found) {
     double cost = current.cost();
-    double breach = current.breach();
+    double violation = current.violation();
     std::optional<Move> best;
-    journal.clear();
+    undoLog.clear();
     for (move.length = 1; move.length <= longest; ++move.length) {
       if (!send(order[move.sequence][move.start + (move.step * (move.length - 1))], move.device))
         break;
-      if (current.breach() >= breach)
+      if (current.violation() >= violation)
         continue;
-      move.costPerBreach = (current.cost() - cost) / (breach - current.breach());
+      move.costPerBreach = (current.cost() - cost) / (violation - current.violation());
       if (!best || move < *best)
         best = move;
     }
@@ -212,19 +212,19 @@ private:
     llvm::sort(moves);
     // Evaluating all moves is expensive, so apply several, until a quarter of the violation is
     // gone.
-    double goal = budget.isSpent() ? 0 : current.breach() * 0.75;
+    double goal = budget.isSpent() ? 0 : current.violation() * 0.75;
     for (const Move &move : moves) {
-      double breach = current.breach();
-      journal.clear();
+      double violation = current.violation();
+      undoLog.clear();
       bool isSent = true;
       for (int i = 0; i < move.length && isSent; ++i)
         isSent = send(order[move.sequence][move.start + (move.step * i)], move.device);
-      if (!isSent || current.breach() >= breach)
+      if (!isSent || current.violation() >= violation)
         undo();
-      if (current.breach() <= goal)
+      if (current.violation() <= goal)
         break;
     }
-    return current.breach() == 0 || (!moves.empty() && !isOutOfWork());
+    return current.violation() == 0 || (!moves.empty() && !isOutOfWork());
   }
 
   const Problem &problem;
@@ -233,7 +233,7 @@ private:
   Budget &budget;
   int64_t lowestBalance = 0;
   /// The undo log: each changed node with its previous choice.
-  std::vector<std::pair<int, int>> journal;
+  std::vector<std::pair<int, int>> undoLog;
 };
 
 } // namespace
@@ -243,8 +243,8 @@ std::optional<Assignment> repair(const Problem &problem, const Order &order, Ass
   return Repairer(problem, order, std::move(choices), budget).run();
 }
 
-std::optional<Assignment> splice(const Problem &problem, const Order &order, const Assignment &a,
-                                 const Assignment &b, Budget &budget) {
+std::optional<Assignment> crossover(const Problem &problem, const Order &order, const Assignment &a,
+                                    const Assignment &b, Budget &budget) {
   std::vector<int> differing;
   std::vector<llvm::SmallVector<int, 0>> auxiliaries(problem.nodes.size());
   for (int node = 0; node < problem.nodeCount(); ++node)
@@ -266,7 +266,7 @@ std::optional<Assignment> splice(const Problem &problem, const Order &order, con
   for (size_t step = 0; step < 2 * count; ++step) {
     int node = differing[step % count];
     current.set(node, step < count ? b[node] : a[node]);
-    if (current.breach() == 0 && (!best || current.cost() < best->first))
+    if (current.violation() == 0 && (!best || current.cost() < best->first))
       best = {current.cost(), step};
   }
   if (!best)

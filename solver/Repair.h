@@ -12,7 +12,7 @@ std::optional<Assignment> repair(const Problem &problem, const Order &order, Ass
 
 /// One-point crossover: returns the cheapest feasible assignment that takes a prefix from one of
 /// `a` and `b` and the rest from the other, if there is one.
-std::optional<Assignment> splice(const Problem &problem, const Order &order, const Assignment &a,
-                                 const Assignment &b, Budget &budget);
+std::optional<Assignment> crossover(const Problem &problem, const Order &order, const Assignment &a,
+                                    const Assignment &b, Budget &budget);
 
 } // namespace tac::solver

@@ -26,10 +26,10 @@ namespace tac::solver {
 namespace {
 
 /// The most table entries in one network, which take 128 MB.
-constexpr int64_t kMostEntries = int64_t{1} << 24;
+constexpr int64_t kMaxEntries = int64_t{1} << 24;
 
 /// Returns a strict upper bound on the cost of any assignment.
-Cost ceilingOf(const Problem &problem) {
+Cost trivialUpperBound(const Problem &problem) {
   Cost launch = 0;
   for (const Device &device : problem.devices)
     launch = std::max(launch, device.launch);
@@ -75,13 +75,13 @@ public:
       : problem(problem), order(order), options(options), budget(&budget) {}
 
   SearchResult run(const Assignment *seed) {
-    if (seed && !offer(*seed)->score.meetsConstraints())
+    if (seed && !consider(*seed)->score.meetsConstraints())
       offerIfAny(repair(problem, order, *seed, *budget));
     if (!best)
-      bestCost = ceilingOf(problem);
+      bestCost = trivialUpperBound(problem);
 
     Branch root{Relaxation(problem)};
-    root.bound = std::min(floorOf(problem), bestCost);
+    root.bound = std::min(trivialLowerBound(problem), bestCost);
     excludeOversized(root);
     adjustPrices(root);
     if (root.bound < bestCost && !root.limits.empty()) {
@@ -90,7 +90,7 @@ public:
       Budget closing(steps);
       Budget *whole = std::exchange(budget, &closing);
       isClosing = true;
-      root.bound = close(root, 0);
+      root.bound = branchAndBound(root, 0);
       whole->spend(steps - closing.balance());
     }
     result.cost = bestCost;
@@ -103,7 +103,7 @@ public:
 
 private:
   // Scores the assignment, and keeps it if it is the cheapest feasible one so far.
-  std::shared_ptr<const Sample> offer(Assignment choices) {
+  std::shared_ptr<const Sample> consider(Assignment choices) {
     Score score = check(problem, choices, order);
     budget->spend(int64_t{30} * problem.nodeCount());
     auto sample = std::make_shared<const Sample>(Sample{std::move(choices), std::move(score)});
@@ -116,7 +116,7 @@ private:
 
   void offerIfAny(std::optional<Assignment> choices) {
     if (choices)
-      offer(std::move(*choices));
+      consider(std::move(*choices));
   }
 
   bool holds(const Assignment &choices, const Weight &weight, int device) const {
@@ -169,7 +169,7 @@ private:
   }
 
   /// Records the limits that the sample violates. Returns true if it newly enforces a minimum size.
-  bool learn(Branch &branch, const Sample &sample) const {
+  bool recordViolations(Branch &branch, const Sample &sample) const {
     bool enforcesMore = false;
     for (const Violation &violation : sample.score.violations) {
       Limit limit{violation.device, violation.sequence};
@@ -230,15 +230,15 @@ private:
       Cost whole = std::llround(std::min(price, static_cast<double>(bestCost)));
       isNew |= std::exchange(relaxation.terms(limit.sequence, limit.device).price, whole) != whole;
     }
-    return isNew && prices.promise > (static_cast<double>(branch.bound) * (1 + 1e-9)) + 1;
+    return isNew && prices.bestPossibleBound > (static_cast<double>(branch.bound) * (1 + 1e-9)) + 1;
   }
 
   /// Stage 1: alternately solves the relaxation and updates the prices. Each relaxed optimum is
   /// repaired into a feasible plan if possible.
   void adjustPrices(Branch &branch) {
-    constexpr int kMostRounds = 24;
-    for (int round = 0; round < kMostRounds && branch.bound < bestCost; ++round) {
-      int64_t mostEntries = isClosing ? std::min(budget->left() / 8, kMostEntries) : kMostEntries;
+    constexpr int kMaxRounds = 24;
+    for (int round = 0; round < kMaxRounds && branch.bound < bestCost; ++round) {
+      int64_t mostEntries = isClosing ? std::min(budget->left() / 8, kMaxEntries) : kMaxEntries;
       RelaxedOptimum optimum = solveRelaxed(problem, order, branch.relaxation,
                                             {bestCost, mostEntries, options.eliminates}, *budget);
       branch.bound = std::max(branch.bound, optimum.bound);
@@ -246,11 +246,11 @@ private:
         continue;
       if (!optimum.choices)
         return;
-      std::shared_ptr<const Sample> sample = offer(std::move(*optimum.choices));
+      std::shared_ptr<const Sample> sample = consider(std::move(*optimum.choices));
       if (!sample->score.meetsConstraints() && branch.bound < bestCost)
         repairSample(*sample);
       branch.samples.push_back(sample);
-      bool enforcesMore = learn(branch, *sample) && mayEnforceMinimums;
+      bool enforcesMore = recordViolations(branch, *sample) && mayEnforceMinimums;
       if (!mayEnforceMinimums)
         clearMinimums(branch);
       if (branch.bound >= bestCost || budget->isSpent() || (!reprice(branch) && !enforcesMore))
@@ -262,7 +262,7 @@ private:
     if (!result.unlimited)
       result.unlimited = sample.choices;
     if (best)
-      offerIfAny(splice(problem, order, best->choices, sample.choices, *budget));
+      offerIfAny(crossover(problem, order, best->choices, sample.choices, *budget));
     offerIfAny(repair(problem, order, sample.choices, *budget));
   }
 
@@ -304,7 +304,7 @@ private:
 
   /// Stages 2 and 3: enforces the violated caps, then branches on weights. Returns a lower bound
   /// for the branch, whose prices must already be adjusted.
-  Cost close(Branch &branch, int depth) {
+  Cost branchAndBound(Branch &branch, int depth) {
     while (branch.bound < bestCost && !budget->isSpent()) {
       bool enforcesMore = false;
       for (Limit limit : branch.limits)
@@ -316,19 +316,19 @@ private:
       adjustPrices(branch);
     }
 
-    constexpr int kDeepest = 200;
-    if (branch.bound >= bestCost || budget->isSpent() || depth == kDeepest)
+    constexpr int kMaxDepth = 200;
+    if (branch.bound >= bestCost || budget->isSpent() || depth == kMaxDepth)
       return branch.bound;
     auto decision = weightToDecide(branch);
     if (!decision && llvm::any_of(branch.relaxation.bytePrices, [](double p) { return p > 0; })) {
       // No sample exceeds a budget, so the prices only weaken the lower bound.
       llvm::fill(branch.relaxation.bytePrices, 0);
       adjustPrices(branch);
-      return close(branch, depth + 1);
+      return branchAndBound(branch, depth + 1);
     }
     if (!decision)
       return branch.bound;
-    Cost least = kMostCost;
+    Cost least = kMaxCost;
     for (WeightRule rule : {WeightRule::Reserved, WeightRule::Excluded}) {
       Branch child = branch;
       child.relaxation.weightRules[decision->second][decision->first] = rule;
@@ -337,7 +337,7 @@ private:
         reprice(child);
         adjustPrices(child);
       }
-      least = std::min(least, close(child, depth + 1));
+      least = std::min(least, branchAndBound(child, depth + 1));
     }
     return least;
   }
@@ -355,12 +355,12 @@ private:
 
 } // namespace
 
-Cost floorOf(const Problem &problem) {
+Cost trivialLowerBound(const Problem &problem) {
   Cost total = 0;
   for (const Node &node : problem.nodes) {
-    Cost cheapest = node.hasAllChoices ? kMostCost : 0;
+    Cost cheapest = node.hasAllChoices ? kMaxCost : 0;
     for (const Choice &choice : node.choices)
-      cheapest = std::min(cheapest, choice.isAllowed ? choice.cost : kMostCost);
+      cheapest = std::min(cheapest, choice.isAllowed ? choice.cost : kMaxCost);
     total = add(total, multiply(cheapest, problem.runs(node.sequence)));
   }
   return total;
@@ -371,11 +371,11 @@ SearchResult search(const Problem &problem, const Order &order, const Assignment
   return Searcher(problem, order, options, budget).run(seed);
 }
 
-std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cutoff,
+std::optional<Assignment> solveIgnoringLaunches(const Problem &problem, Cost cutoff,
                                                 const SearchOptions &options) {
   // On a large problem one more solve is noticeably slow, so give each op its cheapest choice.
-  constexpr int kMostNodesSolved = 1000;
-  if (problem.nodeCount() > kMostNodesSolved) {
+  constexpr int kMaxNodesSolved = 1000;
+  if (problem.nodeCount() > kMaxNodesSolved) {
     Assignment choices;
     for (const Node &node : problem.nodes) {
       auto rank = [](const Choice &choice) { return std::pair(!choice.isAllowed, choice.cost); };
@@ -388,7 +388,7 @@ std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cut
   Relaxation relaxation(problem);
   relaxation.chargesLaunches = false;
   return solveRelaxed(problem, sourceOrder(problem), relaxation,
-                      {cutoff, kMostEntries, options.eliminates}, budget)
+                      {cutoff, kMaxEntries, options.eliminates}, budget)
       .choices;
 }
 

@@ -23,7 +23,7 @@ struct SearchResult {
 };
 
 /// Returns a weak lower bound: the sum of each op's cheapest choice.
-Cost floorOf(const Problem &problem);
+Cost trivialLowerBound(const Problem &problem);
 
 /// The result is no more expensive than `seed`, if that is given and feasible.
 SearchResult search(const Problem &problem, const Order &order, const Assignment *seed,
@@ -31,7 +31,7 @@ SearchResult search(const Problem &problem, const Order &order, const Assignment
 
 /// Returns a quick assignment that ignores launch costs and limits, and so does not depend on the
 /// order of ops. It need not be optimal.
-std::optional<Assignment> sketchWithoutLaunches(const Problem &problem, Cost cutoff,
+std::optional<Assignment> solveIgnoringLaunches(const Problem &problem, Cost cutoff,
                                                 const SearchOptions &options);
 
 } // namespace tac::solver

@@ -46,9 +46,9 @@ public:
     if (solution.plan)
       solution.score = check(problem, *solution.plan);
     else if (best.unlimited)
-      solution.obstacles = check(problem, *best.unlimited, order).violations;
+      solution.violations = check(problem, *best.unlimited, order).violations;
     if (!llvm::all_of(problem.nodes, std::mem_fn(&Node::hasAllChoices))) {
-      solution.lowerBound = std::min(solution.lowerBound, floorOf(problem));
+      solution.lowerBound = std::min(solution.lowerBound, trivialLowerBound(problem));
       solution.isInfeasible = false;
     }
     return std::move(solution);
@@ -166,11 +166,11 @@ private:
   /// A proof covers one order, and fewer devices may lead the heuristics to a better one. Each
   /// subset takes a solve, so this is for problems that are small enough.
   void preferPlanOnFewerDevices() {
-    constexpr int kMostDevices = 8;
-    constexpr int64_t kMostNodesSolved = 4096;
+    constexpr int kMaxDevices = 8;
+    constexpr int64_t kMaxNodesSolved = 4096;
     if (!options.reorder || !regrouper.hasFreedom() || (best.choices && best.bound < best.cost) ||
-        problem.deviceCount() > kMostDevices ||
-        int64_t{problem.nodeCount()} << (problem.deviceCount() - 1) > kMostNodesSolved)
+        problem.deviceCount() > kMaxDevices ||
+        int64_t{problem.nodeCount()} << (problem.deviceCount() - 1) > kMaxNodesSolved)
       return;
     for (int device = 0; device < problem.deviceCount() && !budget.isSpent(); ++device) {
       uint64_t lost = absent | (uint64_t{1} << device);
@@ -192,16 +192,16 @@ private:
 
   /// Regroups the ops of promising plans, and searches again in the best new order.
   void improveOrder() {
-    Cost cutoff = best.choices ? best.cost : kMostCost;
+    Cost cutoff = best.choices ? best.cost : kMaxCost;
     std::vector<Plan> plans;
     for (const Candidate &baseline : baselines)
       if (baseline.strategy == Strategy::Delegate && baseline.score.total < cutoff)
         plans.push_back(baseline.plan);
-    if (auto choices = sketchWithoutLaunches(problem, cutoff, searchOptions))
+    if (auto choices = solveIgnoringLaunches(problem, cutoff, searchOptions))
       addRegrouped(*choices, plans);
 
-    constexpr int kMostRounds = 4;
-    for (int round = 0; round < kMostRounds; ++round) {
+    constexpr int kMaxRounds = 4;
+    for (int round = 0; round < kMaxRounds; ++round) {
       for (const std::optional<Assignment> &choices : {best.choices, best.unlimited})
         if (choices)
           addRegrouped(*choices, plans);
@@ -239,7 +239,7 @@ private:
   /// The cheapest plan in a new order, mended if need be, that beats the best so far.
   std::optional<Plan> bestImprovement(std::vector<Plan> plans) {
     std::optional<Plan> better;
-    Cost toBeat = best.choices ? best.cost : kMostCost;
+    Cost toBeat = best.choices ? best.cost : kMaxCost;
     for (Plan &plan : plans) {
       if (plan.order == order)
         continue;

@@ -41,7 +41,7 @@ struct Solution {
   /// With no plan: whether it is certain that the source's order has none.
   bool isInfeasible = false;
   /// With no plan: what the best plan breaks when limits are ignored.
-  std::vector<Violation> obstacles;
+  std::vector<Violation> violations;
   /// Whether a baseline that was asked for had to be changed to meet the constraints.
   bool isAmended = false;
   /// Those that can run. The delegate's is that of the device with which it does best.

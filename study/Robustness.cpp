@@ -117,9 +117,9 @@ void addFragileOps(Outcome &outcome, const System &system, double trials,
 
 llvm::Expected<report::Study> robustness(const Options &options, double percent, unsigned trials,
                                          uint64_t seed) {
-  constexpr unsigned kMostTrials = 1'000'000, kTrialsPerStep = 10;
-  if (std::isnan(percent) || percent < 0 || percent > 100 || trials < 1 || trials > kMostTrials)
-    return makeError("give --percent from 0 to 100, and --trials from 1 to {0}", kMostTrials);
+  constexpr unsigned kMaxTrials = 1'000'000, kTrialsPerStep = 10;
+  if (std::isnan(percent) || percent < 0 || percent > 100 || trials < 1 || trials > kMaxTrials)
+    return makeError("give --percent from 0 to 100, and --trials from 1 to {0}", kMaxTrials);
   TAC_ASSIGN(System system, loadOnlySystem(options));
   TAC_ASSIGN(std::unique_ptr<Workers> workers, Workers::create(options));
   std::vector<Outcome> outcomes(workers->models().size(), {.regrets = std::vector<double>(trials)});

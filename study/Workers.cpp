@@ -136,7 +136,7 @@ llvm::Expected<System> loadOnlySystem(const Options &options) {
 
 llvm::Expected<solver::Solution> solve(const solver::Problem &problem, solver::Strategy strategy) {
   solver::Solution solution = solver::solve(problem, {.strategy = strategy});
-  if (!solution.plan || solution.score.total == solver::kMostCost)
+  if (!solution.plan || solution.score.total == solver::kMaxCost)
     return makeError("no {0} plan meets the pins and the devices' limits; tac-opt says which",
                      solver::nameOf(strategy));
   return solution;

@@ -7,12 +7,12 @@ static std::string scalar(const JsonTree &tree) {
 }
 
 /// Formats the tree, on one line if there is no `indent`. `column` is where the text starts.
-static std::string lay(const JsonTree &tree, std::optional<size_t> indent, size_t column) {
+static std::string formatTree(const JsonTree &tree, std::optional<size_t> indent, size_t column) {
   constexpr size_t kWidth = 100;
   if (!tree.is_structured())
     return scalar(tree);
   if (indent)
-    if (std::string line = lay(tree, std::nullopt, 0); column + line.size() < kWidth)
+    if (std::string line = formatTree(tree, std::nullopt, 0); column + line.size() < kWidth)
       return line;
   std::optional<size_t> inner = indent ? std::optional(*indent + 2) : std::nullopt;
   auto lineAt = [](std::optional<size_t> depth) {
@@ -23,11 +23,11 @@ static std::string lay(const JsonTree &tree, std::optional<size_t> indent, size_
   for (const auto &member : tree.items()) {
     std::string key = tree.is_object() ? scalar(member.key()) + ": " : "";
     text += std::exchange(separator, indent ? "," : ", ") + lineAt(inner);
-    text += key + lay(member.value(), inner, inner.value_or(0) + key.size());
+    text += key + formatTree(member.value(), inner, inner.value_or(0) + key.size());
   }
   return text + lineAt(indent) + (tree.is_object() ? "}" : "]");
 }
 
-std::string JsonTrees::format(const JsonTree &tree) { return lay(tree, 0, 0) + "\n"; }
+std::string JsonTrees::format(const JsonTree &tree) { return formatTree(tree, 0, 0) + "\n"; }
 
 } // namespace tac

@@ -67,10 +67,10 @@ private:
   };
 
   bool isRepeated(StringRef name) {
-    constexpr size_t kMostSearched = 16;
+    constexpr size_t kMaxSearched = 16;
     Level &level = open.back();
     auto names = llvm::make_first_range(level.members);
-    if (level.members.size() < kMostSearched)
+    if (level.members.size() < kMaxSearched)
       return llvm::is_contained(names, name);
     if (level.keys.empty())
       level.keys.insert_range(names);

@@ -9,7 +9,7 @@ using llvm::StringRef;
 namespace tac {
 
 /// Returns the offset at which brackets outside strings and comments first nest too deeply, if any.
-static std::optional<size_t> findExcess(StringRef text) {
+static std::optional<size_t> findTooDeepNesting(StringRef text) {
   std::string open;
   for (size_t at = 0; at < text.size(); ++at) {
     char c = text[at];
@@ -41,7 +41,7 @@ llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> prepareMlirText(StringRef by
     TAC_ASSIGN(decoded, decodeText(bytes, origin));
     bytes = decoded;
   }
-  if (std::optional<size_t> excess = findExcess(bytes))
+  if (std::optional<size_t> excess = findTooDeepNesting(bytes))
     return makeError("{0}: {1}: brackets are nested more than {2} deep; flatten them",
                      printable(origin), positionIn(bytes, *excess), limits::kMlirDepth);
   return llvm::MemoryBuffer::getMemBufferCopy(bytes, origin);

@@ -65,7 +65,7 @@ std::string printable(llvm::StringRef text) {
 std::string quote(llvm::StringRef text) { return "'" + printable(text) + "'"; }
 
 std::string suggest(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> choices) {
-  constexpr size_t kMostListed = 40;
+  constexpr size_t kMaxListed = 40;
   constexpr size_t kLongestCompared = 256;
   llvm::StringRef nearest;
   size_t nearestDistance = word.size() / 3 + 2;
@@ -78,7 +78,7 @@ std::string suggest(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> choice
     }
   }
   std::string remedy = nearest.empty() ? "" : "did you mean " + quote(nearest) + "?";
-  if (choices.size() > kMostListed)
+  if (choices.size() > kMaxListed)
     return remedy.empty() ? "no valid name is near it" : remedy;
   if (choices.empty())
     return "there are none to choose from";

@@ -32,7 +32,7 @@ static std::vector<std::pair<std::string, JsonTree *>> childrenOf(JsonTree &node
 }
 
 llvm::Expected<Json> withValue(const Json &system, StringRef path, double value) {
-  TAC_ASSIGN(Json whole, Json::parse(spellOut(ConfigKind::System, system), system.origin()));
+  TAC_ASSIGN(Json whole, Json::parse(expandConfig(ConfigKind::System, system), system.origin()));
   JsonTree tree = JsonTrees::of(whole);
   JsonTree *node = &tree;
   for (StringRef rest = path; !rest.empty();) {

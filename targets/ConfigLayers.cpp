@@ -140,16 +140,16 @@ JsonTree withPartsInPlace(ConfigKind kind, const Json &config) {
 }
 
 void readLayers(ConfigKind kind, const Json &config, Reader read, Reader readLast, int depth) {
-  constexpr int kDeepest = 16;
+  constexpr int kMaxDepth = 16;
   JsonTree own = JsonTrees::of(config);
   if (kind != ConfigKind::System)
     own = withOneOpPerEntry(std::move(own));
   Json reference = config["extends"];
   if (!reference)
     return readLast(JsonTrees::inPlaceOf(config, std::move(own)));
-  if (depth == kDeepest)
+  if (depth == kMaxDepth)
     return reference.fail("the configs extend each other in a circle, or more than " +
-                          llvm::Twine(kDeepest) + " deep");
+                          llvm::Twine(kMaxDepth) + " deep");
 
   JsonTree whole = JsonTree::object();
   followReference(kind, reference, [&](const Json &document) {
@@ -185,7 +185,7 @@ void readConfig(ConfigKind kind, const Json &part, Reader read) {
     readDocument(part);
 }
 
-std::string spellOut(ConfigKind kind, const Json &config) {
+std::string expandConfig(ConfigKind kind, const Json &config) {
   JsonTree whole;
   readConfig(kind, config, [&](const Json &layer) { whole = withPartsInPlace(kind, layer); });
   return JsonTrees::format(whole);

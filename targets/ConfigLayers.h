@@ -10,6 +10,6 @@ namespace tac {
 void readConfig(ConfigKind kind, const Json &part, llvm::function_ref<void(const Json &)> read);
 
 /// Returns a valid config as self-contained text, with all references expanded.
-std::string spellOut(ConfigKind kind, const Json &config);
+std::string expandConfig(ConfigKind kind, const Json &config);
 
 } // namespace tac

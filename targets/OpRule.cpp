@@ -163,7 +163,7 @@ std::optional<Refusal> OpRule::check(const tfl::EvaluationContext &evaluation) c
   if (std::optional<Refusal> refusal = checkName(op))
     return refusal;
   if (!allowsHybrid && tfl::isHybrid(op))
-    return refuse("hybrid", "it is hybrid: float data meets quantized weights");
+    return refuse("hybrid", "it is hybrid: it has float inputs and quantized weights");
 
   SmallVector<Tensor> tensors;
   tfl::forEachTensor(op, [&](const Tensor &tensor) { tensors.push_back(tensor); });

@@ -41,7 +41,7 @@ std::optional<tfl::Expression> OpScope::parseExpression(StringRef text, const Js
     place.fail(llvm::toString(expression.takeError()));
     return std::nullopt;
   }
-  for (StringRef name : expression->ownNames())
+  for (StringRef name : expression->operandAndOptionNames())
     checkName(name, place);
   return std::move(*expression);
 }

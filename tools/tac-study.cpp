@@ -80,14 +80,14 @@ struct Flags {
 };
 
 llvm::Expected<std::vector<double>> sweptValues(const Flags &flags) {
-  constexpr unsigned kMostSteps = 10'000;
+  constexpr unsigned kMaxSteps = 10'000;
   int ends = flags.from.getNumOccurrences() + flags.to.getNumOccurrences();
   if (flags.path.empty() || ends != (flags.values.empty() ? 2 : 0))
     return makeError("a sweep needs --vary=PATH, and either --values or --from and --to");
   if (!flags.values.empty())
     return std::vector<double>(flags.values.begin(), flags.values.end());
-  if (flags.steps < 2 || flags.steps > kMostSteps)
-    return makeError("--steps must be from 2 to {0}", kMostSteps);
+  if (flags.steps < 2 || flags.steps > kMaxSteps)
+    return makeError("--steps must be from 2 to {0}", kMaxSteps);
   if (flags.isGeometric && (flags.from <= 0 || flags.to <= 0))
     return makeError("--log needs --from and --to above 0");
   std::vector<double> values;

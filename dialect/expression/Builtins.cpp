@@ -61,8 +61,8 @@ Datum shapeField(const Datum &owner, const EvaluationContext &evaluation) {
 }
 
 Datum values(Value tensor) {
-  constexpr size_t kMostValues = size_t{1} << 20;
-  std::optional<std::vector<double>> numbers = storedNumbers(tensor, kMostValues);
+  constexpr size_t kMaxValues = size_t{1} << 20;
+  std::optional<std::vector<double>> numbers = storedNumbers(tensor, kMaxValues);
   return numbers ? Datum::listOf(*numbers) : Datum();
 }
 
@@ -203,8 +203,8 @@ void NeighbourQueries::addAllAround(Operation *op) {
   llvm::append_range(readersOf, op->getResults());
 }
 
-ArrayRef<Word> commonNames() {
-  static constexpr Word kWords[] = {
+ArrayRef<Builtin> commonNames() {
+  static constexpr Builtin kWords[] = {
       {"op", [](const Datum &op, const EvaluationContext &) { return op; }},
       {"operands", ofOp<operands>},
       {"results", ofOp<results>},
@@ -216,8 +216,8 @@ ArrayRef<Word> commonNames() {
   return kWords;
 }
 
-ArrayRef<Word> fields() {
-  static constexpr Word kWords[] = {
+ArrayRef<Builtin> fields() {
+  static constexpr Builtin kWords[] = {
       {"type", ofTensor<typeName>},
       {"shape", shapeField},
       {"signature", ofTensor<signature>},
@@ -257,8 +257,8 @@ ArrayRef<Word> fields() {
   return kWords;
 }
 
-ArrayRef<Word> functions() {
-  static constexpr Word kWords[] = {
+ArrayRef<Builtin> functions() {
+  static constexpr Builtin kWords[] = {
       {"len", ofList<[](Items list) { return int64_t{std::ssize(list)}; }>},
       {"all", ofList<[](Items list) { return llvm::all_of(list, std::mem_fn(&Datum::isTrue)); }>},
       {"any", ofList<[](Items list) { return llvm::any_of(list, std::mem_fn(&Datum::isTrue)); }>},

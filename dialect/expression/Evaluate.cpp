@@ -100,7 +100,8 @@ private:
   Datum evaluate(const Term &term) {
     if (--stepsLeft < 0)
       return {};
-    Datum result = trace && isFact(term) ? ((*trace)[term.source] = quietly(term)) : work(term);
+    Datum result =
+        trace && isFact(term) ? ((*trace)[term.source] = evaluateUntraced(term)) : work(term);
     charge(result);
     return result;
   }
@@ -115,7 +116,7 @@ private:
     }
   }
 
-  Datum quietly(const Term &term) {
+  Datum evaluateUntraced(const Term &term) {
     llvm::SaveAndRestore<Trace *> paused(trace, nullptr);
     return work(term);
   }
@@ -123,13 +124,13 @@ private:
   /// Evaluates a comprehension. It stops after an element whose truth value is `stopAt`, so that
   /// the trace shows that element.
   Datum comprehend(const Term &term, std::optional<bool> stopAt = std::nullopt) {
-    Datum source = quietly(*term.children[0]);
+    Datum source = evaluateUntraced(*term.children[0]);
     if (!source.list())
       return {};
     Datum::List items;
     for (const Datum &item : *source.list()) {
       variables.push_back(item);
-      bool isKept = term.children.size() < 3 || quietly(*term.children[2]).isTrue();
+      bool isKept = term.children.size() < 3 || evaluateUntraced(*term.children[2]).isTrue();
       if (isKept)
         items.push_back(evaluate(*term.children[1]));
       variables.pop_back();

@@ -46,7 +46,7 @@ public:
   /// The values that decide the result, such as "filter.shape[1] is 1". It may be empty.
   std::string explain(const EvaluationContext &evaluation) const;
   /// The names in the expression that must be operands or options of the op.
-  llvm::ArrayRef<llvm::StringRef> ownNames() const;
+  llvm::ArrayRef<llvm::StringRef> operandAndOptionNames() const;
   /// Whether it uses `producer`, `readers` or `is_output`.
   bool looksAtNeighbours() const;
 

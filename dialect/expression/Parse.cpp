@@ -62,8 +62,8 @@ private:
 
   Term *make(Term::Kind kind, const char *start, ArrayRef<const Term *> children = {}) {
     // Limit the number of terms, which bounds the recursion depth of evaluation.
-    constexpr size_t kMostTerms = 2000;
-    if (tree.terms.size() == kMostTerms)
+    constexpr size_t kMaxTerms = 2000;
+    if (tree.terms.size() == kMaxTerms)
       fail("the expression is too long; split it");
     StringRef source(start, std::max(end, start) - start);
     return tree.terms
@@ -79,9 +79,9 @@ private:
 
   template <typename Parse>
   const Term *nested(Parse parse) {
-    constexpr int kDeepest = 100;
+    constexpr int kMaxDepth = 100;
     llvm::SaveAndRestore deeper(depth, depth + 1);
-    if (depth <= kDeepest)
+    if (depth <= kMaxDepth)
       return parse();
     fail("the expression is nested too deeply");
     return literal(rest.begin(), {});
@@ -166,13 +166,13 @@ private:
   }
 
   const Term *apply(Term::Kind kind, const char *start, StringRef name, const Term *argument) {
-    ArrayRef<Word> words = kind == Term::Field ? fields() : functions();
+    ArrayRef<Builtin> words = kind == Term::Field ? fields() : functions();
     Term *term = make(kind, start, argument);
-    term->word = llvm::find_if(words, [&](const Word &word) { return word.name == name; });
+    term->word = llvm::find_if(words, [&](const Builtin &word) { return word.name == name; });
     if (term->word == words.end())
       failAt(name.begin(), Twine("unknown ") + (kind == Term::Field ? "field " : "function ") +
                                quote(name) + "; " +
-                               suggest(name, llvm::map_to_vector(words, [](const Word &word) {
+                               suggest(name, llvm::map_to_vector(words, [](const Builtin &word) {
                                          return StringRef(word.name);
                                        })));
     return term;
@@ -291,8 +291,8 @@ private:
 
   void bindName(Term &term) {
     auto variable = llvm::find(llvm::reverse(variables), term.source);
-    const Word *word =
-        llvm::find_if(commonNames(), [&](const Word &w) { return w.name == term.source; });
+    const Builtin *word =
+        llvm::find_if(commonNames(), [&](const Builtin &w) { return w.name == term.source; });
     if (variable != variables.rend()) {
       term.kind = Term::Variable;
       term.slot = variables.rend() - variable - 1;
@@ -300,7 +300,7 @@ private:
       term.kind = Term::Name;
       term.word = word;
     } else {
-      tree.ownNames.push_back(term.source);
+      tree.operandAndOptionNames.push_back(term.source);
     }
   }
 
@@ -336,7 +336,9 @@ const Expression &Expression::ofOds(StringRef condition) {
   return entry->second;
 }
 
-ArrayRef<StringRef> Expression::ownNames() const { return tree->ownNames; }
+ArrayRef<StringRef> Expression::operandAndOptionNames() const {
+  return tree->operandAndOptionNames;
+}
 
 bool Expression::looksAtNeighbours() const {
   return llvm::any_of(tree->terms,

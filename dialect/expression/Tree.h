@@ -6,16 +6,16 @@
 namespace tac::tfl {
 
 /// A name that every op has, a field of a tensor or an op, or a function.
-struct Word {
+struct Builtin {
   llvm::StringLiteral name;
   /// `argument` is the field's owner, or the function's argument.
   Datum (*evaluate)(const Datum &argument, const EvaluationContext &evaluation);
   bool looksAtNeighbours = false;
 };
 
-llvm::ArrayRef<Word> commonNames();
-llvm::ArrayRef<Word> fields();
-llvm::ArrayRef<Word> functions();
+llvm::ArrayRef<Builtin> commonNames();
+llvm::ArrayRef<Builtin> fields();
+llvm::ArrayRef<Builtin> functions();
 /// The operand or option of that name; null if the op lacks it.
 Datum ownDatum(Operator op, llvm::StringRef name);
 
@@ -61,7 +61,7 @@ struct Term {
   llvm::StringRef source;
   llvm::SmallVector<const Term *, 3> children;
   Datum literal;
-  const Word *word = nullptr;
+  const Builtin *word = nullptr;
   size_t slot = 0;
 };
 
@@ -69,7 +69,7 @@ struct Expression::Tree {
   std::string text;
   std::vector<std::unique_ptr<Term>> terms;
   const Term *root = nullptr;
-  llvm::SmallVector<llvm::StringRef> ownNames;
+  llvm::SmallVector<llvm::StringRef> operandAndOptionNames;
 };
 
 } // namespace tac::tfl

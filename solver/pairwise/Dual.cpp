@@ -44,7 +44,7 @@ Dual::Dual(const Network &network)
                                           middle, size};
     size = middle + network.labelCount(v);
   }
-  moved.resize(size);
+  messages.resize(size);
   // The TRW-S weight of a variable is 1 / max(edges to earlier variables, edges to later ones).
   for (int variable = 0; variable < network.variableCount(); ++variable)
     shares.push_back((uint64_t{1} << kShareBits) /
@@ -67,7 +67,7 @@ static void withConstant(int count, Use use) {
 }
 
 void Dual::rowMinima(const End &end, int labels, Cost *minima) const {
-  const Cost *theirs = &moved[end.other];
+  const Cost *theirs = &messages[end.other];
   const auto side = end.side;
   withConstant(end.otherLabels, [&](auto others) {
     for (int a = 0; a < labels; ++a) {
@@ -86,7 +86,7 @@ void Dual::visit(int variable, llvm::ArrayRef<End> done, llvm::ArrayRef<End> ahe
     for (const End &end : done) {
       rowMinima(end, labels, scratch.data());
       for (int a = 0; a < labels; ++a)
-        own[a] += scratch[a] - std::exchange(moved[end.own + a], scratch[a]);
+        own[a] += scratch[a] - std::exchange(messages[end.own + a], scratch[a]);
     }
 
     // Normalize: move the belief's minimum into the lower bound.
@@ -102,7 +102,7 @@ void Dual::visit(int variable, llvm::ArrayRef<End> done, llvm::ArrayRef<End> ahe
     }
     for (const End &end : ahead)
       for (int a = 0; a < labels; ++a)
-        moved[end.own + a] -= scratch[a];
+        messages[end.own + a] -= scratch[a];
   });
 }
 
@@ -112,7 +112,7 @@ void Dual::sweep(Budget &budget) {
     visit(variable, earlier(variable), later(variable));
   for (int variable = count; variable-- > 0;)
     visit(variable, later(variable), earlier(variable));
-  budget.spend((2 * network.entryCount()) + (8 * static_cast<int64_t>(moved.size())));
+  budget.spend((2 * network.entryCount()) + (8 * static_cast<int64_t>(messages.size())));
 }
 
 Labelling Dual::decode() const {
@@ -123,7 +123,7 @@ Labelling Dual::decode() const {
     costs.assign(belief(variable), belief(variable) + count);
     for (const End &end : earlier(variable))
       for (int a = 0; a < count; ++a)
-        costs[a] += end.side.at(a, labels[end.side.other]) - moved[end.own + a];
+        costs[a] += end.side.at(a, labels[end.side.other]) - messages[end.own + a];
     labels[variable] = static_cast<int>(llvm::min_element(costs) - costs.begin());
   }
   return labels;
@@ -138,14 +138,14 @@ std::vector<llvm::ArrayRef<Cost>> Dual::reducedCosts() {
     for (const End &end : around(variable)) {
       rowMinima(end, count, scratch.data());
       for (int a = 0; a < count; ++a)
-        costs[a] += scratch[a] - moved[end.own + a];
+        costs[a] += scratch[a] - messages[end.own + a];
     }
     result.emplace_back(costs, count);
   }
   return result;
 }
 
-Network Dual::shifted() const {
+Network Dual::reparameterized() const {
   Network result = network;
   result.constant = lowerBound;
   for (int variable = 0; variable < network.variableCount(); ++variable) {
@@ -155,7 +155,7 @@ Network Dual::shifted() const {
       auto side = result.side(end.edge, variable);
       for (int a = 0; a < count; ++a)
         for (int b = 0; b < network.labelCount(side.other); ++b)
-          side.at(a, b) -= moved[end.own + a] + moved[end.other + b];
+          side.at(a, b) -= messages[end.own + a] + messages[end.other + b];
     }
   }
   result.clampTo(kForbidden);

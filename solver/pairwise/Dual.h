@@ -24,13 +24,13 @@ public:
   std::vector<llvm::ArrayRef<Cost>> reducedCosts();
   /// Returns the reparameterized network, which has the same totals. Entries are clamped to
   /// `kForbidden`.
-  Network shifted() const;
+  Network reparameterized() const;
 
 private:
   struct End {
     Network::Side<const Cost> side;
     int edge, otherLabels;
-    /// The offsets in `moved` of the messages to this end and to the other end.
+    /// The offsets in `messages` of the messages to this end and to the other end.
     size_t own, other;
   };
 
@@ -59,7 +59,7 @@ private:
   /// Each variable's reparameterized costs, minus their minimum.
   std::vector<Cost> beliefs;
   /// The messages: for each edge end and label, the net cost moved from the edge to the variable.
-  std::vector<Cost> moved;
+  std::vector<Cost> messages;
   Cost lowerBound;
 };
 

@@ -69,13 +69,13 @@ private:
   void enqueue(int variable) {
     const Scope &scope = neighbours[variable];
     int64_t key = tableSize(variable);
-    if (rule == OrderRule::LeastFill) {
-      bool isHopeless = key > mostEntries;
-      int64_t fill = isHopeless ? 1 << 20 : 0;
-      for (size_t i = 0; !isHopeless && i < scope.size(); ++i)
+    if (rule == OrderRule::MinFill) {
+      bool exceedsCutoff = key > mostEntries;
+      int64_t fill = exceedsCutoff ? 1 << 20 : 0;
+      for (size_t i = 0; !exceedsCutoff && i < scope.size(); ++i)
         for (size_t k = 0; k < i; ++k)
           fill += !llvm::binary_search(neighbours[scope[i]], scope[k]);
-      budget.spend(isHopeless ? 0 : static_cast<int64_t>(4 * scope.size() * scope.size()));
+      budget.spend(exceedsCutoff ? 0 : static_cast<int64_t>(4 * scope.size() * scope.size()));
       key += fill * kLargeTable;
     }
     budget.spend(40);
@@ -246,7 +246,7 @@ private:
   // Chooses the variable's best label, given the labels of all variables eliminated after it.
   void chooseLabel(size_t rank, Labelling &labels) const {
     int variable = buckets[rank].variable;
-    Cost least = kMostCost;
+    Cost least = kMaxCost;
     int best = 0;
     for (labels[variable] = 0; labels[variable] < network.labelCount(variable);
          ++labels[variable]) {

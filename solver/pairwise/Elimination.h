@@ -10,7 +10,7 @@ enum class OrderRule : uint8_t {
   SmallestTable,
   /// Eliminate the variable that adds the fewest edges next (min-fill). This order is slower to
   /// compute, and often much better.
-  LeastFill,
+  MinFill,
 };
 
 struct EliminationOrder {

@@ -21,7 +21,7 @@ namespace tac::solver {
 namespace {
 
 /// The depth limit, which bounds the stack and the number of live copies of the network.
-constexpr int kDeepest = 64;
+constexpr int kMaxDepth = 64;
 constexpr int kSweepsPerLook = 3;
 constexpr int kLooksPerStall = 5;
 constexpr int kSmallNetwork = 60;
@@ -53,7 +53,7 @@ public:
       for (int i = 0; i < kSweepsPerLook && dual.bound() < target(); ++i)
         dual.sweep(budget);
       if (dual.bound() < target())
-        offer(dual.decode());
+        consider(dual.decode());
       if (dual.bound() >= target() || budget.isSpent())
         return conclude(dual.bound());
 
@@ -66,13 +66,13 @@ public:
       if (order &&
           (isStalled || order->entries <= 2 * look * kSweepsPerLook * network.entryCount()))
         return solveBy(*order);
-      if (std::optional<Cost> bound = narrow(dual, isStalled))
+      if (std::optional<Cost> bound = pruneOrBranch(dual, isStalled))
         return conclude(std::max(*bound, dual.bound()));
       // With small tables, finding an elimination order is expensive relative to a sweep, so delay
       // it.
       bool hasLargeTables = network.entryCount() > 40 * network.variableCount();
       if (options.eliminates && look == (hasLargeTables ? 1 : kLooksPerStall - 1))
-        order = planElimination(network, OrderRule::LeastFill,
+        order = planElimination(network, OrderRule::MinFill,
                                 std::min(kLargestElimination, budget.left() / 8), budget);
     }
   }
@@ -86,7 +86,7 @@ private:
     return {std::move(best), proved};
   }
 
-  void offer(Labelling labels) {
+  void consider(Labelling labels) {
     if (Cost cost = network.evaluate(labels); cost < bestCost) {
       bestCost = cost;
       best = std::move(labels);
@@ -94,7 +94,7 @@ private:
   }
 
   Minimum solveBy(const EliminationOrder &order) {
-    offer(eliminate(network, order, budget));
+    consider(eliminate(network, order, budget));
     return conclude(bestCost);
   }
 
@@ -105,14 +105,14 @@ private:
     inner.cutoff = target();
     Minimum found = minimizeAt(std::move(narrower), inner, depth + 1, budget);
     if (found.labels)
-      offer(std::move(*found.labels));
+      consider(std::move(*found.labels));
     return found.bound;
   }
 
   /// Prunes the labels whose reduced cost reaches the gap, and recurses. If too few can be pruned
   /// and the bound has stalled, branches instead. Returns a lower bound, or nullopt if message
   /// passing should continue.
-  std::optional<Cost> narrow(Dual &dual, bool isStalled) {
+  std::optional<Cost> pruneOrBranch(Dual &dual, bool isStalled) {
     auto reduced = dual.reducedCosts();
     budget.spend(2 * network.entryCount());
     Cost gap = target() - dual.bound();
@@ -125,17 +125,17 @@ private:
     bool isWorthDropping = droppable * (isStalled ? 20 : 4) >= spare;
     if (!isWorthDropping && !isStalled)
       return std::nullopt;
-    if (depth >= kDeepest)
+    if (depth >= kMaxDepth)
       return dual.bound();
 
-    Network shifted = dual.shifted();
+    Network reparameterized = dual.reparameterized();
     for (auto [variable, costs] : llvm::enumerate(reduced))
       for (auto [label, cost] : llvm::enumerate(costs))
         if (cost >= gap)
-          shifted.unary(static_cast<int>(variable))[label] = kForbidden;
+          reparameterized.unary(static_cast<int>(variable))[label] = kForbidden;
     if (isWorthDropping)
-      return descend(std::move(shifted));
-    return branch(shifted, reduced);
+      return descend(std::move(reparameterized));
+    return branch(reparameterized, reduced);
   }
 
   /// Picks the variable to branch on, preferring a high degree and a near tie between its two best
@@ -157,17 +157,17 @@ private:
 
   // Fixes one variable to each of its labels in turn, cheapest first. Returns the minimum of the
   // subproblems' lower bounds.
-  Cost branch(const Network &shifted, llvm::ArrayRef<llvm::ArrayRef<Cost>> reduced) {
-    int variable = branchVariable(reduced, target() - shifted.constant);
+  Cost branch(const Network &reparameterized, llvm::ArrayRef<llvm::ArrayRef<Cost>> reduced) {
+    int variable = branchVariable(reduced, target() - reparameterized.constant);
     const auto &costs = reduced[variable];
     auto labels = llvm::to_vector(llvm::seq(network.labelCount(variable)));
     llvm::sort(labels,
                [&](int a, int b) { return std::pair(costs[a], a) < std::pair(costs[b], b); });
-    Cost least = kMostCost;
+    Cost least = kMaxCost;
     for (int label : labels) {
-      Cost bound = shifted.constant + costs[label];
+      Cost bound = reparameterized.constant + costs[label];
       if (bound < target() && !budget.isSpent()) {
-        Network fixed = shifted;
+        Network fixed = reparameterized;
         for (int other : labels)
           if (other != label)
             fixed.unary(variable)[other] = kForbidden;
@@ -188,7 +188,7 @@ private:
 
 Minimum minimizeAt(Network network, const MinimizeOptions &options, int depth, Budget &budget) {
   Reducer reducer(std::move(network), options.cutoff, budget);
-  if (reducer.isHopeless())
+  if (reducer.exceedsCutoff())
     return {std::nullopt, options.cutoff};
   Cost bound = reducer.constant();
   Cost cost = bound;

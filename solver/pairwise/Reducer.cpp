@@ -76,8 +76,8 @@ int Reducer::findEdge(int u, int v) {
     std::swap(u, v);
   // The edge between two high-degree variables is looked up once for each path between them, so
   // cache it. It stays valid until one of them is eliminated.
-  constexpr size_t kMostScanned = 16;
-  bool areHubs = variables[u].edges.size() > kMostScanned;
+  constexpr size_t kMaxScanned = 16;
+  bool areHubs = variables[u].edges.size() > kMaxScanned;
   std::pair<int, int> ends = std::minmax(u, v);
   if (auto known = areHubs ? hubEdges.find(ends) : hubEdges.end(); known != hubEdges.end())
     return known->second;
@@ -103,7 +103,7 @@ void Reducer::touch(int variable) {
 
 /// Applies reductions, cheapest kind first, until none is queued.
 void Reducer::reduce() {
-  while (!isHopeless()) {
+  while (!exceedsCutoff()) {
     if (std::vector<int> &queue = leaves.empty() ? bridges : leaves; !queue.empty()) {
       int variable = queue.back();
       queue.pop_back();
@@ -256,8 +256,8 @@ void Reducer::prune(int variable) {
 
   // With many labels, test only the most promising one against the rest. Iterating backwards keeps
   // the first of equally good labels.
-  constexpr size_t kMostForAllPairs = 8;
-  bool allPairs = kept.size() <= kMostForAllPairs;
+  constexpr size_t kMaxForAllPairs = 8;
+  bool allPairs = kept.size() <= kMaxForAllPairs;
   auto tests = static_cast<int64_t>(state.labels.size());
   for (size_t i = kept.size(); i-- > 0;)
     if (llvm::any_of(kept, [&](int rival) {
@@ -318,7 +318,7 @@ Labelling Reducer::expand(llvm::ArrayRef<Labelling> parts) const {
     for (auto [variable, label] : llvm::zip_equal(group, part))
       labels[variable] = variables[variable].labels[label];
   for (const Step &step : llvm::reverse(steps)) {
-    Cost least = kMostCost;
+    Cost least = kMaxCost;
     for (int label : variables[step.variable].labels) {
       Cost cost = network.unary(step.variable)[label];
       for (int edge : step.edges)

@@ -16,7 +16,7 @@ public:
   Reducer(Network network, Cost cutoff, Budget &budget);
 
   /// Whether the reductions proved that no labelling is below the cutoff.
-  bool isHopeless() const { return hopeless || network.constant >= cutoff; }
+  bool exceedsCutoff() const { return hopeless || network.constant >= cutoff; }
   /// The constant to add to the costs of the components.
   Cost constant() const { return network.constant; }
 

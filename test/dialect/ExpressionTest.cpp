@@ -86,7 +86,7 @@ TEST_F(Expressions, OfVersionRulesAreValid) {
     for (const VersionRule &rule : facts.versionRules) {
       llvm::Expected<Expression> condition = Expression::parse(rule.condition);
       ASSERT_TRUE(static_cast<bool>(condition)) << rule.condition.str();
-      for (llvm::StringRef name : condition->ownNames())
+      for (llvm::StringRef name : condition->operandAndOptionNames())
         EXPECT_TRUE(llvm::is_contained(facts.operandNames, name) ||
                     llvm::is_contained(entry.second.getAttributeNames(), name))
             << facts.builtin.str() << ": " << name.str();

@@ -16,7 +16,7 @@ TEST(KernelLimits, EachParsesAndNamesWhatItsOpsHave) {
         << limit.expression.str() << llvm::toString(parsed.takeError());
     for (llvm::StringRef builtin : llvm::split(limit.builtins, ' ')) {
       ASSERT_TRUE(opOfBuiltin(builtin, context)) << builtin.str();
-      for (llvm::StringRef own : parsed->ownNames())
+      for (llvm::StringRef own : parsed->operandAndOptionNames())
         EXPECT_EQ((OpScope{builtin, context}.faultOf(own)), "") << builtin.str();
     }
     for (llvm::StringRef precision : llvm::split(limit.precisions, ' '))

@@ -17,7 +17,7 @@ TEST(Results, EachRuleParsesAndNamesWhatItsOpHas) {
       llvm::Expected<Expression> parsed = Expression::parse(rule);
       ASSERT_TRUE(static_cast<bool>(parsed)) << builtin.str() << llvm::toString(parsed.takeError());
       // The reductions share a rule with arg_max and arg_min, which never keep their axis.
-      for (llvm::StringRef own : parsed->ownNames())
+      for (llvm::StringRef own : parsed->operandAndOptionNames())
         if (own != "keep_dims")
           EXPECT_EQ((OpScope{builtin, context}.faultOf(own)), "") << builtin.str();
       ++count;

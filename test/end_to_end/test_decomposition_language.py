@@ -216,7 +216,7 @@ scf.for %i = %zero to %end step %one : i64 {}
         ("%y = decomp.call @f(%x)", "lib.mlir:2:6: this call of @f recurses"),
         ('%y = decomp.op "shape"(%x)', "lib.mlir:3:1: it gives tensor<1xi32> for result 0, where the op has tensor<4xf32>"),  # noqa: E501
         ('%y = decomp.op "pack"(%x, %x) {axis = 0, values_count = 2}', "it gives tensor<2x4xf32>"),
-        ('%c = decomp.tensor [1.0, 2.0]\n%y = decomp.op "add"(%x, %c)', "lib.mlir:3:6: no shape follows for this add of tensor<4xf32>, tensor<2xf32>"),  # noqa: E501
+        ('%c = decomp.tensor [1.0, 2.0]\n%y = decomp.op "add"(%x, %c)', "lib.mlir:3:6: cannot infer the result shape of this add of tensor<4xf32>, tensor<2xf32>"),  # noqa: E501
         ('%c = decomp.tensor 1\n%y = decomp.op "add"(%x, %c)', "add cannot mix the types"),
         ('%y = decomp.op "cast"(%x)', "give it a result_type"),
         ('%y = decomp.op "softmax"(%x)', "requires attribute 'beta'"),

@@ -185,7 +185,7 @@ def test_half_precision_constants_are_read_through(tac_opt, p, save, snr, scheme
 def test_dead_activation_gets_a_usable_scale(tac_opt, p, save, snr):
     dead = dense(p, p.input([4, 8]), normal(8, 8), np.full(8, -50), "RELU")
     save(dense(p, dead, normal(8, 8), normal(8)))
-    assert "all but zero" in tac_opt("in.tflite", *INT8, "-o", "out.tflite").stderr
+    assert "nearly zero" in tac_opt("in.tflite", *INT8, "-o", "out.tflite").stderr
     assert snr() > 30
 
 

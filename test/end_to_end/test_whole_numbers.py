@@ -155,7 +155,7 @@ def test_features_beside_an_id_keep_their_precision(tac_opt, tmp_path, model, gr
     graph.returns(graph.op("tanh", features))
     samples = uniform(-1, 1, 4, 1, 9)
     samples[..., 0] = 999
-    assert "would wipe out its part" in compile_model(tac_opt, model, samples, "int8")
+    assert "would round away its part" in compile_model(tac_opt, model, samples, "int8")
     expected, got = (
         outputs_of(tmp_path / f"{x}.tflite", "xnnpack", samples) for x in ("in", "out")
     )

@@ -79,7 +79,7 @@ TEST(Minimize, BoundIsValidWhereverTheBudgetEnds) {
 
 TEST(Elimination, IsExactInEitherOrderAndKnowsItsLimit) {
   for (unsigned seed = 0; seed < 100; ++seed)
-    for (OrderRule rule : {OrderRule::SmallestTable, OrderRule::LeastFill}) {
+    for (OrderRule rule : {OrderRule::SmallestTable, OrderRule::MinFill}) {
       Network network = randomNetwork(seed);
       Budget budget(0);
       auto order = planElimination(network, rule, INT32_MAX, budget).value_or(EliminationOrder());

@@ -158,7 +158,7 @@ std::optional<Cost> bruteForce(const Problem &problem, const Order &order) {
   Assignment choices(problem.nodes.size());
   for (size_t digit = 0; digit < choices.size();) {
     if (Score score = check(problem, choices, order); score.meetsConstraints())
-      least = std::min(score.total, least.value_or(kMostCost));
+      least = std::min(score.total, least.value_or(kMaxCost));
     for (digit = 0; digit < choices.size(); ++digit) {
       if (std::cmp_less(++choices[digit], problem.nodes[digit].choices.size()))
         break;

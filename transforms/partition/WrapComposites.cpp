@@ -52,7 +52,9 @@ public:
     for (const auto &[key, count] : staying)
       emitRemark(UnknownLoc::get(module.getContext()))
           << counted(count, "partition") << " on " << system.devices[key.first].name
-          << (count == 1 ? " stays flat, as it holds " : " stay flat, as they hold ") << key.second;
+          << (count == 1 ? " is not wrapped in a composite, because it contains "
+                         : " are not wrapped in composites, because they contain ")
+          << key.second;
   }
 
 private:
@@ -92,7 +94,7 @@ private:
               whyIllegalInComposite(cast<tfl::Operator>(op), analyses.legalizer, subgraphs);
           !hazard.empty())
         return hazard;
-    if (std::optional<Obstacle> obstacle = whyNotLegalizable(run, device, analyses))
+    if (std::optional<IllegalOp> obstacle = whyNotLegalizable(run, device, analyses))
       return obstacle->reason;
     return hasInputAndOutput(run) ? "" : "no input or no output, and a delegate needs both";
   }

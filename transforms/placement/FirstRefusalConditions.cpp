@@ -181,8 +181,8 @@ private:
       return after;
 
     // Each op would have a condition for each source, so a join of many gets a node of its own.
-    constexpr size_t kMostSources = 4;
-    if (transitions.isComplete && before.sources.size() <= kMostSources &&
+    constexpr size_t kMaxSources = 4;
+    if (transitions.isComplete && before.sources.size() <= kMaxSources &&
         llvm::all_of(transitions.cases, [](const auto &c) { return c.second == kAccepted; }))
       after.sources = before.sources;
     else

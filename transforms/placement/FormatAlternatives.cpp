@@ -120,7 +120,7 @@ void FormatAlternatives::addAlternative(tfl::Operator op, Format format) {
     originals[result] = original;
   // The cap is more than any plan costs, and leaves room for sums.
   solver::Cost price =
-      std::min(toTicks(options.noisePriceUs * tfl::sensitivityOf(op)), solver::kMostCost >> 20);
+      std::min(toTicks(options.noisePriceUs * tfl::sensitivityOf(op)), solver::kMaxCost >> 20);
   alternatives[{op, format}] = {std::move(*own), copy, format == InFloat ? 0 : price};
 }
 

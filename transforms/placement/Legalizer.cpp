@@ -166,9 +166,9 @@ bool Legalizer::mayAccept(int device, tfl::Operator op, const RewriteStack &stac
 }
 
 bool Legalizer::legalize(int device, tfl::Operator op, RewriteStack stack) const {
-  constexpr size_t kDeepest = 3;
+  constexpr size_t kMaxDepth = 3;
   std::optional<Refusal> refusal = whyNot(op, device, nullptr, stack.subgraph);
-  if (stack.rewrites.size() == kDeepest)
+  if (stack.rewrites.size() == kMaxDepth)
     return !refusal;
   for (auto [rewrite, use] : settings.rewrites[device]) {
     bool isWanted = use == RewriteUse::Always || (refusal && mayHelp(*rewrite, *refusal));

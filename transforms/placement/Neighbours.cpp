@@ -14,8 +14,8 @@ namespace tac {
 namespace {
 
 /// For one choice. Every case is a label for the solver, whose tables grow with their square.
-constexpr int kMostEvaluations = 512;
-constexpr size_t kMostCases = 64;
+constexpr int kMaxEvaluations = 512;
+constexpr size_t kMaxCases = 64;
 
 class CaseFinder {
 public:
@@ -27,7 +27,7 @@ public:
     Decisions own;
     decide(own, use);
     Cases cases;
-    if (branch(own, {}, cases.list) && cases.list.size() <= kMostCases)
+    if (branch(own, {}, cases.list) && cases.list.size() <= kMaxCases)
       return cases;
     cases = {{followOneBranch(own, solver::kNone)}, /*isComplete=*/false};
     Case rewritten = followOneBranch(own, device);
@@ -90,8 +90,7 @@ private:
               SmallVectorImpl<Case> &cases) {
     llvm::SetVector<int> undecided;
     std::optional<int64_t> value = evaluate(decisions, undecided);
-    if (--evaluationsLeft < 0 ||
-        std::cmp_greater(undecided.size(), llvm::Log2_32(kMostEvaluations)))
+    if (--evaluationsLeft < 0 || std::cmp_greater(undecided.size(), llvm::Log2_32(kMaxEvaluations)))
       return false;
     size_t first = cases.size();
     if (!undecided.empty()) {
@@ -133,7 +132,7 @@ private:
   Implementations &implementations;
   solver::Use use;
   NeighbourFunction function;
-  int evaluationsLeft = kMostEvaluations;
+  int evaluationsLeft = kMaxEvaluations;
 };
 
 class ChoiceSplitter {

@@ -272,8 +272,8 @@ private:
 
 solver::Cost toTicks(double microseconds) {
   double ticks = std::round(microseconds * kTicksPerMicrosecond);
-  return ticks < static_cast<double>(solver::kMostCost) ? static_cast<solver::Cost>(ticks)
-                                                        : solver::kMostCost;
+  return ticks < static_cast<double>(solver::kMaxCost) ? static_cast<solver::Cost>(ticks)
+                                                       : solver::kMaxCost;
 }
 
 std::vector<solver::Device> solverDevicesOf(const System &system) {

@@ -91,7 +91,7 @@ void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal
     costedRewrites.push_back(promise->second);
   // What stays on the host stays as it is written.
   bool mayBeFaster =
-      device != settings.system.host && settings.system.devices[device].costs.tellsOpsApart();
+      device != settings.system.host && settings.system.devices[device].costs.hasPerOpCosts();
   // The cost of a body is known only to the solver, so it weighs every decomposition of a
   // composite.
   bool hasBody = isa<tfl::CompositeOp>(*op);

@@ -57,7 +57,7 @@ FailureOr<solver::Solution> solveProblem(const ModelProblem &model,
   solver::Solution solution = solver::solve(model.problem, options);
   if (!solution.plan)
     return emitError(nowhere, whyNoPlan(solution, options.strategy, settings));
-  if (solution.score.total == solver::kMostCost)
+  if (solution.score.total == solver::kMaxCost)
     return emitError(nowhere, "the predicted latency is over three years; check the model's "
                               "shapes, the costs and the trip count");
   if (!solution.score.meetsConstraints() || solution.lowerBound > solution.score.total)

@@ -74,7 +74,7 @@ DenseSet<Operation *> absorbableConversions(const tfl::Subgraphs &subgraphs,
 TensorForms::TensorForms(ModelProblem &model, const Legalizer &legalizer, const System &system)
     : model(model), legalizer(legalizer), system(system) {
   constexpr double kSlackUs = 1e5;
-  model.problem.forms = kMostForms;
+  model.problem.forms = kMaxForms;
   impossible = toTicks(kSlackUs);
   for (const solver::Node &node : model.problem.nodes)
     impossible = solver::add(impossible, solver::multiply(node.choices.front().cost, 2));
@@ -166,8 +166,8 @@ int TensorForms::moveTableFor(Value value, ArrayRef<Form> forms, const Ends &end
       Costs conversion = source == destination ? Costs() : conversionCosts(value, written, read);
       for (int from = 0; from < system.deviceCount(); ++from)
         for (int to = 0; to < system.deviceCount(); ++to) {
-          size_t row = (static_cast<size_t>(from) * kMostForms) + source;
-          size_t column = (static_cast<size_t>(to) * kMostForms) + destination;
+          size_t row = (static_cast<size_t>(from) * kMaxForms) + source;
+          size_t column = (static_cast<size_t>(to) * kMaxForms) + destination;
           table[(row * sites) + column] =
               source == destination ? toTicks(system.moveMicroseconds(from, to, bytes.first))
                                     : convertingMove(from, to, bytes, conversion, ends);
@@ -180,11 +180,11 @@ int TensorForms::moveTableFor(Value value, ArrayRef<Form> forms, const Ends &end
 }
 
 void TensorForms::describe(solver::Tensor &tensor, Value value, ArrayRef<int> resultNodes) {
-  SmallVector<Form, kMostForms> forms = {{getElementTypeOrSelf(value)}};
+  SmallVector<Form, kMaxForms> forms = {{getElementTypeOrSelf(value)}};
   auto note = [&](int node, Format format, Form form) {
-    if (!llvm::is_contained(forms, form) && forms.size() < kMostForms)
+    if (!llvm::is_contained(forms, form) && forms.size() < kMaxForms)
       forms.push_back(form);
-    int index = std::min<int>(llvm::find(forms, form) - forms.begin(), kMostForms - 1);
+    int index = std::min<int>(llvm::find(forms, form) - forms.begin(), kMaxForms - 1);
     if (index != 0)
       tensor.forms.push_back({node, format, index});
   };

@@ -17,7 +17,7 @@ llvm::DenseSet<mlir::Operation *> absorbableConversions(const tfl::Subgraphs &su
 class TensorForms {
 public:
   /// Forms past this many are priced as the last one.
-  static constexpr int kMostForms = 3;
+  static constexpr int kMaxForms = 3;
 
   /// The problem must have all its choices.
   TensorForms(ModelProblem &model, const Legalizer &legalizer, const System &system);

@@ -25,7 +25,7 @@ static std::string describeLimit(const solver::Violation &violation, const Syste
 
 std::string describeLimits(const solver::Solution &solution, const System &system) {
   std::vector<std::string> limits;
-  for (const solver::Violation &violation : solution.obstacles)
+  for (const solver::Violation &violation : solution.violations)
     if (std::string limit = describeLimit(violation, system);
         !limit.empty() && !llvm::is_contained(limits, limit))
       limits.push_back(limit);

@@ -83,7 +83,7 @@ public:
     });
     if (op.getBuiltinName() != "custom")
       tfl::updateVersion(op, module);
-    if (std::string fault = quantization::scaleFaultOf(op); !fault.empty())
+    if (std::string fault = quantization::whyScalesAreIllegal(op); !fault.empty())
       return op->emitError() << "the quantized " << op.getBuiltinName() << " is not valid, as "
                              << fault << "; pass --keep-float for it, and please report this";
     return success();

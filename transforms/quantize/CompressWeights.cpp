@@ -48,7 +48,8 @@ public:
     module.walk([&](tfl::Operator op) {
       if (!computesOnFloats(op) || isKept(op, options))
         return;
-      OpFormat format = options.scheme == Scheme::Fp16 ? halved(op) : withIntegerWeights(op);
+      OpFormat format =
+          options.scheme == Scheme::Fp16 ? withF16Constants(op) : withIntegerWeights(op);
       if (llvm::none_of(format.operands, [](const OpFormat::Operand &own) { return own.element; }))
         return;
       if (beforeIntegers.contains(op))
@@ -116,18 +117,18 @@ private:
   }
 
   bool fitsHalf(Value constant) {
-    constexpr double kLeastNormalHalf = 0x1p-14;
+    constexpr double kMinNormalHalf = 0x1p-14;
     constexpr double kLargestExactWhole = 2048;
     if (wholeNumbers.mustBeExact(constant) && !wholeNumbers.isAllWhole(constant))
       return false;
     double magnitude = magnitudeOf(constant);
     double most = wholeNumbers.mustBeExact(constant) ? kLargestExactWhole : tfl::kLargestHalf;
-    return magnitude == 0 || (magnitude >= kLeastNormalHalf && magnitude <= most);
+    return magnitude == 0 || (magnitude >= kMinNormalHalf && magnitude <= most);
   }
 
   /// Returns the op's format with its constants in f16. This skips constants that are already
   /// compressed or do not fit in f16, and hybrid ops, whose kernels need a constant bias.
-  OpFormat halved(tfl::Operator op) {
+  OpFormat withF16Constants(tfl::Operator op) {
     OpFormat format = unchanged(op);
     for (OpOperand &use : op->getOpOperands())
       if (Value operand = use.get();
@@ -140,7 +141,7 @@ private:
 
   /// Returns the op's weight operands, or none unless all of them are worth quantizing.
   SmallVector<OpOperand *> weightsOf(tfl::Operator op) {
-    if (op.getQuantizationSpec().weightsAlone == tfl::WeightsAlone::Never ||
+    if (op.getQuantizationSpec().weightsAlone == tfl::WeightOnlySupport::Never ||
         op->hasAttr("quant_spec"))
       return {};
     bool hasWeights = llvm::is_contained(op.getFacts().operandRoles, tfl::Role::Weights);
@@ -196,7 +197,7 @@ private:
   OpFormat withIntegerWeights(tfl::Operator op) {
     SmallVector<OpOperand *> weights = weightsOf(op);
     if (!weights.empty() && options.scheme == Scheme::Dynamic &&
-        op.getQuantizationSpec().weightsAlone == tfl::WeightsAlone::Direct) {
+        op.getQuantizationSpec().weightsAlone == tfl::WeightOnlySupport::Direct) {
       OpFormat format = hybrid(op, weights, options.isPerAxis);
       std::string limit = format.whyNotRunnable(op);
       if (!limit.empty() && !options.isPerAxis) {

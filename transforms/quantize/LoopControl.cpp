@@ -9,7 +9,7 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-DenseSet<Operation *> opsThatSteerLoops(ModuleOp module) {
+DenseSet<Operation *> loopControlOps(ModuleOp module) {
   SymbolTable symbols(module);
   auto bodiesOf = [&](Operation *op) {
     SmallVector<func::FuncOp, 2> bodies;

@@ -10,7 +10,7 @@ namespace tac::quantize {
 
 using quantization::Range;
 
-constexpr double kFewestSteps = 16;
+constexpr double kMinSteps = 16;
 
 static double stepOf(Range range, quantization::Storage storage) {
   return quantization::activationParameters(range, storage).scale;
@@ -18,12 +18,12 @@ static double stepOf(Range range, quantization::Storage storage) {
 
 /// Whether the tensor feeds an op such as softmax, directly or through ops that keep its scale.
 static bool needsAbsolutePrecision(Value tensor, int depth = 0) {
-  constexpr int kDeepest = 4;
+  constexpr int kMaxDepth = 4;
   return llvm::any_of(tensor.getUsers(), [&](Operation *user) {
     auto op = dyn_cast<tfl::Operator>(user);
     if (!op || !op.getQuantizationSpec().keepsScale())
       return op && op.getQuantizationSpec().isAbsolute;
-    return depth < kDeepest && needsAbsolutePrecision(op->getResult(0), depth + 1);
+    return depth < kMaxDepth && needsAbsolutePrecision(op->getResult(0), depth + 1);
   });
 }
 
@@ -43,7 +43,7 @@ static bool feedsSingularity(Value tensor) {
 
 /// Whether the range spans too few quantization steps even at the finest scale that kernels accept.
 static bool isTooSmall(Range range) {
-  return range.magnitude() > 0 && range.magnitude() < kFewestSteps * stepOf({}, {});
+  return range.magnitude() > 0 && range.magnitude() < kMinSteps * stepOf({}, {});
 }
 
 StringRef whyTooWide(Value tensor, RangeOf rangeOf, quantization::Storage storage) {
@@ -56,15 +56,15 @@ StringRef whyTooWide(Value tensor, RangeOf rangeOf, quantization::Storage storag
   if (!(range->magnitude() < kAsGoodAsInfinite))
     return "is not finite";
   if (isMaskLike(*range, kCertainMask))
-    return "is that of a mask";
+    return "looks like a mask of large negative values";
   if (!tfl::isConstant(tensor) && isTooSmall(*range))
     return "is too small for any scale that the kernels take";
   if (FloatAttr fresh = tfl::factsOf(tensor).freshMagnitude;
       fresh && fresh.getValueAsDouble() > 0 &&
       fresh.getValueAsDouble() <
-          kFewestSteps * range->magnitude() / std::ldexp(1, static_cast<int>(storage.bits)))
-    return "grows so far over a stream that one scale would wipe out its values from fresh state";
-  if (range->min >= 0 && range->min < kFewestSteps * stepOf(*range, storage) &&
+          kMinSteps * range->magnitude() / std::ldexp(1, static_cast<int>(storage.bits)))
+    return "grows so far over a stream that one scale would round away its values from fresh state";
+  if (range->min >= 0 && range->min < kMinSteps * stepOf(*range, storage) &&
       feedsSingularity(tensor))
     return "comes too near zero for the op that follows";
   if (!needsAbsolutePrecision(tensor))
@@ -91,7 +91,7 @@ bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage) 
       return false;
     // A ReLU's output also starts at zero, so a positive mask must pass a stricter test.
     double steps = own->width() / stepOf(*other, storage);
-    return (other->max == 0 && steps < kFewestSteps) || (other->min == 0 && steps < 1);
+    return (other->max == 0 && steps < kMinSteps) || (other->min == 0 && steps < 1);
   };
   return isMasked(op->getOperand(0), op->getOperand(1)) ||
          isMasked(op->getOperand(1), op->getOperand(0));
@@ -117,11 +117,11 @@ bool missesFixedRange(tfl::Operator op, Range result, quantization::Storage stor
     return false;
   double step =
       quantization::fixedParameters({spec.fixedRange[0], spec.fixedRange[1]}, storage).scale;
-  return result.magnitude() < kFewestSteps * step ||
-         result.min < spec.fixedRange[0] - (kFewestSteps * step);
+  return result.magnitude() < kMinSteps * step ||
+         result.min < spec.fixedRange[0] - (kMinSteps * step);
 }
 
-Value crushedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage) {
+Value underresolvedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage) {
   std::optional<Range> whole = rangeOf(join->getResult(0));
   auto tensors = floatTensorsOf(join);
   // Skip ops such as `maximum`, which discard the smaller value anyway.
@@ -131,13 +131,13 @@ Value crushedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage st
   for (const tfl::OperatorTensor &tensor : tensors)
     if (std::optional<Range> own = rangeOf(tensor.value);
         own && !tfl::isConstant(tensor.value) && own->width() > 0 &&
-        own->joined({}).width() < kFewestSteps * stepOf(*whole, storage))
+        own->joined({}).width() < kMinSteps * stepOf(*whole, storage))
       return tensor.value;
   return nullptr;
 }
 
-std::pair<Value, Value> crushedPart(tfl::Operator op, RangeOf rangeOf,
-                                    quantization::Storage storage) {
+std::pair<Value, Value> underresolvedPart(tfl::Operator op, RangeOf rangeOf,
+                                          quantization::Storage storage) {
   if (op.getQuantizationSpec().rule != tfl::ScaleRule::Moves ||
       (op->getNumResults() == 1 && !op->hasTrait<tfl::trait::ReadsSelection>()))
     return {};
@@ -149,7 +149,7 @@ std::pair<Value, Value> crushedPart(tfl::Operator op, RangeOf rangeOf,
   for (Value part : op->getResults())
     if (std::optional<Range> own = rangeOf(part);
         own && !part.use_empty() && own->width() > 0 &&
-        own->joined({}).width() < kFewestSteps * stepOf(*range, storage))
+        own->joined({}).width() < kMinSteps * stepOf(*range, storage))
       return {whole, part};
   return {};
 }

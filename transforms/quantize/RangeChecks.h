@@ -15,12 +15,12 @@ llvm::StringRef whyTooWide(mlir::Value tensor, RangeOf rangeOf, quantization::St
 
 /// For an op whose inputs share its result's scale, returns an input that would span too few
 /// quantization steps at that scale, or null.
-mlir::Value crushedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage);
+mlir::Value underresolvedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage);
 
 /// For a slice or a split, returns its input and a result that would span too few quantization
 /// steps at the input's scale. Both are null if there is no such result.
-std::pair<mlir::Value, mlir::Value> crushedPart(tfl::Operator op, RangeOf rangeOf,
-                                                quantization::Storage storage);
+std::pair<mlir::Value, mlir::Value> underresolvedPart(tfl::Operator op, RangeOf rangeOf,
+                                                      quantization::Storage storage);
 
 /// Whether the op adds a mask so large that the other operand would span too few quantization
 /// steps.

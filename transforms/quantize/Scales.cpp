@@ -48,7 +48,7 @@ public:
   Propagator(ModuleOp module, const Options &options, quantization::WeightStore &store,
              Scales::Given &given, Scales &scales)
       : options(options), storage(storageOf(options.scheme)), store(store), pins(given),
-        scales(scales), steering(opsThatSteerLoops(module)),
+        scales(scales), steering(loopControlOps(module)),
         batchReductions(batchReductionsIn(module)) {}
 
   void run(func::FuncOp function) {
@@ -64,7 +64,7 @@ public:
       scales.reasons[op] = screen(op);
     for (tfl::Operator op : llvm::reverse(ops))
       if (scales.mayQuantize(op))
-        shapeInputs(op);
+        adjustInputRanges(op);
     for (tfl::Operator op : ops)
       if (scales.mayQuantize(op))
         scales.reasons[op] = assign(op);
@@ -142,22 +142,22 @@ private:
   }
 
   void markUneven(Value tensor) {
-    uneven.insert(tensor);
+    hasOutliers.insert(tensor);
     wide[tensor] = true;
   }
 
   /// Propagates the "uneven" mark through data movement and elementwise arithmetic, until the range
   /// shrinks enough to show that the outliers are gone.
   void passOnUnevenness(tfl::Operator op) {
-    constexpr double kMostShrinking = 16;
+    constexpr double kMaxShrinking = 16;
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
     bool isArithmetic = spec.rule == ScaleRule::Linear || spec.rule == ScaleRule::Product;
-    if (!spec.keepsScale() && (!isArithmetic || spec.weightsAlone != tfl::WeightsAlone::Never))
+    if (!spec.keepsScale() && (!isArithmetic || spec.weightsAlone != tfl::WeightOnlySupport::Never))
       return;
     for (Value input : op->getOperands())
       for (Value result : op->getResults())
-        if (uneven.contains(input) &&
-            rangeOf(result).value_or(Range()).magnitude() * kMostShrinking >
+        if (hasOutliers.contains(input) &&
+            rangeOf(result).value_or(Range()).magnitude() * kMaxShrinking >
                 rangeOf(input).value_or(Range()).magnitude())
           markUneven(result);
   }
@@ -165,11 +165,11 @@ private:
   /// Keeps the input of a slice or split in float if its scale would round away one of the results.
   void protectSmallParts(tfl::Operator op) {
     auto range = [&](Value tensor) { return rangeOf(tensor); };
-    auto [whole, part] = crushedPart(op, range, storage);
+    auto [whole, part] = underresolvedPart(op, range, storage);
     if (!part || pins.contains(whole) || wide.lookup(whole))
       return;
     warn(whole,
-         llvm::formatv("one scale for its range, {0}, would wipe out its part {1}, so the ops "
+         llvm::formatv("one scale for its range, {0}, would round away its part {1}, so the ops "
                        "around it stay float",
                        describe(rangeOf(whole).value_or(Range())), quote(tfl::tensorName(part))));
     wide[whole] = true;
@@ -200,7 +200,7 @@ private:
         return "a constant cannot be read";
       // If the op keeps its result's scale, a constant far outside that range just saturates.
       if ((!isConstant || !keepsScale) && isTooWide(tensor.value))
-        return "no scale suits a range";
+        return "a range cannot be quantized";
     }
     if (losesSmallFactor(op, range, storage))
       return "a constant is too small for any scale";
@@ -208,9 +208,9 @@ private:
             op->getNumResults() == 1 ? rangeOf(op->getResult(0)) : std::nullopt;
         result && !pins.contains(op->getResult(0)) && missesFixedRange(op, *result, storage))
       return "its kernel's fixed range does not suit its result";
-    if (Value crushed = keepsScale ? crushedInput(op, range, storage) : nullptr) {
+    if (Value crushed = keepsScale ? underresolvedInput(op, range, storage) : nullptr) {
       warn(op->getResult(0),
-           llvm::formatv("this {0} stays float: one scale for {1} would wipe out its input {2}, "
+           llvm::formatv("this {0} stays float: one scale for {1} would round away its input {2}, "
                          "which spans {3}",
                          op.getBuiltinName(), describe(rangeOf(op->getResult(0)).value_or(Range())),
                          quote(tfl::tensorName(crushed)),
@@ -222,7 +222,7 @@ private:
   }
 
   /// Adjusts the range of each input that only this op uses, to suit the op.
-  void shapeInputs(tfl::Operator op) {
+  void adjustInputRanges(tfl::Operator op) {
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
     for (const tfl::OperatorTensor &input : floatTensorsOf(op)) {
       if (input.isResult || tfl::isConstant(input.value) ||
@@ -238,8 +238,8 @@ private:
         auto [low, high] = spec.usefulInput;
         Range useful{std::clamp(own->min, low, high), std::clamp(own->max, low, high)};
         // Limit the narrowing: the quantize kernel converts to 32 bits before it clamps.
-        constexpr double kMostNarrowing = 1 << 14;
-        if (own->magnitude() <= kMostNarrowing * useful.magnitude() || useful.magnitude() == 0)
+        constexpr double kMaxNarrowing = 1 << 14;
+        if (own->magnitude() <= kMaxNarrowing * useful.magnitude() || useful.magnitude() == 0)
           ranges[input.value] = useful;
       }
     }
@@ -255,7 +255,7 @@ private:
           quantization::activationParameters(*range, storage, options.usesFloatScales);
       if (isAllButZero(recordedRange(tensor).value_or(*range)) && !tfl::isConstant(tensor) &&
           tensor.getDefiningOp())
-        warn(tensor, "it was all but zero in every sample, so its scale is a guess");
+        warn(tensor, "it was nearly zero in every calibration sample, so its scale is a guess");
       type = typeFor({std::max(parameters.scale, leastScale), parameters.zeroPoint}, tensor);
     }
     if (type && !tfl::isConstant(tensor))
@@ -300,12 +300,12 @@ private:
   std::string assignFreeScale(tfl::Operator op, Value result, double operands) {
     // Leave a margin, since scales are rounded to f32 later.
     constexpr double kMargin = 1.001;
-    constexpr double kMostCoarsening = 4;
+    constexpr double kMaxCoarsening = 4;
     std::optional<tfl::KernelBound> gain = tfl::kernelBound(op, precision, tfl::Measure::Gain);
     double least = gain ? kMargin * operands / gain->value : 0;
     if (std::optional<Range> range = rangeOf(result);
         gain && range && !pins.contains(result) && !isAllButZero(*range) &&
-        least > kMostCoarsening * quantization::activationParameters(*range, storage).scale)
+        least > kMaxCoarsening * quantization::activationParameters(*range, storage).scale)
       return gain->limit->describe();
     return typeOf(result, least) ? "" : kNoRange.str();
   }
@@ -364,7 +364,7 @@ private:
   Scales &scales;
   llvm::DenseMap<Value, bool> wide;
   /// The wide tensors that have outliers, and whose small values still matter.
-  llvm::DenseSet<Value> uneven;
+  llvm::DenseSet<Value> hasOutliers;
   llvm::DenseSet<Operation *> steering, batchReductions;
 };
 

@@ -122,7 +122,7 @@ double secondRoundingBudget(ModuleOp module, const Options &options) {
 
 LogicalResult checkSecondRounding(ModuleOp module, const OpFormats &formats, const Options &options,
                                   quantization::WeightStore &store) {
-  constexpr size_t kMostNamed = 3;
+  constexpr size_t kMaxNamed = 3;
   if (options.minSnrDb == -INFINITY)
     return success();
   SmallVector<std::pair<double, Operation *>, 0> layers;
@@ -141,7 +141,7 @@ LogicalResult checkSecondRounding(ModuleOp module, const OpFormats &formats, con
   if (expected >= floor)
     return success();
 
-  auto named = MutableArrayRef(layers).take_front(kMostNamed);
+  auto named = MutableArrayRef(layers).take_front(kMaxNamed);
   std::partial_sort(layers.begin(), named.end(), layers.end(),
                     [](const auto &a, const auto &b) { return a.first > b.first; });
   auto worst = llvm::map_to_vector(named, [](const auto &layer) {

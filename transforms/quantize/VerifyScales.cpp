@@ -14,7 +14,7 @@ namespace {
 class VerifyScales : public impl::VerifyScalesBase<VerifyScales> {
   void runOnOperation() override {
     getOperation().walk([&](tfl::Operator op) {
-      if (std::string fault = quantization::scaleFaultOf(op); !fault.empty()) {
+      if (std::string fault = quantization::whyScalesAreIllegal(op); !fault.empty()) {
         op->emitError() << "this " << op.getBuiltinName() << " is not valid: " << fault;
         signalPassFailure();
       }

@@ -153,7 +153,7 @@ std::string newKernelFault(tfl::Operator added, tfl::Operator old) {
 }
 
 bool fitsHalf(ElementsAttr values) {
-  constexpr double kLeastNormalHalf = 0x1p-14;
+  constexpr double kMinNormalHalf = 0x1p-14;
   if (!values.getElementType().isF32())
     return true;
   double largest = 0;
@@ -161,7 +161,7 @@ bool fitsHalf(ElementsAttr values) {
        tfl::storedNumbers(values, tfl::Element::F32).value_or(std::vector<double>()))
     if (std::isfinite(number))
       largest = std::max(largest, std::abs(number));
-  return largest == 0 || (largest >= kLeastNormalHalf && largest <= tfl::kLargestHalf);
+  return largest == 0 || (largest >= kMinNormalHalf && largest <= tfl::kLargestHalf);
 }
 
 } // namespace tac

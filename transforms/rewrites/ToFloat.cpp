@@ -104,9 +104,9 @@ static bool fitsHalfPrecision(const tfl::OperatorTensor &tensor) {
   if (!element || affine.scales.empty() || tensor.role == tfl::Role::Bias)
     return true;
   // f16 has 11 significant bits, and its least step is 2^-24.
-  constexpr double kLeastScale = 0x1p-22;
+  constexpr double kMinScale = 0x1p-22;
   double scale = *llvm::max_element(affine.scales);
-  return tfl::bitWidth(*element) <= 8 && scale >= kLeastScale &&
+  return tfl::bitWidth(*element) <= 8 && scale >= kMinScale &&
          scale * UINT8_MAX <= tfl::kLargestHalf;
 }
 

@@ -24,7 +24,7 @@ class InlineCalls : public impl::InlineCallsBase<InlineCalls> {
     auto isSpent = [&](func::FuncOp function) {
       return called.contains(function) || (function.isPrivate() && tfl::isPartition(function));
     };
-    opsLeft = kMostOps;
+    opsLeft = kMaxOps;
     for (auto function : module.getOps<func::FuncOp>()) {
       if (function.isExternal() || isSpent(function))
         continue;
@@ -50,7 +50,7 @@ class InlineCalls : public impl::InlineCallsBase<InlineCalls> {
     auto callee = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
     if (!callee.getBody().hasOneBlock())
       return call.emitOpError("cannot be inlined: its function must have a body of one block");
-    if (depth == kDeepest || opsLeft < 0 || callee == call->getParentOp())
+    if (depth == kMaxDepth || opsLeft < 0 || callee == call->getParentOp())
       return call.emitOpError("cannot be inlined: calls recurse, or nest beyond any real model");
     SmallVector<func::CallOp> nested;
     auto cloneBody = [&](OpBuilder &, Region *body, Block *before, Block *after, IRMapping &mapping,
@@ -88,9 +88,9 @@ class InlineCalls : public impl::InlineCallsBase<InlineCalls> {
     }
   }
 
-  static constexpr int kDeepest = 64;
-  static constexpr int64_t kMostOps = 4'000'000;
-  int64_t opsLeft = kMostOps;
+  static constexpr int kMaxDepth = 64;
+  static constexpr int64_t kMaxOps = 4'000'000;
+  int64_t opsLeft = kMaxOps;
 };
 
 } // namespace

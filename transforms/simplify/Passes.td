@@ -3,7 +3,7 @@
 include "dialect/PassBase.td"
 
 def Normalize : TacPass<"tac-normalize"> {
-  let summary = "Restate TensorFlow's other spellings in the form that import gives";
+  let summary = "Convert TensorFlow's alternative op forms to the forms that import gives";
   let description = [{
     Regions of `tfl.while` and `tfl.if` become functions. `tfl.control_node`, `quantfork.stats`,
     `tfl.NumericVerify`, constants marked `tfl.is_variable`, LSTM intermediates,

@@ -52,14 +52,14 @@ public:
         computedEarly.insert(op);
   }
 
-  std::optional<Obstacle> findObstacle() const {
+  std::optional<IllegalOp> findObstacle() const {
     for (Operation *op : run) {
       if (needsOperandsFilled(op) && !withZeroBias(op) && !canDropLastOperand(op))
-        return Obstacle{op, "an absent operand, which the runtime misreads when it inlines a "
-                            "composite"};
+        return IllegalOp{op, "an absent operand, which the runtime misreads when it inlines a "
+                             "composite"};
       for (Value result : op->getResults())
         if (needsCopy(result) && !canCopy(result))
-          return Obstacle{op, whyUncopyable(result), computedEarly.contains(op)};
+          return IllegalOp{op, whyUncopyable(result), computedEarly.contains(op)};
     }
     return std::nullopt;
   }
@@ -176,8 +176,8 @@ private:
 
 } // namespace
 
-std::optional<Obstacle> whyNotLegalizable(const Cluster &run, int device,
-                                          const ModuleAnalyses &analyses) {
+std::optional<IllegalOp> whyNotLegalizable(const Cluster &run, int device,
+                                           const ModuleAnalyses &analyses) {
   return BodyLegalizer(run, device, analyses).findObstacle();
 }
 

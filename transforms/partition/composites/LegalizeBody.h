@@ -22,7 +22,7 @@ struct ModuleAnalyses {
 };
 
 /// An op that keeps a partition out of a composite.
-struct Obstacle {
+struct IllegalOp {
   mlir::Operation *op;
   /// Completes the message "it holds ...".
   llvm::StringRef reason;
@@ -31,8 +31,8 @@ struct Obstacle {
 };
 
 /// Returns the op that prevents legalization, or nullopt if the partition can be legalized.
-std::optional<Obstacle> whyNotLegalizable(const Cluster &run, int device,
-                                          const ModuleAnalyses &analyses);
+std::optional<IllegalOp> whyNotLegalizable(const Cluster &run, int device,
+                                           const ModuleAnalyses &analyses);
 
 /// Returns the position of the first op that uses a partition output which the device cannot copy.
 std::optional<size_t> findUncopyableRead(const Cluster &run, int device,

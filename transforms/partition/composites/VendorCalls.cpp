@@ -170,17 +170,17 @@ private:
   SmallVector<Cluster, 0> runsIn(func::FuncOp function) const {
     SmallVector<Cluster, 0> runs;
     for (const Cluster &partition : runsOf(function.front())) {
-      bool isDynamic = false;
+      bool isInRun = false;
       for (Operation *op : partition) {
-        isDynamic &= !outside.contains(op);
+        isInRun &= !outside.contains(op);
         if (outside.contains(op) ||
             (isa<tfl::HandleOp>(op) &&
              llvm::none_of(op->getUsers(), [&](Operation *user) { return isOutside(user); })))
           continue;
-        if (!isDynamic || isOnNpu(op) != isOnNpu(runs.back().back()))
+        if (!isInRun || isOnNpu(op) != isOnNpu(runs.back().back()))
           runs.emplace_back();
         runs.back().push_back(op);
-        isDynamic = true;
+        isInRun = true;
       }
     }
     return runs;
@@ -199,7 +199,7 @@ private:
       ArrayRef<Operation *> ops = piece;
       if (std::optional<size_t> cut = findUncopyableRead(piece, device, analyses)) {
         pending.append({Cluster(ops.drop_front(*cut)), Cluster(ops.take_front(*cut))});
-      } else if (std::optional<Obstacle> obstacle = whyNotLegalizable(piece, device, analyses)) {
+      } else if (std::optional<IllegalOp> obstacle = whyNotLegalizable(piece, device, analyses)) {
         if (!obstacle->isComputedEarly || device == system.host)
           return refuseToWrap(obstacle->op, "it has " + obstacle->reason);
         moveToHost(obstacle->op);

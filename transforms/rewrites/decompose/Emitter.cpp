@@ -19,7 +19,7 @@ using llvm::formatv;
 
 namespace tac::decompose {
 
-static constexpr int64_t kMostElements = 1 << 26;
+static constexpr int64_t kMaxElements = 1 << 26;
 
 std::string describe(Attribute value) {
   if (auto ref = dyn_cast<decomp::TensorRefAttr>(value))
@@ -64,7 +64,7 @@ Value Emitter::data(Attribute ref) {
 }
 
 /// Returns the value as each kind of attribute that an op might declare for it.
-static SmallVector<Attribute, 3> formsOf(Attribute value) {
+static SmallVector<Attribute, 3> attributeVariants(Attribute value) {
   Builder builder(value.getContext());
   SmallVector<Attribute, 3> forms = {value};
   auto number = [&](Attribute item) { return tfl::Datum::ofOption(item).number(); };
@@ -86,7 +86,7 @@ LogicalResult Emitter::fitOptions(OperationName name, NamedAttrList &options) {
   if (llvm::is_contained(name.getAttributeNames(), kActivation))
     fitted.set(kActivation, StringAttr::get(old.getContext(), "NONE"));
   for (NamedAttribute option : options) {
-    auto forms = formsOf(option.getValue());
+    auto forms = attributeVariants(option.getValue());
     const Attribute *form = llvm::find_if(forms, [&](Attribute candidate) {
       NamedAttrList alone;
       alone.set(option.getName(), candidate);
@@ -142,9 +142,10 @@ LogicalResult Emitter::inferResults(OperationName name, ValueRange operands,
     return success();
   auto inferred = tfl::inferShapes(probe);
   if (!inferred)
-    return fail(formatv("no shape follows for this {0} of {1}; check those, and that it has all "
-                        "its options, or give it a {2}",
-                        probe.getBuiltinName(), describeAll(operands), decomp::kResultShape));
+    return fail(formatv(
+        "cannot infer the result shape of this {0} of {1}; check those, and that it has all "
+        "its options, or give it a {2}",
+        probe.getBuiltinName(), describeAll(operands), decomp::kResultShape));
   for (const tfl::InferredShape &own : *inferred) {
     Shape &shape = shapes.emplace_back();
     for (auto [stored, stated] : llvm::zip_equal(own.stored, own.stated))
@@ -182,7 +183,8 @@ LogicalResult Emitter::check(tfl::Operator op) {
   });
   if (!op.getFacts().resultShapes.empty() && !llvm::all_equal(data))
     return fail(formatv("{0} cannot mix the types of {1}", name, describeAll(op->getOperands())));
-  if (std::string fault = failureReason ? "" : quantization::scaleFaultOf(op); !fault.empty())
+  if (std::string fault = failureReason ? "" : quantization::whyScalesAreIllegal(op);
+      !fault.empty())
     return fail(
         formatv("no kernel computes this {0}, as {1}; give its constants a type, or it a {2}", name,
                 fault, decomp::kResultType));
@@ -277,7 +279,7 @@ Value Emitter::constant(Attribute values, Type element, Attribute shape, bool pi
   std::vector<double> numbers;
   if (auto dense = dyn_cast<DenseElementsAttr>(values)) {
     std::optional<tfl::Element> own = tfl::elementOf(dense.getType());
-    if (own && dense.getNumElements() <= kMostElements)
+    if (own && dense.getNumElements() <= kMaxElements)
       numbers = tfl::storedNumbers(dense, *own).value_or(std::vector<double>());
     llvm::append_range(sizes, dense.getType().getShape());
     element = element ? element : dense.getElementType();
@@ -295,7 +297,7 @@ Value Emitter::constant(Attribute values, Type element, Attribute shape, bool pi
                     "; let it broadcast");
     sizes = llvm::map_to_vector(*wanted, [](Size size) { return size.stored; });
     double count = llvm::product_of(sizes, 1.0);
-    if (count < 1 || count > kMostElements ||
+    if (count < 1 || count > kMaxElements ||
         (numbers.size() != 1 && count != static_cast<double>(numbers.size())))
       return refuse(formatv("{0} numbers cannot fill a constant of shape {1}", numbers.size(),
                             describe(shape)));

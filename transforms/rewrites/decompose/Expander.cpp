@@ -149,7 +149,7 @@ private:
   FailureOr<Attributes> fold(Operation *op) {
     // Retry, since a fold may first update the op in place without giving a result.
     constexpr int kAttempts = 3;
-    constexpr size_t kMostItems = 1 << 24;
+    constexpr size_t kMaxItems = 1 << 24;
     // Folders do not understand values marked as resizable, so strip the marks. List ops only pass
     // their items along, so those keep theirs.
     bool isOnList = isa<decomp::BuildListOp, decomp::LengthOp, decomp::GetElementOp>(op);
@@ -181,7 +181,7 @@ private:
       results = llvm::map_to_vector<2>(results, ResizableValues::mark);
     auto list = dyn_cast<ArrayAttr>(results.front());
     itemsMade += list && isa<decomp::BuildListOp>(op) ? list.size() : 0;
-    if (itemsMade > kMostItems)
+    if (itemsMade > kMaxItems)
       return emitter.fail("its lists grow too long; check its loops");
     return results;
   }
@@ -353,11 +353,11 @@ private:
   }
 
   FailureOr<Attributes> visit(decomp::ValuesOp op) {
-    constexpr size_t kMostValues = 1 << 16;
+    constexpr size_t kMaxValues = 1 << 16;
     Value tensor = emitter.tensorOf(known.lookup(op.getTensor()));
     if (failed(resizable.refuse(tensor)))
       return failure();
-    auto numbers = tensor ? tfl::storedNumbers(tensor, kMostValues) : std::nullopt;
+    auto numbers = tensor ? tfl::storedNumbers(tensor, kMaxValues) : std::nullopt;
     if (!numbers)
       return emitter.decline("it needs a dense constant of up to 65,536 numbers");
     Builder builder(op);

@@ -51,7 +51,7 @@ struct FixedPoint {
 } // namespace
 
 Value rawData(Emitter &emitter, Value quantized) {
-  constexpr size_t kMostValues = size_t{1} << 26;
+  constexpr size_t kMaxValues = size_t{1} << 26;
   std::optional<tfl::Element> storage = tfl::elementOf(quantized.getType());
   if (!tfl::isQuantized(quantized) || !storage || tfl::bitWidth(*storage) > 32) {
     (void)emitter.fail(
@@ -59,7 +59,7 @@ Value rawData(Emitter &emitter, Value quantized) {
     return nullptr;
   }
   Type wide = emitter.out.attributes().getI32Type();
-  std::optional<std::vector<double>> stored = tfl::storedNumbers(quantized, kMostValues);
+  std::optional<std::vector<double>> stored = tfl::storedNumbers(quantized, kMaxValues);
   if (!stored)
     return castTo(emitter, quantized, wide);
   auto type = RankedTensorType::get(tfl::storedShape(quantized), wide);

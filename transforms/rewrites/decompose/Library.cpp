@@ -33,8 +33,8 @@ public:
   explicit CallChecker(ModuleOp module) : symbols(module) {}
 
   llvm::Error check(decomp::FuncOp function) {
-    constexpr size_t kDeepest = 64;
-    if (!active.insert(function).second || active.size() > kDeepest)
+    constexpr size_t kMaxDepth = 64;
+    if (!active.insert(function).second || active.size() > kMaxDepth)
       return llvm::Error::success();
     SmallVector<decomp::CallOp> calls;
     function.walk([&](decomp::CallOp call) { calls.push_back(call); });
@@ -44,10 +44,10 @@ public:
       if (active.contains(callee))
         return llvm::createStringError(
             at(call.getLoc(), "this call of @" + call.getCallee() + " recurses; use scf.for"));
-      if (!heights.contains(callee) && active.size() < kDeepest)
+      if (!heights.contains(callee) && active.size() < kMaxDepth)
         TAC_TRY(check(callee));
-      height = std::max(height, heights.lookup_or(callee, kDeepest) + 1);
-      if (height > kDeepest)
+      height = std::max(height, heights.lookup_or(callee, kMaxDepth) + 1);
+      if (height > kMaxDepth)
         return llvm::createStringError(at(call.getLoc(), "calls nest over 64 deep; use scf.for"));
     }
     active.erase(function);
@@ -77,7 +77,7 @@ llvm::Expected<Rewrite> rewriteOf(decomp::FuncOp function, std::shared_ptr<void>
   std::optional<tfl::Expression> condition;
   if (function.getWhen()) {
     condition = llvm::cantFail(tfl::Expression::parse(*function.getWhen()));
-    for (StringRef name : condition->ownNames())
+    for (StringRef name : condition->operandAndOptionNames())
       if (std::string fault = OpScope{builtinOf(function), *function.getContext()}.faultOf(name);
           !fault.empty())
         return llvm::createStringError(at(function.getLoc(), "in 'when': " + fault));

@@ -224,7 +224,7 @@ private:
 
   FailureOr<Infos> runLoop(func::FuncOp condition, func::FuncOp body, Infos carried) {
     // While the condition is known, unroll the loop, which keeps the exact sizes of each iteration.
-    for (bool hasRun = false; opsInterpreted < kMostOpsUnrolled; hasRun = true) {
+    for (bool hasRun = false; opsInterpreted < kMaxOpsUnrolled; hasRun = true) {
       FailureOr<Infos> test = run(condition, carried);
       if (failed(test))
         return failure();
@@ -261,7 +261,7 @@ private:
   }
 
   /// Bounds the time spent unrolling long loops.
-  static constexpr size_t kMostOpsUnrolled = 100'000;
+  static constexpr size_t kMaxOpsUnrolled = 100'000;
 
   const tfl::Subgraphs &subgraphs;
   size_t opsInterpreted = 0;

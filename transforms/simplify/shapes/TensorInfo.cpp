@@ -17,7 +17,7 @@ bool TensorInfo::isSmall() const {
   double count = 1;
   for (int64_t size : *shape)
     count *= static_cast<double>(size);
-  return count >= 1 && count <= kMostTrackedValues;
+  return count >= 1 && count <= kMaxTrackedValues;
 }
 
 bool TensorInfo::hasAllValues() const {
@@ -54,7 +54,7 @@ TensorInfo TensorInfo::statedFor(Value tensor) {
   if (info.shape && llvm::any_of(*info.shape, [](int64_t size) { return size < 0; }))
     info.shape = Shape(info.shape->size(), ShapedType::kDynamic);
   if (info.isSmall() && !tfl::isQuantized(tensor))
-    if (auto numbers = tfl::storedNumbers(tensor, kMostTrackedValues);
+    if (auto numbers = tfl::storedNumbers(tensor, kMaxTrackedValues);
         numbers && std::ssize(*numbers) == llvm::product_of(*info.shape))
       info.values = std::move(*numbers);
   return info;

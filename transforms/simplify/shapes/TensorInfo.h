@@ -10,7 +10,7 @@ namespace tac::shapes {
 using Shape = llvm::SmallVector<int64_t, 6>;
 
 /// Values are tracked for tensors of up to this many elements, which covers shape arithmetic.
-inline constexpr int64_t kMostTrackedValues = 256;
+inline constexpr int64_t kMaxTrackedValues = 256;
 
 /// How far the fixed inputs affect a tensor. A tensor is affected at least as much as its operands.
 enum class Effect : uint8_t {
