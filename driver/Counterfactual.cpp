@@ -42,7 +42,9 @@ FailureOr<ModelProblem> problemUnder(ModuleOp module, const SharedSettings &sett
   FailureOr<ModelProblem> problem;
   addProblemPipeline(manager, settings,
                      [&](Placement &stated) { problem = std::move(stated.model); });
-  return succeeded(manager.run(module)) ? std::move(problem) : failure();
+  if (failed(manager.run(module)))
+    return failure();
+  return problem;
 }
 
 std::optional<Placement> solveUnder(ModuleOp module, const SharedSettings &settings) {

@@ -136,7 +136,7 @@ TEST_P(RandomProblems, DraftTracksTheChecker) {
       draft.set(node, dice.roll(static_cast<int>(problem.nodes[node].choices.size())));
       Score score = check(problem, draft.choices(), order);
       EXPECT_EQ(draft.cost(), static_cast<double>(score.total));
-      EXPECT_EQ(draft.breach() == 0, score.meetsConstraints());
+      EXPECT_EQ(draft.violation() == 0, score.meetsConstraints());
     }
   }
 }

@@ -1,6 +1,8 @@
 #include "transforms/partition/Outliner.h"
 #include "transforms/partition/Passes.h"
 
+#include "dialect/Placement.h"
+
 using namespace mlir;
 
 namespace tac {
