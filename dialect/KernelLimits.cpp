@@ -143,15 +143,22 @@ bool allWeights(Operator op, function_ref<bool(const WeightRows &)> test) {
 bool accumulatorFits(Operator op, double most) {
   constexpr double kLargestInput = 255;
   // A gain of 1 or more starts with a shift to the left, by up to twice that factor.
-  if (double gain = gainOf(op); gain >= 1)
-    most /= 2 * gain;
-  double largestBias = 0;
+  auto shiftOf = [](double gain) { return gain >= 1 ? 2 * gain : 1; };
+  double gain = gainOf(op);
+  double largestShiftedBias = 0;
   forEachTensor(op, [&](const OperatorTensor &tensor) {
-    if (tensor.role == Role::Bias && isQuantized(tensor.value))
-      for (double bias : storedNumbers(tensor.value, SIZE_MAX).value_or(std::vector<double>()))
-        largestBias = std::max(largestBias, std::abs(bias));
+    if (tensor.role != Role::Bias || !isQuantized(tensor.value))
+      return;
+    // Each channel has its own gain, in proportion to the scale of its bias.
+    SmallVector<double, 1> scales = affineOf(getElementTypeOrSelf(tensor.value)).scales;
+    double coarsest = coarsestScale(tensor.value);
+    auto biases = storedNumbers(tensor.value, SIZE_MAX).value_or(std::vector<double>());
+    for (auto [channel, bias] : llvm::enumerate(biases)) {
+      double share = scales.size() == biases.size() ? scales[channel] / coarsest : 1;
+      largestShiftedBias = std::max(largestShiftedBias, std::abs(bias) * shiftOf(gain * share));
+    }
   });
-  double room = (most - largestBias) / kLargestInput;
+  double room = (most - largestShiftedBias) / shiftOf(gain) / kLargestInput;
   return allWeights(op, [&](const WeightRows &rows) {
     return rows.worstSum() <= room || rows.largestAbsoluteSum() <= room;
   });

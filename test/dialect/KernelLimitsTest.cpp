@@ -20,7 +20,8 @@ TEST(KernelLimits, EachParsesAndNamesWhatItsOpsHave) {
         EXPECT_EQ((OpScope{builtin, context}.faultOf(own)), "") << builtin.str();
     }
     for (llvm::StringRef precision : llvm::split(limit.precisions, ' '))
-      EXPECT_TRUE(llvm::is_contained({"i8", "u8", "i16", "hybrid"}, precision)) << precision.str();
+      EXPECT_TRUE(llvm::is_contained({"i8", "u8", "i16", "hybrid", "f32"}, precision))
+          << precision.str();
   }
   EXPECT_FALSE(allKernelLimits().empty());
 }
