@@ -38,7 +38,7 @@ std::string describe(Range range) {
                        llvm::format("%.4g", range.max));
 }
 
-bool isAllButZero(Range range) { return range.magnitude() < 1e-6; }
+bool isNearlyZero(Range range) { return range.magnitude() < 1e-6; }
 
 /// Propagates scales through a function in three passes. The first rejects ops that cannot be
 /// quantized. The second propagates ranges backwards, where that avoids a requantization. The third
@@ -48,7 +48,7 @@ public:
   Propagator(ModuleOp module, const Options &options, quantization::WeightStore &store,
              Scales::Given &given, Scales &scales)
       : options(options), storage(storageOf(options.scheme)), store(store), pins(given),
-        scales(scales), steering(loopControlOps(module)),
+        scales(scales), loopControl(loopControlOps(module)),
         batchReductions(batchReductionsIn(module)) {}
 
   void run(func::FuncOp function) {
@@ -73,6 +73,13 @@ public:
     function.walk([&](func::ReturnOp end) {
       llvm::for_each(end.getOperands(), [&](Value output) { typeOf(output); });
     });
+  }
+
+  void reportOmittedWarnings(MLIRContext *context) const {
+    if (warnings > kMaxWarnings)
+      emitWarning(UnknownLoc::get(context))
+          << "warnings about the ranges of " << counted(warnings - kMaxWarnings, "more tensor")
+          << " are not shown";
   }
 
 private:
@@ -121,7 +128,9 @@ private:
     return quantization::typeOf(parameters, storage, tensor.getContext());
   }
 
-  static void warn(Value tensor, const Twine &message) {
+  void warn(Value tensor, const Twine &message) {
+    if (++warnings > kMaxWarnings)
+      return;
     StringRef name = tfl::tensorName(tensor);
     MLIRContext *context = tensor.getContext();
     emitWarning(name.empty() ? tensor.getLoc() : NameLoc::get(StringAttr::get(context, name)),
@@ -141,14 +150,14 @@ private:
     return entry->second;
   }
 
-  void markUneven(Value tensor) {
+  void markOutliers(Value tensor) {
     hasOutliers.insert(tensor);
     wide[tensor] = true;
   }
 
-  /// Propagates the "uneven" mark through data movement and elementwise arithmetic, until the range
-  /// shrinks enough to show that the outliers are gone.
-  void passOnUnevenness(tfl::Operator op) {
+  /// Propagates the mark for outliers through data movement and elementwise arithmetic, until the
+  /// range shrinks enough to show that the outliers are gone.
+  void propagateOutliers(tfl::Operator op) {
     constexpr double kMaxShrinking = 16;
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
     bool isArithmetic = spec.rule == ScaleRule::Linear || spec.rule == ScaleRule::Product;
@@ -159,7 +168,7 @@ private:
         if (hasOutliers.contains(input) &&
             rangeOf(result).value_or(Range()).magnitude() * kMaxShrinking >
                 rangeOf(input).value_or(Range()).magnitude())
-          markUneven(result);
+          markOutliers(result);
   }
 
   /// Keeps the input of a slice or split in float if its scale would round away one of the results.
@@ -177,14 +186,14 @@ private:
 
   std::string screen(tfl::Operator op) {
     auto range = [&](Value tensor) { return rangeOf(tensor); };
-    passOnUnevenness(op);
-    if (steering.contains(op))
+    propagateOutliers(op);
+    if (loopControl.contains(op))
       return "it decides when a loop ends";
     if (addsMask(op, range, storage) && !pins.contains(op->getResult(0))) {
       if (!isTooWide(op->getResult(0)))
         warn(op->getResult(0),
              "it adds a mask to much smaller values, so the ops around it stay float");
-      markUneven(op->getResult(0));
+      markOutliers(op->getResult(0));
     }
     if (std::string reason = whyIneligible(op, options); !reason.empty())
       return reason;
@@ -215,7 +224,7 @@ private:
                          op.getBuiltinName(), describe(rangeOf(op->getResult(0)).value_or(Range())),
                          quote(tfl::tensorName(crushed)),
                          describe(rangeOf(crushed).value_or(Range()))));
-      markUneven(op->getResult(0));
+      markOutliers(op->getResult(0));
       return "its inputs' ranges differ too much";
     }
     return "";
@@ -253,7 +262,7 @@ private:
     if (std::optional<Range> range = rangeOf(tensor); range && !type && !isTooWide(tensor)) {
       Parameters parameters =
           quantization::activationParameters(*range, storage, options.usesFloatScales);
-      if (isAllButZero(recordedRange(tensor).value_or(*range)) && !tfl::isConstant(tensor) &&
+      if (isNearlyZero(recordedRange(tensor).value_or(*range)) && !tfl::isConstant(tensor) &&
           tensor.getDefiningOp())
         warn(tensor, "it was nearly zero in every calibration sample, so its scale is a guess");
       type = typeFor({std::max(parameters.scale, leastScale), parameters.zeroPoint}, tensor);
@@ -304,7 +313,7 @@ private:
     std::optional<tfl::KernelBound> gain = tfl::kernelBound(op, precision, tfl::Measure::Gain);
     double least = gain ? kMargin * operands / gain->value : 0;
     if (std::optional<Range> range = rangeOf(result);
-        gain && range && !pins.contains(result) && !isAllButZero(*range) &&
+        gain && range && !pins.contains(result) && !isNearlyZero(*range) &&
         least > kMaxCoarsening * quantization::activationParameters(*range, storage).scale)
       return gain->limit->describe();
     return typeOf(result, least) ? "" : kNoRange.str();
@@ -365,7 +374,9 @@ private:
   llvm::DenseMap<Value, bool> wide;
   /// The wide tensors that have outliers, and whose small values still matter.
   llvm::DenseSet<Value> hasOutliers;
-  llvm::DenseSet<Operation *> steering, batchReductions;
+  llvm::DenseSet<Operation *> loopControl, batchReductions;
+  static constexpr size_t kMaxWarnings = 10;
+  size_t warnings = 0;
 };
 
 } // namespace
@@ -377,6 +388,7 @@ Scales Scales::propagate(ModuleOp module, const Options &options, quantization::
   Propagator propagator(module, options, store, given, scales);
   for (func::FuncOp function : module.getOps<func::FuncOp>())
     propagator.run(function);
+  propagator.reportOmittedWarnings(module.getContext());
   return scales;
 }
 
