@@ -78,6 +78,10 @@ TensorForms::TensorForms(ModelProblem &model, const Legalizer &legalizer, const 
   impossible = toTicks(kSlackUs);
   for (const solver::Node &node : model.problem.nodes)
     impossible = solver::add(impossible, solver::multiply(node.choices.front().cost, 2));
+  for (Operation *conversion : model.absorbed)
+    if (auto microseconds = llvm::expectedToOptional(
+            system.devices[system.host].costs.microseconds(cast<tfl::Operator>(conversion))))
+      impossible = solver::add(impossible, toTicks(2 * *microseconds));
 }
 
 TensorForms::Costs TensorForms::stepCosts(Value value, Type from, Type to) {
@@ -131,7 +135,7 @@ TensorForms::Costs TensorForms::conversionCosts(Value value, Form from, Form to)
 Cost TensorForms::convertingMove(int from, int to, std::pair<double, double> bytes,
                                  const Costs &conversion, const Ends &ends) const {
   auto launch = [&](int device) { return model.problem.devices[device].launch; };
-  Cost least = impossible;
+  Cost least = solver::kMaxCost;
   auto consider = [&](int via, Cost launches) {
     if (std::optional<Cost> cost = conversion[via])
       least = std::min(
@@ -148,7 +152,7 @@ Cost TensorForms::convertingMove(int from, int to, std::pair<double, double> byt
     consider(system.host, launch(system.host));
   else if (system.devices[from].maxPartitions != 1)
     consider(system.host, solver::add(launch(system.host), launch(from)));
-  return least;
+  return least == solver::kMaxCost ? impossible : least;
 }
 
 int TensorForms::moveTableFor(Value value, ArrayRef<Form> forms, const Ends &ends) {
