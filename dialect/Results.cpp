@@ -46,6 +46,9 @@ std::optional<SmallVector<InferredShape, 1>> inferShapes(Operator op) {
 
 bool isShapeRuleDecidable(Operator op) {
   const OperatorFacts &facts = op.getFacts();
+  // A rule that starts a shape with null leaves that dimension to the data.
+  if (facts.resultShapes.contains("[null"))
+    return false;
   for (auto [position, operand] : llvm::enumerate(op->getOperands())) {
     auto type = dyn_cast<TensorType>(operand.getType());
     StringRef name = position < facts.operandNames.size() ? facts.operandNames[position] : "";

@@ -46,7 +46,10 @@ def test_reshape_is_no_copy_of_a_tensor_that_can_be_resized(tac_opt):
     config = system(device("NPU", [kind, "reshape"]))
     model, log = wrap(tac_opt, text, config, shapes=resized([1, 2, 4]))
     assert kinds(model, 0) == [kind, kind]
-    assert "1 partition on NPU is not wrapped in a composite, because it contains an output that is also read inside" in log
+    assert (
+        "1 partition on NPU is not wrapped in a composite, because it contains an output that is also read inside"
+        in log
+    )
     assert "add --input-shape" in log
 
     fixed = [f"--input-shape=input{i}=1x2x4" for i in range(len(model.subgraphs[0].inputs))]

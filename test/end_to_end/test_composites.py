@@ -61,7 +61,10 @@ def test_output_that_is_read_inside_leaves_through_a_copy(wrap):
     model, log = wrap(text, system(device("NPU", ["abs", "sqrt"])))
     assert kinds(model, 0) == ["abs", "sqrt"]
     assert "note:" in log
-    assert "1 partition on NPU is not wrapped in a composite, because it contains an output that is also read inside" in log
+    assert (
+        "1 partition on NPU is not wrapped in a composite, because it contains an output that is also read inside"
+        in log
+    )
 
 
 @pytest.mark.parametrize(("data", "weights"), [(F32, F32), (I8, quantized("i8", 0.01))])

@@ -263,4 +263,7 @@ def test_blockwise_weights_are_refused(tac_opt, tmp_path):
         "this fully_connected cannot be wrapped, as its weights are quantized in blocks" in message
     )
     log = tac_opt(source, tac_opt.config(system(device("X", ["fully_connected"]))), *flags).stderr
-    assert "is not wrapped in a composite, because it contains weights that are quantized in blocks" in log
+    assert (
+        "is not wrapped in a composite, because it contains weights that are quantized in blocks"
+        in log
+    )
