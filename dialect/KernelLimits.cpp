@@ -5,6 +5,7 @@
 #include "dialect/TensorFacts.h"
 #include "dialect/expression/Expression.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
