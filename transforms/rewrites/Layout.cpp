@@ -134,15 +134,20 @@ static LogicalResult unpackToSplit(tfl::UnpackOp op, Restatement &out) {
   return success();
 }
 
+static bool fillsWithZero(tfl::PadV2Op op) {
+  Value fill = op.getFill();
+  if (!fill || isa<NoneType>(fill.getType()))
+    return true;
+  std::optional<std::vector<double>> stored = tfl::storedNumbers(fill, 1);
+  tfl::Affine affine = tfl::affineOf(op.getType());
+  auto zero = static_cast<double>(affine.zeroPoints.empty() ? 0 : affine.zeroPoints.front());
+  return stored && stored->front() == zero && std::signbit(stored->front()) == std::signbit(zero);
+}
+
 /// padv2(x, padding, 0) -> pad(x, padding)
 static LogicalResult padV2ToPad(tfl::PadV2Op op, Restatement &out) {
-  if (Value fill = op.getFill(); fill && !isa<NoneType>(fill.getType())) {
-    std::optional<std::vector<double>> stored = tfl::storedNumbers(fill, 1);
-    tfl::Affine affine = tfl::affineOf(op.getType());
-    auto zero = static_cast<double>(affine.zeroPoints.empty() ? 0 : affine.zeroPoints.front());
-    if (!stored || stored->front() != zero || std::signbit(stored->front()) != std::signbit(zero))
-      return failure();
-  }
+  if (!fillsWithZero(op))
+    return failure();
   out.replace(op, out.create<tfl::PadOp>(out.shapeOf(op), getElementTypeOrSelf(op.getType()),
                                          op.getInput(), op.getPadding(), /*fill=*/Value()));
   return success();
