@@ -11,9 +11,9 @@ from contents import contents, unpack
 from graphs import chain, convolve, counter, loop
 from inference import invoke, load, random_inputs
 from make_classifier import make_classifier
-from run_schedule import Schedule
 from systems import device, system
 
+from examples.run_schedule import Schedule
 from tac_opt.litert import schema
 from tac_opt.model_builder import Model, table
 
