@@ -20,15 +20,16 @@ static bool mayBypass(Operation *op) {
   return isMemoryEffectFree(op) && !controlId(op) && controlPredecessors(op).empty();
 }
 
-/// The op of that kind that defines the value, if it may be bypassed.
+/// Returns the value's defining op if it is an `Op` that may be bypassed, and null otherwise.
 template <typename Op>
 static Op bypassableProducer(Value value) {
   auto op = value.getDefiningOp<Op>();
   return op && mayBypass(op) ? op : nullptr;
 }
 
-/// An output has a tensor of its own, with its own name. Only an unnamed one may become another
-/// tensor, and only in a model with no bodies, which must not return what they also read.
+/// A model output needs its own tensor, which carries its name. It may be replaced by another
+/// tensor only if it is unnamed and the model has no bodies, since a body must not return a tensor
+/// that it also reads.
 static bool mustKeepItsTensor(Value result) {
   if (llvm::none_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
     return false;
@@ -37,8 +38,7 @@ static bool mustKeepItsTensor(Value result) {
          !llvm::hasSingleElement(module.getOps<func::FuncOp>());
 }
 
-/// The fold result that replaces the op by a value which is equal to its result, where that is
-/// safe.
+/// Folds the op to `same`, a value equal to its result. Returns null if that is not safe.
 static OpFoldResult foldTo(Operation *op, Value same) {
   Value result = op->getResult(0);
   bool isSafe = same && same.getType() == result.getType() && mayBypass(op) &&
@@ -80,7 +80,7 @@ OpFoldResult QuantizeOp::fold(FoldAdaptor) {
                                                            : nullptr;
 }
 
-/// None unless the permutation is a valid constant, and the op only moves elements.
+/// Returns the permutation if it is a valid constant and the op keeps its element type.
 static std::optional<SmallVector<int64_t, 6>> permutationOf(TransposeOp op) {
   auto permutation = constantIntegers(op.getPerm());
   if (!permutation || getElementTypeOrSelf(op.getInput()) != getElementTypeOrSelf(op.getType()) ||
@@ -90,7 +90,7 @@ static std::optional<SmallVector<int64_t, 6>> permutationOf(TransposeOp op) {
   return permutation;
 }
 
-/// The one permutation that does what two transposes in a row do.
+/// Returns the single permutation that is equivalent to two consecutive transposes.
 static std::optional<SmallVector<int64_t, 6>> composedPermutation(TransposeOp inner,
                                                                   TransposeOp outer) {
   auto first = inner ? permutationOf(inner) : std::nullopt;
@@ -136,7 +136,8 @@ static LogicalResult dropTransposeOfOutput(TransposeOp op, PatternRewriter &rewr
   auto permutation = permutationOf(op);
   Value input = op.getInput();
   auto producer = input.getDefiningOp<Operator>();
-  // In a body, the copy may be there because LiteRT cannot return a result that is known early.
+  // Keep the transpose in models with bodies. There it may serve as a copy, because LiteRT cannot
+  // return a result that it computes ahead of time.
   auto module = op->getParentOfType<ModuleOp>();
   if (!permutation || !llvm::is_sorted(*permutation) || !producer || isConstant(input) ||
       !input.hasOneUse() || input.getType() != op.getType() || !mayBypass(op) || !module ||

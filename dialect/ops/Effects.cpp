@@ -5,7 +5,7 @@ using namespace mlir;
 
 namespace tac::tfl {
 
-/// Until `tac-normalize` runs, TensorFlow's mark on a constant stands for a variable too.
+/// Until `tac-normalize` runs, TensorFlow's `tfl.is_variable` attribute also marks a variable.
 static bool mayChange(Value tensor) {
   Operation *source = tensor.getDefiningOp();
   Attribute mark = source ? source->getDiscardableAttr("tfl.is_variable") : nullptr;
@@ -17,7 +17,7 @@ void addVariableEffects(Operation *op, SmallVectorImpl<MemoryEffects::EffectInst
     if (mayChange(operand.get()))
       effects.emplace_back(MemoryEffects::Read::get(), &operand);
   for (OpResult result : op->getResults()) {
-    // A custom op may write to scratch, so two such tensors must not become one.
+    // A custom op may write to a scratch tensor, so CSE must not merge two of them.
     bool isScratch = isa<EmptyOp>(op) && elementCount(result) > 0;
     if (!isScratch && !mayChange(result))
       continue;

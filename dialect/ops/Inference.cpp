@@ -10,7 +10,7 @@ using namespace mlir;
 
 namespace tac::tfl {
 
-/// The rules are expressions about an op, so they are evaluated on a temporary one.
+/// The inference rules take an op as input, so they are evaluated on a temporary op.
 static OwningOpRef<Operation *> createTemporary(const OpParts &parts, TypeRange types) {
   return Operation::create(parts.location.value_or(UnknownLoc::get(parts.context)),
                            OperationName(parts.name, parts.context), types, parts.operands,
@@ -30,7 +30,8 @@ LogicalResult inferResultTypes(const OpParts &parts, SmallVectorImpl<Type> &type
   return success();
 }
 
-/// Quantized types are left out, since a kernel may mix them with floats or with plain integers.
+/// Whether the types differ in kind: float, integer or boolean. Quantized types are ignored, since
+/// a kernel may mix them with floats or with plain integers.
 static bool isOtherKindOfNumber(Type stated, Type inferred) {
   return stated.isIntOrFloat() && inferred.isIntOrFloat() &&
          (stated.isInteger() != inferred.isInteger() ||
@@ -42,7 +43,7 @@ static bool hasUncheckedSizes(Operation *op) {
   return isa<Conv2DOp, DepthwiseConv2DOp, AveragePool2DOp, MaxPool2DOp, L2Pool2DOp>(op);
 }
 
-/// Very old files give a reshape no target shape but its result's type.
+/// In very old files, a reshape's target shape is given only by its result type.
 static bool isShapedByItsResult(Operation *op) {
   auto reshape = dyn_cast<ReshapeOp>(op);
   return reshape && !reshape.getNewShape() &&
@@ -50,8 +51,8 @@ static bool isShapedByItsResult(Operation *op) {
 }
 
 LogicalResult verifyResultTypes(const OpParts &parts, ArrayRef<Type> types) {
-  // An op with a version comes from a .tflite file. The runtime infers every shape again as it
-  // loads one, so files hold stale shapes, and conversion must keep them.
+  // Skip ops that have a version, since they come from a .tflite file. The runtime infers all
+  // shapes again at load time, so files can hold stale shapes, which conversion must preserve.
   if (parts.attributes && parts.attributes.contains(kVersion))
     return success();
   OwningOpRef<Operation *> temporary = createTemporary(parts, types);

@@ -7,8 +7,8 @@ using namespace mlir;
 
 namespace tac::tfl {
 
-/// MLIR never compares a resource with its type, so without this, export could write a constant
-/// that the runtime reads past.
+/// Checks that a constant has enough data for its type. MLIR does not check this for resources, so
+/// export could otherwise write a buffer that the runtime reads past the end of.
 LogicalResult verifyValue(Operation *op, ElementsAttr value) {
   Value result = op->getResult(0);
   std::optional<Element> element = elementOf(result.getType());
@@ -27,7 +27,7 @@ LogicalResult verifyValue(Operation *op, ElementsAttr value) {
   if (!stored || bitWidth(*stored) != bitWidth(*element))
     return op->emitOpError() << "holds elements of type " << value.getElementType()
                              << ", whose width is not the result's";
-  // One value may fill any shape; normalizing spells it out.
+  // A splat may fill any static shape. Normalization expands it.
   bool fills = isa<SplatElementsAttr>(value) && cast<ShapedType>(result.getType()).hasStaticShape();
   if (!fills && static_cast<double>(value.getNumElements()) < elementCount(result))
     return op->emitOpError() << "holds " << value.getNumElements() << " elements, too few for "
