@@ -12,9 +12,9 @@ namespace tac {
 namespace {
 
 constexpr StringRef kProducer = "tac-opt crc32=";
-/// The magic and the version come first.
+/// The producer string follows the magic number and the version.
 constexpr size_t kProducerOffset = 5;
-/// The checksum is that of the file with these digits in its place.
+/// The checksum is computed with this placeholder in place of its own digits.
 constexpr StringRef kBlank = "00000000";
 
 class Checksum final : public llvm::raw_ostream {
@@ -37,7 +37,7 @@ private:
 LogicalResult writeWith(StringRef digits, ModuleOp module, raw_ostream &out) {
   std::string producer = (kProducer + digits).str();
   BytecodeWriterConfig config(producer);
-  // Later versions store an op's options by position, so a file would not outlive a new option.
+  // Later versions store an op's attributes by position, so adding one would break existing files.
   config.setDesiredBytecodeVersion(bytecode::kNativePropertiesEncoding - 1);
   return writeBytecodeToFile(module, out, config);
 }

@@ -1,5 +1,5 @@
-// MLIR's reader trusts its input, and can crash or hang on damage. So our files carry a checksum,
-// in the name of their producer, where other tools pass over it.
+// Writes MLIR bytecode with a checksum, because MLIR's reader can crash or hang on corrupt input.
+// The checksum is stored in the producer string, which other tools ignore.
 #pragma once
 
 #include "mlir/IR/BuiltinOps.h"
@@ -8,7 +8,7 @@ namespace tac {
 
 mlir::LogicalResult writeBytecode(mlir::ModuleOp module, llvm::raw_ostream &out);
 
-/// Whether we wrote this bytecode, and it has changed since.
+/// Whether the bytecode has a tac-opt checksum that does not match its contents.
 bool isDamagedBytecode(llvm::StringRef bytes);
 
 } // namespace tac

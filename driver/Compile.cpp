@@ -35,7 +35,7 @@ public:
   llvm::Expected<std::optional<report::Plan>> run() {
     TAC_ASSIGN(settings, loadSettings(options, *session.context));
     bool places = settings && !options.passes;
-    // The pipeline is built first, so that it can read the calibration file beside the model.
+    // Build the pipeline first, so that the calibration file is read in parallel with the model.
     std::unique_ptr<PassManager> preparation =
         session.newPipeline(places && !settings->system.passes.empty());
     TAC_ASSIGN(PreparationOptions steps, preparationOptions(places));
@@ -80,7 +80,7 @@ private:
       TAC_ASSIGN(PlacementSettings alone, extend({}, options, *session.context));
       steps.catalog = alone.catalog;
     }
-    // A bad name or file is the flag's fault, and is reported without the model's name.
+    // Resolve the names here, so that an error blames the flag and not the model.
     for (const std::string &request : steps.forcedRewrites)
       TAC_TRY(steps.catalog->resolve(request).takeError());
     return steps;
@@ -107,7 +107,7 @@ private:
   llvm::Error place() {
     bool ranksFallbacks = llvm::any_of(
         options.reports, [](StringRef path) { return path.ends_with_insensitive(".html"); });
-    // Explanations solve the model again under other rules, before any rewrite is applied.
+    // Explanations re-solve the model under other rules, so they need a copy without rewrites.
     OwningOpRef<ModuleOp> unplaced;
     PlacementCallback keepCopy;
     if (ranksFallbacks || !options.explained.empty())
@@ -143,7 +143,7 @@ private:
     if (outputs.isSource(options.output))
       writer.noteChange(whyRewritesMayChangeResults(*session.module, *settings));
 
-    // The other outputs may go in there too.
+    // Add the folder first, since other outputs may be written into it.
     TAC_TRY(outputs.addFolder(options.deviceFolder));
     // The flat model is the placed module itself, so it is written before outlining.
     bool hasOutput = !options.output.empty();
@@ -179,7 +179,7 @@ private:
     return session.run([&](OpPassManager &passes) { passes.addPass(std::move(pass)); });
   }
 
-  /// The pass is for the output alone, and not for the models per device.
+  /// Runs the pass and writes the main output. The per-device models do not see the pass's changes.
   llvm::Error writeAfter(std::unique_ptr<Pass> pass, ModelWriter &writer) {
     OwningOpRef<ModuleOp> placed = options.deviceFolder.empty() ? nullptr : session.module->clone();
     TAC_TRY(runPass(std::move(pass)));

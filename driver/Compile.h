@@ -25,14 +25,14 @@ struct CompileOptions {
   std::string input = "-";
   /// The extension picks the format; "-" is MLIR text on `out`.
   std::string output;
-  /// A built-in system's name, or a file. Without it the model is only converted.
+  /// The name of a built-in system, or a config file. If empty, the model is only converted.
   std::string config;
   std::string deviceFolder;
   /// Whether `output` holds each accelerator partition as a composite.
   bool composites = false;
-  /// The extension picks the format.
+  /// Files to write the plan to. The extension picks the format.
   std::vector<std::string> reports;
-  /// A file of node data for Google's Model Explorer.
+  /// Where to write node data for Google's Model Explorer.
   std::string overlay;
   /// Ops to explain on `out`, by name, kind or pattern.
   std::vector<std::string> explained;
@@ -44,21 +44,21 @@ struct CompileOptions {
   std::vector<std::string> pins, opPins, subgraphPins, forbids, opForbids, subgraphForbids;
   /// Each is `REGEX=DEVICE`.
   std::vector<std::string> inputDevices, outputDevices;
-  /// Replaces the config's.
+  /// Overrides the config's loop trip count.
   std::optional<int64_t> tripCount;
   solver::Options solver;
   bool rewrites = true;
-  /// By name. They overrule the config's targets.
+  /// Rewrite names. These override the settings of the config's targets.
   std::vector<std::string> enabledRewrites, disabledRewrites;
-  /// Rewrites to apply wherever they fit, before anything else. Like the two lists above, it may
-  /// also name files of decompositions.
+  /// Rewrites to apply wherever they match, before placement. Like the two lists above, this may
+  /// also name decomposition files.
   std::vector<std::string> forcedRewrites;
   /// Libraries to load, and whether the config may load others.
   std::vector<std::string> plugins;
   bool allowsPlugins = false;
   /// Whether a device's compiler turns its partitions into custom ops.
   bool compilesPartitions = true;
-  /// A file of `tac-runtime calibrate`.
+  /// A calibration file written by `tac-runtime calibrate`.
   std::string calibration;
   /// Whether the whole model is quantized under `quantization.scheme`.
   bool quantizes = false;
@@ -66,13 +66,14 @@ struct CompileOptions {
   bool choosesPrecision = false;
   quantize::Options quantization;
 
-  /// Whether the ops are listed on `out`, each with the values of these, in place of any output.
+  /// Whether to list the ops on `out`, with the values of `expressions`, instead of writing a
+  /// model.
   bool listsOps = false;
   std::vector<std::string> expressions;
 
   bool failOnFallback = false;
   bool dropUnknownFields = false;
-  /// For a process that ends next, and so need not spend time freeing the IR.
+  /// Skips freeing the IR, which saves time if the process is about to exit.
   bool leaksMemory = false;
 
   /// If set, these passes run in place of the whole pipeline.

@@ -22,7 +22,7 @@ namespace tac {
 
 namespace {
 
-/// A target or a cost model on its own is the one device of a system.
+/// Returns the config as a system. A lone target or cost model is wrapped in a single device.
 llvm::Expected<System> systemAround(const OpenConfig &config, MLIRContext &context) {
   if (config.kind == ConfigKind::System)
     return System::read(config.json, context);
@@ -46,7 +46,7 @@ std::string listed(ArrayRef<StringRef> kinds) {
                                    : text;
 }
 
-/// An op that is supported and has no cost would fail the first model that holds one.
+/// Checks that every supported op has a cost. Otherwise a model with that op would fail later.
 llvm::Error checkCosts(const Device &device, StringRef config, ArrayRef<StringRef> builtins,
                        raw_ostream &out) {
   SmallVector<StringRef> missing;
@@ -54,7 +54,7 @@ llvm::Error checkCosts(const Device &device, StringRef config, ArrayRef<StringRe
   SmallVector<StringRef> unused;
   for (StringRef builtin : builtins) {
     CostModel::Coverage coverage = device.costs.coverageOf(builtin);
-    // Those of constants are free, and a device may accept no others.
+    // These ops are free on constants, which may be the only case that the device accepts.
     bool mayBeFree = builtin == "dequantize" || builtin == "densify";
     if (!device.target.hasRuleFor(builtin)) {
       if (coverage == CostModel::Coverage::Own)
@@ -145,7 +145,7 @@ llvm::Error checkConfig(const CompileOptions &options, bool showsModel, raw_ostr
   TAC_ASSIGN(System system, systemAround(config, *context));
   TAC_ASSIGN(PlacementSettings settings, extend(std::move(system), options, *context));
 
-  // Nothing is printed unless all is valid.
+  // Buffer the report, so that nothing is printed unless the whole config is valid.
   std::string text;
   llvm::raw_string_ostream report(text);
   std::vector<StringRef> builtins = tfl::builtinNames(*context);

@@ -4,9 +4,9 @@
 
 namespace tac {
 
-/// Validates `options.config`, which may be a system, a target or a cost model, with all that it
-/// names, and describes it on `out`. With `showsModel`, it also gives each rule's verdict on each
-/// op of `options.input`.
+/// Validates `options.config` (a system, a target or a cost model) and the files that it refers to,
+/// and describes it on `out`. With `showsModel`, also shows whether each device accepts each op of
+/// `options.input`.
 llvm::Error checkConfig(const CompileOptions &options, bool showsModel, llvm::raw_ostream &out,
                         llvm::raw_ostream &log);
 

@@ -33,7 +33,7 @@ static llvm::Error validate(ConfigKind kind, const Json &config, mlir::MLIRConte
   return config.takeError();
 }
 
-/// Only for the choice of an error message: a file is of the kind that it is valid as.
+/// Guesses the kind of an invalid config, in order to report the most relevant error.
 static ConfigKind likelyKind(const Json &config) {
   if (config["default"] || config["launch_us"] || config["estimated"] || config["measurements"] ||
       config["fits"] || config["function"])

@@ -15,17 +15,17 @@ struct OpenConfig {
   ConfigKind kind;
   Json json;
 };
-/// A built-in or a file, of the kind that it is valid as.
+/// Opens a built-in config or a file. A file's kind is the first one that it validates as.
 llvm::Expected<OpenConfig> openAnyConfig(llvm::StringRef nameOrPath, mlir::MLIRContext &context);
 
-/// The built-in systems, targets and cost models, each with the start of its description.
+/// Prints the built-in systems, targets and cost models, with the first sentence that describes
+/// each.
 void listConfigs(llvm::raw_ostream &out);
 
-/// The path of each file that a system's config reads or refers to, one on each line.
+/// Prints the path of each file that a system config reads or refers to, one per line.
 llvm::Error listConfigFiles(llvm::StringRef nameOrPath, llvm::raw_ostream &out);
 
-/// A system, target or cost model with everything that it refers to in place. The text is a config
-/// that means the same.
+/// Returns an equivalent config with all its references inlined.
 llvm::Expected<std::string> printConfig(llvm::StringRef nameOrPath);
 
 } // namespace tac

@@ -48,7 +48,7 @@ FailureOr<ModelProblem> problemUnder(ModuleOp module, const SharedSettings &sett
 }
 
 std::optional<Placement> solveUnder(ModuleOp module, const SharedSettings &settings) {
-  // The messages would be about a plan that is never written.
+  // Suppress diagnostics, since this plan is never written.
   ScopedDiagnosticHandler silent(module.getContext(), [](Diagnostic &) { return success(); });
   FailureOr<ModelProblem> model = problemUnder(module, settings);
   if (failed(model))

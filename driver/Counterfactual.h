@@ -1,11 +1,11 @@
-// Solves one model again under other rules, and leaves its ops as they are.
+// What-if analysis: solves a model again under modified rules, without rewriting its ops.
 #pragma once
 
 #include "transforms/placement/Problem.h"
 
 namespace tac {
 
-/// One condition of one device's rule for one kind of op, or the lack of a rule.
+/// Identifies one condition in a device's rule for a kind of op, or the absence of such a rule.
 struct RuleId {
   int device = 0;
   std::string builtin;
@@ -19,20 +19,21 @@ struct RuleId {
 
 struct RefusedOps {
   RuleId ruleId;
-  /// For the first op.
+  /// Why the first of `ops` is refused.
   std::string reason;
   llvm::SmallVector<tfl::Operator> ops;
 };
 
-/// The refusals that the targets' own rules give, in a fixed order. Those that only follow from
-/// them, as with a loop whose body is refused, are left out.
+/// Returns the ops that the targets' rules refuse, grouped by rule in a deterministic order.
+/// Indirect refusals, such as that of a loop whose body is refused, are omitted.
 std::vector<RefusedOps> refusedOpsIn(mlir::ModuleOp module, const System &system);
 
 SharedSettings withLifted(const PlacementSettings &settings, llvm::ArrayRef<RuleId> ruleIds);
 
-/// Annotates the module, and states its problem. Errors are reported on the context.
+/// Annotates the module and builds its placement problem. Errors are reported as diagnostics.
 mlir::FailureOr<ModelProblem> problemUnder(mlir::ModuleOp module, const SharedSettings &settings);
-/// None, in silence, if there is no plan.
+/// Solves the module under these settings. Returns nullopt, with no diagnostic, if there is no
+/// plan.
 std::optional<Placement> solveUnder(mlir::ModuleOp module, const SharedSettings &settings);
 
 inline double totalMicroseconds(const Placement &placement) {

@@ -20,7 +20,7 @@ namespace tac {
 
 namespace {
 
-/// Only a step can yield a wire, so outputs that no op computes get a step on the host.
+/// Adds a host step that returns the constant outputs, since every output must come from a step.
 void addConstantStep(func::FuncOp entry, StringRef host, SymbolTable &symbols) {
   Operation *terminator = entry.front().getTerminator();
   llvm::SetVector<Value> constants;
@@ -54,10 +54,10 @@ double predictedUs(func::FuncOp step, const report::Subgraph &planned) {
   return partition.launchUs + partition.computeUs + partition.bodiesUs;
 }
 
-/// Names the tensors that pass between the steps of one entry.
+/// Names the wires of one entry function. A wire is a tensor that passes between steps.
 class Wires {
 public:
-  /// The first name given to a tensor holds. It is changed as needed to be unique.
+  /// Returns the tensor's name. The first request decides it, with a suffix if it is not unique.
   std::string name(Value tensor, StringRef wanted) {
     auto [entry, isNew] = names.try_emplace(tensor);
     if (isNew) {
@@ -72,7 +72,7 @@ public:
 
 private:
   llvm::DenseMap<Value, std::string> names;
-  /// Python passes wires as keyword arguments of a method.
+  /// "self" is reserved, because Python passes wires as keyword arguments of a method.
   llvm::StringSet<> taken = {"self"};
   size_t repeats = 0;
 };

@@ -9,8 +9,8 @@
 
 namespace tac {
 
-/// Stages one model per device, and their schedule. The module must be placed with whole bodies,
-/// outlined, and have all its constants folded. It may gain partitions for constant outputs.
+/// Stages one model per device, and their schedule. The module must have been placed with
+/// `wholeBodies`, outlined and constant-folded. Partitions may be added for constant outputs.
 llvm::Error emitDeviceModels(mlir::ModuleOp module, const System &system, const report::Plan &plan,
                              llvm::StringRef folder, OutputFiles &outputs,
                              Diagnostics &diagnostics);

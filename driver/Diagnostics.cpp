@@ -22,7 +22,7 @@ Diagnostics::Diagnostics(MLIRContext &context, StringRef file, raw_ostream &log)
 }
 
 std::string Diagnostics::describe(const Diagnostic &diagnostic) const {
-  // A per-axis type prints every scale.
+  // Truncate long messages: a per-axis quantized type prints every scale.
   constexpr size_t kLongest = 1000;
   std::string text = diagnostic.str();
   std::string message = printable(text.size() > kLongest ? text.substr(0, kLongest) + "..." : text);
@@ -32,7 +32,7 @@ std::string Diagnostics::describe(const Diagnostic &diagnostic) const {
   if (auto line = location->findInstanceOf<FileLineColLoc>(); line && line.getLine() != 0)
     return llvm::formatv("{0}:{1}:{2}: {3}", printable(line.getFilename()), line.getLine(),
                          line.getColumn(), message);
-  // An error about another file, such as a calibration file, names that itself.
+  // An error about another file, such as a calibration file, already starts with that file's name.
   auto other = dyn_cast<FileLineColLoc>(location);
   return other && StringRef(message).starts_with(printable(other.getFilename()) + ":")
              ? message

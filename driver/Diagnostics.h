@@ -5,15 +5,16 @@
 
 namespace tac {
 
-/// While it lives, prints MLIR's warnings and keeps its first error, each as one line that names
-/// the file and the place.
+/// A scoped handler that prints MLIR's warnings and keeps its first error. Each is formatted as one
+/// line with the file and the location.
 class Diagnostics : public mlir::ScopedDiagnosticHandler {
 public:
   Diagnostics(mlir::MLIRContext &context, llvm::StringRef file, llvm::raw_ostream &log);
 
-  /// Any error that was reported, even by a step that then went on.
+  /// Fails if `result` is a failure or if any error was reported, even by a step that succeeded.
   llvm::Error check(mlir::LogicalResult result);
-  /// Names the file in an error that does not. An earlier report explains more, and comes first.
+  /// Prefixes the error with the file name. If an error diagnostic was reported earlier, returns
+  /// that instead, since it is more specific.
   llvm::Error inFile(llvm::Error error);
   void warn(llvm::StringRef message);
 

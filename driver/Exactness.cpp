@@ -23,7 +23,8 @@ std::string whyOptionsMayChangeResults(const CompileOptions &options) {
 }
 
 std::string whyPassesMayChangeResults(OpPassManager &passes) {
-  // The rewrites that a plan applies are checked on the module, and its formats by the options.
+  // The placement passes count as exact here, because their rewrites and formats are checked by
+  // `whyRewritesMayChangeResults` and `whyOptionsMayChangeResults`.
   static constexpr auto kExactPasses = std::to_array<StringLiteral>(
       {"canonicalize", "cse", "tac-annotate", "tac-apply-formats", "tac-apply-plan",
        "tac-attach-calibration", "tac-check-plan", "tac-enumerate", "tac-fold-constants",
@@ -56,7 +57,8 @@ std::string whyRewritesMayChangeResults(ModuleOp module, const PlacementSettings
     if (!isBuiltIn(rewrite) || rewrite->changesResults)
       return "the rewrite " + quote(name) + " may have changed its results";
   }
-  // A rewrite's new ops may be rewritten in turn, and only the first rewrite is recorded.
+  // Check all enabled rewrites too: new ops may be rewritten again, and only the first rewrite is
+  // recorded on them.
   for (ArrayRef<EnabledRewrite> choices : settings.rewrites)
     for (const EnabledRewrite &choice : choices)
       if (!applied.empty() &&

@@ -1,6 +1,6 @@
-// Whether a run's output is known to compute the same as its source. Only then may it replace the
-// source, so whatever is not known to be exact counts as a change. Each function returns the
-// reason, or an empty string.
+// Decides whether a run's output is known to compute the same results as its source. Only then may
+// it overwrite the source, so anything not known to be exact counts as a change. Each function
+// returns the reason for a possible change, or an empty string.
 #pragma once
 
 #include "driver/Compile.h"
@@ -19,11 +19,11 @@ std::string whyPassesMayChangeResults(mlir::OpPassManager &passes);
 
 std::string whyOptionsMayChangeResults(const CompileOptions &options);
 
-/// Of the rewrites that placement has applied to the module. The built-in rewrites that are on by
-/// default count as exact: they give the same integers, and the same floats within rounding.
+/// Checks the rewrites that placement has applied. Built-in rewrites that are on by default count
+/// as exact: they give the same integers, and the same floats up to rounding.
 std::string whyRewritesMayChangeResults(mlir::ModuleOp module, const PlacementSettings &settings);
 
-/// Of the flags with which MLIR text is printed.
+/// Checks whether MLIR's printing flags omit parts of the module.
 std::string whyTextIsIncomplete();
 
 } // namespace tac

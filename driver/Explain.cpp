@@ -19,7 +19,7 @@ namespace tac {
 
 namespace {
 
-// Each takes a solve.
+// Each explained op and each lifted rule needs another solve, so their numbers are capped.
 constexpr size_t kMaxOps = 12, kMaxRules = 32;
 
 std::string describe(tfl::Operator op) {
@@ -30,14 +30,14 @@ std::string describe(tfl::Operator op) {
                  std::distance(siblings.begin(), llvm::find(siblings, op)));
 }
 
-/// Explanations are about the model in the formats that its plan has chosen.
+/// Disables the choice of number formats: explanations use those that the plan has chosen.
 std::shared_ptr<PlacementSettings> withFixedFormats(const PlacementSettings &settings) {
   auto fixed = std::make_shared<PlacementSettings>(settings);
   fixed->formats.reset();
   return fixed;
 }
 
-/// A copy of the module, its plan, and the plans without each obstacle.
+/// Holds a copy of the module, its base plan, and a cache of the plans with some rules lifted.
 class Replanner {
 public:
   Replanner(ModuleOp source, const SharedSettings &settings)
@@ -45,13 +45,13 @@ public:
     if (!base)
       return;
     refusals = refusedOpsIn(*module, settings->system);
-    // One whose ops are on that device already, through a rewrite, holds nothing back.
+    // Ignore a rule if rewrites have already put all its ops on that device.
     llvm::erase_if(refusals, [&](const RefusedOps &own) {
       return llvm::all_of(own.ops, [&](tfl::Operator op) {
         return isPlaced(op) && deviceOf(*base, op) == own.ruleId.device;
       });
     });
-    // Later plans write over the annotations.
+    // Save the annotations, since later solves overwrite them.
     module->walk([&](tfl::Operator op) { attributes[op] = op->getAttrDictionary(); });
   }
 
@@ -65,7 +65,7 @@ public:
     return sum;
   }
 
-  /// The obstructions that `keep` passes, those with the costliest ops first.
+  /// Returns the refusals that satisfy `keep`, those with the most expensive ops first.
   SmallVector<const RefusedOps *> costliest(function_ref<bool(const RefusedOps &)> keep) const {
     auto kept = llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(refusals, keep)));
     llvm::sort(kept, [&](const RefusedOps *a, const RefusedOps *b) {
@@ -156,7 +156,7 @@ private:
                    extra > 0 ? "more" : "less, in an op order that the search missed");
   }
 
-  /// What an op's own refusal does to the plan.
+  /// Describes how the plan would change if the rule that refuses the op were lifted.
   std::string effect(tfl::Operator op, const RefusedOps &own) {
     const std::optional<Placement> &other = plans.without({own.ruleId});
     int device = own.ruleId.device;
@@ -172,7 +172,7 @@ private:
                    counted(followers, "other op"));
   }
 
-  /// Whether the op is off the device only because others are.
+  /// Names the other refusals that keep the op off the device. Empty if there are none.
   std::string cause(tfl::Operator op, int device) {
     auto candidates =
         plans.costliest([&](const RefusedOps &o) { return o.ruleId.device == device; });
@@ -238,7 +238,7 @@ llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &setti
   llvm::raw_string_ostream out(text);
   for (const std::string &selector : selectors) {
     TAC_ASSIGN(SmallVector<tfl::Operator> ops, select(*plans.module, selector));
-    // Placement itself says why there is no plan.
+    // If there is no plan, explain nothing: the placement pipeline reports that error.
     for (tfl::Operator op : ArrayRef(ops).take_front(plans.base ? kMaxOps : 0))
       Explainer(plans, out).explain(op);
     if (ops.size() > kMaxOps)
@@ -248,7 +248,7 @@ llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &setti
 }
 
 std::vector<report::Fallback> rankFallbacks(ModuleOp module, const SharedSettings &settings) {
-  // A baseline would not use what a lifted rule allows.
+  // Use the optimal strategy, since a baseline would not take advantage of a lifted rule.
   auto optimal = withFixedFormats(*settings);
   optimal->solver.strategy = solver::Strategy::Optimal;
   Replanner plans(module, optimal);

@@ -1,5 +1,5 @@
-// Why ops are where they are, found by solving again. Both take a module that is ready to be
-// placed, and leave it as it is.
+// Explains placement decisions by solving again with a rule lifted or an op forced onto a device.
+// Both functions take a module that is ready for placement, and do not modify it.
 #pragma once
 
 #include "report/Plan.h"
@@ -9,12 +9,12 @@
 
 namespace tac {
 
-/// A paragraph for each op that a selector names: by its whole name, or else its kind, or else a
-/// pattern for its name.
+/// Returns a paragraph for each selected op. A selector is tried as an exact op name, then as an op
+/// kind, then as a regular expression for the name.
 llvm::Expected<std::string> explain(mlir::ModuleOp module, const SharedSettings &settings,
                                     llvm::ArrayRef<std::string> selectors);
 
-/// The refusals of ops that stay on the host, the costliest first.
+/// Returns the rules that keep ops on the host, sorted by the gain from lifting each.
 std::vector<report::Fallback> rankFallbacks(mlir::ModuleOp module, const SharedSettings &settings);
 
 } // namespace tac

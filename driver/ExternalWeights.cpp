@@ -15,7 +15,7 @@ namespace tac {
 
 namespace fs = llvm::sys::fs;
 
-/// The folder of the path as it is written, and then that of the file to which it leads.
+/// Returns the path's folder and, if the path is a symlink into another folder, that one too.
 static SmallVector<std::string, 2> foldersOf(StringRef path) {
   StringRef parent = llvm::sys::path::parent_path(path);
   SmallVector<std::string, 2> folders = {parent.empty() ? "." : parent.str()};
@@ -32,7 +32,7 @@ std::vector<std::string> externalFilesOf(ModuleOp module) {
     if (!llvm::is_contained(names, buffer.getGroupName().getValue()))
       names.push_back(buffer.getGroupName().str());
   });
-  // A buffer may also be that of an argument, or of a constant's scales.
+  // Function arguments and a constant's scales can have external buffers too.
   module.walk([&](Operation *op) {
     if (auto constant = dyn_cast<tfl::ExternalConstOp>(op))
       walker.walk(constant.getExternalBuffer());
@@ -73,7 +73,7 @@ llvm::Error ExternalWeights::copyInto(StringRef folder, ModuleOp module) {
       TAC_TRY(outputs.addCopy(source, destination));
     else if (fs::is_regular_file(destination))
       outputs.protect(destination);
-    // An application may supply the weights itself, as it must for the source.
+    // Only warn: the application may supply the weights itself, as it must for the source.
     else if (!needsFiles || fs::equivalent(folder, sourceFolders.front()))
       diagnostics.warn("it keeps weights in " + quote(name) +
                        ", which is not beside it; the output needs that file as the source does");
@@ -87,7 +87,7 @@ llvm::Error ExternalWeights::copyInto(StringRef folder, ModuleOp module) {
 
 llvm::Error ExternalWeights::copyBeside(StringRef modelPath, ModuleOp module) {
   for (const std::string &folder : foldersOf(modelPath))
-    // A missing folder is reported for the model itself.
+    // A missing folder is reported when the model itself is written.
     if (fs::is_directory(folder))
       TAC_TRY(copyInto(folder, module));
   return llvm::Error::success();

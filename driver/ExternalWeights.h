@@ -9,27 +9,27 @@
 
 namespace tac {
 
-/// The relative paths by which the module refers to them.
+/// Returns the relative paths of the module's external weight files.
 std::vector<std::string> externalFilesOf(mlir::ModuleOp module);
 
 class ExternalWeights {
 public:
-  /// Keeps every output from replacing the files. `sourcePath` is where the module was read from.
-  /// An MLIR file, which no runtime loads, may have been stored without them.
+  /// Protects the weight files from being overwritten by any output. `sourcePath` is where the
+  /// module was read from. The files may be missing for an MLIR source, which no runtime loads.
   ExternalWeights(mlir::ModuleOp module, llvm::StringRef sourcePath, bool isTflite,
                   OutputFiles &outputs, Diagnostics &diagnostics);
 
-  /// Copies those that the module still refers to into a folder, unless they are there already.
+  /// Copies the files that the module still uses into the folder, unless they are already there.
   llvm::Error copyInto(llvm::StringRef folder, mlir::ModuleOp module);
-  /// Likewise, for a model file. If that is a link, it loads by either path.
+  /// Copies them next to a model file. For a symlink, they go next to both the link and its target.
   llvm::Error copyBeside(llvm::StringRef modelPath, mlir::ModuleOp module);
 
 private:
-  /// Empty if the source has no such file beside it.
+  /// Returns the file's path next to the source, or an empty string if it is not there.
   std::string locate(llvm::StringRef name) const;
 
   bool hasFiles;
-  /// Whether it is an error that a file is not there to be copied.
+  /// Whether a missing weight file is an error.
   bool needsFiles;
   llvm::SmallVector<std::string, 2> sourceFolders;
   OutputFiles &outputs;

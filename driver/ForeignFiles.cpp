@@ -18,7 +18,7 @@ static constexpr StringRef kOnnx =
     "this is an ONNX model, not a .tflite model; convert it with onnx2tf, or export the original "
     "model to .tflite";
 
-/// The names of a zip's members are at its end.
+/// A zip archive lists its members' names at its end.
 static StringRef adviseOnZip(StringRef bytes, StringRef extension) {
   StringRef names = bytes.take_back(size_t{1} << 20);
   if (extension == ".task" || names.contains(".tflite") || names.contains("TF_LITE_"))
@@ -34,8 +34,8 @@ static StringRef adviseOnZip(StringRef bytes, StringRef extension) {
   return "this is a zip archive; unzip it, and pass the .tflite model inside";
 }
 
-/// A protobuf has no mark. Both kinds start with their version, which is 1 for a SavedModel and at
-/// least 3 for ONNX, and go on with a later field.
+/// A protobuf has no magic number. Both formats start with a version field, which is 1 for a
+/// SavedModel and at least 3 for ONNX, followed by a higher-numbered field.
 static StringRef adviseOnProtobuf(StringRef bytes) {
   constexpr char kFirstField = 0x08;
   constexpr char kNewestOnnx = 32;

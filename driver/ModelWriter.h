@@ -12,8 +12,8 @@ public:
   ModelWriter(Session &session, llvm::StringRef sourcePath, OutputFiles &outputs,
               llvm::raw_ostream &out);
 
-  /// Keeps the first reason why the module may not compute the same as the source. Once there is
-  /// one, no output may replace the source.
+  /// Records why the module may not compute the same results as the source. Once a non-empty reason
+  /// is recorded, no output may overwrite the source.
   void noteChange(std::string reason);
 
   /// The extension picks the format. For .tflite, the module must be in normal form.

@@ -14,12 +14,13 @@ enum class ModelFormat : uint8_t { Tflite, Text, Bytecode };
 /// As `mapFile`, with advice on a folder that holds another kind of model.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> mapModel(llvm::StringRef path);
 
-/// By the extension. "-" is text.
+/// Picks the format from the extension. "-" is text.
 llvm::Expected<ModelFormat> formatOfOutput(llvm::StringRef path);
-/// By the content.
+/// Detects the format from the file's contents.
 llvm::Expected<ModelFormat> formatOfInput(llvm::MemoryBufferRef file);
 
-/// A context with our dialects, that uses one thread: starting more takes longer than a compile.
+/// Creates a context with our dialects. It is single-threaded, because starting threads takes
+/// longer than a compile.
 std::unique_ptr<mlir::MLIRContext> makeContext();
 
 /// Returns a verified module. It refers to `file`, which must outlive the context.
@@ -28,7 +29,7 @@ llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> readModule(llvm::MemoryBufferR
                                                              bool dropUnknownFields,
                                                              Diagnostics &diagnostics);
 
-/// Locations are printed if any is a tensor's name, so that the names survive.
+/// Prints the module, with locations if any of them holds a tensor name, so that names round-trip.
 void printModule(mlir::ModuleOp module, llvm::raw_ostream &out);
 
 } // namespace tac

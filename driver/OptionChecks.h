@@ -4,7 +4,7 @@
 
 namespace tac {
 
-/// Refuses options that do not go together, before any file is read.
+/// Rejects incompatible options, before any file is read.
 llvm::Error checkOptions(const CompileOptions &options);
 
 } // namespace tac

@@ -27,7 +27,7 @@ public:
       sequences[function] = static_cast<int>(result.size());
       result.push_back(describe(function, sequences[function]));
     }
-    // Bodies come before their callers here, so their totals are whole.
+    // Visit bodies before their callers, so that a body's total is complete when it is added.
     std::vector<solver::Cost> totals(result.size());
     for (func::FuncOp function : llvm::reverse(model.subgraphs.callersFirst())) {
       auto own = sequences.find(function);

@@ -5,10 +5,10 @@
 
 namespace tac {
 
-/// Describes a placement that has been applied, and not yet outlined.
+/// Builds the report for a placement that has been applied but not yet outlined.
 report::Plan describePlacement(const Placement &placement, const PlacementSettings &settings);
 
-/// An error that lists the ops left on the host, if there are any.
+/// Returns an error that lists the ops which fall back to the host, if there are any.
 llvm::Error refuseFallbacks(const report::Plan &plan);
 
 } // namespace tac

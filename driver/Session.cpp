@@ -30,7 +30,7 @@ std::unique_ptr<PassManager> Session::newPipeline(bool verifiesEachPass) {
   auto passes = std::make_unique<PassManager>(context.get(), ModuleOp::getOperationName(),
                                               PassManager::Nesting::Implicit);
   passes->enableVerifier(verifiesEachPass);
-  // It fails only where the flags are not registered.
+  // This fails only if the tool has not registered the flags.
   std::ignore = applyPassManagerCLOptions(*passes);
   passes->enableTiming(timing);
   return passes;

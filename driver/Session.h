@@ -8,24 +8,23 @@
 
 namespace tac {
 
-/// One model in one MLIR context: it is read, and pipelines run on it. MLIR's flags for printing IR
-/// and for timing apply to all of that, where a tool has registered them.
+/// Owns one model and its MLIR context, and runs pipelines on it. MLIR's IR printing and timing
+/// flags apply if the tool has registered them.
 class Session {
 public:
   /// The input must outlive the session. Warnings go to `log`.
   Session(llvm::MemoryBufferRef input, llvm::raw_ostream &log);
 
   llvm::Error read(bool dropUnknownFields);
-  /// A pass manager for `run`. With `verifiesEachPass`, which is for passes that others have
-  /// written or put together, the module is verified after each. Otherwise it is verified after the
-  /// last.
+  /// Creates a pass manager for `run`, which verifies the module after the last pass.
+  /// `verifiesEachPass` verifies after every pass, and is meant for user-supplied pipelines.
   std::unique_ptr<mlir::PassManager> newPipeline(bool verifiesEachPass = false);
   llvm::Error run(mlir::PassManager &passes);
   /// Runs the passes that `add` adds to a new pipeline.
   llvm::Error run(llvm::function_ref<void(mlir::OpPassManager &)> add);
 
   bool isTflite() const;
-  /// For a process that ends next, and so need not spend time on freeing the IR.
+  /// Skips freeing the IR, which saves time if the process is about to exit.
   void leak();
 
   llvm::MemoryBufferRef input;

@@ -6,19 +6,19 @@
 
 namespace tac {
 
-/// Loads the plugins and decompositions that the options and the system name. With a system of no
-/// devices, that only gives a catalog.
+/// Builds settings by loading the plugins and decompositions that the options and the system name.
+/// If the system has no devices, the result holds only a rewrite catalog.
 llvm::Expected<PlacementSettings> extend(System system, const CompileOptions &options,
                                          mlir::MLIRContext &context);
 
-/// The config, with the flags that add to it. Null if the options name no config.
+/// Loads the config and applies the command-line options to it. Returns null if there is no config.
 llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
                                             mlir::MLIRContext &context);
 
-/// The files that flags name, other than the model and the config.
+/// Protects the input files that flags name, other than the model and the config, from overwriting.
 void protectFilesOf(const CompileOptions &options, OutputFiles &outputs);
 
-/// Its configs, and the files that those refer to.
+/// Returns the system's config files and the files that they refer to.
 std::vector<std::string> filesOf(const System &system);
 void protectFilesOf(const System &system, OutputFiles &outputs);
 
