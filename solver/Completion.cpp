@@ -1,6 +1,7 @@
-// This is cheapest insertion, as for tours (Rosenkrantz, Stearns and Lewis, SIAM J. Comput. 1977).
-// Each missing op is tried on each device in three gaps of the order: after its producers, before
-// its consumers, and at the first change of device between those. It takes the cheapest.
+// Completes a partial plan by cheapest insertion, as in the travelling salesman heuristic
+// (Rosenkrantz, Stearns and Lewis, SIAM J. Comput. 1977). Each missing op is tried on each device
+// in three gaps of the order: after its producers, before its consumers, and at the first change of
+// device between those. The cheapest is kept.
 #include "solver/Completion.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -33,7 +34,8 @@ public:
     for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence)
       if (!completeSequence(sequence))
         return std::nullopt;
-    // Conditions name variants, which are settled now, and earlier auxiliary nodes.
+    // All variants are now fixed, so pick the choices whose conditions hold. Auxiliary nodes go
+    // first, because conditions refer to them.
     for (bool isAuxiliary : {true, false})
       for (int node = 0; node < problem.nodeCount(); ++node)
         if ((problem.nodes[node].auxiliaryOf != kNone) == isAuxiliary &&
@@ -59,7 +61,7 @@ private:
     return false;
   }
 
-  /// The devices on either side of a gap. Gap `i` is the place before the decided op `i`.
+  /// Returns the devices on either side of a gap. Gap `i` is just before the `i`th decided op.
   std::pair<int, int> devicesAround(int sequence, int gap) const {
     const std::vector<int> &decided = partial.order[sequence];
     return {deviceOf(gap == 0 ? problem.sequences[sequence].caller : decided[gap - 1]),
@@ -129,7 +131,7 @@ private:
     return gap;
   }
 
-  /// What the moves of the op's operands and results add, if it runs on the device.
+  /// Returns the cost of transferring the op's operands and results if it runs on the device.
   Cost movesFor(int node, int device) const {
     auto site = [&](int own) { return own * problem.forms; };
     Cost cost = 0;
@@ -145,7 +147,8 @@ private:
     return cost;
   }
 
-  /// What the partitions that an op adds in the gap cost, and whether they may break a limit.
+  /// Returns whether inserting an op in the gap risks violating a partition limit, and the launch
+  /// cost of the partitions that it adds.
   std::pair<bool, Cost> launchesFor(int sequence, int gap, int device) const {
     auto [before, after] = devicesAround(sequence, gap);
     if (device == before || device == after)
@@ -182,7 +185,7 @@ private:
   const PartialPlan &partial;
   bool mayMove;
   Plan plan;
-  /// By node: the place of a decided op in its order, and the gap of one that has been inserted.
+  /// Indexed by node: the position of a decided op, and the gap chosen for an inserted op.
   std::vector<int> positions, gaps;
   std::vector<llvm::SmallVector<const Tensor *, 2>> reads, writes;
 };

@@ -1,4 +1,4 @@
-// Completes a plan that leaves out some ops, such as the conversions that its formats call for.
+// Completes a partial plan by placing the missing ops, such as newly inserted conversions.
 #pragma once
 
 #include "solver/Problem.h"
@@ -10,15 +10,15 @@ struct PartialPlan {
     int device = kNone;
     int variant = 0;
   };
-  /// By node. The device is `kNone` for an op that is left out, and for a node that is no op.
+  /// Indexed by node. The device is `kNone` for a missing op, and for a node that is not an op.
   std::vector<Decision> decisions;
   /// Holds the decided ops only.
   Order order;
 };
 
-/// Gives each op that is left out a device, and a place in the order. Unless `mayMove` is set, that
-/// is its place in the source. The result must be checked, since it may break a constraint. There
-/// is none if an op has no choice that matches its decision.
+/// Gives each missing op a device and a position in the order. Unless `mayMove` is set, the op
+/// keeps its source position. The caller must check the result, which may violate a constraint.
+/// Returns nullopt if an op has no choice that matches its decision.
 std::optional<Plan> complete(const Problem &problem, const PartialPlan &partial, bool mayMove);
 
 } // namespace tac::solver

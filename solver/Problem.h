@@ -11,9 +11,9 @@
 
 namespace tac::solver {
 
-/// A time in whole ticks, so that sums are exact and plans repeat. Never negative.
+/// A non-negative time in integer ticks, so that sums are exact and plans are reproducible.
 using Cost = int64_t;
-/// Sums and products of costs stop here.
+/// Sums and products of costs saturate at this value.
 inline constexpr Cost kMaxCost = Cost{1} << 60;
 
 inline Cost add(Cost a, Cost b) { return std::min(a + b, kMaxCost); }
@@ -27,18 +27,17 @@ inline constexpr int kNone = -1;
 /// One implementation of an op: a device, number formats and a rewrite, with its cost.
 struct Choice {
   int device = 0;
-  /// For one run.
+  /// The cost of one run.
   Cost cost = 0;
-  /// Its number formats. 0 stands for those that the op has.
+  /// Identifies the number format. 0 is the op's original format.
   int format = 0;
-  /// Numbers the pairs of a format and a rewrite that the op can take. 0 is the op as it is
-  /// written.
+  /// Identifies the pair of format and rewrite among those of this op. 0 is the op as written.
   int variant = 0;
   /// False if the user has ruled it out. Baselines ignore this.
   bool isAllowed = true;
   /// How many ops it puts in its partition.
   int ops = 1;
-  /// Whether the ops that this one has joints with must make such a choice too.
+  /// Whether the ops linked to this one by a `Joint` must make a joint choice too.
   bool isJoint = false;
   bool isRewrite = false;
   /// Its entry in `Problem::conditions`. An op whose legality or cost depends on the rewrites of
@@ -48,7 +47,7 @@ struct Choice {
   int level = 0;
 };
 
-/// What a choice demands of another node's choice. A field of `kNone` demands nothing.
+/// A requirement that a choice places on another node's choice. A `kNone` field matches anything.
 struct Condition {
   int node;
   int variant = kNone, device = kNone, maxLevel = kNone;
@@ -61,9 +60,9 @@ struct Condition {
 };
 using Conditions = llvm::SmallVector<Condition, 2>;
 
-/// An op, the place where a model's inputs start or its outputs end, or an auxiliary node.
+/// An op, the source of a model input, the sink of a model output, or an auxiliary node.
 struct Node {
-  /// Those of the op as it is written come first.
+  /// The choices for the op as written come first.
   llvm::SmallVector<Choice, 4> choices;
   /// `kNone` for a node that is not an op.
   int sequence = kNone;
@@ -71,10 +70,11 @@ struct Node {
   llvm::SmallVector<int, 1> after;
   /// The op that must run just before it, if there is one. `bindTogether` sets it.
   int directlyAfter = kNone;
-  /// Set for an auxiliary node, which carries a fact about the choices up to this op. Its choices
-  /// are free and sorted by level, their conditions name earlier nodes, and the last has none.
+  /// For an auxiliary node, the op that it belongs to. Such a node holds a state that depends on
+  /// the choices up to that op. Its choices cost nothing and are sorted by level. Their conditions
+  /// refer to earlier nodes, and the last choice is unconditional.
   int auxiliaryOf = kNone;
-  /// False if the cases were too many to list. A search of those listed then proves no bound.
+  /// False if there were too many cases to list. The search then cannot prove a lower bound.
   bool hasAllChoices = true;
 };
 
@@ -86,19 +86,20 @@ struct Use {
   bool operator==(const Use &) const = default;
 };
 
-/// The form in which a node writes or reads a tensor when it has that format.
+/// The tensor form (see `Tensor`) that a node writes or reads when it runs in the given format.
 struct FormUse {
   int node, format, form;
 
   auto operator<=>(const FormUse &) const = default;
 };
 
-/// A tensor that is not constant. It moves once to each site that reads it. A *site* is a device
-/// and a *form*, which stands for an element type. A move between forms includes the conversion.
+/// A non-constant tensor. It is transferred once to each site that reads it. A *site* is a pair of
+/// a device and a *form*, and a form is an index for one of the tensor's element types. The cost of
+/// a move between forms includes the conversion.
 struct Tensor {
   int producer = 0;
   llvm::SmallVector<int, 2> consumers;
-  /// Whose runs it moves in.
+  /// The sequence whose run count multiplies the cost of its moves.
   int sequence = 0;
   /// Its entry in `Problem::moveTables`.
   int moves = 0;
@@ -112,17 +113,18 @@ struct Tensor {
 struct Sequence {
   /// In the source's order.
   std::vector<int> nodes;
-  /// How many times its cost counts.
+  /// How many times the subgraph runs per inference.
   int64_t runs = 1;
-  /// The op whose body it is. Ops that go on with that op's device start no partition.
+  /// The op that runs this subgraph as its body. Leading ops on that op's device continue its
+  /// partition, and so pay no launch.
   int caller = kNone;
   bool mayReorder = true;
 };
 
-/// `follower` runs on the device of `leader`.
+/// Constrains `follower` to run on the same device as `leader`.
 struct Tie {
   int leader, follower;
-  /// With the leader on the host, the follower is free.
+  /// If set, the tie does not apply while the leader is on the host.
   bool exceptOnHost = false;
 };
 
@@ -135,7 +137,7 @@ struct Joint {
   }
 };
 
-/// A constant, which takes its bytes once on each device that runs one of its users.
+/// A constant. Its size counts once on each device that runs any of its users.
 struct Weight {
   int64_t bytes = 0;
   llvm::SmallVector<Use, 1> users;
@@ -143,17 +145,17 @@ struct Weight {
 
 struct Device {
   Cost launch = 0;
-  /// In each sequence.
+  /// The limit applies to each sequence separately.
   std::optional<int> maxPartitions;
   int minPartitionOps = 1;
-  /// In the whole problem.
+  /// The limit on the total size of the weights, across all sequences.
   std::optional<int64_t> weightBytes;
 };
 
 struct Problem {
   std::vector<Device> devices;
   int host = 0;
-  /// The most that any tensor has.
+  /// The largest number of forms that any tensor has.
   int forms = 1;
   std::vector<Node> nodes;
   std::vector<Tensor> tensors;
@@ -175,11 +177,11 @@ struct Problem {
     bool isListed = use != tensor.forms.end() && use->node == node && use->format == choice.format;
     return (choice.device * forms) + (isListed ? use->form : 0);
   }
-  /// Where the producer leaves the tensor.
+  /// Returns the site at which the producer writes the tensor.
   int origin(const Tensor &tensor, const Choice &choice) const {
     return site(tensor, tensor.producer, choice);
   }
-  /// Where a consumer needs the tensor; `kNone` if it does not.
+  /// Returns the site at which a consumer reads the tensor, or `kNone` if this variant does not.
   int destination(const Tensor &tensor, int consumer, const Choice &choice) const {
     return llvm::is_contained(tensor.unreadBy, Use{consumer, choice.variant})
                ? kNone
@@ -221,7 +223,7 @@ inline int deviceOf(const Problem &problem, const Assignment &choices, int node)
   return problem.nodes[node].choices[choices[node]].device;
 }
 
-/// Whether the choice needs the weight of which `use` is a user, on that device.
+/// Whether the choice selects the variant `use` on this device, and so needs its weights there.
 inline bool needsOn(int device, const Use &use, const Choice &choice) {
   return choice.device == device && choice.variant == use.variant;
 }

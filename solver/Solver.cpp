@@ -1,3 +1,8 @@
+// The top level of the placement solver, which chooses an implementation for each op and an order.
+// It searches the source order first, seeded with the best baseline. It then alternates between
+// regrouping ops by device and searching the new order. Last, it solves the subproblems without
+// rewrites and with fewer devices, in case the heuristics do better there. The lower bound holds
+// only for the order that is returned.
 #include "solver/Solver.h"
 
 #include "solver/Baselines.h"
@@ -20,19 +25,19 @@ struct Candidate {
   Score score;
 };
 
-/// The solutions of a problem's subproblems, by what they leave out: a bit for each device, and one
-/// for the rewrites.
+/// Caches the solutions of subproblems. The key is a mask of what a subproblem omits: one bit for
+/// each device, and one for rewrites.
 using Subsolutions = std::map<uint64_t, Solution>;
 constexpr uint64_t kRewritesBit = uint64_t{1} << 63;
 
 class Planner {
 public:
-  /// `absent` has the bits of what the problem leaves out already.
+  /// `absent` is the mask of what `problem` already omits.
   Planner(const Problem &problem, const Options &options, Budget &budget,
           Subsolutions &subsolutions, uint64_t absent = 0)
       : problem(problem), options(options), regrouper(problem), budget(budget),
         subsolutions(subsolutions), absent(absent) {
-    // The last fraction of a percent is expensive, and a compile should feel instant.
+    // Closing the last fraction of a percent of the gap is expensive, so it gets a small budget.
     searchOptions.closingSteps = options.workLimit / 50;
     searchOptions.eliminates = options.eliminates;
   }
@@ -101,7 +106,8 @@ private:
       solution.plan = Plan{*best.choices, order};
   }
 
-  /// Takes a baseline's plan, and still bounds what its order allows.
+  /// Uses a baseline's plan, repaired if needed. The search only provides a lower bound for its
+  /// order, unless the repair fails.
   void follow(Strategy strategy) {
     const Candidate *baseline = cheapest(strategy);
     if (!baseline)
@@ -140,12 +146,13 @@ private:
     return entry->second;
   }
 
-  /// Orders and limits are searched heuristically, so more choices could else end in a worse plan.
+  /// Also solves without rewrites. Orders and limits are searched heuristically, so having more
+  /// choices could otherwise give a worse plan.
   void preferPlanWithoutRewrites() {
     auto plain = Subproblem::without(problem, std::mem_fn(&Choice::isRewrite));
     if (!plain)
       return;
-    // With a budget of its own, it finds the plan that a run without rewrites would.
+    // A separate budget makes it find the same plan as a run with rewrites turned off.
     Budget own(options.workLimit);
     const Solution &without = solvePart(*plain, absent | kRewritesBit, absent == 0 ? own : budget);
     if (!without.plan)
@@ -163,8 +170,9 @@ private:
     }
   }
 
-  /// A proof covers one order, and fewer devices may lead the heuristics to a better one. Each
-  /// subset takes a solve, so this is for problems that are small enough.
+  /// Also solves without each accelerator. Optimality is proved for one order only, and fewer
+  /// devices may lead the heuristics to a better order. Each subset needs a solve, so only small
+  /// problems do this.
   void preferPlanOnFewerDevices() {
     constexpr int kMaxDevices = 8;
     constexpr int64_t kMaxNodesSolved = 4096;
@@ -209,13 +217,13 @@ private:
       if (!better)
         return;
       searchIn(std::move(better->order), &better->choices);
-      // Each round costs a whole search, and gains less than the last.
+      // Each round costs a full search, so stop once the gain falls below 0.5%.
       if (Cost before = std::exchange(cutoff, best.cost); before - best.cost < best.cost / 200)
         return;
     }
   }
 
-  /// Whether each device has one partition at most, which no order can better.
+  /// Whether each device has at most one partition, in which case reordering cannot help.
   bool isGrouped(const std::vector<int> &nodes, const std::vector<int> &devices) const {
     llvm::SmallVector<bool, 8> isSeen(problem.devices.size());
     int previous = kNone;
@@ -236,7 +244,7 @@ private:
       plans.push_back({choices, regrouper.regroup(order, devices, backwards)});
   }
 
-  /// The cheapest plan in a new order, mended if need be, that beats the best so far.
+  /// Returns the cheapest plan in a new order that beats the best so far, after any repair.
   std::optional<Plan> bestImprovement(std::vector<Plan> plans) {
     std::optional<Plan> better;
     Cost toBeat = best.choices ? best.cost : kMaxCost;
@@ -265,7 +273,7 @@ private:
   uint64_t absent;
   SearchOptions searchOptions;
   std::vector<Candidate> baselines;
-  /// The order last searched, and what was found in it.
+  /// The order that was searched last, and the result of that search.
   Order order;
   SearchResult best;
   Solution solution;

@@ -19,9 +19,11 @@ inline llvm::StringRef nameOf(Strategy strategy) {
 struct Options {
   Strategy strategy = Strategy::Optimal;
   bool reorder = true;
-  /// In steps of about a nanosecond. At the limit the best plan so far is returned, with its gap.
+  /// The search budget, in steps of about a nanosecond. When it runs out, the best plan so far is
+  /// returned with a lower bound.
   int64_t workLimit = 500'000'000;
-  /// False leaves all to message passing and branching, which small tests would never reach.
+  /// Whether to use variable elimination. Tests turn it off to exercise message passing and
+  /// branching, which small problems would never reach.
   bool eliminates = true;
 };
 
@@ -32,22 +34,22 @@ struct Baseline {
 };
 
 struct Solution {
-  /// It meets every constraint. None if no such plan was found.
+  /// A plan that meets every constraint, if one was found.
   std::optional<Plan> plan;
   /// The checker's score of `plan`.
   Score score;
-  /// No assignment within the constraints is cheaper, in the plan's order.
+  /// A lower bound on the cost of any feasible assignment in the plan's op order.
   Cost lowerBound = 0;
-  /// With no plan: whether it is certain that the source's order has none.
+  /// If there is no plan: whether the problem is proved infeasible in the source order.
   bool isInfeasible = false;
-  /// With no plan: what the best plan breaks when limits are ignored.
+  /// If there is no plan: the limits that the best unconstrained plan violates.
   std::vector<Violation> violations;
-  /// Whether a baseline that was asked for had to be changed to meet the constraints.
+  /// Whether the requested baseline had to be repaired to meet the constraints.
   bool isAmended = false;
-  /// Those that can run. The delegate's is that of the device with which it does best.
+  /// The baselines that have a plan. The delegate baseline uses the device that is best for it.
   std::vector<Baseline> baselines;
 
-  /// The cost of the plan that is found with no rewrite, if there are any to choose.
+  /// The cost of the best plan found without rewrites. Set only if the problem has rewrites.
   std::optional<Cost> withoutRewrites;
 
   bool isOptimal() const { return plan && lowerBound == score.total; }
@@ -55,7 +57,7 @@ struct Solution {
 
 Solution solve(const Problem &problem, const Options &options = {});
 
-/// Scores a given plan, which may break constraints, beside the baselines. Its lower bound is 0.
+/// Scores the baselines and a given plan, which may violate constraints. The lower bound is 0.
 Solution evaluate(const Problem &problem, Plan plan, const Options &options = {});
 
 } // namespace tac::solver
