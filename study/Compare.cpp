@@ -51,7 +51,8 @@ Array rowsFor(LoadedModel &loaded, const System &system, ArrayRef<solver::Strate
   return rows;
 }
 
-/// Over the models that every column planned, so that the means can be compared.
+/// Computes geometric means over the models that have a plan in every column, so they are
+/// comparable.
 report::Table summarize(ArrayRef<Object> rows, size_t columns) {
   report::Table table{"summary",
                       "Geometric means",

@@ -1,4 +1,4 @@
-// What the studies share: models that stay loaded, and threads to work on them.
+// Infrastructure for studies: cached models, and a thread pool to work on them.
 #pragma once
 
 #include "driver/Counterfactual.h"
@@ -11,14 +11,14 @@
 
 namespace tac::study {
 
-/// One model in a context of its own, for one thread at a time. It is loaded on first use.
+/// A lazily loaded model with its own MLIR context. Only one thread may use it at a time.
 class LoadedModel {
 public:
   LoadedModel(std::string path, const Options &options) : path(std::move(path)), options(options) {}
 
   llvm::Expected<mlir::ModuleOp> module();
   llvm::Expected<SharedSettings> settingsFor(const System &system);
-  /// Valid until the next call.
+  /// The result is valid until the next call.
   llvm::Expected<ModelProblem> problemUnder(const SharedSettings &settings);
   llvm::Expected<Placement> planUnder(const SharedSettings &settings);
   void unload() { loaded.reset(); }
@@ -38,20 +38,20 @@ private:
   std::unique_ptr<Loaded> loaded;
 };
 
-/// Runs steps on all cores. A model's steps share its one loaded, unless there are fewer models
-/// than cores; then each core that helps loads it once more.
+/// Runs steps in parallel. All steps of a model share one loaded copy. If there are fewer models
+/// than threads, each thread that works on a model loads its own copy.
 class Workers {
 public:
-  /// Folders give the models in them.
+  /// A folder in `options.models` is expanded to the .tflite files in it.
   static llvm::Expected<std::unique_ptr<Workers>> create(const Options &options);
 
   llvm::ArrayRef<std::string> models() const { return paths; }
 
   using Step = llvm::function_ref<void(LoadedModel &, size_t model, size_t step)>;
-  /// With `isLast`, each loaded is unloaded after its steps.
+  /// Runs `stepsOf(model)` steps for each model. With `isLast`, unloads each model afterwards.
   void run(llvm::function_ref<size_t(size_t model)> stepsOf, Step step, bool isLast);
 
-  /// For what steps share.
+  /// Guards any state that steps share.
   std::mutex mutex;
 
 private:
@@ -60,21 +60,21 @@ private:
   const Options &options;
   std::vector<std::string> paths;
   unsigned threads = 1;
-  /// `copies` for each model.
+  /// Holds `copies` consecutive entries for each model.
   std::vector<std::unique_ptr<LoadedModel>> loadedModels;
   size_t copies = 1;
 };
 
-/// Its rewrites and decompositions are checked too.
+/// Loads a system, and validates its rewrites and decompositions too.
 llvm::Expected<System> loadSystem(const Json &config);
 llvm::Expected<System> loadSystem(llvm::StringRef nameOrPath);
 llvm::Expected<System> loadOnlySystem(const Options &options);
 
 llvm::Expected<solver::Solution> solve(const solver::Problem &problem, solver::Strategy strategy);
-/// Such as "CPU 4, DSP 14": how many ops each device has.
+/// Returns the number of ops on each device, such as "CPU 4, DSP 14".
 std::string describeSplit(const ModelProblem &model, const solver::Plan &plan,
                           const System &system);
-/// Adds a note if any costs are estimates, and one if any row has an error.
+/// Adds notes on failed rows, and on whether the times rest on estimated costs.
 void addCaveats(report::Study &study, llvm::ArrayRef<System> systems);
 std::string errorText(llvm::Error error);
 
