@@ -8,7 +8,7 @@ namespace tac {
 
 namespace cl = llvm::cl;
 
-/// LLVM's own message for a wrong value speaks of an option, and lists no choices.
+/// An enum parser that suggests valid values. LLVM's own error message lists none.
 template <typename Value>
 struct ChoiceParser : cl::parser<Value> {
   using cl::parser<Value>::parser;

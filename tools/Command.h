@@ -1,4 +1,4 @@
-// How the commands start and end.
+// Startup and shutdown code that the command-line tools share.
 #pragma once
 
 #include "tools/RepeatedFlags.h"
@@ -25,14 +25,14 @@ public:
     llvm::cl::SetVersionPrinter(
         [name](llvm::raw_ostream &out) { out << name << " " TAC_VERSION "\n"; });
     llvm::install_bad_alloc_error_handler(failForMemory, this);
-    // A limit on the size of files is then a failed write, like a full disk.
+    // Turn an exceeded file size limit into an ordinary write error, like a full disk.
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);
     useHugePages();
   }
 
-  /// Sets the flags. LLVM itself ends the process on an unknown flag or an invalid value.
+  /// Parses the flags. LLVM itself exits on an unknown flag or an invalid value.
   static llvm::Error parse(int argc, char **argv, llvm::StringRef overview) {
-    // Response files are expanded here, so that the check sees their flags too.
+    // Expand response files here, so that `checkRepeatedFlags` sees their flags too.
     llvm::BumpPtrAllocator storage;
     llvm::SmallVector<const char *> arguments(argv, argv + argc);
     TAC_TRY(llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine)
@@ -42,13 +42,14 @@ public:
     return checkRepeatedFlags(arguments);
   }
 
-  /// Returns the exit status.
+  /// Prints the error, and returns the exit status.
   int fail(const llvm::Twine &message) const {
     llvm::WithColor::error(llvm::errs(), name) << message << '\n';
     return 1;
   }
 
-  /// A full disk or a closed pipe shows only now.
+  /// Flushes standard output, which reveals a full disk or a closed pipe, and returns the exit
+  /// status.
   int finish(llvm::Error error = llvm::Error::success()) const {
     llvm::outs().flush();
     std::error_code unwritten = llvm::outs().error();
@@ -64,8 +65,8 @@ private:
     _exit(static_cast<Command *>(command)->fail("out of memory; free some, or raise its limit"));
   }
 
-  /// Page faults would be a fifth of a large compile. So the heap grows once, by address space that
-  /// is backed by huge pages as it is used. Its start is left alone, for small compiles.
+  /// Grows the heap once and asks for transparent huge pages, because page faults would otherwise
+  /// take a fifth of a large compile. The start of the heap keeps small pages, for small compiles.
   static void useHugePages() {
     constexpr int kGrowth = 1 << 30;
     constexpr int kLargestFromHeap = 1 << 25;

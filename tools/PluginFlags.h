@@ -1,4 +1,4 @@
-// What must happen for plugins before the command line is parsed.
+// Plugin setup that must run before the command line is parsed.
 #pragma once
 
 #include "plugin/Plugins.h"
@@ -13,7 +13,8 @@
 
 namespace tac {
 
-/// Returns only if this process is the executable that exports what plugins need, or on failure.
+/// Replaces this process with tac-opt-plugin-host, which exports the symbols that plugins need.
+/// Returns only on failure, or if this process already is that executable.
 inline llvm::Error becomePluginHost(char **argv) {
   constexpr llvm::StringLiteral kHost = "tac-opt-plugin-host";
   llvm::SmallString<128> path(llvm::sys::fs::getMainExecutable(argv[0], nullptr));
@@ -26,7 +27,7 @@ inline llvm::Error becomePluginHost(char **argv) {
                    llvm::sys::StrError());
 }
 
-/// Also loads each --plugin, whose passes are flags.
+/// Switches to the plugin host if needed, and loads each --plugin so that its passes become flags.
 inline llvm::Error preparePlugins(int argc, char **argv) {
   plugin::Plugins plugins;
   for (int position = 1; position < argc && llvm::StringRef(argv[position]) != "--"; ++position) {

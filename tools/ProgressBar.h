@@ -7,7 +7,7 @@
 
 namespace tac {
 
-/// It shows on a terminal only, once the work has taken half a second.
+/// A progress bar that appears only on a terminal, and only after half a second.
 class ProgressBar {
 public:
   ProgressBar() = default;

@@ -1,4 +1,4 @@
-// LLVM keeps the last value of a flag that is given twice. These commands refuse to guess.
+// Rejects a flag that is given twice with different values. LLVM would silently keep the last one.
 #pragma once
 
 #include "support/Error.h"

@@ -127,7 +127,7 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags) {
                          [&](size_t done, size_t total) { bar.show(done, total); }};
   if (flags.compare) {
     for (llvm::StringRef name : tac::builtInNames(tac::ConfigKind::System))
-      // Its costs are in units of its own.
+      // Skip tac-legacy, whose costs are not in microseconds.
       if (flags.configs.empty() && name != "tac-legacy")
         options.configs.push_back(name.str());
     TAC_ASSIGN(std::vector<Strategy> strategies, strategiesOf(flags));
@@ -148,7 +148,7 @@ llvm::Expected<tac::report::Study> conduct(const Flags &flags) {
   return study::diff(flags.inputs[0], flags.inputs[1]);
 }
 
-/// A bad path fails here, before any long work.
+/// Checks the output paths up front, so that a bad one fails before any long work.
 llvm::Error checkOutputs(const Flags &flags) {
   if (flags.outputs.empty())
     return llvm::Error::success();
@@ -156,7 +156,7 @@ llvm::Error checkOutputs(const Flags &flags) {
   for (const std::string &input : flags.inputs)
     rehearsal.protect(input);
   for (const std::string &config : flags.configs) {
-    // A built-in refers to no files, and a pipe can be read only once.
+    // Skip built-in configs, which refer to no files, and pipes, which can be read only once.
     if (!llvm::sys::fs::is_regular_file(config))
       continue;
     TAC_ASSIGN(tac::System system, study::loadSystem(config));
@@ -169,7 +169,7 @@ llvm::Error checkOutputs(const Flags &flags) {
   return llvm::Error::success();
 }
 
-/// A study that planned nothing has no findings.
+/// Fails if no model could be planned, since the study then has no findings.
 llvm::Error checkAnyPlanned(const tac::report::Study &result) {
   std::optional<llvm::StringRef> firstError;
   for (const tac::report::Table &table : result.tables)
