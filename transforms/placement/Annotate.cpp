@@ -1,3 +1,5 @@
+// Checks each op's legality on each device, and records the result and the candidate rewrites as
+// attributes on the op.
 #include "transforms/placement/Passes.h"
 
 #include "dialect/Constants.h"
@@ -71,7 +73,8 @@ private:
       op->removeDiscardableAttr(name);
   }
 
-  /// Only a stop that no rewrite or format can lift is recorded here. The solver weighs the others.
+  /// Advances the trackers for `stops_at_first_refusal`. An op counts as a blocking refusal only if
+  /// no rewrite or format can change that. The solver handles the other cases.
   void advanceTrackers(tfl::Operator op, ArrayRef<std::optional<Refusal>> refusals,
                        ArrayRef<tfl::CostedRewrite> costedRewrites) {
     bool bodiesMayChange = llvm::any_of(
@@ -106,7 +109,8 @@ private:
         op->setDiscardableAttr(tfl::kWholeBodies, UnitAttr::get(op.getContext()));
       return std::nullopt;
     }
-    // The device may accept the ops of a body in other formats, which the solver's ties allow for.
+    // The device may accept the body's ops in other number formats, so leave this to the solver's
+    // ties.
     if (settings.formats)
       return std::nullopt;
     for (func::FuncOp body : bodies)
@@ -120,8 +124,8 @@ private:
     return std::nullopt;
   }
 
-  /// A device with its own kernel for the op takes all that is in its bodies, as part of the op.
-  /// True if that overrules any refusal, now or for an earlier op with the same body.
+  /// Marks every op in the op's bodies as accepted, for a device that runs the op as one kernel.
+  /// Returns true if that overrides a refusal, now or for an earlier op with the same body.
   bool admit(tfl::Operator op, StringAttr device) {
     bool overrules = false;
     for (func::FuncOp body : subgraphs.bodiesOf(op)) {
@@ -153,12 +157,12 @@ private:
   Legalizer legalizer;
   RewriteEnumerator enumerator;
   FixedSizeAdvisor advisor;
-  /// By device.
+  /// Indexed by device.
   SmallVector<FirstRefusalTracker, 0> trackers;
-  /// By (op, device): the verdicts that a rewrite of another op may change.
+  /// The (op, device) pairs whose legality may change if another op is rewritten.
   llvm::DenseSet<std::pair<Operation *, int>> provisional;
   llvm::DenseSet<Operation *> overruled;
-  /// The functions that hold an op with a rewrite, in their bodies too.
+  /// The functions that contain an op with a candidate rewrite, directly or in a nested body.
   llvm::DenseSet<Operation *> changeable;
 };
 
@@ -185,7 +189,7 @@ LogicalResult annotate(ModuleOp module, const PlacementSettings &settings) {
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   if (failed(subgraphs))
     return failure();
-  // A fixed memory plan has no room for new tensors.
+  // An offline memory plan has no room for new tensors.
   bool mayRewrite = !tfl::hasMetadata(module, tfl::kArenaPlanEntry) &&
                     llvm::any_of(settings.rewrites, [](auto &own) { return !own.empty(); });
   Annotator annotator(settings, *subgraphs, mayRewrite);

@@ -1,6 +1,6 @@
-// Applies the choices that add ops between other ops, or that remove subgraphs: new formats, and
-// decompositions of composites. The plan is then restated for the new graph, in which each
-// conversion is an op with a device and a place in the order.
+// Applies the choices that change the graph's structure: new number formats, and decompositions of
+// composites. The plan is then carried over to the new graph, in which each conversion is an op
+// with its own device and position.
 #include "transforms/placement/Passes.h"
 
 #include "dialect/Constants.h"
@@ -19,7 +19,8 @@ namespace tac {
 
 namespace {
 
-/// Marks a conversion that has a decision. Applying formats may erase it, and reuse its address.
+/// Marks a conversion that has an entry in `decisions`. Its address is not a reliable key, because
+/// applying formats may erase the op and reuse the address.
 constexpr StringLiteral kDecided = "tac.decided";
 
 bool isDecomposed(const Placement &placement, size_t node) {
@@ -55,7 +56,7 @@ public:
 private:
   struct Decision {
     int device;
-    /// Its place in the order of its subgraph, and among the ops of a decomposition.
+    /// The position in the subgraph's order, and then among the ops of a decomposition.
     std::pair<size_t, size_t> position;
     /// The rewrite that is still to be applied, if any.
     StringAttr rewrite;
@@ -141,8 +142,10 @@ private:
     return partial;
   }
 
-  /// The solver judged each format beside neighbours of the same format, and priced conversions as
-  /// parts of moves. If the new graph does not bear that out, its ops are placed again.
+  /// Carries the plan over to the new graph. The solver checked each format's legality assuming
+  /// neighbours of the same format, and costed conversions as part of transfers. If the carried
+  /// plan is infeasible, costs more than predicted or loses to a baseline, the graph is solved
+  /// again.
   FailureOr<solver::Solution> solutionFor(const ModelProblem &model) const {
     if (settings.solver.strategy != solver::Strategy::Optimal)
       return solveProblem(model, settings, settings.solver);
@@ -175,7 +178,7 @@ private:
   const PlacementSettings &settings;
   DenseMap<Operation *, Decision> decisions;
   DenseMap<Operation *, Format> formats;
-  /// The part of the solver's total that is no latency.
+  /// The part of the solver's total that is a penalty for quantization noise, and not latency.
   solver::Cost noisePrice = 0;
 };
 
@@ -192,7 +195,7 @@ private:
     fixedFormats.formats.reset();
     bool needsBaseline =
         current->model.formats && settings->solver.strategy != solver::Strategy::Optimal;
-    // Solving again can decompose more composites, but there are fewer of them each time.
+    // Solving again may decompose more composites. The loop ends because fewer remain each time.
     while (std::exchange(needsBaseline, false) || changesGraph(*current)) {
       FailureOr<Placement> next = PlanTransfer(module, *current, fixedFormats).run();
       if (failed(next))

@@ -1,16 +1,16 @@
-// How a device's verdict on an op and on the ops in its bodies bear on each other.
+// How the legality of an op relates to that of the ops in its bodies.
 #pragma once
 
 #include "transforms/placement/Legalizer.h"
 
 namespace tac {
 
-/// Whether the function is the body of a composite for which the device has a kernel, and runs
-/// whole where that composite does. The device's rules then do not apply to its ops.
+/// Whether the function is, or is nested in, the body of a composite that the device runs as one
+/// kernel. The device's rules then do not apply to the function's ops.
 bool isInsideKernel(mlir::func::FuncOp function, int device, const tfl::Subgraphs &subgraphs,
                     const System &system);
 
-/// The bodies that would run op by op on the device if the op did, with their own bodies in turn.
+/// Returns the bodies, including nested ones, that would run op by op on the device if `op` did.
 llvm::SmallVector<mlir::func::FuncOp, 0> bodiesRunOn(int device, tfl::Operator op,
                                                      const tfl::Subgraphs &subgraphs,
                                                      const PlacementSettings &settings);

@@ -18,7 +18,7 @@ public:
       : model(model), settings(settings), implementations(model, settings),
         legalizer(implementations.legalizer()) {}
 
-  /// Every rewrite is built on the unchanged module, as it was when it was priced.
+  /// Builds all rewrites before committing any, so that each sees the module that it was costed on.
   LogicalResult apply(ArrayRef<solver::Use> chosen) {
     auto firsts = llvm::filter_to_vector(chosen, [&](solver::Use use) {
       return implementations.groupOf(use).front() == use && implementations.build(use);
@@ -35,7 +35,7 @@ public:
     return success();
   }
 
-  /// Makes the reasons on the ops true of the module as it now is.
+  /// Updates the legality annotations to match the rewritten module.
   void updateAnnotations() {
     for (tfl::Operator op : added)
       legalizer.record(

@@ -1,4 +1,4 @@
-// Rules out devices that support an op, and keeps the reason for each.
+// Disallows the choices that constraints and ties rule out, and records the reason for each.
 #include "transforms/placement/Implementations.h"
 
 #include "dialect/Constants.h"
@@ -50,7 +50,8 @@ private:
     return reason ? reason.str() : "it is not supported";
   }
 
-  /// Fails if that leaves the op nowhere to run. With a `variant`, only that one is excluded.
+  /// Excludes the device for this op, or only for one `variant` if that is nonzero. Fails if the op
+  /// has no choice left.
   LogicalResult exclude(int node, int device, std::string reason, int variant = 0) {
     bool hasChoice = false;
     for (solver::Choice &choice : problem.nodes[node].choices) {
@@ -108,7 +109,8 @@ private:
             return failure();
       }
     }
-    // To forbid what a model lacks does no harm, and lets one config serve many models.
+    // Forbidding an op kind that the model lacks is harmless, and lets one config serve many
+    // models.
     if (matchesOp || (!constraint.isPin && isKnownOpType(constraint)))
       return success();
     return emitError(UnknownLoc::get(context()))
@@ -138,11 +140,12 @@ private:
     return suggest(word, present.getArrayRef());
   }
 
-  /// The solver would find the same, but could not say why.
+  /// Propagates exclusions along ties. The solver would enforce them too, but could not explain
+  /// why.
   LogicalResult followTies() {
     if (problem.ties.empty())
       return success();
-    // For each node, those that cannot have a device which it cannot have.
+    // For each node, the nodes that lose a device whenever it does, with the tie's `exceptOnHost`.
     std::vector<SmallVector<std::pair<int, bool>, 2>> dependents(problem.nodes.size());
     for (const solver::Tie &tie : problem.ties) {
       dependents[tie.follower].emplace_back(tie.leader, tie.exceptOnHost);

@@ -1,7 +1,8 @@
-// States `stops_at_first_refusal` for the solver. Each tensor has a level: the device has not
-// started, is running, or has stopped. An op's level follows from the highest among its operands,
-// and from whether the device accepts the op. Where rewrites or formats can change that, an
-// auxiliary node holds the level. The device gets an op only while its operands are not stopped.
+// Encodes `stops_at_first_refusal` as conditions for the solver. Each tensor has a level: the
+// device has not started, is running, or has stopped. An op's level follows from the highest level
+// of its operands, and from whether the device accepts the op. Where rewrites or formats can change
+// that, an auxiliary node holds the level. An op may run on the device only if none of its operands
+// is at the stopped level.
 #include "transforms/placement/BodyRules.h"
 #include "transforms/placement/Neighbours.h"
 
@@ -13,7 +14,7 @@ namespace {
 
 enum Level : uint8_t { NotStarted, Running, Stopped };
 
-/// The level after some ops, for each level before them. It never falls.
+/// Maps the level before some ops to the level after them. Levels never decrease.
 struct Transition {
   Level fromNotStarted, fromRunning;
 
@@ -28,12 +29,12 @@ struct Transition {
 constexpr Transition kAccepted = {Running, Running}, kRefused = {NotStarted, Stopped};
 constexpr Transition kWorst = {Stopped, Stopped};
 
-/// A level is the highest of `least` and the levels of some auxiliary nodes.
+/// Bounds on a level. The level is the maximum of `least` and of the auxiliary nodes in `sources`.
 struct LevelBounds {
   int least = NotStarted, most = NotStarted;
   SmallVector<int, 2> sources;
 
-  /// What makes the level at most `level`, which is not under `least`.
+  /// Adds the conditions that keep the level at most `level`, which must be at least `least`.
   void addConditionsFor(int level, solver::Conditions &conditions) const {
     if (level < most)
       for (int source : sources)
@@ -98,7 +99,8 @@ private:
       }
   }
 
-  /// The ops of a rewrite are in order, and all that they read from outside has the level before.
+  /// Returns the combined transition of a variant's ops, which must be in program order. All their
+  /// external operands are taken to be at the incoming level.
   Transition transitionOf(ArrayRef<tfl::Operator> ops, Block *subgraph,
                           tfl::NeighbourQueries &queries) const {
     llvm::SmallDenseMap<Value, Transition> inside;
@@ -136,15 +138,15 @@ private:
           conditions.push_back({.node = node, .variant = variant});
         result.cases.emplace_back(conditions, code ? Transition::decode(*code) : kWorst);
       }
-      // Any other variant of an op with bodies runs none of them.
+      // Only the op as written runs its bodies. Its other variants replace them.
       if (variant == 0)
         addBodies(node, result);
     }
     return result;
   }
 
-  /// The device accepts an op only with its bodies. If those have variants, two cases are listed:
-  /// none is taken, or the op is on the device.
+  /// Accounts for bodies, which the device must accept along with the op. If ops in them have
+  /// variants, only two cases are listed: no variant is chosen, or the op is on the device.
   void addBodies(int node, Transitions &own) const {
     auto bodies =
         bodiesRunOn(device, cast<tfl::Operator>(model.ops[node]), model.subgraphs, settings);
@@ -180,7 +182,7 @@ private:
     if (after.least == after.most)
       return after;
 
-    // Each op would have a condition for each source, so a join of many gets a node of its own.
+    // Each later op needs one condition per source, so merge many sources into one auxiliary node.
     constexpr size_t kMaxSources = 4;
     if (transitions.isComplete && before.sources.size() <= kMaxSources &&
         llvm::all_of(transitions.cases, [](const auto &c) { return c.second == kAccepted; }))
@@ -194,7 +196,7 @@ private:
     solver::Node node{.auxiliaryOf = op, .hasAllChoices = transitions.isComplete};
     for (int level = NotStarted; level < most; ++level)
       for (auto [conditions, transition] : transitions.cases) {
-        // The highest level before the op that gives this one.
+        // Find the highest incoming level that this transition maps to `level`.
         int allowed = before.most;
         while (allowed >= before.least && transition(allowed) != level)
           --allowed;

@@ -9,7 +9,7 @@ namespace tac {
 
 namespace {
 
-/// While it lives, the dynamic dimensions of the ops' tensors have their stored sizes.
+/// Sets the dynamic dimensions of the ops' tensors to their stored sizes, until it is destroyed.
 class StaticShapes {
 public:
   explicit StaticShapes(ArrayRef<tfl::Operator> ops) {

@@ -10,8 +10,8 @@ public:
   FixedSizeAdvisor(const PlacementSettings &settings, const Legalizer &legalizer, bool mayRewrite)
       : settings(settings), legalizer(legalizer), mayRewrite(mayRewrite) {}
 
-  /// For an op that the device refuses, with no rewrite on offer. True if it would accept the op or
-  /// a rewrite of it, were every size fixed at the value that the file stores.
+  /// Whether the device would accept the op, or a rewrite of it, if every dimension were fixed at
+  /// its stored size. Call it for a refused op that has no candidate rewrite.
   bool wouldHelp(tfl::Operator op, int device, const Refusal &refusal);
 
 private:
@@ -20,7 +20,7 @@ private:
   const PlacementSettings &settings;
   const Legalizer &legalizer;
   bool mayRewrite;
-  /// By (op, device): the answer for its group's rewrite, which is worked out once.
+  /// Caches the answer for a group rewrite, for each (op, device) of the group.
   llvm::DenseMap<std::pair<mlir::Operation *, int>, bool> groupAnswers;
 };
 

@@ -1,4 +1,4 @@
-// The number formats that ops can take besides their own, when formats are a choice.
+// The alternative number formats of each op, for when the solver chooses formats.
 #pragma once
 
 #include "transforms/placement/Legalizer.h"
@@ -9,9 +9,10 @@ namespace tac {
 /// One op in another format.
 struct FormatAlternative {
   quantize::OpFormat format;
-  /// A copy of the op in that format. It is apart from the module, and uses none of its values.
+  /// A copy of the op in that format. It is outside the module, and uses none of the module's
+  /// values.
   tfl::Operator copy;
-  /// What the solver is charged for the noise that it adds.
+  /// The penalty that the solver pays for this format's quantization noise.
   solver::Cost noisePrice = 0;
 };
 
@@ -48,11 +49,11 @@ private:
   quantize::Options options;
   quantization::WeightStore store;
   quantize::Scales scales;
-  /// Holds the copies. Those of one format are connected as the ops are, so that rules and rewrites
-  /// see the neighbours that an op would have if those took its format too.
+  /// Holds the copies. Copies in one format are connected like the original ops, so that rules and
+  /// rewrites see the neighbours that an op would have if they all took that format.
   mlir::Block copies;
   llvm::DenseMap<std::pair<mlir::Operation *, int>, FormatAlternative> alternatives;
-  /// For each tensor of the copies that is no constant: the module's tensor that it stands for.
+  /// Maps each non-constant tensor of the copies to the original tensor in the module.
   llvm::DenseMap<mlir::Value, mlir::Value> originals;
   /// The ops whose weights must not be rounded a second time.
   llvm::DenseSet<mlir::Operation *> tooNoisy;

@@ -1,4 +1,4 @@
-// The ops that the variants of a problem stand for.
+// Maps the variants of a placement problem to the ops that implement them.
 #pragma once
 
 #include "transforms/placement/Legalizer.h"
@@ -6,8 +6,7 @@
 
 namespace tac {
 
-/// Builds the ops of each rewrite once, when they are first needed. The module must not change
-/// meanwhile.
+/// Builds the ops of each rewrite lazily, and caches them. The module must not change meanwhile.
 class Implementations {
 public:
   Implementations(const ModelProblem &model, const PlacementSettings &settings);
@@ -18,7 +17,7 @@ public:
   auto variantsOf(int node) const {
     return llvm::seq<int>(1, static_cast<int>(model.variants[node].size()));
   }
-  /// Those of them that rewrite the op in the format that it has.
+  /// Returns the variants that rewrite the op in its original format.
   llvm::SmallVector<int, 2> rewritesOf(int node) const;
   /// Its fields are null if the variant has no rewrite.
   const tfl::CostedRewrite &rewriteOf(solver::Use use) const {
@@ -26,7 +25,7 @@ public:
   }
   /// The device for which the variant's rewrite was built.
   int deviceOf(solver::Use use) const;
-  /// The ops that take this variant together, itself included, in their order.
+  /// Returns the variants that must be chosen together with this one, itself included, in op order.
   llvm::SmallVector<solver::Use, 1> groupOf(solver::Use use) const;
 
   /// Builds a variant's rewrite. It must not be called during a `Preview`. It returns null if the
@@ -44,7 +43,7 @@ private:
   const ModelProblem &model;
   const PlacementSettings &settings;
   Legalizer legality;
-  /// By node and variant: what was built, and the node's position in it.
+  /// Keyed by (node, variant): the built rewrite, and the node's position in its group.
   llvm::DenseMap<std::pair<int, int>, std::pair<std::shared_ptr<DetachedRewrite>, size_t>> built;
   std::optional<solver::Use> stale;
 };

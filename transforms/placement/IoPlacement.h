@@ -5,8 +5,8 @@
 
 namespace tac {
 
-/// Whether the residence names this argument or result of an entry function, by its tensor's name
-/// or by its name in a signature.
+/// Whether `placement` matches this argument or result of an entry function, by its tensor name or
+/// by its name in a signature.
 bool isNamed(const IoPlacement &placement, llvm::ArrayRef<tfl::Signature> signatures,
              mlir::func::FuncOp function, unsigned position, bool isInput);
 

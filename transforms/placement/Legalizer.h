@@ -4,15 +4,15 @@
 
 namespace tac {
 
-/// Says whether a device runs an op, as it is written or after a rewrite.
+/// Checks whether an op is legal on a device, as written or after a rewrite.
 class Legalizer {
 public:
-  /// Without `subgraphs`, no tensor counts as sized at run time, and no input as resizable. With
-  /// them, they must outlive it.
+  /// `subgraphs` must outlive this object. If it is null, no tensor counts as sized at run time,
+  /// and no input as resizable.
   Legalizer(const PlacementSettings &settings, const tfl::Subgraphs *subgraphs);
 
-  /// None if the device accepts the op, and the ops that expand its constants.
-  /// `subgraph` is for an op that a rewrite only proposes.
+  /// Returns why the device refuses the op or an op that expands its constants, or nullopt if it is
+  /// legal. For an op of an uncommitted rewrite, `subgraph` is the block that it would go into.
   std::optional<Refusal> whyNot(tfl::Operator op, int device,
                                 tfl::NeighbourQueries *queries = nullptr,
                                 mlir::Block *subgraph = nullptr) const;
@@ -22,8 +22,8 @@ public:
   /// Whether a constraint on the kind of this new op keeps it off the device.
   bool isRuledOut(tfl::Operator op, int device) const;
 
-  /// The rewrite of `ops`, with any new op that the device refuses restated in turn. Null unless
-  /// the device accepts all that results.
+  /// Builds the rewrite of `ops`, and recursively rewrites any new op that the device refuses.
+  /// Returns null unless all the resulting ops are legal.
   std::unique_ptr<Restatement> rewriteForDevice(int device, const Rewrite &rewrite,
                                                 llvm::ArrayRef<tfl::Operator> ops) const;
 
@@ -31,17 +31,18 @@ public:
   std::unique_ptr<Restatement> rewriteForFixedSizes(int device, const Rewrite &rewrite,
                                                     llvm::ArrayRef<tfl::Operator> ops) const;
 
-  /// Rewrites the op in place where the device wants or needs that. True if it accepts the outcome.
+  /// Rewrites the op in place if the device prefers or needs that. Returns true if the result is
+  /// legal.
   bool legalize(int device, tfl::Operator op) const;
-  /// From now on, `legalize` leaves each op its precision.
+  /// Stops `legalize` from changing an op's precision.
   void keepTypes() { keepsTypes = true; }
 
-  /// From now on, `rewriteForDevice` lets a new op pass if the rule that refuses it looked at its
-  /// neighbours. The caller must judge it again in a `Preview`.
+  /// Makes `rewriteForDevice` allow a new op whose refusal depends on its neighbours. The caller
+  /// must check that op's legality again in a `Preview`.
   void deferNeighbourRules() { defersNeighbourRules = true; }
 
-  /// Lets tensors that are apart from the module have the sizes of those that they stand for. The
-  /// map must outlive this object.
+  /// Maps tensors outside the module to the originals whose sizes they share. The map must outlive
+  /// this object.
   void setStandIns(const llvm::DenseMap<mlir::Value, mlir::Value> &originals);
 
   /// Whether the size of an operand or result depends on the values of the input.
@@ -55,23 +56,22 @@ public:
     return !refusal.isOfType || rewrite.changesTypes || rewrite.changesKinds;
   }
 
-  /// Sets `tac.supported` and `tac.unsupported`, from a reason or none for each device.
+  /// Sets `tac.supported` and `tac.unsupported`. `refusals` has one entry for each device.
   void record(tfl::Operator op, llvm::ArrayRef<std::optional<Refusal>> refusals) const;
   mlir::StringAttr nameOf(int device, mlir::MLIRContext *context) const;
 
 private:
-  /// The rewrites that are under way, the outermost first, and the subgraph of its ops.
+  /// The rewrites in progress, outermost first, and the subgraph that their ops belong to.
   struct RewriteStack {
     llvm::SmallVector<const Rewrite *, 4> rewrites;
     mlir::Block *subgraph;
-    /// Of the ops that are being restated.
+    /// The context of the ops that are being rewritten.
     RewriteContext context;
   };
   RewriteStack startStack(int device, tfl::Operator op, const tfl::Resizing &sizes) const;
-  /// Tells the analysis of resizing about the stand-ins that the op uses. It fails if a rank can
-  /// change.
+  /// Registers the op's stand-in tensors with the resizing analysis. Fails if a rank can change.
   mlir::LogicalResult describeStandIns(tfl::Operator op) const;
-  /// The analysis runs when it is first needed.
+  /// Returns the resizing analysis, which runs on first use.
   const tfl::Resizing &resizing() const;
   std::unique_ptr<Restatement> rewriteForDevice(int device, llvm::ArrayRef<tfl::Operator> ops,
                                                 const RewriteStack &stack) const;
@@ -82,7 +82,7 @@ private:
   const tfl::Subgraphs *subgraphs;
   llvm::DenseSet<mlir::Value> sizedAtRunTime;
   mutable std::optional<tfl::Resizing> resizingAnalysis;
-  /// By device.
+  /// Indexed by device.
   llvm::SmallVector<bool> expansionsLookAtNeighbours;
   const llvm::DenseMap<mlir::Value, mlir::Value> *standIns = nullptr;
   bool keepsTypes = false;

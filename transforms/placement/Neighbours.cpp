@@ -13,7 +13,7 @@ namespace tac {
 
 namespace {
 
-/// For one choice. Every case is a label for the solver, whose tables grow with their square.
+/// Limits for one choice. Each case is a solver label, and tables are quadratic in the labels.
 constexpr int kMaxEvaluations = 512;
 constexpr size_t kMaxCases = 64;
 
@@ -40,7 +40,8 @@ private:
   /// The variant of each node that is decided.
   using Decisions = llvm::SmallMapVector<int, int, 4>;
 
-  /// False, with no change, if a node of its group is decided already.
+  /// Records the decision for its whole group. Returns false, and changes nothing, if a member is
+  /// already decided.
   bool decide(Decisions &decisions, solver::Use decision) const {
     SmallVector<solver::Use, 1> group = implementations.groupOf(decision);
     if (llvm::any_of(group, [&](solver::Use member) { return decisions.contains(member.node); }))
@@ -50,7 +51,8 @@ private:
     return true;
   }
 
-  /// Undecided nodes stay as they are written. Those that it looks at are added to `undecided`.
+  /// Evaluates the function with undecided nodes as written. Any of those that it inspects, and
+  /// that have rewrites, are added to `undecided`.
   std::optional<int64_t> evaluate(const Decisions &decisions, llvm::SetVector<int> &undecided) {
     llvm::SmallSetVector<const DetachedRewrite *, 4> rewrites;
     for (auto [node, variant] : decisions)
@@ -85,7 +87,7 @@ private:
     return value;
   }
 
-  /// Adds the cases that extend these decisions. False if they are too many.
+  /// Adds the cases that extend these decisions. Returns false if there are too many.
   bool branch(const Decisions &decisions, const solver::Conditions &conditions,
               SmallVectorImpl<Case> &cases) {
     llvm::SetVector<int> undecided;
@@ -146,7 +148,8 @@ public:
     auto *rewritten = llvm::find_if(choices, [](const auto &c) { return c.variant != 0; });
     for (const solver::Choice &choice : ArrayRef(choices.begin(), rewritten))
       addCases(node, choice, isSensitive(op.getBuiltinName(), choice.device));
-    // A device that refuses the op beside the source's ops may accept it beside their rewrites.
+    // A device that refuses the op next to its original neighbours may accept it once they are
+    // rewritten.
     for (int device = 0; device < system.deviceCount(); ++device)
       if (implementations.legalizer().looksAtNeighbours(op.getBuiltinName(), device) &&
           llvm::none_of(ArrayRef(choices.begin(), rewritten),

@@ -18,13 +18,12 @@ std::unique_ptr<mlir::Pass> createAnnotate(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createEnumerate(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createSolve(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createApplyFormats(SharedSettings settings);
-/// `onApplied` sees the placement once the module follows it.
+/// `onApplied` is called with the placement after it has been applied to the module.
 std::unique_ptr<mlir::Pass> createApplyPlan(SharedSettings settings,
                                             PlacementCallback onApplied = {});
 std::unique_ptr<mlir::Pass> createCheckPlan(SharedSettings settings);
 
-/// Shows a tool the placement that the stages before it have left. It may take the problem away if
-/// no stage follows.
+/// Calls `inspect` with the current placement. The callback may move from it if no stage follows.
 std::unique_ptr<mlir::Pass> createInspectPlacement(PlacementCallback inspect);
 
 } // namespace tac

@@ -13,7 +13,7 @@ def Annotate : TacPass<"tac-annotate"> {
 }
 
 def Enumerate : TacPass<"tac-enumerate"> {
-  let summary = "List the implementations of each annotated op, and state the solver's problem";
+  let summary = "List the implementations of each annotated op, and build the solver's problem";
   let description = [{
     Needs `--config`, and `tac-annotate` before it. An implementation is a device, number formats and
     a rewrite, with its cost. Other formats than the op's own are listed under `--precision=auto`.
@@ -49,7 +49,7 @@ def ApplyPlan : TacPass<"tac-apply-plan"> {
 }
 
 def CheckPlan : TacPass<"tac-check-plan"> {
-  let summary = "Legalizer and cost a placed module again, and compare with the solver's claim";
+  let summary = "Check a placed module's legality, and compare its cost with the solver's total";
   let description = [{
     Needs `--config`, and the attributes that the stages before it set. It fails if an op is on a device that
     refuses it, if a constraint or a device's limit is broken, or if `tac.total_us` is not the sum of

@@ -21,8 +21,8 @@ public:
   explicit PlacementPass(SharedSettings settings) : settings(std::move(settings)) {}
 
 protected:
-  /// The placement that the earlier stages have left. If there is none, or none with a plan where
-  /// one is needed, it reports which pass must come first and returns null.
+  /// Returns the placement from the earlier stages. If it is missing, or lacks a required plan,
+  /// reports which pass must run first and returns null.
   Placement *placement(bool needsPlan) {
     std::optional<Placement> &current = analysis().placement;
     if (current && (current->solution.plan || !needsPlan))
@@ -37,7 +37,7 @@ protected:
   SharedSettings settings;
 
 private:
-  /// False for a pass that changes ops without keeping the placement true of them.
+  /// Whether the pass preserves `PlacementAnalysis`. Return false if it makes the placement stale.
   virtual bool isStage() const { return true; }
   virtual mlir::LogicalResult run(mlir::ModuleOp module) = 0;
 

@@ -45,7 +45,7 @@ public:
   }
 
 private:
-  /// Constants, and the ops that expand them, are free and on every device.
+  /// Returns the placed ops. Constants and the ops that expand them are free on every device.
   auto placedOps(func::FuncOp function) const {
     return llvm::make_filter_range(function.getOps<tfl::Operator>(),
                                    [this](tfl::Operator op) { return devices.contains(op); });
@@ -91,7 +91,7 @@ private:
     return runs;
   }
 
-  /// The device of the op whose body the function is. None for an entry, and if nothing runs it.
+  /// Returns the device of the op that runs this body, or nullopt for an entry or unused function.
   std::optional<int> callerDevice(func::FuncOp function) const {
     for (Operation *caller : subgraphs.callersOf(function))
       if (auto device = devices.find(caller);
@@ -100,7 +100,7 @@ private:
     return std::nullopt;
   }
 
-  /// Only a constraint on a kind of op speaks of the ops that a rewrite adds.
+  /// Only constraints by op kind apply to the ops that a rewrite adds.
   static bool mayApplyTo(const Constraint &constraint, tfl::Operator op) {
     return (constraint.op && !constraint.name) || !op->hasAttr(tfl::kOrigin);
   }
@@ -186,7 +186,7 @@ private:
     return sum;
   }
 
-  /// Where an argument starts, or a result ends.
+  /// Returns the device that supplies an argument, or that receives a result.
   int boundaryDevice(func::FuncOp function, unsigned position, bool isInput) const {
     if (!subgraphs.isEntry(function))
       return callerDevice(function).value_or(system.host);
@@ -225,7 +225,7 @@ private:
   Legalizer legalizer;
   SmallVector<tfl::Signature, 0> signatures;
   llvm::DenseMap<Operation *, int> devices;
-  /// By device: the identity and size of each weight.
+  /// Indexed by device: the identity and size of each weight.
   std::vector<llvm::DenseSet<std::pair<const void *, int64_t>>> weights;
   std::optional<std::string> mismatch;
 };

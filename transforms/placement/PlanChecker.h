@@ -4,8 +4,8 @@
 
 namespace tac {
 
-/// Judges and costs a placed module from its ops and their devices alone. Returns the first way in
-/// which it is not a valid plan of that total, and none if it is one.
+/// Checks the legality and cost of a placed module, using only its ops and their devices. Returns
+/// the first violation or mismatch with `claimedUs`, or nullopt if there is none.
 std::optional<std::string> findPlanMismatch(mlir::ModuleOp module, const tfl::Subgraphs &subgraphs,
                                             const PlacementSettings &settings, double claimedUs);
 

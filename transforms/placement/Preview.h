@@ -1,24 +1,24 @@
-// Shows a module as it would be after some rewrites, and then puts it back.
+// Temporarily shows a module as it would be after some rewrites.
 #pragma once
 
 #include "transforms/rewrites/Restatement.h"
 
 namespace tac {
 
-/// The ops of a rewrite, cut off from the module so that no tensor there counts them as readers.
-/// Any number can exist beside each other, and beside the ops that they would replace.
+/// The ops of a rewrite, with their operands disconnected so that they are not users of the
+/// module's tensors. Any number of these can coexist with the ops that they would replace.
 class DetachedRewrite {
 public:
   explicit DetachedRewrite(std::unique_ptr<Restatement> restatement);
 
   llvm::ArrayRef<tfl::Operator> oldOps() const { return restatement->oldOps(); }
-  /// Those that stand for the old op at that position, without the ops that expand constants. Their
-  /// operands are valid only in a `Preview`.
+  /// Returns the ops that replace the old op at that position, except those that expand constants.
+  /// Their operands are valid only in a `Preview`.
   llvm::ArrayRef<tfl::Operator> newOps(size_t position) const { return ops[position]; }
   /// Whether any new op reads this tensor of the module.
   bool reads(mlir::Value tensor) const { return inputs.contains(tensor); }
 
-  /// Joins the new ops to the module's tensors again, for them to be committed.
+  /// Reconnects the new ops to the module's tensors, so that they can be committed.
   std::unique_ptr<Restatement> attach() &&;
 
 private:
@@ -29,12 +29,13 @@ private:
   llvm::SmallPtrSet<mlir::Value, 4> inputs;
   /// Each old result, with its replacement.
   llvm::SmallVector<std::pair<mlir::Value, mlir::Value>, 1> results;
-  /// The operands that were cut, with their tensors: those of new ops, and the restatement's own.
+  /// The disconnected operands and their tensors, for the new ops and for the end markers that hold
+  /// the replacement results.
   llvm::SmallVector<std::pair<mlir::OpOperand *, mlir::Value>, 2> inputUses, resultUses;
 };
 
-/// While it lives, tensors have the producers and readers that they would have after the rewrites.
-/// No op is moved or erased, but the old ops have no operands and must not be looked at.
+/// Rewires tensors to the producers and users that they would have after the rewrites, until it is
+/// destroyed. No op is moved or erased, but the old ops lose their operands and must not be used.
 class Preview {
 public:
   Preview() = default;

@@ -1,4 +1,4 @@
-// States an annotated module as a problem for the solver.
+// Builds the solver's problem from an annotated module.
 #pragma once
 
 #include "dialect/Bodies.h"
@@ -28,32 +28,32 @@ struct Variant {
   Format format = AsWritten;
   /// Its fields are null if the op is not rewritten.
   tfl::CostedRewrite rewrite;
-  /// Set for the variant of an op in a body that goes away, because its callers are decomposed.
+  /// Set if this variant removes an op in a body, because all the body's callers are decomposed.
   bool isRemoved = false;
 };
 
-/// A problem, and what its parts stand for. Sequences are the subgraphs in the order of the file.
+/// A solver problem, and its mapping to the IR. Sequences are the subgraphs in file order.
 struct ModelProblem {
   explicit ModelProblem(tfl::Subgraphs subgraphs) : subgraphs(std::move(subgraphs)) {}
 
   solver::Problem problem;
   tfl::Subgraphs subgraphs;
-  /// By node; null for one that is not an op, and once the op is rewritten.
+  /// Indexed by node. Null for a node that is not an op, and after the op is rewritten.
   std::vector<mlir::Operation *> ops;
-  /// By the node of an op, and then by `solver::Choice::variant`.
+  /// Indexed by the op's node, and then by `solver::Choice::variant`.
   std::vector<llvm::SmallVector<Variant, 1>> variants;
-  /// The ops that must take a rewrite together, by their format and the number of their group.
+  /// The ops that must be rewritten together, keyed by (format, group number).
   llvm::DenseMap<std::pair<int, int>, llvm::SmallVector<solver::Use, 1>> groups;
-  /// Null unless number formats are a choice.
+  /// Null unless the solver chooses number formats.
   std::shared_ptr<FormatAlternatives> formats;
-  /// The model's own conversions that are priced as parts of moves, and so have no node.
+  /// The model's existing conversions that are costed as part of transfers, and so have no node.
   llvm::DenseSet<mlir::Operation *> absorbed;
-  /// By node: the ops that its rewrite has given, apart from those that expand constants.
+  /// Keyed by node: the ops that replaced it, except those that expand constants.
   llvm::DenseMap<int, llvm::SmallVector<mlir::Operation *>> replacements;
   llvm::DenseMap<mlir::Operation *, int> nodes;
-  /// By tensor.
+  /// Indexed like `problem.tensors`.
   std::vector<mlir::Value> values;
-  /// By (node, device): why a device that supports the op may not have it.
+  /// Keyed by (node, device): why the op is excluded from a device that supports it.
   llvm::DenseMap<std::pair<int, int>, std::string> exclusions;
   /// Each (node, device) for which the op's legality or cost depends on its neighbours' rewrites.
   std::vector<std::pair<int, int>> sensitive;
@@ -75,8 +75,8 @@ inline const solver::Choice &chosenFor(const Placement &placement, size_t node) 
 /// Records on each op which devices accept it, as it is or after a rewrite.
 mlir::LogicalResult annotate(mlir::ModuleOp module, const PlacementSettings &settings);
 
-/// Lists the implementations of each annotated op.
-/// Reports on the op when it has no device or no cost, and when a constraint cannot be honoured.
+/// Lists the implementations of each annotated op. Reports an error if an op has no device or no
+/// cost, or if a constraint cannot be met.
 mlir::FailureOr<ModelProblem> buildProblem(mlir::ModuleOp module,
                                            const PlacementSettings &settings);
 
@@ -103,15 +103,15 @@ class Implementations;
 
 /// Adds a variant and a choice for each rewrite that `tac-annotate` has recorded.
 mlir::LogicalResult addRewriteChoices(ModelProblem &model, const System &system);
-/// The same for the rewrites of one format. `rewrites` has them by node.
+/// Does the same for the rewrites of one format. `rewrites` is indexed by node.
 void addRewriteChoices(ModelProblem &model, const System &system, Format format,
                        llvm::ArrayRef<llvm::SmallVector<tfl::CostedRewrite, 0>> rewrites);
-/// Lets the ops of a composite's body go away where all its callers are decomposed.
+/// Adds choices that remove the ops of a composite's body when all its callers are decomposed.
 void addRemovalChoices(ModelProblem &model);
 /// Gives an op one choice for each legal case of the neighbours that its rule or cost looks at.
 void splitChoicesByNeighbours(ModelProblem &model, Implementations &implementations,
                               const System &system);
-/// Keeps ops off a device that has stopped before them, under the rewrites that are chosen.
+/// Adds the conditions for `stops_at_first_refusal`, which depend on the rewrites that are chosen.
 void addFirstRefusalConditions(ModelProblem &model, Implementations &implementations,
                                const PlacementSettings &settings);
 /// Adds the ties and the ordering that state, bodies and control edges call for.

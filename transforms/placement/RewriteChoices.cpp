@@ -1,5 +1,5 @@
-// Adds the choices that rewrites give: those of the rewritten ops, and those of the ops in a body
-// that a decomposition takes out of the model.
+// Adds the solver's choices for rewrites: one for each costed rewrite, and one that removes each op
+// of a body whose callers are all decomposed.
 #include "transforms/placement/Problem.h"
 
 #include "llvm/ADT/MapVector.h"
@@ -45,7 +45,7 @@ void addRewriteChoices(ModelProblem &model, const System &system, Format format,
   llvm::DenseSet<std::pair<int, int>> joined;
   for (auto [index, own] : llvm::enumerate(rewrites))
     for (const tfl::CostedRewrite &rewrite : own) {
-      // A device may stop before the last op of a group.
+      // Skip incomplete groups: `stops_at_first_refusal` may block the device partway through one.
       if (rewrite.group && groupSizes[rewrite.group[0]] != rewrite.group[1])
         continue;
       solver::Use use{static_cast<int>(index), static_cast<int>(model.variants[index].size())};
@@ -67,8 +67,8 @@ void addRewriteChoices(ModelProblem &model, const System &system, Format format,
     }
 }
 
-/// The conditions under which no caller runs the function, because each is decomposed on the device
-/// or is removed itself. There are none if some caller has no such choice.
+/// Returns the conditions under which the body is unused, because each caller is decomposed on the
+/// device or is itself removed. Returns nullopt if some caller has no such choice.
 static std::optional<solver::Conditions> conditionsToRemove(const ModelProblem &model,
                                                             func::FuncOp body, int device) {
   solver::Conditions conditions;

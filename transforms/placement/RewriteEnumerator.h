@@ -5,27 +5,27 @@
 
 namespace tac {
 
-/// Finds and prices the rewrites that are worth putting before the solver.
+/// Finds the candidate rewrites for the solver, and computes their costs.
 class RewriteEnumerator {
 public:
   RewriteEnumerator(const PlacementSettings &settings, const Legalizer &legalizer)
       : settings(settings), legalizer(legalizer) {}
 
-  /// Ops must be asked about in their order. `refusal` is the device's verdict on the op; it is set
-  /// if the device's target always wants the op rewritten.
+  /// Appends the op's candidates for the device. It must be called on ops in program order.
+  /// `refusal` is why the device refuses the op; this sets it if the target always rewrites the op.
   void find(tfl::Operator op, int device, std::optional<Refusal> &refusal,
             llvm::SmallVectorImpl<tfl::CostedRewrite> &costedRewrites);
 
 private:
   std::optional<solver::Cost> costOf(llvm::ArrayRef<tfl::Operator> ops, int device) const;
-  /// One for each op, or none.
+  /// Returns one costed rewrite for each op, or an empty list.
   llvm::SmallVector<tfl::CostedRewrite, 1> costRewrite(const EnabledRewrite &choice,
                                                        llvm::ArrayRef<tfl::Operator> ops,
                                                        int device, bool isNeeded);
 
   const PlacementSettings &settings;
   const Legalizer &legalizer;
-  /// By (op, device): for the later ops of a group, whose offer may be null.
+  /// Keyed by (op, device): the costed rewrites, possibly null, for the remaining ops of a group.
   llvm::DenseMap<std::pair<mlir::Operation *, int>, tfl::CostedRewrite> promised;
   int32_t groupCount = 0;
 };

@@ -8,7 +8,7 @@ namespace tac {
 
 static llvm::Expected<std::vector<EnabledRewrite>>
 rewritesOf(const Target &target, RewriteCatalog &catalog, const RewriteOptions &options) {
-  // Where several fit, the first is used, and so a vendor's own come first.
+  // The first matching rewrite is used, so the target's own decompositions come first.
   std::vector<EnabledRewrite> choices;
   auto choiceOf = [&](const Rewrite *rewrite) -> RewriteUse & {
     auto known = std::ranges::find(choices, rewrite, &EnabledRewrite::rewrite);
@@ -53,7 +53,7 @@ llvm::Expected<PlacementSettings> PlacementSettings::create(System system,
                                                             std::shared_ptr<RewriteCatalog> catalog,
                                                             const RewriteOptions &options) {
   PlacementSettings settings{std::move(catalog), std::move(system)};
-  // A flag may name a rewrite of any device.
+  // Load every device's decompositions first, since a flag may name any of them.
   for (const Device &device : settings.system.devices)
     for (const FileReference &file : device.target.decompositions)
       if (llvm::Error error = settings.catalog->load(file.path).takeError())

@@ -12,7 +12,7 @@ struct EnabledRewrite {
   RewriteUse use;
 };
 
-/// The user's say in rewrites, which overrules each target's.
+/// The user's rewrite options, which override those of each target.
 struct RewriteOptions {
   bool isOn = true;
   /// Names, or files of decompositions.
@@ -22,9 +22,9 @@ struct RewriteOptions {
 /// Fails if the system names any function of a plugin.
 llvm::Error refusePlugins(const System &system);
 
-/// It must not outlive the context that it was loaded with.
+/// The settings of all placement passes. They must not outlive the context they were loaded with.
 struct PlacementSettings {
-  /// For a config that needs no plugin.
+  /// Loads a config that needs no plugin.
   static llvm::Expected<PlacementSettings>
   load(llvm::StringRef config, const RewriteOptions &options, mlir::MLIRContext &context);
   /// Reads the targets' decompositions into the catalog, and works out each device's rewrites.
@@ -33,13 +33,13 @@ struct PlacementSettings {
 
   std::shared_ptr<RewriteCatalog> catalog;
   System system;
-  /// By device: those that are not off.
+  /// The enabled rewrites, indexed by device.
   std::vector<std::vector<EnabledRewrite>> rewrites;
   solver::Options solver;
   /// If set, each op may also take the number formats of this scheme, or float.
   std::optional<quantize::Options> formats;
-  /// For one model per device: an op and its bodies share a device, and what cannot pass between
-  /// signatures stays in one partition.
+  /// Set when emitting one model per device. An op and its bodies then share a device, and a tensor
+  /// that cannot pass between signatures stays within one partition.
   bool wholeBodies = false;
 };
 using SharedSettings = std::shared_ptr<const PlacementSettings>;

@@ -16,10 +16,10 @@ static bool hasUnfitType(Value tensor) {
   case tfl::Element::Variant:
     return true;
   case tfl::Element::Resource:
-    // A handle is repeated instead.
+    // A handle op is duplicated in each partition instead.
     return !tensor.getDefiningOp<tfl::HandleOp>();
   case tfl::Element::String:
-    // A scalar string is taken back with the wrong value, and no error.
+    // A scalar string input silently gets the wrong value.
     return tfl::storedShape(tensor).empty();
   default:
     return false;
@@ -27,7 +27,7 @@ static bool hasUnfitType(Value tensor) {
 }
 
 llvm::DenseSet<Value> tensorsUnfitForSignatures(const tfl::Subgraphs &subgraphs) {
-  // One that is sized as the op runs cannot be returned when it turns out empty.
+  // A tensor that is sized at run time cannot be returned if it turns out to be empty.
   llvm::DenseSet<Value> unfit = tfl::runTimeSizesOf(subgraphs).origins;
   for (func::FuncOp function : subgraphs.inFileOrder())
     for (tfl::Operator op : function.getOps<tfl::Operator>())

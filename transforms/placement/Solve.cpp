@@ -35,7 +35,7 @@ private:
     Placement *current = placement(/*needsPlan=*/false);
     if (!current)
       return failure();
-    // A baseline knows nothing of formats, so it is followed only once those are chosen.
+    // Baselines cannot choose formats, so a baseline strategy applies only after they are chosen.
     solver::Options options = settings->solver;
     if (current->model.formats)
       options.strategy = solver::Strategy::Optimal;

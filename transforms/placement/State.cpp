@@ -1,4 +1,4 @@
-// What state, bodies and control edges demand of a placement.
+// Adds the placement constraints that come from state, bodies and control edges.
 #include "transforms/placement/Problem.h"
 
 #include "dialect/Constants.h"
@@ -55,7 +55,7 @@ private:
         problem.ties.push_back({first, second});
   }
 
-  /// A body is never cut in a run that makes one model per device, so this concerns entries alone.
+  /// This applies only to entry functions, since bodies are never split under `wholeBodies`.
   void keepInOnePartition(ArrayRef<int> users, int sequence) {
     auto ops = llvm::filter_to_vector<2>(
         users, [&](int n) { return problem.nodes[n].sequence == sequence; });
@@ -112,7 +112,8 @@ private:
       if (!id && predecessors.empty())
         continue;
       auto node = model.nodes.find(op);
-      // An edge on an expanded constant, which the solver does not see, holds if nothing moves.
+      // The solver has no node for an op that expands a constant, so preserve its control edge by
+      // disabling reordering.
       if (node == model.nodes.end()) {
         problem.sequences[sequence].mayReorder = false;
         return;

@@ -1,5 +1,6 @@
-// When formats are a choice, a tensor may be written in one element type and read in others. Each
-// of those is a form of the tensor, and a move between two forms includes their conversion.
+// When the solver chooses number formats, a tensor may be written in one element type and read in
+// others. The solver calls each of those a form of the tensor. The cost of a move between two forms
+// includes the conversion.
 #pragma once
 
 #include "transforms/placement/Legalizer.h"
@@ -8,15 +9,15 @@
 
 namespace tac {
 
-/// The model's own conversions that the solver treats as it does those that formats call for. Any
-/// other is placed like an ordinary op.
+/// Returns the model's existing conversions that can be costed as part of transfers, like those
+/// that new formats need. Other conversions are placed like ordinary ops.
 llvm::DenseSet<mlir::Operation *> absorbableConversions(const tfl::Subgraphs &subgraphs,
                                                         const Legalizer &legalizer,
                                                         const System &system);
 
 class TensorForms {
 public:
-  /// Forms past this many are priced as the last one.
+  /// Any further forms are costed like the last one.
   static constexpr int kMaxForms = 3;
 
   /// The problem must have all its choices.
@@ -29,17 +30,18 @@ public:
 private:
   struct Form {
     mlir::Type element;
-    /// For floats that the model rounds on purpose: the quantized type that they pass through.
+    /// For floats that the model deliberately rounds, the quantized type that they pass through.
     mlir::Type through;
 
     bool operator==(const Form &) const = default;
   };
-  /// By device; none where it cannot run the conversion.
+  /// Indexed by device. An entry is nullopt if the device cannot run the conversion.
   using Costs = llvm::SmallVector<std::optional<solver::Cost>, 4>;
-  /// Whether the ends of a tensor are ops, which a conversion can join in their partitions.
+  /// Describes a tensor's endpoints. A conversion can share a partition with an endpoint that is an
+  /// op.
   struct Ends {
     bool startsAtOp = true;
-    /// The device on which it ends as a result of its subgraph.
+    /// If the tensor is a result of its subgraph, the device that receives it.
     std::optional<int> resultDevice;
   };
 
@@ -52,9 +54,9 @@ private:
   ModelProblem &model;
   const Legalizer &legalizer;
   const System &system;
-  /// The cost of a conversion that no device can run, which is more than any plan without one.
+  /// The penalty for a conversion that no device can run, set high enough to rule out such plans.
   solver::Cost impossible = 0;
-  /// By the tensor's shape and the two element types, without their scales.
+  /// Caches conversion costs by the tensor's shape and the two element types, ignoring scales.
   llvm::DenseMap<std::tuple<mlir::Type, int64_t, int, int>, Costs> knownSteps;
   std::map<std::vector<solver::Cost>, int> moveTables;
 };

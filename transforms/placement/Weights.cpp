@@ -1,4 +1,4 @@
-// What counts against a device's budget for weights.
+// Finds the constants that count against a device's `max_weight_bytes`.
 #include "transforms/placement/Weights.h"
 
 #include "dialect/Constants.h"
