@@ -18,8 +18,8 @@ namespace tac::quantize {
 
 namespace {
 
-/// Ops that only move or read elements are worth quantizing next to one that computes, or next to a
-/// tensor that is quantized already.
+/// Drops the formats of ops that only move or read elements, unless they are connected to a
+/// quantized op that computes, or to a tensor that is already quantized.
 void dropIdleOps(OpFormats &formats, Scales &scales, const Options &options) {
   llvm::EquivalenceClasses<Operation *> islands;
   SmallVector<Operation *> anchors;
@@ -89,7 +89,8 @@ public:
     return success();
   }
 
-  /// The types of the inputs and outputs, taken before any op changes. Null where one stays.
+  /// Returns the new element types of the inputs and outputs, with null for those that keep theirs.
+  /// It must be called before any op changes.
   FailureOr<SmallVector<Type>> interfaceOf(func::FuncOp entry, quantization::Storage storage) {
     for (OpOperand &output : entry.front().getTerminator()->getOpOperands())
       outputNames[&output] = tfl::describeTensor(output.get()).name;
@@ -105,7 +106,8 @@ public:
     return types;
   }
 
-  /// Each change goes by way of floats, and `foldConversions` then takes out what it can.
+  /// Converts the inputs and outputs through float. `foldConversions` later removes redundant
+  /// steps.
   void changeInterface(func::FuncOp entry, ArrayRef<Type> types) {
     for (auto [input, element] : llvm::zip(entry.getArguments(), types)) {
       if (element && !isFloat32(input))
@@ -132,7 +134,7 @@ public:
 
   void finish() {
     tfl::eraseUnreadConstants(replaced);
-    // A change of sign before a bypassed conversion may have had no other reader.
+    // Erase unused bypassed conversions, and any sign changes that only they used.
     while (!bypassed.empty()) {
       Operation *conversion = bypassed.pop_back_val();
       if (!conversion->use_empty())
@@ -204,7 +206,7 @@ private:
   llvm::DenseMap<std::tuple<Attribute, Type, Block *>, Value> constants;
   SmallVector<Value> replaced;
   llvm::SetVector<Operation *> bypassed;
-  /// From before any tensor is renamed.
+  /// The original output names, saved before any tensor is renamed.
   llvm::DenseMap<OpOperand *, StringAttr> outputNames;
 };
 

@@ -1,4 +1,4 @@
-// Changes ops to their quantized forms, with conversions only where float ops meet them.
+// Applies number formats to ops, and inserts conversions only where formats meet.
 #pragma once
 
 #include "transforms/quantize/OpFormat.h"
@@ -7,11 +7,11 @@
 
 namespace tac::quantize {
 
-/// In the order of the module.
+/// The new format of each op, in module order.
 using OpFormats = llvm::MapVector<mlir::Operation *, OpFormat>;
 
-/// Those of all the ops that gain by it. Any other op that computes on floats gets its reason in
-/// `scales`.
+/// Returns the formats of all ops that are worth quantizing. For every other float op, records the
+/// reason in `scales`.
 OpFormats quantizedFormatsOf(mlir::ModuleOp module, Scales &scales, const Options &options,
                              quantization::WeightStore &store);
 

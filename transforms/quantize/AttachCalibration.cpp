@@ -20,7 +20,7 @@ class AttachCalibration : public impl::AttachCalibrationBase<AttachCalibration> 
 public:
   explicit AttachCalibration(StringRef path) {
     file = path.str();
-    // Its text takes about as long to read as the model does.
+    // Read the file on another thread, since that takes about as long as reading the model.
     if (!path.empty())
       pending = std::make_shared<PendingFile>(
           std::async(std::launch::async, readCalibration, path.str()));
@@ -41,7 +41,7 @@ private:
   }
 
   std::shared_ptr<PendingFile> pending;
-  /// It is freed with the pass, which a process that is about to end can skip.
+  /// Kept until the pass is destroyed, so that a process about to exit can skip freeing it.
   std::optional<Json> ranges;
 };
 

@@ -71,7 +71,7 @@ private:
           addBuffer(sparseIndexBytes(indices), own);
   }
 
-  /// An empty buffer is left out, and gives false.
+  /// Returns false, and adds nothing, if the buffer is empty.
   bool addBuffer(StringRef bytes, SmallVector<size_t> &own) {
     if (bytes.empty())
       return false;

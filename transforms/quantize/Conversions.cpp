@@ -13,7 +13,7 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-/// On the `dequantize` that stands for a tensor which `retype` has changed.
+/// Marks the conversion that `retype` adds, which later takes over the original tensor's name.
 static constexpr StringLiteral kTakesName = "tac.takes_name";
 
 bool isFloat32(Value tensor) { return getElementTypeOrSelf(tensor).isF32(); }
@@ -75,7 +75,7 @@ bool isSameGrid(Type a, Type b) {
          quantization::recast(first->first, first->second, second->second) == second->first;
 }
 
-/// The tensor that holds the same values before any conversions that lose nothing.
+/// Looks through lossless conversions, and returns the tensor that they start from.
 static Value originOf(Value tensor) {
   while (true) {
     tfl::Operator op = producerOf(tensor, "dequantize");
@@ -99,7 +99,7 @@ bool canRequantize(Type from, Type to) {
           (source->second.isSigned && target->second.isSigned && source->second.bits <= 16));
 }
 
-/// What a `quantize` of the tensor to that type had best read.
+/// Returns the best operand for a `quantize` of the tensor to that type.
 static Value sourceFor(Value tensor, Type element) {
   Value origin = originOf(tensor);
   return canRequantize(origin.getType(), element) ? origin : tensor;
@@ -132,7 +132,7 @@ static bool isReturned(Value tensor) {
   return llvm::any_of(tensor.getUsers(), llvm::IsaPred<func::ReturnOp>);
 }
 
-/// Between floats and integers, a change of sign on the way is of no use.
+/// Removes an i8/u8 sign change in the middle of a conversion to or from float.
 static void skipChangeOfSign(tfl::Operator op) {
   tfl::Operator before = producerOf(op->getOperand(0), "quantize");
   if (!before || !before->hasOneUse())
@@ -203,7 +203,8 @@ void finishConversions(func::FuncOp function) {
   }
 }
 
-/// Converters drop a ReLU where the range of the result starts at zero, so the range must stay.
+/// Whether the `quantize` also acts as a ReLU, and so must stay. Converters drop a ReLU if the
+/// result's quantized range starts at zero.
 static bool actsAsActivation(tfl::Operator quantize) {
   auto found = quantization::parametersOf(quantize->getResult(0).getType());
   auto producer = quantize->getOperand(0).getDefiningOp<tfl::Operator>();

@@ -9,7 +9,8 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-/// The lists are matched from their ends, since a branch has its condition first.
+/// Aligns the two lists at their ends, since a branch op has its condition as an extra first
+/// operand.
 static void addCopies(Copies &copies, ValueRange targets, ValueRange sources) {
   size_t count = std::min(targets.size(), sources.size());
   for (auto [target, source] : llvm::zip(targets.take_back(count), sources.take_back(count)))
@@ -33,7 +34,7 @@ static void addCopiesOfBodies(Copies &copies, tfl::Operator op, ArrayRef<func::F
 Copies copiesIn(ModuleOp module) {
   SymbolTable symbols(module);
   Copies copies;
-  // By the variable's key. Reads take their values from the first handle, which stands for it.
+  // Keyed by resource key. The first handle of a variable represents it in `copies`.
   llvm::StringMap<Value> variables;
   module.walk([&](tfl::Operator op) {
     SmallVector<func::FuncOp, 2> bodies;

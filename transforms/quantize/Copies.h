@@ -1,12 +1,12 @@
-// Follows values into and out of bodies, and through variables.
+// Tracks data flow into and out of bodies, and through variables.
 #pragma once
 
 #include "mlir/IR/BuiltinOps.h"
 
 namespace tac::quantize {
 
-/// For an argument of a body, a result of the op that runs it, or a read of a variable: the tensors
-/// whose values it may hold.
+/// Maps each body argument, result of an op with bodies, and variable read to the tensors whose
+/// values it may hold.
 using Copies = llvm::DenseMap<mlir::Value, llvm::SmallVector<mlir::Value, 2>>;
 Copies copiesIn(mlir::ModuleOp module);
 

@@ -9,9 +9,8 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-/// Converters drop a ReLU where the result's range starts at zero, since the range then clamps
-/// alike. This gives the op its activation back. It fails if no fused activation can stand for that
-/// range.
+/// Restores a fused ReLU that a converter dropped because the result's quantized range starts at
+/// zero and clamps in the same way. Fails if no fused activation matches the range.
 static LogicalResult restoreActivation(tfl::Operator op, OpFormat &format) {
   constexpr StringLiteral kActivation = "fused_activation_function";
   constexpr double kTolerance = 0.02;

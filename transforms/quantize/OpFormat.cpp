@@ -1,3 +1,6 @@
+// Computes an op's quantized format. Activation types come from scale propagation. Weight scales
+// come from the weights' ranges, and are raised if the bias would overflow. The bias scale is the
+// product of the input and weight scales.
 #include "transforms/quantize/OpFormat.h"
 
 #include "dialect/Constants.h"
@@ -25,8 +28,8 @@ static SmallVector<Parameters, 1> channelsOf(Type element) {
   return channels;
 }
 
-/// The type in which a constant that is stored in 8 bits with one scale keeps every value. Null if
-/// it is stored otherwise.
+/// Returns the type in `storage` that represents an 8-bit per-tensor constant exactly. Returns null
+/// for any other constant, or if `storage` is not 8 bits wide.
 static Type exactTypeOf(Value constant, Storage storage) {
   auto own = quantization::parametersOf(tfl::constantSource(constant)->getResult(0).getType());
   if (!own || own->second.bits != 8 || storage.bits != 8)
@@ -37,7 +40,7 @@ static Type exactTypeOf(Value constant, Storage storage) {
 
 Type weightTypeOf(Value weights, std::optional<size_t> axis, Storage storage, bool usesFloatScales,
                   quantization::WeightStore &store) {
-  // Weights that are quantized already keep their grid, where the kernel takes it.
+  // Already quantized weights keep their scales and zero points if the kernel supports them.
   Value source = tfl::constantSource(weights)->getResult(0);
   Type own = getElementTypeOrSelf(source);
   auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(own);
@@ -52,7 +55,7 @@ Type weightTypeOf(Value weights, std::optional<size_t> axis, Storage storage, bo
       storage.isSigned ? quantization::symmetricParameters : quantization::affineParameters;
   auto channels = llvm::map_to_vector(store.ranges(weights, axis), [&](quantization::Range range) {
     Parameters fresh = choose(range, storage.narrowed(), usesFloatScales);
-    // A channel that fits the old grid without its zero point loses nothing by keeping that scale.
+    // Keep the old scale if the channel fits it with a zero point of 0, since that is lossless.
     return fresh.scale <= grid.scale * (1 + 1e-6) ? Parameters{grid.scale, 0} : fresh;
   });
   return quantization::typeOf(channels, static_cast<int>(axis.value_or(0)), storage,
@@ -61,7 +64,7 @@ Type weightTypeOf(Value weights, std::optional<size_t> axis, Storage storage, bo
 
 namespace {
 
-/// The weights and the bias of a convolution or the like.
+/// Quantizes the weights and the bias of a convolution or a similar op.
 class Layer {
 public:
   Layer(tfl::Operator op, const Options &options, quantization::WeightStore &store,
@@ -92,7 +95,7 @@ public:
       own.element = withRoomForBias(own.element);
       own.values = store.convert(weights.value, own.element, /*isNarrow=*/true);
     } else {
-      // The kernels take no zero point on signed weights, and no weights of 16 bits.
+      // The kernels support neither zero points on signed weights nor 16-bit weights.
       auto [parameters, storage] =
           quantization::parametersOf(own.element).value_or(std::pair<Parameters, Storage>());
       if (weightStorage.isSigned)
@@ -121,7 +124,8 @@ private:
                : element;
   }
 
-  /// Rounding the weights shifts each channel's mean, which the bias can take back.
+  /// Bias correction: rounding the weights shifts the mean of each output channel, so subtract the
+  /// expected shift from the bias.
   std::optional<FloatConstant> correctedBias(const OpFormat::Operand &rounded) const {
     DenseF32ArrayAttr means = tfl::factsOf(input.value).channelMeans;
     const FloatConstant *exact = store.floats(weights.value);
@@ -145,7 +149,7 @@ private:
     SmallVector<Parameters, 1> channels = channelsOf(rounded.element);
     for (Parameters &channel : channels)
       channel = {channel.scale * inputScale, 0};
-    // One value may serve as the bias of every channel.
+    // A single bias value that is broadcast to all channels cannot have per-channel scales.
     if (channels.size() > 1 && channels.size() != biasValues->count)
       return;
     OpFormat::Operand &own = format.operands[bias.position];
@@ -171,7 +175,7 @@ bool hasOption(Operation *op, StringRef name) {
   return llvm::is_contained(op->getName().getAttributeNames(), name);
 }
 
-/// The format in which those of the op's tensors have the types that `types` gives them.
+/// Returns the format in which `tensors` have the element types in `types`.
 OpFormat quantizedFormat(tfl::Operator op, ArrayRef<tfl::OperatorTensor> tensors,
                          const DenseMap<Value, Type> &types, const Options &options, bool isPerAxis,
                          quantization::WeightStore &store) {

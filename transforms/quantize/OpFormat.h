@@ -7,23 +7,24 @@
 namespace tac::quantize {
 
 struct OpFormat {
-  /// The op must be one that `scales` may quantize.
+  /// Returns the op's quantized format. `scales.mayQuantize(op)` must hold.
   static OpFormat of(tfl::Operator op, const Scales &scales, const Options &options, bool isPerAxis,
                      quantization::WeightStore &store);
 
-  /// A quantized or hybrid op in float. There is none if a tensor or an activation cannot follow.
+  /// Returns the float format of a quantized or hybrid op, or nullopt if one of its tensors or its
+  /// activation has no float equivalent.
   static std::optional<OpFormat> inFloat(tfl::Operator op, quantization::WeightStore &store);
-  /// An op of 8 bits in the scheme's other sign. Its data keeps its values. There is none for any
-  /// other op.
+  /// Converts an 8-bit op between i8 and u8 to match the scheme, preserving its activation values.
+  /// Returns nullopt for any other op.
   static std::optional<OpFormat> inOtherSign(tfl::Operator op, const Options &options,
                                              bool isPerAxis, quantization::WeightStore &store);
 
   /// Gives the op these operands, and the result types and options of this format.
   void applyTo(mlir::Operation *op, mlir::ValueRange newOperands) const;
   void setOptionsOf(mlir::Operation *op) const;
-  /// A copy of the op in this format, at the end of a block that is apart from the module.
+  /// Appends a copy of the op in this format to `block`, which is outside the module.
   tfl::Operator probe(tfl::Operator op, mlir::Block &block) const;
-  /// Empty if every kernel computes the op rightly in this format.
+  /// Returns why some kernel would not compute the op correctly in this format, or an empty string.
   std::string whyNotRunnable(tfl::Operator op) const;
   /// The same, given a copy of the op that has this format.
   std::string whyNotRunnable(tfl::Operator op, tfl::Operator converted) const;
@@ -31,7 +32,7 @@ struct OpFormat {
   struct Operand {
     /// Null if the operand stays as it is.
     mlir::Type element;
-    /// For a constant.
+    /// The converted values, if the operand is a constant.
     mlir::ElementsAttr values;
   };
   llvm::SmallVector<Operand, 3> operands;
@@ -42,7 +43,7 @@ struct OpFormat {
   llvm::SmallVector<llvm::StringRef, 0> removedOptions;
 };
 
-/// The element type of constant weights that are symmetric, or for u8 affine.
+/// Chooses the quantized type of constant weights: symmetric if signed, and affine for u8.
 mlir::Type weightTypeOf(mlir::Value weights, std::optional<size_t> axis,
                         quantization::Storage storage, bool usesFloatScales,
                         quantization::WeightStore &store);

@@ -11,15 +11,15 @@ enum class Scheme : uint8_t { Int8, Uint8, Int16x8, Dynamic, WeightOnly, Fp16 };
 inline constexpr std::array<llvm::StringRef, 6> kSchemeNames = {"int8",    "uint8",       "int16x8",
                                                                 "dynamic", "weight-only", "fp16"};
 
-/// Whether data is quantized too, and not only weights.
+/// Whether the scheme quantizes activations as well as weights, and so needs calibration.
 inline bool needsRanges(Scheme scheme) { return scheme <= Scheme::Int16x8; }
 
-/// Of the data, under such a scheme.
+/// Returns the storage type of activations, for a scheme that quantizes them.
 inline quantization::Storage storageOf(Scheme scheme) {
   return {scheme == Scheme::Int16x8 ? 16U : 8U, scheme != Scheme::Uint8};
 }
 
-/// As `tfl::precisionOf` spells that of an op under such a scheme.
+/// Returns the scheme's precision as `tfl::precisionOf` spells it, such as "i8".
 inline std::string precisionOf(Scheme scheme) {
   return (storageOf(scheme).isSigned ? "i" : "u") + std::to_string(storageOf(scheme).bits);
 }
@@ -28,15 +28,15 @@ inline llvm::StringRef nameOf(Scheme scheme) { return kSchemeNames[static_cast<s
 
 enum class NumericVerify : uint8_t {
   Off,
-  /// Each quantized op is compared with its float form on the same inputs.
+  /// Compares each quantized op with its float version on the same inputs.
   Layer,
-  /// ... with a whole float copy of the model, so errors add up.
+  /// Compares with a float copy of the whole model, so errors accumulate.
   Model,
 };
 
 struct Options {
   Scheme scheme = Scheme::Int8;
-  /// The integers that the model's float or quantized inputs and outputs become, if any.
+  /// If set, the model's float and quantized inputs and outputs are converted to this integer type.
   std::optional<quantization::Storage> interface;
   /// Ops that stay float, by name and by type. Each entry must match an op.
   std::vector<Pattern> keptNames;
@@ -49,10 +49,10 @@ struct Options {
   /// For dynamic and weight-only: smaller weights stay float.
   int64_t leastElements = 1024;
   NumericVerify numericVerify = NumericVerify::Off;
-  /// When precision is a choice: what a quantized op is charged for each unit of its sensitivity.
+  /// When the solver chooses precision, the penalty per unit of a quantized op's sensitivity.
   double noisePriceUs = 0;
-  /// The least SNR, in decibels, that rounding weights a second time may be expected to leave. None
-  /// is the default, which depends on the model. Minus infinity allows any damage.
+  /// The minimum estimated SNR, in decibels, after requantizing already quantized weights. If
+  /// unset, the default depends on the model. Minus infinity disables the check.
   std::optional<double> minSnrDb;
 };
 

@@ -13,7 +13,7 @@ namespace tac::quantize {
 
 /// Starts to read the file at once, on another thread.
 std::unique_ptr<mlir::Pass> createAttachCalibration(llvm::StringRef path);
-/// With no options, the pass takes its scheme from its own option, and the defaults otherwise.
+/// If `options` is nullopt, the pass uses its `scheme` option, and defaults for everything else.
 std::unique_ptr<mlir::Pass> createQuantize(std::optional<Options> options);
 
 } // namespace tac::quantize

@@ -11,27 +11,27 @@ def AttachCalibration : TacPass<"tac-attach-calibration"> {
 }
 
 def Quantize : TacPass<"tac-quantize"> {
-  let summary = "Give every op that can take it the number formats of one scheme";
+  let summary = "Quantize every eligible op with one scheme";
   let options = [Option<"scheme", "scheme", "std::string", "\"int8\"", "As for --quantize">];
   let constructor = "::tac::quantize::createQuantize({})";
 }
 
 def AbsorbTrainingOps : TacPass<"tac-absorb-training-ops"> {
-  let summary = "Make a pair of conversions of each fake_quant, and fold each quantize of a constant";
+  let summary = "Lower fake_quant to quantize/dequantize pairs, and fold quantize of constants";
 }
 
 def RangesToPairs : TacPass<"tac-ranges-to-pairs"> {
-  let summary = "Put a quantize and a dequantize after each tensor whose range is of use";
+  let summary = "Insert a quantize/dequantize pair after each tensor whose range sets a scale";
   let options = [SchemeOption];
 }
 
 def PropagateScales : TacPass<"tac-propagate-scales"> {
-  let summary = "Give such pairs the scales that the ops around them demand, and add those missing";
+  let summary = "Propagate scales between quantize/dequantize pairs, and add the missing pairs";
   let options = [SchemeOption];
 }
 
 def FusePairs : TacPass<"tac-fuse-pairs"> {
-  let summary = "Make quantized ops of those between pairs; requantize where scales conflict";
+  let summary = "Fuse quantize/dequantize pairs into ops, and requantize where scales conflict";
   let options = [SchemeOption];
 }
 
@@ -44,5 +44,5 @@ def Dequantize : TacPass<"tac-dequantize"> {
 }
 
 def VerifyScales : TacPass<"tac-verify-scales"> {
-  let summary = "Check the rules on scales that the runtime does not";
+  let summary = "Check the constraints on scales that the runtime does not enforce";
 }

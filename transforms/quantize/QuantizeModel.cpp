@@ -1,3 +1,5 @@
+// Post-training quantization of a whole model. It lowers training ops, propagates scales, chooses a
+// format for each op, checks the error from requantized weights, and applies the formats.
 #include "transforms/quantize/QuantizeModel.h"
 
 #include "dialect/Constants.h"
@@ -68,8 +70,8 @@ void absorbTrainingOps(ModuleOp module, quantization::WeightStore &store) {
 
 using Names = llvm::DenseSet<StringRef>;
 
-/// Each is left between conversions, so its results keep their rounding. Returns their names, which
-/// pass to those conversions.
+/// Makes the chosen ops float between conversions, so that their results are still rounded. Returns
+/// the names of their results, which move to those conversions.
 static Names dequantizeOps(ModuleOp module, function_ref<bool(tfl::Operator)> isChosen,
                            const Rewrite &rewrite) {
   SmallVector<tfl::Operator> chosen;
@@ -86,7 +88,7 @@ static Names dequantizeOps(ModuleOp module, function_ref<bool(tfl::Operator)> is
   return names;
 }
 
-/// Where the conversion that took a result's name has been folded away, the result gets it back.
+/// Gives a result its name back if the conversion that took the name has been folded away.
 static void restoreNames(ModuleOp module, Names names) {
   if (names.empty())
     return;
@@ -107,8 +109,8 @@ void dequantizeModel(ModuleOp module) {
   restoreNames(module, std::move(names));
 }
 
-/// Ops in 8 bits of the other sign become float between conversions, whose scales then carry over.
-/// Their constants stay as they are stored, so that their grids are known too.
+/// Makes 8-bit ops of the other signedness float between conversions, so that their scales carry
+/// over. Their constants stay quantized, so that those scales are known too.
 static Names releaseOtherSign(ModuleOp module, const Options &options) {
   if (options.scheme == Scheme::Int16x8)
     return {};

@@ -10,18 +10,18 @@ mlir::LogicalResult quantizeModel(mlir::ModuleOp module, const Options &options,
                                   quantization::WeightStore &store,
                                   Scales::Given given = Scales::Given());
 
-/// For the schemes that leave data in float.
+/// Implements the schemes that leave activations in float.
 mlir::LogicalResult compressWeights(mlir::ModuleOp module, const Options &options,
                                     quantization::WeightStore &store);
 
-/// Restates what training leaves: `fake_quant` as a pair of conversions, and a `quantize` of a
-/// constant as a constant.
+/// Lowers the ops from quantization-aware training: `fake_quant` becomes a quantize/dequantize
+/// pair, and a `quantize` of a constant is folded.
 void absorbTrainingOps(mlir::ModuleOp module, quantization::WeightStore &store);
 
 /// Changes all quantized ops to float, with float constants and no rounding between them.
 void dequantizeModel(mlir::ModuleOp module);
 
-/// Marks each op that has a reason to stay float, and sums those up in a remark.
+/// Records on each op why it stays float, and summarizes the reasons in a remark.
 void reportFloatOps(mlir::ModuleOp module, const Scales &scales, size_t quantized);
 
 } // namespace tac::quantize

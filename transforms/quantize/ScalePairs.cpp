@@ -9,7 +9,7 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-/// On the `quantize` of a pair that only states a scale, unlike one from training.
+/// Marks the `quantize` of a pair that only records a scale, as opposed to a pair from training.
 static constexpr StringLiteral kStatesScale = "tac.states_scale";
 
 void addPairs(ModuleOp module, function_ref<Type(Value)> typeOf) {

@@ -12,7 +12,7 @@ void addPairs(mlir::ModuleOp module, llvm::function_ref<mlir::Type(mlir::Value)>
 /// Erases the pairs that `addPairs` made, and returns their types.
 llvm::DenseMap<mlir::Value, mlir::Type> takePairs(mlir::ModuleOp module);
 
-/// Reports a name that is no scheme, or with `needsRanges`, none that quantizes data.
+/// Parses a scheme name. With `needsRanges`, only schemes that quantize activations are valid.
 mlir::FailureOr<Scheme> schemeNamed(llvm::StringRef name, bool needsRanges,
                                     mlir::MLIRContext &context);
 

@@ -12,7 +12,7 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-/// Whether the scheme converts ops of that precision, or finds them as it would leave them.
+/// Whether ops of that precision are a valid input or output of the scheme.
 static bool takes(Scheme scheme, StringRef precision) {
   if (precision == "f32")
     return true;
@@ -22,7 +22,8 @@ static bool takes(Scheme scheme, StringRef precision) {
 }
 
 LogicalResult checkSchemeApplies(ModuleOp module, const Options &options) {
-  // The layers with weights decide, so that a float softmax at the end of an int8 model does not.
+  // Decide by the layers with weights, so that a final float softmax does not make an int8 model
+  // count as float.
   std::set<StringRef> ofLayers;
   std::set<StringRef> ofAll;
   module.walk([&](tfl::Operator op) {

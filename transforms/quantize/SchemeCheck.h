@@ -6,7 +6,7 @@
 
 namespace tac::quantize {
 
-/// Reports a scheme that cannot apply to the types that the model computes in.
+/// Reports an error if the scheme cannot apply to the precisions that the model computes in.
 mlir::LogicalResult checkSchemeApplies(mlir::ModuleOp module, const Options &options);
 
 } // namespace tac::quantize

@@ -1,7 +1,8 @@
-// With uncorrelated inputs, a channel's signal is in proportion to the sum of its squared weights,
-// and its noise to that of their errors. No channel can carry more of either than the result's
-// range holds, so a few channels with large weights do not hide the loss of the others. The layers'
-// ratios of noise to signal add up. docs/quantization.md compares the estimate with measurements.
+// Estimates the SNR after requantizing weights. With uncorrelated inputs, a channel's signal power
+// is proportional to the sum of its squared weights, and its noise power to the sum of their
+// squared errors. Both are capped by what the result's range can hold, so that a few channels with
+// large weights do not hide the loss in the others. The layers' noise-to-signal ratios are summed.
+// docs/quantization.md compares the estimate with measurements.
 #include "transforms/quantize/SecondRounding.h"
 
 #include "dialect/Constants.h"
@@ -20,7 +21,7 @@ namespace tac::quantize {
 
 namespace {
 
-/// Below this an 8-bit image model is ruined. Attention and layer normalization need more.
+/// Below this SNR an 8-bit image model is unusable. Attention and layer normalization need more.
 constexpr double kRuinedDb = 10;
 constexpr double kRuinedTransformerDb = 20;
 
@@ -49,7 +50,7 @@ Powers powersOf(const quantization::FloatConstant &weights, size_t axis, Type el
   return powers;
 }
 
-/// The most power that one channel can show, in the units of `Powers`.
+/// Returns the cap on one channel's power, in the units of `Powers`.
 double ceilingOf(tfl::Operator op, const OpFormat &format, std::vector<double> signal) {
   // Fitted to the public 8-bit models.
   constexpr double kShareOfRange = 0.4;
@@ -61,13 +62,14 @@ double ceilingOf(tfl::Operator op, const OpFormat &format, std::vector<double> s
                    tfl::affineOf(format.operands[position].element).scales.front();
     return kShareOfRange * ratio * ratio;
   }
-  // Float data has no range, so a typical channel sets the measure.
+  // Float activations have no quantized range, so use the median channel as the cap.
   auto median = signal.begin() + (std::ssize(signal) / 2);
   std::ranges::nth_element(signal, median);
   return *median;
 }
 
-/// Converters name a fused layer after all its parts, and the last says the most.
+/// Returns the end of the op's name. Converters name a fused layer after all its parts, and the
+/// last is the most informative.
 std::string shortNameOf(Operation *op) {
   constexpr size_t kLongest = 60;
   StringRef name = tfl::withoutFormSuffix(tfl::opName(op));

@@ -1,4 +1,4 @@
-// Estimates the damage of rounding weights that were 8-bit integers already onto another grid, as
+// Estimates the error from requantizing weights that are already 8-bit integers, as when converting
 // between int8 and uint8.
 #pragma once
 
@@ -6,15 +6,15 @@
 
 namespace tac::quantize {
 
-/// The power of the noise that the op's new weights add to its result, over that of the result.
-/// Zero unless the form rounds its weights a second time.
+/// Returns the noise-to-signal power ratio that the new weights add to the op's result. It is zero
+/// unless the format rounds the weights a second time.
 double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
                            quantization::WeightStore &store);
 
-/// The most noise, in the same measure, that all layers together may add.
+/// Returns the limit on the sum of `secondRoundingNoise` over all layers.
 double secondRoundingBudget(mlir::ModuleOp module, const Options &options);
 
-/// Reports the layers that the forms would damage most, if all together would ruin the model.
+/// Fails if the formats exceed that limit, and names the worst layers.
 mlir::LogicalResult checkSecondRounding(mlir::ModuleOp module, const OpFormats &formats,
                                         const Options &options, quantization::WeightStore &store);
 

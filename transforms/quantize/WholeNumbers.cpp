@@ -1,6 +1,7 @@
-// Whole numbers are followed forwards from where they arise. Of the tensors that they reach, those
-// that lead to an exact use are then found backwards. An image that is cast to float and then
-// convolved has no such use, and so is quantized as usual.
+// Finds float tensors that must stay exact, with two data-flow passes. A forward pass propagates
+// whole numbers from where they arise. A backward pass then keeps the tensors that lead to a use
+// which needs exact values. An image that is cast to float and then convolved has no such use, and
+// so is quantized as usual.
 #include "transforms/quantize/WholeNumbers.h"
 
 #include "dialect/Constants.h"
@@ -38,7 +39,7 @@ bool needsWholeNumbers(Operation *user) {
   return op && (castsToIntegers(op) || compares(op));
 }
 
-/// Whether calibration saw what ids would give: a range from one whole number to a larger one.
+/// Whether the calibrated range looks like that of ids: whole-number bounds more than 1 apart.
 bool hasWholeBounds(Value tensor) {
   std::optional<quantization::Range> range = recordedRange(tensor);
   return range && range->width() > 1 && std::fmod(range->min, 1) == 0 &&
@@ -61,7 +62,7 @@ bool movesElements(tfl::Operator op) {
 
 class Tracer {
 public:
-  /// With `trustsInputs`, the model's inputs and its tables are taken to hold whole numbers.
+  /// With `trustsInputs`, the model's inputs and lookup tables are assumed to hold whole numbers.
   Tracer(ModuleOp module, const Copies &copies, quantization::WeightStore &store, bool trustsInputs)
       : copies(copies), store(store), trustsInputs(trustsInputs) {
     for (func::FuncOp function : module.getOps<func::FuncOp>())
@@ -69,7 +70,7 @@ public:
         if (trustsInputs && isFloat32(input) && !copies.contains(input))
           shares[input] =
               llvm::all_of(input.getUsers(), needsWholeNumbers) ? Share::All : Share::Some;
-    // Shares only grow, and only a copy can carry one to an earlier op.
+    // Iterate to a fixed point. Shares only grow, and only `copies` can carry one to an earlier op.
     bool isChanged = true;
     while (std::exchange(isChanged, false)) {
       module.walk([&](tfl::Operator op) { passOn(op); });
@@ -79,8 +80,8 @@ public:
     }
   }
 
-  /// Adds those of the uses that hold whole numbers, and the tensors that bring them there. A use
-  /// counts only if it has at least that share.
+  /// Adds to `exact` each of `uses` whose share is at least `least`, and the tensors that carry
+  /// whole numbers to it.
   void traceBack(ArrayRef<Value> uses, Share least, DenseMap<Value, bool> &exact) {
     llvm::SetVector<Value> reached;
     auto reach = [&](Value tensor) {
@@ -127,7 +128,7 @@ private:
     if (!moves && kind == tfl::WholeNumbers::Loses)
       return Share::None;
     SmallVector<Value, 2> data = dataOperands(op);
-    // A constant starts whole numbers only as a table of them. Zeros that pad a tensor do not.
+    // A constant is a source of whole numbers only as a lookup table, and not as padding.
     if (llvm::none_of(data, [&](Value operand) {
           return shares.contains(operand) || isPlainInteger(operand) ||
                  (op->hasTrait<tfl::trait::ReadsSelection>() &&
@@ -152,7 +153,7 @@ private:
   const Copies &copies;
   quantization::WeightStore &store;
   bool trustsInputs;
-  /// Of the tensors that hold any.
+  /// Has an entry for each tensor whose share is not `None`.
   DenseMap<Value, Share> shares;
 };
 
@@ -176,7 +177,7 @@ WholeNumbers::WholeNumbers(ModuleOp module, quantization::WeightStore &store) {
       llvm::copy_if(operation->getOperands(), std::back_inserter(returned),
                     [&](Value result) { return !copied.contains(result); });
   });
-  // Ids that arrive as floats show what they are only by being cast, or by their range.
+  // Ids that arrive as floats can be recognized only by a cast to integers, or by their range.
   SmallVector<Value> suspects = llvm::filter_to_vector(compared, hasWholeBounds);
   llvm::append_range(suspects, cast);
   Tracer tracer(module, copies, store, /*trustsInputs=*/false);

@@ -14,15 +14,15 @@ public:
   WholeNumbers() = default;
   WholeNumbers(mlir::ModuleOp module, quantization::WeightStore &store);
 
-  /// Whether rounding the tensor, which may be a constant, would spoil such numbers.
+  /// Whether rounding the tensor, which may be a constant, would corrupt such numbers.
   bool mustBeExact(mlir::Value tensor) const { return exact.contains(tensor); }
   /// Whether the op computes or compares such a tensor.
   bool mustStayFloat(tfl::Operator op) const;
-  /// Whether it holds nothing else, so that a scale of 1 would keep it exact.
+  /// Whether all the tensor's values are whole numbers, so that a scale of 1 keeps them exact.
   bool isAllWhole(mlir::Value tensor) const { return exact.lookup(tensor); }
 
 private:
-  /// Each with whether all its values are whole.
+  /// Maps each tensor that must be exact to whether all its values are whole numbers.
   llvm::DenseMap<mlir::Value, bool> exact;
 };
 
