@@ -1,4 +1,5 @@
-// Elementwise ops in terms of each other. configs/decompositions has the forms that need no scales.
+// Rewrites of elementwise ops into other elementwise ops. Those that need no quantization scales
+// are in configs/decompositions.
 #include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
@@ -13,7 +14,7 @@ using namespace mlir;
 
 namespace tac::rewrites {
 
-/// Whether all the op's tensors are bytes of one sign, each with one scale.
+/// Whether the op's tensors are all i8 or all u8, and quantized per tensor.
 static bool isOnQuantizedBytes(tfl::Operator op) {
   using enum tfl::Element;
   std::optional<tfl::Element> element = tfl::elementOf(op->getResult(0).getType());
@@ -25,7 +26,7 @@ static bool isOnQuantizedBytes(tfl::Operator op) {
   return fits;
 }
 
-/// A type with the same storage and its whole range, but another scale and zero point.
+/// Returns the 8-bit type with a new scale and zero point, and the full storage range.
 static quant::UniformQuantizedType rescaled(quant::UniformQuantizedType type, double scale,
                                             int64_t zeroPoint) {
   return quant::UniformQuantizedType::get(
@@ -50,8 +51,8 @@ static LogicalResult alignRanks(Op op, Restatement &out) {
 
 static Value negated(Value tensor, Restatement &out) {
   auto quantized = cast<quant::UniformQuantizedType>(getElementTypeOrSelf(tensor));
-  // The mirrored range holds every negated value. A factor whose scale is under 1 keeps the `mul`
-  // at a version that delegates take.
+  // Mirror the result's range, so that it holds every negated value. Give the factor a scale below
+  // 1, which keeps the `mul` at an op version that delegates support.
   constexpr int64_t kSteps = 64;
   int64_t middle = middleOf(quantized);
   Value minusOne = out.splat(static_cast<double>(middle - kSteps), {},
@@ -77,7 +78,7 @@ static LogicalResult squaredDifferenceToMul(tfl::SquaredDifferenceOp op, Restate
   if (!isOnQuantizedBytes(op))
     return failure();
   auto element = cast<quant::UniformQuantizedType>(getElementTypeOrSelf(op.getType()));
-  // The difference has either sign, and any whose square is out of range may saturate.
+  // The difference needs a symmetric range. It may saturate where its square would be out of range.
   auto steps = static_cast<double>(element.getStorageTypeMax() - element.getZeroPoint());
   if (steps <= 0)
     return failure();

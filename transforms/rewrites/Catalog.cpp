@@ -13,8 +13,9 @@ using namespace mlir;
 
 namespace tac {
 
-/// Parsing the built-in files would add a quarter to most compiles. So their functions' headers are
-/// only skimmed, and a file is parsed when an op first needs it. A unit test holds the two equal.
+/// Registers a built-in file's rewrites by scanning only the function headers. The file is parsed
+/// when an op first needs it, since parsing all files would add a quarter to most compile times. A
+/// unit test checks that the scan agrees with the parser.
 static void skim(const std::string &file, StringRef text, MLIRContext &context,
                  std::deque<Rewrite> &rewrites) {
   auto parsed = std::make_shared<std::vector<Rewrite>>();

@@ -6,22 +6,22 @@
 
 namespace tac {
 
-/// Every rewrite of one run, under one set of names. It must not outlive the context.
+/// Holds all the rewrites of one run, by unique name. It must not outlive the context.
 class RewriteCatalog {
 public:
-  /// With the built-in ones, from C++ and from configs/decompositions.
+  /// Starts with the built-in rewrites, from C++ and from configs/decompositions.
   explicit RewriteCatalog(mlir::MLIRContext &context);
 
   using List = llvm::SmallVector<const Rewrite *, 0>;
   const List &builtIns() const { return own; }
 
-  /// The decompositions in a file, which is read only once.
+  /// Returns the decompositions in a file. Each file is parsed only once.
   llvm::Expected<List> load(llvm::StringRef path);
-  /// `origin` is what a message calls its source.
+  /// Adds a rewrite. `origin` names its source in the error for a duplicate name.
   llvm::Expected<const Rewrite *> add(Rewrite rewrite, llvm::StringRef origin);
-  /// The error suggests the nearest name.
+  /// Looks up a rewrite by name. The error suggests the nearest name.
   llvm::Expected<const Rewrite *> find(llvm::StringRef name) const;
-  /// A name that ends in .mlir stands for all that the file holds.
+  /// Looks up a rewrite by name, or loads all those in a file if the name ends in .mlir.
   llvm::Expected<List> resolve(llvm::StringRef nameOrPath, bool mayBeFile = true);
 
 private:

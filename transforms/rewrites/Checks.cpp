@@ -21,7 +21,7 @@ namespace tac {
 
 namespace {
 
-/// A tensor as the model has it.
+/// A tensor's original type and facts, saved so that it can be resized and restored.
 struct SavedTensor {
   Value value;
   RankedTensorType type;
@@ -78,7 +78,7 @@ bool holdsAtOtherSizes(ArrayRef<tfl::Operator> ops, const tfl::Resizing &resizin
   }
 
   llvm::scope_exit restore([&] { llvm::for_each(tensors, std::mem_fn(&SavedTensor::restore)); });
-  // A tensor may have the symbol on two axes, and must keep under 2^31 elements.
+  // Limit the growth: a symbol may occur on two axes, and a tensor must stay under 2^31 elements.
   auto growth = static_cast<int64_t>(std::clamp(std::sqrt(INT32_MAX / mostElements), 1.0, 4096.0));
   for (auto [symbol, unit] : units)
     for (int64_t other : {int64_t{1}, unit + 1, unit * growth}) {
@@ -95,7 +95,7 @@ bool holdsAtOtherSizes(ArrayRef<tfl::Operator> ops, const tfl::Resizing &resizin
 static DictionaryAttr optionsOf(Operation &op) {
   NamedAttrList options;
   op.getName().populateInherentAttrs(&op, options);
-  // It repeats the result's type.
+  // Ignore `qtype`, which repeats the result type and so includes the shape.
   options.erase("qtype");
   return options.getDictionary(op.getContext());
 }

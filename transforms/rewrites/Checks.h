@@ -1,28 +1,30 @@
-// Checks on the ops that a rewrite builds. Plugins and files need not know about resizing or f16.
+// Checks on the ops that a rewrite builds, so that plugins and decomposition files need not handle
+// resizing or f16 themselves.
 #pragma once
 
 #include "dialect/Resizing.h"
 
 namespace tac {
 
-/// Runs `test` while the tensors of `ops` have other sizes. Each size that can change is made
-/// small, slightly larger and much larger in turn, together with those that follow it.
+/// Whether `test` passes while the tensors of `ops` are resized. Each resizable dimension is made
+/// small, slightly larger and much larger in turn, together with the dimensions tied to it.
 bool holdsAtOtherSizes(llvm::ArrayRef<tfl::Operator> ops, const tfl::Resizing &resizing,
                        llvm::function_ref<bool()> test);
 
 /// Whether the blocks have the same ops, options, constants and connections.
 bool areSameButForShapes(mlir::Block &a, mlir::Block &b);
 
-/// False if the analysis shows that a size can change in only one of the two tensors.
+/// Returns false if the analysis shows that a dimension is resizable in only one of the two
+/// tensors.
 bool changesAlike(mlir::Value oldResult, mlir::Value replacement, const tfl::Resizing &resizing);
 
-/// Whether a constant shape ties the new op to one size of an input that the old op lets change.
+/// Whether a constant shape in the new op fixes a dimension that is resizable in the old op.
 bool fixesSizes(tfl::Operator added, tfl::Operator old, const tfl::Resizing &resizing);
 
-/// Why a kernel would fail on the new op, though it runs the old one. Empty if none would.
+/// Returns why a kernel would fail on the new op although the old op runs, or an empty string.
 std::string newKernelFault(tfl::Operator added, tfl::Operator old);
 
-/// False for floats that f16 turns into infinities, or that are all too small for its precision.
+/// Returns false if the values overflow f16, or are all too small for its normal range.
 bool fitsHalf(mlir::ElementsAttr values);
 
 } // namespace tac

@@ -1,5 +1,6 @@
-// Takes tensors of a high rank out of a model. Ops that only move elements can work on any shape
-// that holds them in the same order, so the tensors between such ops get one of rank 4.
+// Lowers tensors of rank above 4 to rank 4. Ops that only move elements can work on any shape that
+// keeps the elements in order, so each connected group of such ops is rewritten together, with
+// rank-4 tensors between them.
 #include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
@@ -31,10 +32,10 @@ LogicalResult collapseReshape(Op op, Restatement &out) {
   return success();
 }
 
-/// Axes that are neighbours before and after a transpose, and so move as one.
+/// A run of axes that are adjacent both before and after a transpose, and so can be merged.
 struct Run {
   Size size;
-  /// Where it is in the result.
+  /// The run's position in the result.
   size_t place;
 };
 
@@ -83,7 +84,8 @@ LogicalResult collapseTranspose(tfl::TransposeOp op, Restatement &out) {
     return failure();
   SmallVector<Run, 6> runs = *found;
   auto byPlace = [](const Run &a, const Run &b) { return a.place < b.place; };
-  // While the runs are too many, the first that is not yet in its place joins those that are.
+  // While there are more than four runs, a rank-4 transpose moves the next run into place, where it
+  // merges with those already placed.
   for (; runs.size() > kCommonRank;) {
     size_t settled = llvm::min_element(runs, byPlace) == runs.begin() ? 1 : 0;
     size_t moved = std::min_element(runs.begin() + settled, runs.end(), byPlace) - runs.begin();
@@ -123,7 +125,7 @@ bool isCollapsible(Operation *op) {
   return runnable && llvm::is_contained(opPatterns().builtins, runnable.getBuiltinName());
 }
 
-/// Whether only ops that can be collapsed write and read the tensor, so that its shape may change.
+/// Whether the tensor has a high rank and only collapsible ops touch it, so its shape may change.
 bool isFree(Value tensor) {
   Operation *producer = tensor.getDefiningOp();
   return isHigh(tensor) && producer && isCollapsible(producer) &&
@@ -132,7 +134,7 @@ bool isFree(Value tensor) {
          });
 }
 
-/// The ops that pass tensors of a high rank to and from this one, which must change together.
+/// Returns the ops that are connected to this one by such tensors. They must be rewritten together.
 SmallVector<tfl::Operator> highRankGroup(tfl::Operator op) {
   auto tensorsOf = [](Operation *member) {
     SmallVector<Value> tensors(member->getOperands());
@@ -149,7 +151,7 @@ SmallVector<tfl::Operator> highRankGroup(tfl::Operator op) {
         members.insert(tensor.getDefiningOp());
         members.insert_range(tensor.getUsers());
       }
-  // A reshape alone would stay as it is.
+  // A lone reshape would be rewritten to itself.
   if (members.size() == 1 && isa<tfl::ReshapeOp, tfl::SqueezeOp, tfl::ExpandDimsOp>(*op))
     return {};
   auto ops = llvm::map_to_vector(members, llvm::CastTo<tfl::Operator>);

@@ -19,7 +19,7 @@ namespace {
 
 using Restater = function_ref<std::unique_ptr<Restatement>(ArrayRef<tfl::Operator>)>;
 
-/// True if any op was restated.
+/// Applies `restate` at each site of the rewrite. Returns true if any op was rewritten.
 bool restateAll(ModuleOp module, const Rewrite &rewrite, Restater restate) {
   bool isChanged = false;
   llvm::DenseSet<StringAttr> bodies;
@@ -34,8 +34,8 @@ bool restateAll(ModuleOp module, const Rewrite &rewrite, Restater restate) {
   return isChanged;
 }
 
-/// Applies each rewrite in turn wherever it fits. It is an error if none fits anywhere. `request`
-/// is what that message calls them.
+/// Applies each rewrite in turn wherever it matches. Fails if none matches anywhere. `request`
+/// names the rewrites in the error message.
 llvm::Error force(ModuleOp module, ArrayRef<const Rewrite *> rewrites, StringRef request) {
   if (tfl::hasMetadata(module, tfl::kArenaPlanEntry))
     return makeError("{0}: the model's offline memory plan has no room for new tensors; decompose "

@@ -69,8 +69,8 @@ static LogicalResult addZeroBias(Op op, Restatement &out) {
   return success();
 }
 
-/// Hybrid kernels quantize their input in different ways, and a signed convolution's weights have
-/// no zero point.
+/// Whether conv_2d computes the same results on these types. Hybrid kernels differ in how they
+/// quantize their input, and a signed convolution supports no zero point on its weights.
 static bool convolutionTakes(Value input, Value filter, Value result) {
   using enum tfl::Element;
   std::optional<tfl::Element> data = tfl::elementOf(input.getType());
@@ -94,7 +94,7 @@ static LogicalResult fullyConnectedToConv(tfl::FullyConnectedOp op, Restatement 
   // The op flattens its input into rows as long as those of its weights.
   Size rows = productOf(out.shapeOf(input));
   rows.stored /= weights[1].stored;
-  // An image needs no reshape, and so may have any number of sizes that can change.
+  // A rank-4 input needs no reshape, so any number of its dimensions may be resizable.
   Shape image = out.shapeOf(input);
   if (image.size() != 4 || out.shapeOf(result).size() != 4 || image.back() != weights[1])
     image = {{}, {}, rows, weights[1]};

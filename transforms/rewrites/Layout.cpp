@@ -1,4 +1,4 @@
-// Reshapes, joins and pads in terms of each other.
+// Rewrites between reshapes, concatenations, splits and pads.
 #include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
@@ -54,7 +54,7 @@ static LogicalResult expandDimsToReshape(tfl::ExpandDimsOp op, Restatement &out)
   return success();
 }
 
-/// A shape of at least `leastRank` and at most the common rank, and the axis that `axis` becomes.
+/// Returns an equivalent shape with a rank from `leastRank` to 4, and the new index of `axis`.
 static std::pair<Shape, size_t> viewAlong(ArrayRef<Size> shape, size_t axis, size_t leastRank) {
   if (shape.size() > kCommonRank)
     return {
@@ -82,7 +82,7 @@ static LogicalResult concatenate(Op op, StringRef activation, size_t leastRank, 
     Shape shape = out.shapeOf(operand);
     if (shape.size() + packs != rank || (packs && getElementTypeOrSelf(operand) != element))
       return failure();
-    // Joining on the axis that follows a pack's new one gives the elements in the same order.
+    // Concatenating on the axis after a pack's new axis gives the same element order.
     if (*axis == shape.size())
       shape.emplace_back();
     whole = viewAlong(shape, *axis, leastRank);
@@ -118,7 +118,7 @@ static LogicalResult unpackToSplit(tfl::UnpackOp op, Restatement &out) {
   Value input = op.getInput();
   std::optional<size_t> axis = axisIn(out.shapeOf(input).size(), op.getAxisAttr().getInt());
   int64_t count = op->getNumResults();
-  // The split kernel has no form for truth values.
+  // The split kernel does not support booleans.
   if (!axis || !isMovable(input) || getElementTypeOrSelf(input).isInteger(1) ||
       out.shapeOf(input)[*axis] != Size{count})
     return failure();

@@ -16,8 +16,8 @@ using namespace mlir;
 
 namespace tac::rewrites {
 
-/// The reduced axes. There are none unless they are constant, and the mean is of f32 or per-tensor
-/// quantized values.
+/// Returns the reduced axes. The set is empty unless they are constant and the input is f32 or
+/// quantized per tensor.
 static std::set<size_t> axesOf(tfl::MeanOp mean) {
   Type element = getElementTypeOrSelf(mean.getInput());
   auto listed = tfl::constantIntegers(mean.getAxes());
@@ -78,7 +78,7 @@ static LogicalResult meanInTwoSteps(tfl::MeanOp op, Restatement &out) {
     return failure();
   if (shape[axes.front()].canChange())
     return out.decline(kReliesOnSize.str());
-  // One long axis is folded into two that are as even as its factors allow.
+  // Split the axis into two whose sizes are as close as its factors allow.
   size_t axis = axes.front();
   int64_t length = shape[axis].stored;
   auto factor = static_cast<int64_t>(std::sqrt(length));

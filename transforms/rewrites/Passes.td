@@ -3,7 +3,7 @@
 include "dialect/PassBase.td"
 
 def ApplyRewrites : TacPass<"tac-apply-rewrites"> {
-  let summary = "Apply rewrites wherever they fit, whatever a device accepts";
+  let summary = "Apply rewrites wherever they match, regardless of device support";
   let options = [ListOption<"names", "names", "std::string", "Rewrites, or .mlir files of them, in order">];
 }
 

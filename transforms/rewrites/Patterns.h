@@ -34,7 +34,7 @@ Rewrite onFloats(Rewrite rewrite);
 /// opt-in.
 Rewrite onQuantized(Rewrite rewrite);
 
-// Where several rewrites fit a new op, the first in this order is used.
+// The rewrites of each file. If several match a new op, the first in this order is used.
 std::vector<Rewrite> layoutRewrites();
 std::vector<Rewrite> sliceRewrites();
 std::vector<Rewrite> collapseRewrites();
@@ -43,7 +43,7 @@ std::vector<Rewrite> layerRewrites();
 std::vector<Rewrite> meanRewrites();
 std::vector<Rewrite> floatRewrites();
 
-/// Whether every kernel that moves elements takes those of this tensor.
+/// Whether all the data movement kernels support this tensor's element type.
 bool isMovable(mlir::Value tensor);
 
 // These patterns take any rank, so collapse_to_rank_4 uses them too.

@@ -112,7 +112,7 @@ Value Restatement::addLike(tfl::Operator op, ValueRange operands, const Shape &s
 }
 
 Value Restatement::constant(ElementsAttr values, Type element) {
-  // The rewrites that state their sizes add no floats but the model's own, and zeros.
+  // `Stated` rewrites need no check: their only float constants are the model's own, and zeros.
   spoilIf(inner.computesInHalf && tracking != SizeTracking::Stated && !fitsHalf(values),
           "a new constant would overflow or underflow in f16");
   return addConstant(values, element);
@@ -142,7 +142,8 @@ Value Restatement::absent() {
   return tfl::NoValueOp::create(builder, builder.getUnknownLoc(), builder.getNoneType(), true);
 }
 
-/// Null unless the bytes are in the module, and their meaning does not depend on the shape.
+/// Returns the reshaped constant, or null if its data is not in the module or its encoding depends
+/// on its shape.
 Value Restatement::constantInShape(Value constant, const Shape &shape) {
   Operation *op = constant.getDefiningOp();
   Type element = getElementTypeOrSelf(constant);
@@ -208,7 +209,7 @@ Value Restatement::inShape(Value tensor, const Shape &shape) {
     spoilIf(!reshaped, kMisfit);
     return reshaped ? reshaped : tensor;
   }
-  // An earlier op's reshape, which only its end reads so far, may as well give this shape.
+  // If an earlier op ended in a reshape that only its end marker uses, retarget that reshape.
   if (!hasOneReader || !isNewReshape(tensor) || !tensor.hasOneUse() ||
       !llvm::is_contained(ends, *tensor.user_begin()))
     return reshape(tensor, shape);
@@ -261,7 +262,7 @@ LogicalResult Restatement::finishOp() {
     return decline(fault);
   ends.push_back(
       UnrealizedConversionCastOp::create(builder, builder.getUnknownLoc(), TypeRange(), values));
-  // Delegates, and buffers that an application supplies, cannot serve a tensor that is sized late.
+  // Delegates and application-supplied buffers cannot handle a tensor that is sized at run time.
   size_t position = ends.size() - 1;
   if (!tfl::isSizedLate(old[position]) && llvm::any_of(newOps(position), tfl::isSizedLate))
     return decline("LiteRT would size a slice or topk_v2 of a dynamic tensor only as it runs");

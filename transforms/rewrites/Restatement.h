@@ -11,33 +11,33 @@ namespace tac {
 /// The highest rank that most accelerators take.
 inline constexpr size_t kCommonRank = 4;
 
-/// What new ops must be right for.
+/// The conditions under which the new ops must be correct.
 struct RewriteContext {
-  /// They must give the old ops' results at every size that this allows.
+  /// The new ops must match the old ops' results at every input size that this analysis allows.
   tfl::Resizing resizing;
   /// Whether their device computes floats in f16.
   bool computesInHalf = false;
 };
 
-/// How a rewrite is kept from relying on a size that can change.
+/// How a rewrite is prevented from depending on a resizable dimension.
 enum class SizeTracking : uint8_t {
-  /// It is run again at other sizes, and is used only if it builds the same ops each time.
+  /// The rewrite is run again at other sizes, and is used only if it builds the same ops each time.
   Probed,
-  /// It writes no such size into an op, but the shapes that it states have no symbols.
+  /// The rewrite puts no resizable size into an op. The symbols of its shapes are inferred.
   Inferred,
-  /// It takes every shape from `Restatement::shapeOf`, and heeds `Size::canChange`.
+  /// The rewrite takes every shape from `Restatement::shapeOf`, and respects `Size::canChange`.
   Stated,
 };
 
-/// Why a rewrite declines where only resizing is in its way.
+/// The reason that a rewrite gives when only a resizable dimension prevents it.
 inline constexpr llvm::StringLiteral kReliesOnSize =
     "it would rely on a size that changes if an input is resized; fix the inputs' sizes with "
     "--input-shape";
 
-/// New ops that stand for old ones. They are built apart from the module, where they can be judged
-/// and priced, and change nothing unless they are committed.
+/// Builds the ops that replace some old ops. They are built outside the module, where their
+/// legality and cost can be checked, and the module does not change until they are committed.
 ///
-/// A step that is impossible does not fail at once. It makes `finishOp` fail, so a rewrite need not
+/// An impossible step does not fail immediately. It makes `finishOp` fail, so a rewrite need not
 /// check each step.
 class Restatement {
 public:
@@ -46,9 +46,9 @@ public:
   Restatement(const Restatement &) = delete;
   Restatement &operator=(const Restatement &) = delete;
 
-  /// It also knows the new tensors, and so serves to restate the new ops in turn.
+  /// Returns a context that also covers the new tensors, for rewriting the new ops in turn.
   const RewriteContext &context() const { return inner; }
-  /// Of an old or new tensor, with the sizes marked that can change when an input is resized.
+  /// Returns the shape of an old or new tensor, with its resizable dimensions marked.
   Shape shapeOf(mlir::Value tensor) const;
 
   /// Builds an op with one result. `arguments` are those of its ODS builder after the result type.
@@ -73,7 +73,7 @@ public:
   mlir::NamedAttribute option(llvm::StringRef key, int64_t value);
   mlir::NamedAttribute option(llvm::StringRef key, llvm::StringRef value);
 
-  /// An op with one result for each shape.
+  /// Builds an op by builtin name, with one result for each shape.
   mlir::Operation *addWithResults(llvm::StringRef builtin, mlir::ValueRange operands,
                                   llvm::ArrayRef<mlir::NamedAttribute> options,
                                   llvm::ArrayRef<Shape> shapes, mlir::TypeRange elements);
@@ -82,28 +82,30 @@ public:
                   mlir::Type element) {
     return addWithResults(builtin, operands, options, shape, llvm::ArrayRef(element))->getResult(0);
   }
-  /// The op of the same builtin and options.
+  /// Like `createLike`, for an op with one result.
   mlir::Value addLike(tfl::Operator op, mlir::ValueRange operands, const Shape &shape,
                       mlir::Type element);
-  /// `values` hold the stored numbers, if `element` is quantized.
+  /// Builds a constant. If `element` is quantized, `values` are the storage integers.
   mlir::Value constant(mlir::ElementsAttr values, mlir::Type element);
   mlir::Value splat(double stored, llvm::ArrayRef<int64_t> shape, mlir::Type element);
   mlir::Value integers(llvm::ArrayRef<int64_t> values);
-  /// For an optional operand that is left out.
+  /// Returns the value for an omitted optional operand.
   mlir::Value absent();
 
-  /// The elements of an old or new tensor in that shape. Constants need no op for it.
+  /// Returns an old or new tensor in that shape. Constants are reshaped without adding a reshape
+  /// op.
   mlir::Value inShape(mlir::Value tensor, const Shape &shape);
-  /// Always an op. At most one size may be able to change. If none can, `anySize` is an axis that
-  /// is to fit any input all the same.
+  /// Always builds a reshape op. At most one dimension may be resizable. If none is, the axis
+  /// `anySize` is written as -1, so that the op still adapts to its input.
   mlir::Value reshape(mlir::Value tensor, const Shape &shape,
                       std::optional<size_t> anySize = std::nullopt);
 
-  /// `value` holds the elements of an old result, in any shape.
+  /// Replaces an old result by `value`, which has the same elements in any shape.
   void replace(mlir::Value oldResult, mlir::Value value);
-  /// Whether only the old ops read the tensor, so that its shape is free.
+  /// Whether the result has a rank above 4 and only the old ops use it, so that its shape may
+  /// change.
   bool isInterior(mlir::Value oldResult) const;
-  /// For a rewrite to return, if it can say why it does not apply.
+  /// Records why the rewrite does not apply, and returns failure.
   mlir::LogicalResult decline(std::string reason) {
     obstacle = std::move(reason);
     return mlir::failure();
@@ -112,26 +114,27 @@ public:
   /// Ends the replacement of one old op.
   mlir::LogicalResult finishOp();
 
-  /// Merges the reshapes that restating the new ops in turn leaves side by side.
+  /// Merges the adjacent and duplicate reshapes that nested rewrites leave, and erases unused ops.
   void tidy();
   llvm::ArrayRef<tfl::Operator> oldOps() const { return old; }
-  /// Those that stand for the old op at that position, with the ops that expand new constants.
+  /// Returns the ops that replace the old op at that position, including those that expand
+  /// constants.
   llvm::SmallVector<tfl::Operator> newOps(size_t position);
   /// The replacements of the results of the old op at that position.
   mlir::ValueRange newResults(size_t position) { return ends[position]->getOperands(); }
   /// Holds the new ops and their constants until they are committed.
   mlir::Block &newBlock() { return block; }
 
-  /// Notes on each new op where it came from, for the plan.
+  /// Records the rewrite and the original op kind on each new op, for the plan report.
   void recordOrigin();
-  /// Puts the new ops in place of the old, which are erased with the constants that only they read.
-  /// `onReplaced` sees each old result with its replacement first.
+  /// Replaces the old ops by the new ones, and erases the constants that become unused.
+  /// `onReplaced` is called with each old result and its replacement beforehand.
   void commit(llvm::function_ref<void(mlir::Value, mlir::Value)> onReplaced = nullptr);
 
-  // For ops that are added to a model, and replace nothing.
+  // Whether every step was possible. Use it instead of `finishOp` for ops that replace nothing.
   bool isSound() const { return fault.empty(); }
   tfl::Operator lastOp() { return llvm::cast<tfl::Operator>(block.back()); }
-  /// Returns the last of them.
+  /// Moves the new ops into the module after `op`, and returns the last of them.
   mlir::Operation *insertAfter(mlir::Operation *op);
 
 private:
@@ -149,14 +152,14 @@ private:
 
   llvm::SmallVector<tfl::Operator, 1> old;
   std::string name, obstacle;
-  /// Why the first impossible step was so.
+  /// Why the first impossible step failed.
   std::string fault;
   RewriteContext outer, inner;
   SizeTracking tracking;
   mlir::Block block;
   mlir::OpBuilder builder;
-  /// After each old op's new ops comes one that reads the replacements of its results, so that
-  /// those stay known when new ops are restated in turn.
+  /// An end marker follows the new ops of each old op. Its operands are the replacement results, so
+  /// they stay up to date when the new ops are rewritten in turn.
   llvm::SmallVector<mlir::Operation *, 1> ends;
   mlir::IRMapping replacements;
   int tensorCount = 0;

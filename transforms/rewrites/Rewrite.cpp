@@ -46,7 +46,7 @@ std::unique_ptr<Restatement> Rewrite::restate(ArrayRef<tfl::Operator> ops,
   };
   if (ops.empty() || !llvm::all_of(ops, mayRestate))
     return refuse("it has state or a control edge, or a tensor that is empty or of unknown rank");
-  // Each rewrite counts axes by the stored rank.
+  // Rewrites index axes by the stored rank, so the rank must be fixed.
   auto canChangeRank = [&](Value tensor) { return context.resizing.canChangeRank(tensor); };
   for (tfl::Operator op : ops)
     if (llvm::any_of(op->getOperands(), canChangeRank) ||
@@ -75,7 +75,7 @@ SmallVector<SmallVector<tfl::Operator>, 0> Rewrite::sitesIn(Operation *root) con
   SmallVector<SmallVector<tfl::Operator>, 0> work;
   llvm::DenseSet<Operation *> seen;
   root->walk([&](tfl::Operator op) {
-    // An expansion may be erased with the op that reads it.
+    // Skip ops that expand constants, since they may be erased along with their user.
     if (seen.contains(op) || tfl::expandsConstant(op))
       return;
     if (SmallVector<tfl::Operator> ops = opsWith(op); !ops.empty())

@@ -1,4 +1,4 @@
-// Shapes as rewrites reckon with them.
+// Shapes for rewrites, which track the dimensions that can be resized.
 #pragma once
 
 #include "dialect/Resizing.h"
@@ -6,14 +6,14 @@
 namespace tac {
 
 struct Size {
-  /// As the file stores it.
+  /// The size that the file stores.
   int64_t stored = 1;
-  /// Whether the type states it as dynamic.
+  /// Whether the dimension is dynamic in the tensor's type.
   bool isDynamic = false;
   /// How it changes when an input is resized. `Restatement::shapeOf` fills this in.
   tfl::SizeSymbol symbol = tfl::kFixedSize;
 
-  /// If so, `stored` must not be written into an option or a constant.
+  /// Whether the size can change. If so, `stored` must not be written into an option or a constant.
   bool canChange() const { return isDynamic || symbol != tfl::kFixedSize; }
   bool operator==(const Size &) const = default;
 };
@@ -28,12 +28,13 @@ Size productOf(llvm::ArrayRef<Size> sizes);
 bool hasUsableShape(mlir::Value tensor);
 /// The tensor must have a usable shape. Its static sizes count as fixed.
 Shape shapeOf(mlir::Value tensor);
-/// With sizes of 1 in front.
+/// Pads the shape to `rank` with leading dimensions of size 1.
 Shape paddedTo(size_t rank, llvm::ArrayRef<Size> shape);
 
-/// A negative axis counts from the end. None if it is out of range.
+/// Normalizes an axis, counting from the end if it is negative. Returns nullopt if it is out of
+/// range.
 std::optional<size_t> axisIn(size_t rank, int64_t axis);
-/// The one axis that a constant holds.
+/// The same, for a constant tensor that holds one axis.
 std::optional<size_t> axisIn(size_t rank, mlir::Value axis);
 
 } // namespace tac

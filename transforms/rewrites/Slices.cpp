@@ -1,4 +1,4 @@
-// Ops that select boxes of a tensor, as one slice for each result.
+// Rewrites ops that select rectangular regions (boxes) of a tensor into one slice for each result.
 #include "transforms/rewrites/Patterns.h"
 
 #include "dialect/Constants.h"
@@ -31,7 +31,7 @@ Boxes relyOnSize(Restatement &out) {
   return std::nullopt;
 }
 
-/// Consecutive parts of one axis. A length of -1 stands for the rest.
+/// Returns the boxes for consecutive parts of one axis. A length of -1 means the remainder.
 Boxes partsOf(Value input, std::optional<size_t> axis, ArrayRef<int64_t> lengths,
               Restatement &out) {
   Box box = wholeBox(input, out);
@@ -86,7 +86,7 @@ Boxes boxesOf(tfl::StridedSliceOp op, Restatement &out) {
     bool isFromStart = isSet(op.getBeginMask()) || (*begins)[axis] == 0;
     if (isFromStart && isSet(op.getEndMask()) && !isSet(op.getShrinkAxisMask()))
       continue;
-    // Clamping and counting from the end would depend on the size that the axis is given.
+    // On a resizable axis, clamping and negative indices would depend on the actual size.
     bool takesOne = isSet(op.getShrinkAxisMask())
                         ? isFromStart || (*begins)[axis] == within((*begins)[axis])
                         : isFromStart && (*ends)[axis] == 1;
@@ -106,7 +106,8 @@ Boxes equalPartsOf(Value input, std::optional<size_t> axis, int64_t count, Resta
                  out);
 }
 
-/// An axis that is taken whole joins the one before it, and so does any axis after one of size 1.
+/// Lowers the box's rank. An axis is merged into the previous one if it is taken whole, or if the
+/// previous one has size 1.
 Box merged(const Box &box) {
   Box result = {Span{}};
   for (const Span &span : box) {

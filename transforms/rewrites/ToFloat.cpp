@@ -1,4 +1,4 @@
-// A quantized op as its float form between conversions.
+// Rewrites a quantized op as a float op between conversions.
 #include "transforms/rewrites/ToFloat.h"
 
 #include "dialect/Constants.h"
@@ -97,7 +97,7 @@ static LogicalResult toFloat(tfl::Operator op, Restatement &out, bool expandsWei
   return success();
 }
 
-/// Whether f16 holds the tensor's whole range, and tells each of its steps from the next.
+/// Whether f16 covers the tensor's whole range, and distinguishes adjacent quantized values.
 static bool fitsHalfPrecision(const tfl::OperatorTensor &tensor) {
   std::optional<tfl::Element> element = tfl::elementOf(tensor.value.getType());
   tfl::Affine affine = tfl::affineOf(tensor.value.getType());

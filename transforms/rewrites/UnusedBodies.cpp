@@ -8,7 +8,7 @@ using namespace mlir;
 namespace tac {
 
 void eraseBodiesLeftUnused(ModuleOp module, const llvm::DenseSet<StringAttr> &suspects) {
-  // A custom op may know a subgraph by its number, which would change.
+  // A custom op may refer to a subgraph by index, and erasing functions would change the indices.
   if (suspects.empty() ||
       module.walk([](tfl::CustomOp) { return WalkResult::interrupt(); }).wasInterrupted())
     return;
