@@ -51,7 +51,7 @@ void addProblemPipeline(OpPassManager &passes, const SharedSettings &settings,
   passes.addPass(createInspectPlacement(std::move(take)));
 }
 
-/// The stages that follow annotation, which are `-tac-place`.
+/// Adds the stages after annotation, which make up `-tac-place`.
 static void addChoicePipeline(OpPassManager &passes, const SharedSettings &settings,
                               PlacementCallback onFormatsApplied = {},
                               PlacementCallback onApplied = {}) {

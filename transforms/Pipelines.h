@@ -10,29 +10,30 @@ namespace tac {
 
 /// What happens to a model before it is placed or written.
 struct PreparationOptions {
-  /// Whether the module is as import gives it: no other spellings, and no calls.
+  /// Whether the module is already in normal form, as import gives it: no alternative op spellings,
+  /// and no calls.
   bool isNormal = false;
-  /// A file of `tac-runtime calibrate`.
+  /// A calibration file written by `tac-runtime calibrate`.
   std::string calibration;
   std::vector<std::string> inputShapes;
   /// The rewrites to force, and the catalog that knows them.
   std::vector<std::string> forcedRewrites;
   std::shared_ptr<RewriteCatalog> catalog;
-  /// A system whose plugins' passes are to run.
+  /// If set, the plugin passes that this system names are run.
   const System *system = nullptr;
-  /// If set, the formats are restricted to this scheme. An op then has one format, which is applied
-  /// here, so that the solver chooses only among its devices and rewrites.
+  /// If set, the model is quantized with this scheme before placement. The solver then chooses only
+  /// devices and rewrites, and not number formats.
   std::optional<quantize::Options> quantization;
   /// Whether the module must end in normal form, even if no step needs that.
   bool mustEndNormal = true;
 };
 
-/// Brings MLIR into the form that import gives.
+/// Converts hand-written or foreign MLIR to normal form, which is what import produces.
 void addNormalizationPipeline(mlir::OpPassManager &passes);
 /// Returns whether the module is in normal form afterwards.
 bool addPreparationPipeline(mlir::OpPassManager &passes, const PreparationOptions &options);
 
-/// States the solver's problem, and changes no op. `take` gets it, and may keep it.
+/// Builds the solver's problem without rewriting any op. `take` receives it, and may move from it.
 void addProblemPipeline(mlir::OpPassManager &passes, const SharedSettings &settings,
                         PlacementCallback take);
 /// Chooses an implementation for each op, applies it, and checks the result. `onFormatsApplied`
@@ -41,12 +42,12 @@ void addPlacementPipeline(mlir::OpPassManager &passes, const SharedSettings &set
                           PlacementCallback onFormatsApplied = {},
                           PlacementCallback onApplied = {});
 
-/// Gives each partition of a placed module a function, with its constants.
+/// Outlines each partition of a placed module into a function, together with its constants.
 void addOutliningPipeline(mlir::OpPassManager &passes);
-/// Gives the constants to partitions that are outlined already.
+/// Moves constants into partitions that are already outlined.
 void addConstantFoldingPipeline(mlir::OpPassManager &passes);
 
-/// Makes the passes and pipelines known by name. `settings` is called whenever one of them is added
+/// Registers the passes and pipelines by name. `settings` is called whenever one of them is added
 /// to a pass manager.
 void registerPasses(const std::function<SharedSettings()> &settings);
 
