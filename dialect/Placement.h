@@ -27,7 +27,7 @@ struct CostedRewrite {
   /// The kinds of the ops that it gives.
   mlir::ArrayAttr ops;
   mlir::FloatAttr costUs;
-  /// If other ops must take it too: a number that their offers share, and how many there are.
+  /// If other ops must take it too: a number that their records share, and how many there are.
   mlir::DenseI32ArrayAttr group;
   /// The positions of the operands, other than constants, that its ops no longer read.
   mlir::DenseI32ArrayAttr unread;

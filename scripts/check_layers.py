@@ -14,7 +14,7 @@ def words_in(path: Path, pattern: str) -> list[str]:
 
 
 def layers_of(root: Path) -> list[str]:
-    """The folders in the order of the build. Those in `transforms` come before the folder itself."""
+    """The folders in build order. Those in `transforms` come before that folder itself."""
     layers = [*words_in(root / "CMakeLists.txt", r"set\(TAC_FOLDERS ([^)]*)\)"), "tools"]
     inner = words_in(root / "transforms/CMakeLists.txt", r"foreach\(folder ([^)]*)\)")
     position = layers.index("transforms")

@@ -27,7 +27,8 @@ The ops of the [`tfl` dialect](dialect.md), by the names that configs and
 PASSES_PREFACE = """\
 Name passes on the [command line](command-line.md#passes), as in
 `tac-opt in.mlir -tac-fold-constants=fold-all-constants`. MLIR's own `-canonicalize`, `-cse` and
-`-symbol-dce` are there too. `-tac-place` is the pipeline from `-tac-enumerate` to `-tac-check-plan`."""
+`-symbol-dce` are there too. `-tac-place` is the pipeline from `-tac-enumerate` to
+`-tac-check-plan`."""
 
 PASS_FILES = {
     "transforms/simplify/Passes.td": "Normalization",

@@ -112,7 +112,7 @@ struct Flags {
                              cl::desc("Count each loop N times (default 1)")};
   cl::opt<unsigned> workLimit{"work-limit", cl::value_desc("N"), cl::cat(search),
                               cl::init(tac::solver::Options().workLimit / kStepsPerUnit),
-                              cl::desc("ExpansionFailure after N million steps (default 500)")};
+                              cl::desc("Stop after N million steps (default 500)")};
   Choice<Switch> rewrites{"rewrites", cl::cat(search), cl::init(Switch::On),
                           cl::desc("Restate ops in other ops where that pays"),
                           cl::values(clEnumValN(Switch::On, "on", "(default)"),

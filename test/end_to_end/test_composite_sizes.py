@@ -47,8 +47,8 @@ def test_reshape_is_no_copy_of_a_tensor_that_can_be_resized(tac_opt):
     model, log = wrap(tac_opt, text, config, shapes=resized([1, 2, 4]))
     assert kinds(model, 0) == [kind, kind]
     assert (
-        "1 partition on NPU is not wrapped in a composite, because it contains an output that is also read inside"
-        in log
+        "1 partition on NPU is not wrapped in a composite, because it contains an output "
+        "that is also read inside" in log
     )
     assert "add --input-shape" in log
 

@@ -62,8 +62,8 @@ def test_output_that_is_read_inside_leaves_through_a_copy(wrap):
     assert kinds(model, 0) == ["abs", "sqrt"]
     assert "note:" in log
     assert (
-        "1 partition on NPU is not wrapped in a composite, because it contains an output that is also read inside"
-        in log
+        "1 partition on NPU is not wrapped in a composite, because it contains an output "
+        "that is also read inside" in log
     )
 
 

@@ -10,9 +10,9 @@ from conftest import ROOT
 from contents import contents, unpack
 from graphs import chain, convolve, counter, loop
 from inference import invoke, load, random_inputs
-from make_classifier import make_classifier
 from systems import device, system
 
+from examples.make_classifier import make_classifier
 from examples.run_schedule import Schedule
 from tac_opt.litert import schema
 from tac_opt.model_builder import Model, table

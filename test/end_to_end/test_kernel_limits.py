@@ -82,6 +82,15 @@ def case(name, scheme, made, note, least_db=30):
     return pytest.param(scheme, made, note, least_db, id=f"{name}-{scheme}".replace(" ", ""))
 
 
+def dead_channel_beside_a_high_gain():
+    """The first channel's bias fills half of the accumulator. The second's gain is above 1."""
+    samples = uniform(-10, 10, 4, 1, 1, 16, 2) * np.float32([1, 0])
+    weights = np.float32([[0, 0], [0, 10], [0.02, 0]]).reshape(3, 1, 1, 2)
+    options = table("Conv2DOptions", strideH=1, strideW=1)
+    bias = np.float32([0.5, 0.3, 0])
+    return single("conv_2d", samples, weights, bias, result=[1, 1, 16, 3], options=options)
+
+
 LONG_ROW = "sum of a long row of weights wraps"
 CASES = [
     case(
@@ -111,6 +120,7 @@ CASES = [
         convolution(uniform(-1, 3, 4, 1, 3, 3, 320), uniform(-1, -0.8, 2, 3, 3, 320)),
         LONG_ROW,
     ),
+    case("dead_channel", "int8", dead_channel_beside_a_high_gain(), None),
     case("leading_axes", "dynamic", matrix_product(1, 4), "two leading sizes"),
     case("one_leading_axis", "dynamic", matrix_product(1), None),
     case(

@@ -48,10 +48,10 @@ public:
         if (mayRewrite)
           enumerator.find(op, device, refusal, costedRewrites);
       } else {
-        size_t offered = costedRewrites.size();
+        size_t countBefore = costedRewrites.size();
         if (mayRewrite)
           enumerator.find(op, device, refusal, costedRewrites);
-        if (refusal && costedRewrites.size() == offered && !legalizer.isRuledOut(op, device) &&
+        if (refusal && costedRewrites.size() == countBefore && !legalizer.isRuledOut(op, device) &&
             advisor.wouldHelp(op, device, *refusal))
           needFixedSizes.push_back(legalizer.nameOf(device, op.getContext()));
       }

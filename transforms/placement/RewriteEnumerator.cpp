@@ -85,10 +85,10 @@ SmallVector<tfl::CostedRewrite, 1> RewriteEnumerator::costRewrite(const EnabledR
 
 void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal> &refusal,
                              SmallVectorImpl<tfl::CostedRewrite> &costedRewrites) {
-  auto promise = promised.find({op, device});
-  bool isGrouped = promise != promised.end();
-  if (isGrouped && promise->second.device)
-    costedRewrites.push_back(promise->second);
+  auto grouped = groupedRewrites.find({op, device});
+  bool isGrouped = grouped != groupedRewrites.end();
+  if (isGrouped && grouped->second.device)
+    costedRewrites.push_back(grouped->second);
   // What stays on the host stays as it is written.
   bool mayBeFaster =
       device != settings.system.host && settings.system.devices[device].costs.hasPerOpCosts();
@@ -114,7 +114,8 @@ void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal
     if (isNeeded || mayBeFaster)
       found = costRewrite(choice, ops, device, isNeeded);
     for (size_t position = 1; position < ops.size(); ++position)
-      promised[{ops[position], device}] = found.empty() ? tfl::CostedRewrite() : found[position];
+      groupedRewrites[{ops[position], device}] =
+          found.empty() ? tfl::CostedRewrite() : found[position];
     if (found.empty())
       continue;
     costedRewrites.push_back(found.front());

@@ -26,7 +26,7 @@ private:
   const PlacementSettings &settings;
   const Legalizer &legalizer;
   /// Keyed by (op, device): the costed rewrites, possibly null, for the remaining ops of a group.
-  llvm::DenseMap<std::pair<mlir::Operation *, int>, tfl::CostedRewrite> promised;
+  llvm::DenseMap<std::pair<mlir::Operation *, int>, tfl::CostedRewrite> groupedRewrites;
   int32_t groupCount = 0;
 };
 
