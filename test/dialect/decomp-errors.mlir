@@ -108,3 +108,96 @@ decomp.func @f(%x: tensor) -> attr {
   %y = decomp.build_list(%x) -> attr
   decomp.return %y : attr
 }
+
+// -----
+// expected-error @+1 {{gives an attribute the type variable T}}
+decomp.func @f<T>(%x: tensor<T>, %n: attr<T>) -> tensor { decomp.return %x }
+
+// -----
+// expected-error @+1 {{has a layout, which is for a custom op}}
+decomp.func @f(%x: tensor) -> tensor attributes {builtin = "neg", layout = [{size = i32}]} { decomp.return %x }
+
+// -----
+// expected-error @+1 {{stands for an op, and so returns only tensors and lists}}
+decomp.func @f(%x: tensor, %n: i64) -> i64 attributes {custom = "C"} { decomp.return %n : i64 }
+
+// -----
+// expected-error @+1 {{attribute 'builtin' failed to satisfy constraint: string attribute}}
+decomp.func @f(%x: tensor) -> tensor attributes {builtin = 1} { decomp.return %x }
+
+// -----
+// expected-error @+1 {{must end in decomp.return}}
+decomp.func @f(%x: tensor) -> tensor { %y = decomp.op "neg"(%x) }
+
+// -----
+decomp.func @g(%x: tensor) -> tensor { decomp.return %x }
+decomp.func @f(%x: tensor) -> tensor {
+  // expected-error @+1 {{gives @g too many arguments}}
+  %y = decomp.call @g(%x, %x)
+  decomp.return %y
+}
+
+// -----
+decomp.func @g(%x: tensor) -> tensor { decomp.return %x }
+decomp.func @f(%x: tensor) -> list {
+  // expected-error @+1 {{must state the results that @g declares}}
+  %y = decomp.call @g(%x) -> list
+  decomp.return %y : list
+}
+
+// -----
+decomp.func @f(%x: tensor) -> tensor {
+  // expected-error @+1 {{cannot add a read_variable, which has state or a body}}
+  %y = decomp.op "read_variable"(%x)
+  decomp.return %y
+}
+
+// -----
+decomp.func @f(%x: tensor) -> tensor {
+  // expected-error @+1 {{gives either tensors, or one list}}
+  %y, %rest = decomp.op "unpack"(%x) -> tensor, list
+  decomp.return %y
+}
+
+// -----
+decomp.func @f(%x: tensor) -> tensor {
+  // expected-error @+1 {{the option 'keep_dims' is given twice}}
+  %y = decomp.op "sum"(%x, %x) {keep_dims = true, keep_dims = false}
+  decomp.return %y
+}
+
+// -----
+decomp.func @f(%xs: list) -> i64 {
+  // expected-error @+1 {{takes a tensor from a list, or an attribute from an attr}}
+  %n = decomp.get_element %xs : list, 0 -> i64
+  decomp.return %n : i64
+}
+
+// The remaining faults can be written only in the generic form.
+
+// -----
+decomp.func @f(%x: tensor) -> tensor {
+  // expected-error @+1 {{needs a name for each option}}
+  %y = "decomp.op"(%x) <{builtin = "sum", option_names = ["keep_dims"], option_literals = {}, operandSegmentSizes = array<i32: 1, 0>}>
+      : (!decomp.tensor) -> !decomp.tensor
+  decomp.return %y
+}
+
+// -----
+// expected-error @+1 {{has a type that does not fit its parameters and results}}
+"decomp.func"() <{sym_name = "f", function_type = (i64) -> (), type_variables = {}, parameters = [], result_variables = []}> ({
+  decomp.return
+}) : () -> ()
+
+// -----
+// expected-error @+1 {{needs a list of names for each type variable}}
+"decomp.func"() <{sym_name = "f", function_type = () -> (), type_variables = {T = 1}, parameters = [], result_variables = []}> ({
+  decomp.return
+}) : () -> ()
+
+// -----
+// expected-error @+1 {{has %n, but each parameter needs a name of its own}}
+"decomp.func"() <{sym_name = "f", function_type = (i64, i64) -> (), type_variables = {}, parameters = [{name = "n"}, {name = "n"}], result_variables = []}> ({
+^bb0(%a: i64, %b: i64):
+  decomp.return
+}) : () -> ()

@@ -144,3 +144,74 @@ module attributes {tfl.signatures = [{key = "a", function = @main, input_names =
 
 // expected-error @below {{a metadata entry must hold bytes}}
 module attributes {tfl.metadata = [{name = "a", data = 1}]} {}
+
+// -----
+
+func.func @loop_results(%x: tensor<i1>) {
+  // expected-error @below {{has 1 operands but 0 results}}
+  "tfl.while"(%x) ({
+  ^bb0(%a: tensor<i1>):
+    "tfl.yield"(%a) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%a: tensor<i1>):
+    "tfl.yield"(%a) : (tensor<i1>) -> ()
+  }) : (tensor<i1>) -> ()
+  return
+}
+
+// -----
+
+func.func @loop_arguments(%x: tensor<i1>) {
+  // expected-error @below {{each region must take 1 arguments}}
+  %0 = "tfl.while"(%x) ({
+    "tfl.yield"(%x) : (tensor<i1>) -> ()
+  }, {
+    "tfl.yield"(%x) : (tensor<i1>) -> ()
+  }) : (tensor<i1>) -> tensor<i1>
+  return
+}
+
+// -----
+
+func.func @branch(%x: tensor<i1>) {
+  // expected-error @below {{each branch must end by yielding 1 values}}
+  %0 = "tfl.if"(%x) ({
+    "tfl.yield"(%x) : (tensor<i1>) -> ()
+  }, {
+    "tfl.yield"() : () -> ()
+  }) : (tensor<i1>) -> tensor<i1>
+  return
+}
+
+// -----
+
+func.func @empty_control_node() {
+  // expected-error @below {{must hold one op and yield its results}}
+  %done = "tfl.control_node"() ({
+    "tfl.yield"() : () -> ()
+  }) : () -> !tfl.control
+  return
+}
+
+// -----
+
+func.func @short_form(%x: tensor<f32>) {
+  // expected-error @below {{attribute 'fused_activation_function' failed to satisfy constraint}}
+  %0 = tfl.add %x, %x {fused_activation_function = 1} : tensor<f32>
+  return
+}
+
+// -----
+
+// expected-error @below {{segments and indices must be lists of integers, or elements of type ui8, ui16 or i32}}
+#floats = #tfl.dimension_metadata<format = SPARSE_CSR, dense_size = 0, segments = dense<0.0> : tensor<2xf32>, indices = [3]>
+
+// -----
+
+// expected-error @below {{a metadata entry must be a dictionary}}
+module attributes {tfl.metadata = ["a"]} {}
+
+// -----
+
+// expected-error @below {{a metadata entry lacks the key "name"}}
+module attributes {tfl.metadata = [{data = "a"}]} {}
