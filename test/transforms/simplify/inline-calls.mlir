@@ -33,3 +33,15 @@ func.func @main() {
   call @elsewhere() : () -> ()
   return
 }
+
+// -----
+
+func.func private @foreign() {
+  builtin.module {}
+  return
+}
+func.func @main() {
+  // expected-error @below {{its function holds an op that no model can have}}
+  call @foreign() : () -> ()
+  return
+}

@@ -82,3 +82,11 @@ func.func @state(%x: !f) -> !f {
   %0 = "tfl.rnn"(%x, %x, %x, %zero, %zero) {fused_activation_function = "TANH", asymetric = true} : (!f, !f, !f, !f, !f) -> !f
   return %0 : !f
 }
+
+// -----
+
+func.func @stray_token(%x: tensor<f32>) -> !tfl.control {
+  // expected-error @below {{has a token that something other than a control node uses}}
+  %0, %done = tfl.control_node controls "tfl.neg"(%x) : (tensor<f32>) -> tensor<f32>
+  return %done : !tfl.control
+}
