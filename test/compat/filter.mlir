@@ -4,7 +4,12 @@
 // RUN: tac-opt %s -tfl-tac-filter=use-test-setting=true 2>&1 | FileCheck %s --check-prefix=BUILT-IN
 // RUN: echo '{"tac_filters": [{"op_filter": {"op_name_pattern": "("}}]}' > %t.json
 // RUN: not tac-opt %s -tfl-tac-filter=filters=%t.json 2>&1 | FileCheck %s --check-prefix=BAD
+// RUN: echo '{"tac_filters": [{"function_filter": {"function_name_pattern": "main"}}]}' > %t.json
+// RUN: tac-opt %s -tfl-tac-filter=filters=%t.json 2>&1 | FileCheck %s --check-prefix=FUNCTION
 
+// FUNCTION: filtered by tac filter (0)
+// FUNCTION: tfl.abs{{.*}}tac.skip_target_annotation
+// FUNCTION: tfl.neg{{.*}}tac.skip_target_annotation
 // BAD: tac_filters[0].op_filter.op_name_pattern:
 // BUILT-IN: Tac filter (2): filter type: op filter, filter_pattern: "^test_op"
 // BUILT-IN: "tfl.abs"(%arg0) :

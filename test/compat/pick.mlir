@@ -46,3 +46,18 @@ func.func private @f4_GPU(!t) -> !t attributes {tac.interface_name = "f4", tac.d
 
 // expected-error@+1 {{run -tfl-compute-cost first}}
 func.func private @f_CPU() attributes {tac.interface_name = "f", tac.device = "CPU", tac.inference_type = "FLOAT"}
+
+// -----
+
+func.func private @f_CPU() attributes {tac.interface_name = "f", tac.device = "CPU", tac.inference_type = "FLOAT", tac.cost = 1.0 : f32}
+// expected-error@+1 {{the versions of one interface must have one type}}
+func.func private @f_GPU(tensor<1xf32>) attributes {tac.interface_name = "f", tac.device = "GPU", tac.inference_type = "FLOAT", tac.cost = 1.0 : f32}
+
+// -----
+
+func.func private @f()
+func.func @main() {
+  // expected-error@+1 {{no function has the interface name "f"}}
+  call @f() {tac.interface_name = "f"} : () -> ()
+  return
+}
