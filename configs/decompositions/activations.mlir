@@ -19,24 +19,29 @@ decomp.func @polynomial<T>(%x: tensor<T>, %coefficients: attr) -> tensor<T> {
 // x * logistic(x * p(x^2)). For the approximate form this is its tanh formula. For the exact one, p
 // is a minimax fit to the logit of the normal distribution, which leaves an error under 1e-7. That p
 // is written in x^2 / 16, because its coefficients in x^2 are too small for f16. The leading
-// coefficient is positive, so an overflow gives an infinite logit of the right sign.
+// coefficient is positive, so an overflow keeps the sign of the logit.
+//
+// With AVX-512, XNNPACK's logistic gives NaN for logits above 1e26, which the exact form reaches at
+// x = 500. So the coefficients are those of p / 128, and the logit is clamped to [-128, 128].
 decomp.func @gelu_to_logistic<T: [f32]>(%x: tensor<T>, %approximate: i1 = false) -> tensor<T>
     attributes {builtin = "gelu"} {
   %slope = scf.if %approximate -> !decomp.tensor {
-    %two = decomp.constant [7.135481627e-2, 1.595769122]
+    %two = decomp.constant [5.574595021e-4, 1.246694627e-2]
     %square = decomp.op "mul"(%x, %x)
     %line = decomp.call @polynomial(%square, %two : attr)
     scf.yield %line : !decomp.tensor
   } else {
-    %seven = decomp.constant [0.06071312911, -0.2802804689, 0.5207665286, -0.4528380465,
-                              -0.01687262011, 1.162685149, 1.595768985]
+    %seven = decomp.constant [4.743213212e-4, -2.189691163e-3, 4.068488505e-3, -3.537797238e-3,
+                              -1.318173446e-4, 9.083477727e-3, 1.246694520e-2]
     %quarter = decomp.tensor 0.25 like %x
     %scaled = decomp.op "mul"(%x, %quarter)
     %square = decomp.op "mul"(%scaled, %scaled)
     %curve = decomp.call @polynomial(%square, %seven : attr)
     scf.yield %curve : !decomp.tensor
   }
-  %logit = decomp.op "mul"(%x, %slope)
+  %clamped = decomp.op "mul"(%x, %slope) {fused_activation_function = "RELU_N1_TO_1"}
+  %limit = decomp.tensor 128 like %x
+  %logit = decomp.op "mul"(%clamped, %limit)
   %gate = decomp.op "logistic"(%logit)
   %y = decomp.op "mul"(%x, %gate)
   decomp.return %y

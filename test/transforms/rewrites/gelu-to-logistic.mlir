@@ -1,11 +1,12 @@
 // RUN: tac-opt %s -tac-apply-rewrites=names=gelu_to_logistic -split-input-file | FileCheck %s
 
-// The approximate form becomes x * logistic(x * (a * x^2 + b)).
+// The approximate form becomes x * logistic(x * (a * x^2 + b)), with a clamp on the logit.
 // CHECK-LABEL: @approximate
 // CHECK: %[[SQUARE:.*]] = tfl.mul %arg0, %arg0
 // CHECK: %[[PRODUCT:.*]] = tfl.mul(%[[SQUARE]],
 // CHECK-NEXT: %[[SLOPE:.*]] = tfl.add(%[[PRODUCT]],
-// CHECK-NEXT: %[[LOGIT:.*]] = tfl.mul %arg0, %[[SLOPE]]
+// CHECK-NEXT: %[[CLAMPED:.*]] = tfl.mul %arg0, %[[SLOPE]] {fused_activation_function = "RELU_N1_TO_1"
+// CHECK: %[[LOGIT:.*]] = tfl.mul(%[[CLAMPED]],
 // CHECK-NEXT: %[[GATE:.*]] = "tfl.logistic"(%[[LOGIT]])
 // CHECK-NEXT: tfl.mul %arg0, %[[GATE]]
 !f = tensor<4xf32>
@@ -20,7 +21,7 @@ func.func @approximate(%x: !f) -> !f {
 // CHECK-LABEL: @exact
 // CHECK-COUNT-6: tfl.add
 // CHECK-NEXT: tfl.mul %arg0,
-// CHECK-NEXT: tfl.logistic
+// CHECK: tfl.logistic
 !f = tensor<4xf32>
 func.func @exact(%x: !f) -> !f {
   %0 = "tfl.gelu"(%x) : (!f) -> !f
