@@ -142,7 +142,8 @@ defm Results_ : TFL_Result<["matrix_set_diag"], "lhs.shape">;
 defm Results_ : TFL_Result<["fill"], "dims.values", "operands[1]">;
 defm Results_ : TFL_Result<["shape"], "[input.rank]", "out_type or 'i32'">;
 defm Results_ : TFL_Result<["transpose"], TFL_Unless<
-    "len(perm.values) != input.rank or any(i not in perm.values for i in range(input.rank))",
+    "len(perm.values) != input.rank or "
+    "any(i not in perm.values and i - input.rank not in perm.values for i in range(input.rank))",
     "[input.shape[i] for i in perm.values]">.text>;
 defm Results_ : TFL_Result<["expand_dims"],
     "input.shape[:dim.values[0] % (input.rank + 1)] + [1] + "

@@ -139,6 +139,8 @@ private:
     if (compiles && options.composites)
       return makeError("a device's compiler and --composites each give partitions another form; "
                        "add --compile-partitions=off");
+    if (compiles)
+      writer.noteChange("a device's compiler may have replaced its ops");
     TAC_TRY(place());
     if (outputs.isSource(options.output))
       writer.noteChange(whyRewritesMayChangeResults(*session.module, *settings));
@@ -155,10 +157,8 @@ private:
       TAC_TRY(writer.write(options.output));
     if (isOutlined || compiles || !options.deviceFolder.empty())
       TAC_TRY(session.run(addOutliningPipeline));
-    if (compiles) {
-      writer.noteChange("a device's compiler may have replaced its ops");
+    if (compiles)
       TAC_TRY(runPass(createCompilePartitions(settings)));
-    }
     if (isOutlined)
       TAC_TRY(writer.write(options.output));
     else if (hasOutput && compiles)

@@ -1,5 +1,7 @@
 #include "dialect/ops/ControlFlow.h"
 
+#include "support/Text.h"
+
 using namespace mlir;
 
 namespace tac::tfl {
@@ -9,16 +11,17 @@ static LogicalResult verifyYieldCount(Region &region, StringRef name, size_t exp
   if (yield && yield.getNumOperands() == expected)
     return success();
   return region.getParentOp()->emitOpError()
-         << name << " must end by yielding " << expected << " values";
+         << name << " must end by yielding " << counted(expected, "value");
 }
 
 LogicalResult WhileOp::verifyRegions() {
   size_t count = getNumOperands();
   if (getNumResults() != count)
-    return emitOpError() << "has " << count << " operands but " << getNumResults() << " results";
+    return emitOpError() << "has " << counted(count, "operand") << " but "
+                         << counted(getNumResults(), "result");
   for (Region *region : {&getCond(), &getBody()})
     if (region->getNumArguments() != count)
-      return emitOpError() << "each region must take " << count << " arguments";
+      return emitOpError() << "each region must take " << counted(count, "argument");
   if (failed(verifyYieldCount(getCond(), "the condition", 1)))
     return failure();
   return verifyYieldCount(getBody(), "the body", count);

@@ -113,7 +113,7 @@ func.func @version(%x: tensor<f32>) {
 // -----
 
 func.func @loop(%x: tensor<i1>) {
-  // expected-error @below {{the body must end by yielding 1 values}}
+  // expected-error @below {{the body must end by yielding 1 value}}
   %0 = "tfl.while"(%x) ({
   ^bb0(%a: tensor<i1>):
     "tfl.yield"(%a) : (tensor<i1>) -> ()
@@ -148,7 +148,7 @@ module attributes {tfl.metadata = [{name = "a", data = 1}]} {}
 // -----
 
 func.func @loop_results(%x: tensor<i1>) {
-  // expected-error @below {{has 1 operands but 0 results}}
+  // expected-error @below {{has 1 operand but 0 results}}
   "tfl.while"(%x) ({
   ^bb0(%a: tensor<i1>):
     "tfl.yield"(%a) : (tensor<i1>) -> ()
@@ -162,7 +162,7 @@ func.func @loop_results(%x: tensor<i1>) {
 // -----
 
 func.func @loop_arguments(%x: tensor<i1>) {
-  // expected-error @below {{each region must take 1 arguments}}
+  // expected-error @below {{each region must take 1 argument}}
   %0 = "tfl.while"(%x) ({
     "tfl.yield"(%x) : (tensor<i1>) -> ()
   }, {
@@ -174,7 +174,7 @@ func.func @loop_arguments(%x: tensor<i1>) {
 // -----
 
 func.func @branch(%x: tensor<i1>) {
-  // expected-error @below {{each branch must end by yielding 1 values}}
+  // expected-error @below {{each branch must end by yielding 1 value}}
   %0 = "tfl.if"(%x) ({
     "tfl.yield"(%x) : (tensor<i1>) -> ()
   }, {

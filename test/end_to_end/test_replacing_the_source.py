@@ -150,7 +150,7 @@ def test_new_file_is_synced_before_it_replaces_the_source(tmp_path, source):
 
 
 @pytest.mark.parametrize(
-    ("patch", "reason"), [({"passes": []}, "a device's compiler"), ({}, "a plugin's pass")]
+    ("patch", "reason"), [({"passes": []}, "a device's compiler"), ({}, "the pass 'acme-cleanup'")]
 )
 def test_code_of_a_plugin(tac_opt, patch, reason):
     vendor = TAC_OPT.parents[1] / "examples/vendor"

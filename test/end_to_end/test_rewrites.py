@@ -91,7 +91,9 @@ def test_squeeze_of_every_unit_axis_stays_if_a_size_is_open(p, check_unchanged):
 
 
 def test_squeeze_with_a_stale_result_shape_stays(p, check_unchanged):
-    y = p.op("squeeze", [p.input([1, 4])], [5], squeeze_dims=[0])
+    # Only an op with a version, as from a file, may state a shape that it does not give.
+    stale = "squeeze_dims = [0], tfl.version = 1 : i32"
+    y = p.op("squeeze", [p.input([1, 4])], [5], properties=stale)
     check_unchanged("squeeze_to_reshape", [y])
 
 

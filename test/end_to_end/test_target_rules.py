@@ -146,8 +146,8 @@ GPU = [
     ),
     (
         "a broadcast between ranks",
-        op("add", [given(BATCH), given([2, 8])], BATCH, **NONE),
-        op("add", [given([2, 6, 6, 1]), given([2, 8])], BATCH, **NONE),
+        op("add", [given([2, 6, 2, 8]), given([2, 8])], [2, 6, 2, 8], **NONE),
+        op("add", [given([2, 6, 6, 8]), given([6, 8])], BATCH, **NONE),
     ),
     ("a constant alpha", prelu(ones([1, 1, 8])), prelu(given([8]))),
     ("an alpha for each channel", prelu(ones([8])), prelu(ones([]))),
