@@ -68,6 +68,12 @@ struct ExpandsConstant : mlir::OpTrait::TraitBase<Op, ExpandsConstant> {};
 template <typename Op>
 struct Converts : mlir::OpTrait::TraitBase<Op, Converts> {};
 template <typename Op>
+struct Elementwise : mlir::OpTrait::TraitBase<Op, Elementwise> {};
+template <typename Op>
+struct Broadcasts : mlir::OpTrait::TraitBase<Op, Broadcasts> {};
+template <typename Op>
+struct BroadcastsAtRank6 : mlir::OpTrait::TraitBase<Op, BroadcastsAtRank6> {};
+template <typename Op>
 struct ReadsSelection : mlir::OpTrait::TraitBase<Op, ReadsSelection> {};
 template <typename Op>
 struct SizedByValues : mlir::OpTrait::TraitBase<Op, SizedByValues> {};

@@ -39,6 +39,12 @@ def TFL_Source : TFL_Trait<"Source">;
 def TFL_ExpandsConstant : TFL_Trait<"ExpandsConstant">;
 // Changes how values are stored, so its types are its whole meaning.
 def TFL_Converts : TFL_Trait<"Converts">;
+// Computes each element of its result from the operands' elements at the same position.
+def TFL_Elementwise : TFL_Trait<"Elementwise">;
+// Its kernels broadcast their operands against each other, up to rank 4.
+def TFL_Broadcasts : TFL_Trait<"Broadcasts">;
+// Its f32 kernels do so up to rank 6.
+def TFL_BroadcastsAtRank6 : TFL_Trait<"BroadcastsAtRank6">;
 // Reads about as much of its largest operand as it writes.
 def TFL_ReadsSelection : TFL_Trait<"ReadsSelection">;
 // Its result's size depends on the values of its index operands; or of its data, if it has none.

@@ -68,12 +68,21 @@ class TFL_UnaryOp<string mnemonic, string table = "", dag attributes = (ins),
                   list<Trait> traits = []>
     : TFL_Op<mnemonic, table, (ins TFL_Data:$input), attributes, traits>;
 
-class TFL_BinaryOp<string mnemonic, string table, dag attributes = (ins)>
-    : TFL_Op<mnemonic, table, (ins TFL_Data:$lhs, TFL_Data:$rhs), attributes>;
+class TFL_BinaryOp<string mnemonic, string table, dag attributes = (ins), list<Trait> traits = []>
+    : TFL_Op<mnemonic, table, (ins TFL_Data:$lhs, TFL_Data:$rhs), attributes, traits>;
+
+class TFL_ElementwiseOp<string mnemonic, string table = "", dag attributes = (ins),
+                        list<Trait> traits = []>
+    : TFL_UnaryOp<mnemonic, table, attributes, traits # [TFL_Elementwise]>;
+
+class TFL_BroadcastOp<string mnemonic, string table, dag attributes = (ins),
+                      list<Trait> traits = []>
+    : TFL_BinaryOp<mnemonic, table, attributes, traits # [TFL_Elementwise, TFL_Broadcasts]>;
 
 // A binary op that TensorFlow prints without quotes.
-class TFL_ShortBinaryOp<string mnemonic, string table, dag attributes = (ins)>
-    : TFL_BinaryOp<mnemonic, table, attributes> {
+class TFL_ShortBinaryOp<string mnemonic, string table, dag attributes = (ins),
+                        list<Trait> traits = []>
+    : TFL_BroadcastOp<mnemonic, table, attributes, traits> {
   let hasCustomAssemblyFormat = 1;
   let extraClassDefinition = [{
     ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser,

@@ -63,6 +63,9 @@ inline constexpr llvm::StringLiteral kOrigin = "tac.origin";
 /// that it leaves in float.
 inline constexpr llvm::StringLiteral kConversion = "tac.conversion";
 inline constexpr llvm::StringLiteral kStaysFloat = "tac.stays_float";
+/// From quantization, on an activation function that was float in the source. Its results have no
+/// earlier bits to keep, so a device may get it in other ops that round differently.
+inline constexpr llvm::StringLiteral kNewlyQuantized = "tac.newly_quantized";
 /// From a calibration file: the noise that quantizing the op alone adds to the model's outputs, as
 /// a share of their energy; and a mark on an op that must stay float.
 inline constexpr llvm::StringLiteral kSensitivity = "tac.sensitivity";
@@ -93,6 +96,9 @@ inline int32_t partitionOf(mlir::Operation *op) {
 /// From placement, on the module: the cost of the plan, and a cost that no plan is under.
 inline constexpr llvm::StringLiteral kTotalUs = "tac.total_us",
                                      kLowerBoundUs = "tac.lower_bound_us";
+
+/// On the module: the predicted time of the model as it came, on the host.
+inline constexpr llvm::StringLiteral kSourceUs = "tac.source_us";
 
 /// From `tac-translate`: a dictionary of each device's cost, which is -1 where it refuses the op.
 inline constexpr llvm::StringLiteral kPerDeviceCosts = "per_device_costs";

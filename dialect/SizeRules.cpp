@@ -226,6 +226,15 @@ public:
     return shape;
   }
 
+  Result gatherNd() {
+    if (operands.size() != 2 || operands[1].empty() || !operands[1].back().isFixed() ||
+        operands[1].back().stored > std::ssize(input))
+      return std::nullopt;
+    SymbolicShape shape = operands[1];
+    llvm::append_range(shape, llvm::drop_begin(input, shape.pop_back_val().stored));
+    return shape;
+  }
+
   Result embeddingLookup() {
     if (operands.size() != 2 || operands[1].empty())
       return std::nullopt;
@@ -401,6 +410,7 @@ llvm::StringMap<Rule> makeRules() {
   add(&Rules::slice, "slice");
   add(&Rules::stridedSlice, "strided_slice");
   add(&Rules::gather, "gather");
+  add(&Rules::gatherNd, "gather_nd");
   add(&Rules::embeddingLookup, "embedding_lookup");
   add(&Rules::concatenation, "concatenation");
   add(&Rules::pack, "pack");
