@@ -86,4 +86,24 @@ LogicalResult checkBounds(ModuleOp module) {
   return success(isSound && (functions == 0 || succeeded(checkNesting(module))));
 }
 
+/// Whether every body that the op runs is a subgraph.
+static bool isNormal(Operation *op) {
+  if (auto call = dyn_cast<func::CallOp>(op))
+    return tfl::isForwardingCall(call);
+  if (auto function = dyn_cast<func::FuncOp>(op))
+    return function.getBody().hasOneBlock();
+  return isa<ModuleOp>(op) || llvm::all_of(op->getRegions(), [](Region &region) {
+           return region.empty() || tfl::forwardingCall(region);
+         });
+}
+
+FailureOr<tfl::Subgraphs> normalSubgraphsOf(ModuleOp module, StringRef pass) {
+  FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
+  if (succeeded(subgraphs) &&
+      module.walk([](Operation *op) { return WalkResult(success(isNormal(op))); }).wasInterrupted())
+    return emitError(UnknownLoc::get(module.getContext()))
+           << "run -tac-normalize and -tac-inline-calls before -" << pass;
+  return subgraphs;
+}
+
 } // namespace tac

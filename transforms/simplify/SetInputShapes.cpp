@@ -138,13 +138,9 @@ public:
 private:
   LogicalResult setShapes(ModuleOp module) {
     Builder builder(module);
-    FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
+    FailureOr<tfl::Subgraphs> subgraphs = normalSubgraphsOf(module, getArgument());
     if (failed(subgraphs))
       return failure();
-    if (module.walk([](Operation *op) { return WalkResult(success(isNormal(op))); })
-            .wasInterrupted())
-      return emitError(builder.getUnknownLoc(),
-                       "run -tac-normalize and -tac-inline-calls before -tac-set-input-shapes");
     InputNames names(module, *subgraphs);
     llvm::DenseMap<Value, Shape> inputs;
     for (const std::string &request : shapes)
@@ -158,15 +154,6 @@ private:
         if (inputs.contains(argument))
           function.setArgAttr(argument.getArgNumber(), tfl::kFixedShape, builder.getUnitAttr());
     return checkBounds(module);
-  }
-
-  /// Whether every body that the op runs is a subgraph.
-  static bool isNormal(Operation *op) {
-    if (auto call = dyn_cast<func::CallOp>(op))
-      return tfl::isForwardingCall(call);
-    return isa<ModuleOp, func::FuncOp>(op) || llvm::all_of(op->getRegions(), [](Region &region) {
-             return region.empty() || tfl::forwardingCall(region);
-           });
   }
 };
 

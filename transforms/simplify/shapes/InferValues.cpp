@@ -1,4 +1,4 @@
-// Constant-evaluates shape computations: `shape`, and arithmetic on its result. An unknown value is
+// Evaluates ops on known values, for shape inference and for constant folding. An unknown value is
 // represented as NaN, which propagates through arithmetic.
 #include "transforms/simplify/shapes/OpInference.h"
 
@@ -6,6 +6,7 @@
 #include "dialect/ops/Elementwise.h"
 #include "dialect/ops/Layout.h"
 #include "dialect/ops/Reduction.h"
+#include "transforms/simplify/ScalarFunctions.h"
 
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -48,36 +49,6 @@ Values generate(ArrayRef<int64_t> shape, function_ref<double(Index)> element) {
   return values;
 }
 
-using Binary = double (*)(double, double);
-
-/// Returns the scalar function of an elementwise op, or null for other ops. A unary function
-/// ignores its second argument.
-Binary elementwiseFunction(Operation *op) {
-  auto of = [](Binary function) { return [function](Operation *) { return function; }; };
-  return TypeSwitch<Operation *, Binary>(op)
-      .Case<tfl::CastOp>(of([](double a, double) { return a; }))
-      .Case<tfl::AbsOp>(of([](double a, double) { return std::abs(a); }))
-      .Case<tfl::NegOp>(of([](double a, double) { return -a; }))
-      .Case<tfl::CeilOp>(of([](double a, double) { return std::ceil(a); }))
-      .Case<tfl::FloorOp>(of([](double a, double) { return std::floor(a); }))
-      .Case<tfl::RoundOp>(of([](double a, double) { return std::nearbyint(a); }))
-      .Case<tfl::AddOp>(of([](double a, double b) { return a + b; }))
-      .Case<tfl::SubOp>(of([](double a, double b) { return a - b; }))
-      .Case<tfl::MulOp>(of([](double a, double b) { return a * b; }))
-      .Case<tfl::DivOp>(of([](double a, double b) { return a / b; }))
-      .Case<tfl::FloorDivOp>(of([](double a, double b) { return std::floor(a / b); }))
-      .Case<tfl::FloorModOp>(of([](double a, double b) { return a - (b * std::floor(a / b)); }))
-      .Case<tfl::MaximumOp>(of([](double a, double b) { return std::max(a, b); }))
-      .Case<tfl::MinimumOp>(of([](double a, double b) { return std::min(a, b); }))
-      .Case<tfl::EqualOp>(of([](double a, double b) -> double { return a == b; }))
-      .Case<tfl::NotEqualOp>(of([](double a, double b) -> double { return a != b; }))
-      .Case<tfl::LessOp>(of([](double a, double b) -> double { return a < b; }))
-      .Case<tfl::LessEqualOp>(of([](double a, double b) -> double { return a <= b; }))
-      .Case<tfl::GreaterOp>(of([](double a, double b) -> double { return a > b; }))
-      .Case<tfl::GreaterEqualOp>(of([](double a, double b) -> double { return a >= b; }))
-      .Default(Binary{nullptr});
-}
-
 Values slice(const TensorInfo &input, ArrayRef<SliceRange> ranges) {
   Shape counts = llvm::map_to_vector<6>(ranges, std::mem_fn(&SliceRange::count));
   if (llvm::any_of(counts, [](int64_t count) { return count <= 0; }))
@@ -96,36 +67,63 @@ Values concatenate(ArrayRef<TensorInfo> operands, const Shape &shape, int64_t ax
       !llvm::all_of(operands, std::mem_fn(&TensorInfo::isStatic)))
     return {};
   int64_t rows = llvm::product_of(ArrayRef(shape).take_front(axis));
+  // Stale types may give the operands more elements than the result.
+  if (llvm::any_of(operands, [&](const TensorInfo &operand) {
+        return llvm::product_of(*operand.shape, 1.0) > llvm::product_of(shape, 1.0);
+      }))
+    return {};
   Values values;
   for (int64_t row = 0; row < rows; ++row)
     for (const TensorInfo &operand : operands) {
-      int64_t length = operand.isSmall() ? llvm::product_of(*operand.shape) / rows : 0;
+      int64_t length = llvm::product_of(*operand.shape) / rows;
       for (int64_t i = 0; i < length; ++i)
         values.push_back(operand.values.empty() ? NAN : operand.values[(row * length) + i]);
     }
   return values;
 }
 
-/// Splits a vector into `count` equal parts, and returns the one at index `part`.
-Values partOf(const TensorInfo &input, size_t part, size_t count) {
-  if (input.values.empty() || input.shape->size() != 1)
+/// Splits the input into `count` equal parts along an axis, and returns the one at index `part`.
+Values partOf(const TensorInfo &input, double axis, int64_t part, int64_t count) {
+  if (input.values.empty() || !(std::abs(axis + 0.5) < static_cast<double>(input.shape->size())))
     return {};
-  size_t length = input.values.size() / count;
-  return ArrayRef(input.values).slice(part * length, length).vec();
+  auto ranges = llvm::map_to_vector(*input.shape, [](int64_t n) { return SliceRange{0, n, 1}; });
+  SliceRange &cut = (axis < 0 ? ranges.end() : ranges.begin())[static_cast<int64_t>(axis)];
+  cut.count /= count;
+  cut.start = part * cut.count;
+  return slice(input, ranges);
+}
+
+Values gather(tfl::GatherOp op, const Shape &shape, const TensorInfo &table,
+              const TensorInfo &indices) {
+  if (table.values.empty() || !indices.hasAllValues() || op.getBatchDims().value_or(0) != 0)
+    return {};
+  int64_t rank = std::ssize(*table.shape);
+  int64_t axis = op.getAxisAttr().getInt() + (op.getAxisAttr().getInt() < 0 ? rank : 0);
+  size_t indexRank = indices.shape->size();
+  if (axis < 0 || axis >= rank || shape.size() + 1 != rank + indexRank)
+    return {};
+  return generate(shape, [&](Index index) {
+    double position = elementAt(indices, index.slice(axis, indexRank));
+    if (!(position >= 0 && position < static_cast<double>((*table.shape)[axis])))
+      return double{NAN};
+    Shape source(index.take_front(axis));
+    source.push_back(static_cast<int64_t>(position));
+    llvm::append_range(source, index.drop_front(axis + indexRank));
+    return elementAt(table, source);
+  });
 }
 
 Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operands) {
   Operation *op = tensor.getOwner();
   const TensorInfo &input = operands.front();
-  if (auto activation = op->getAttrOfType<StringAttr>("fused_activation_function");
-      activation && activation != "NONE")
-    return {};
-  if (Binary function = elementwiseFunction(op))
+  if (std::optional<ScalarFunction> function = scalarFunctionOf(op))
     return generate(shape, [&](Index index) {
       double a = elementAt(input, index);
       double b = elementAt(operands.back(), index);
-      return std::isnan(a) || std::isnan(b) ? NAN : function(a, b);
+      return std::isnan(a) || std::isnan(b) ? NAN : (*function)(a, b);
     });
+  if (fusedBoundsOf(op) != Bounds())
+    return {};
   return TypeSwitch<Operation *, Values>(op)
       .Case([&](tfl::ShapeOp) {
         Values sizes;
@@ -139,8 +137,16 @@ Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operan
       .Case<tfl::ReshapeOp, tfl::SqueezeOp, tfl::ExpandDimsOp>([&](auto) { return input.values; })
       .Case<tfl::ConcatenationOp, tfl::PackOp>(
           [&](auto join) { return concatenate(operands, shape, join.getAxisAttr().getInt()); })
-      .Case<tfl::UnpackOp, tfl::SplitOp>([&](auto) {
-        return partOf(operands.back(), tensor.getResultNumber(), op->getNumResults());
+      .Case([&](tfl::UnpackOp unpack) {
+        return partOf(input, static_cast<double>(unpack.getAxisAttr().getInt()),
+                      tensor.getResultNumber(), op->getNumResults());
+      })
+      .Case([&](tfl::SplitOp) {
+        return partOf(operands.back(), input.values.size() == 1 ? input.values.front() : NAN,
+                      tensor.getResultNumber(), op->getNumResults());
+      })
+      .Case([&](tfl::BroadcastToOp) {
+        return generate(shape, [&](Index index) { return elementAt(input, index); });
       })
       .Case([&](tfl::StridedSliceOp strided) {
         std::optional<StridedSlice> resolved = resolveSlice(strided, operands);
@@ -153,13 +159,7 @@ Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operan
           ranges.push_back({start, count, 1});
         return ranges.size() == shape.size() ? slice(input, ranges) : Values();
       })
-      .Case([&](tfl::GatherOp) {
-        Values values;
-        if (input.shape && input.shape->size() == 1)
-          for (int64_t position : operands[1].integers().value_or(Shape()))
-            values.push_back(elementAt(input, position));
-        return values;
-      })
+      .Case([&](tfl::GatherOp picks) { return gather(picks, shape, input, operands[1]); })
       .Case([&](tfl::TransposeOp) {
         Shape order = operands[1].integers().value_or(Shape());
         Shape source(shape.size());
@@ -184,14 +184,14 @@ Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operan
         });
       })
       .Case<tfl::ReduceProdOp, tfl::SumOp>([&](auto) {
-        if (input.values.empty())
+        if (input.values.empty() || !operands[1].hasAllValues())
           return Values();
         return Values{isa<tfl::SumOp>(op) ? llvm::sum_of(input.values)
                                           : llvm::product_of(input.values)};
       })
       .Case([&](tfl::BroadcastArgsOp) {
         auto fromEnd = [&](const TensorInfo &sizes, int64_t position) {
-          if (!sizes.isSmall() || sizes.shape->size() != 1)
+          if (!sizes.isStatic() || sizes.shape->size() != 1)
             return double{NAN};
           position -= shape.front() - sizes.shape->front();
           return position < 0 ? 1 : elementAt(sizes, position);
@@ -216,17 +216,18 @@ Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operan
 double stored(double value, tfl::Element element) {
   // Doubles hold integers exactly up to here.
   constexpr double kLargestExact = 0x1p53;
-  double largest = element == tfl::Element::I32 ? INT32_MAX : kLargestExact;
-  if (!(std::abs(value) <= largest))
-    return NAN;
+  auto within = [&](double least, double most) {
+    return value >= least && value <= most ? std::trunc(value) : NAN;
+  };
   switch (element) {
   case tfl::Element::F32:
     return static_cast<float>(value);
   case tfl::Element::I32:
+    return within(INT32_MIN, INT32_MAX);
   case tfl::Element::I64:
-    return std::trunc(value);
+    return within(1 - kLargestExact, kLargestExact - 1);
   case tfl::Element::Bool:
-    return value != 0;
+    return std::isnan(value) ? NAN : static_cast<double>(value != 0);
   default:
     return NAN;
   }
@@ -234,16 +235,23 @@ double stored(double value, tfl::Element element) {
 
 } // namespace
 
+std::vector<double> inferMovedValues(OpResult tensor, const Shape &shape,
+                                     ArrayRef<TensorInfo> operands) {
+  Values values = operands.empty() ? Values() : evaluate(tensor, shape, operands);
+  if (std::ssize(values) != llvm::product_of(shape))
+    values.clear();
+  return values;
+}
+
 std::vector<double> inferValues(OpResult tensor, const TensorInfo &result,
                                 ArrayRef<TensorInfo> operands) {
   std::optional<tfl::Element> element = tfl::elementOf(tensor.getType());
-  if (operands.empty() || !element || tfl::isQuantized(tensor))
+  if (!element || tfl::isQuantized(tensor))
     return {};
-  Values values = evaluate(tensor, *result.shape, operands);
+  Values values = inferMovedValues(tensor, *result.shape, operands);
   for (double &value : values)
     value = stored(value, *element);
-  if (std::ssize(values) != llvm::product_of(*result.shape) ||
-      llvm::all_of(values, [](double value) { return std::isnan(value); }))
+  if (llvm::all_of(values, [](double value) { return std::isnan(value); }))
     return {};
   return values;
 }

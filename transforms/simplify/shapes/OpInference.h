@@ -15,10 +15,14 @@ struct ResultShapes {
 /// Infers result shapes by the rules in dialect/Results.td.
 ResultShapes inferResultShapes(tfl::Operator op, llvm::ArrayRef<TensorInfo> operands);
 
-/// Returns the values of a result for which `result.isSmall()` holds. Returns an empty list unless
-/// the op is of a kind used in shape computations.
+/// Returns the values of a result of static shape, rounded to its element type. Returns an empty
+/// list for a kind of op that cannot be evaluated.
 std::vector<double> inferValues(mlir::OpResult tensor, const TensorInfo &result,
                                 llvm::ArrayRef<TensorInfo> operands);
+
+/// The same without rounding, for an op that only moves elements. They may stand for anything.
+std::vector<double> inferMovedValues(mlir::OpResult tensor, const Shape &shape,
+                                     llvm::ArrayRef<TensorInfo> operands);
 
 /// The positions that a slice takes along one axis of its input.
 struct SliceRange {

@@ -13,6 +13,7 @@
 #include "support/Text.h"
 #include "transforms/simplify/shapes/OpInference.h"
 #include "transforms/simplify/shapes/Retyping.h"
+#include "transforms/simplify/steps/FlexOps.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/MapVector.h"
@@ -138,6 +139,9 @@ private:
   }
 
   FailureOr<Infos> applyRule(Operation *operation, const Infos &operands) {
+    if (OwningOpRef<Operation *> builtin = simplify::builtinForFlexOp(operation))
+      return applyRule(*builtin,
+                       Infos(ArrayRef(operands).take_front(builtin.get()->getNumOperands())));
     auto op = dyn_cast<tfl::Operator>(operation);
     Effect effect = effectOf(operands);
     if (!op)

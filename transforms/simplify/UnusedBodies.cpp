@@ -1,4 +1,4 @@
-#include "transforms/rewrites/UnusedBodies.h"
+#include "transforms/simplify/UnusedBodies.h"
 
 #include "dialect/Bodies.h"
 #include "dialect/ops/Opaque.h"
