@@ -1,4 +1,4 @@
 tac_tablegen(generated Passes.td Passes.h.inc -gen-pass-decls -name Simplify)
 
 tac_library(tac_simplify USES_MLIR GENERATED ${generated}
-  LINKS tac_dialect MLIRPass MLIRTransformUtils ${FLATBUFFERS_LIBRARY})
+  LINKS tac_dialect tac_quantization MLIRPass MLIRTransformUtils ${FLATBUFFERS_LIBRARY})

@@ -1,4 +1,4 @@
-// Passes that bring a model into the form that the later stages expect.
+// Passes that need no device: they bring a model into normal form, and simplify it.
 
 include "dialect/PassBase.td"
 
@@ -27,4 +27,22 @@ def SetInputShapes : TacPass<"tac-set-input-shapes"> {
     is added or removed.
   }];
   let options = [ListOption<"shapes", "shapes", "std::string", "Each as NAME=1x224x224x3">];
+}
+
+def Simplify : TacPass<"tac-simplify"> {
+  let summary = "Fold constants and shapes, cancel transposes and reshapes, and fuse ops";
+  let description = [{
+    Results stay the same at every input size at which the model runs: integers exactly, and floats
+    within rounding. docs/simplify.md lists the changes.
+  }];
+  let options = [Option<"recordSources", "record-sources", "bool", "false",
+                        "Set tac.source_ops, so that constraints still select merged ops">];
+}
+
+def UnrollLoops : TacPass<"tac-unroll-loops"> {
+  let summary = "Unroll loops whose trip count follows from constants";
+  let description = [{
+    The copies of the body share its constants. A loop stays if its body has side effects, or if it
+    would give more than 10,000 ops.
+  }];
 }

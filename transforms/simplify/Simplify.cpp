@@ -1,0 +1,94 @@
+// Runs the patterns and the other steps in rounds, until a round changes nothing.
+#include "transforms/simplify/Passes.h"
+
+#include "dialect/ModelFacts.h"
+#include "dialect/SourceOps.h"
+#include "transforms/simplify/ModuleChecks.h"
+#include "transforms/simplify/OpCounts.h"
+#include "transforms/simplify/patterns/Patterns.h"
+#include "transforms/simplify/steps/Steps.h"
+
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+using namespace mlir;
+
+namespace tac {
+
+#define GEN_PASS_DEF_SIMPLIFY
+#include "transforms/simplify/Passes.h.inc"
+
+namespace {
+
+using namespace simplify;
+
+FrozenRewritePatternSet allPatterns(MLIRContext *context, Graph &graph) {
+  RewritePatternSet set(context);
+  Patterns patterns(set, graph);
+  // Activations are recognized before their ops are fused into others.
+  for (auto *add : {addConstantPatterns, addReshapePatterns, addSlicePatterns, addCastPatterns,
+                    addActivationPatterns, addSoftmaxPatterns, addArithmeticPatterns,
+                    addBroadcastPatterns, addLayerPatterns, addWindowPatterns})
+    add(patterns);
+  return set;
+}
+
+void runRound(func::FuncOp function, const FrozenRewritePatternSet &patterns, Graph &graph) {
+  foldShapes(function, graph);
+  // The driver also erases dead ops, and calls the dialect's folders. The next round stands in for
+  // its further iterations.
+  std::ignore =
+      applyPatternsGreedily(function.getBody(), patterns,
+                            GreedyRewriteConfig()
+                                .setListener(&graph)
+                                .setUseTopDownTraversal()
+                                .setMaxIterations(1)
+                                .enableConstantCSE(false)
+                                .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled));
+  mergeRepeatedOps(function, graph);
+  narrowIndices(function, graph);
+  lowerRanks(function, graph);
+  moveLayoutChanges(function, graph);
+}
+
+class Simplify : public impl::SimplifyBase<Simplify> {
+public:
+  using SimplifyBase::SimplifyBase;
+
+private:
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    FailureOr<tfl::Subgraphs> subgraphs = normalSubgraphsOf(module, getArgument());
+    if (failed(subgraphs))
+      return signalPassFailure();
+    // An offline memory plan fixes the ops and their tensors.
+    if (tfl::hasMetadata(module, tfl::kArenaPlanEntry))
+      return;
+    if (recordSources)
+      tfl::recordSourceOps(module);
+    DictionaryAttr counts = countOps(module);
+    Graph graph(module);
+    FrozenRewritePatternSet patterns = allPatterns(&getContext(), graph);
+    SmallVector<func::FuncOp> pending(subgraphs->inFileOrder());
+    for (func::FuncOp function : pending) {
+      replaceFlexOps(function, graph);
+      markScalars(function);
+    }
+    // Real models need up to four rounds. The bound keeps the time linear for any other.
+    constexpr int kMaxRounds = 8;
+    for (int round = 0; round < kMaxRounds && !pending.empty(); ++round) {
+      graph.analyze(*subgraphs);
+      llvm::erase_if(pending, [&](func::FuncOp function) {
+        size_t before = graph.changes();
+        runRound(function, patterns, graph);
+        return graph.changes() == before;
+      });
+    }
+    graph.finish();
+    if (graph.changes() != 0)
+      recordOpsBefore(module, counts);
+  }
+};
+
+} // namespace
+
+} // namespace tac
