@@ -28,7 +28,8 @@ def main() -> None:
     rows, raised = [], 0
     for system in arguments.systems:
         for model in models:
-            before, after = plan(model, system, "--rewrites=off"), plan(model, system)
+            before = plan(model, system, "--rewrites=off")
+            after = plan(model, system, "--simplify=off")
             old, new = before["total_us"], after["total_us"]
             raised += new > old
             if new < old:

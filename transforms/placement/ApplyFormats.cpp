@@ -8,7 +8,7 @@
 #include "transforms/placement/FormatAlternatives.h"
 #include "transforms/placement/Implementations.h"
 #include "transforms/placement/PlacementAnalysis.h"
-#include "transforms/rewrites/UnusedBodies.h"
+#include "transforms/simplify/UnusedBodies.h"
 
 using namespace mlir;
 
@@ -50,7 +50,8 @@ public:
     FailureOr<solver::Solution> solution = solutionFor(*model);
     if (failed(solution))
       return failure();
-    return Placement{std::move(*model), std::move(*solution)};
+    return Placement{std::move(*model), std::move(*solution),
+                     solver::add(old.noisePrice, noisePrice)};
   }
 
 private:

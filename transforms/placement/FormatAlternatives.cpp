@@ -11,6 +11,8 @@
 
 #include "mlir/IR/TypeUtilities.h"
 
+#include <map>
+
 using namespace mlir;
 
 namespace tac {
@@ -35,7 +37,8 @@ FormatAlternatives::create(ModuleOp module, const quantize::Options &options) {
 }
 
 FormatAlternatives::FormatAlternatives(ModuleOp module, const quantize::Options &options)
-    : module(module), options(options), store(module.getContext()),
+    : module(module), options(options), ownStore(module.getContext()),
+      store(options.weights ? *options.weights : ownStore),
       scales(quantize::Scales::propagate(module, options, store)) {}
 
 const FormatAlternative *FormatAlternatives::find(Operation *op, Format format) const {
@@ -73,9 +76,9 @@ void FormatAlternatives::limitSecondRounding() {
   });
   if (layers.empty())
     return;
-  llvm::stable_sort(layers, llvm::less_first());
+  std::multimap<double, Operation *> sorted(layers.begin(), layers.end());
   double budget = quantize::secondRoundingBudget(module, options);
-  for (auto [noise, op] : layers)
+  for (auto [noise, op] : sorted)
     if ((budget -= noise) < 0)
       tooNoisy.insert(op);
 }

@@ -47,7 +47,8 @@ private:
 
   mlir::ModuleOp module;
   quantize::Options options;
-  quantization::WeightStore store;
+  quantization::WeightStore ownStore;
+  quantization::WeightStore &store;
   quantize::Scales scales;
   /// Holds the copies. Copies in one format are connected like the original ops, so that rules and
   /// rewrites see the neighbours that an op would have if they all took that format.

@@ -3,6 +3,7 @@
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
+#include "dialect/SourceOps.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
 #include "transforms/quantize/Conversions.h"
@@ -29,11 +30,21 @@ tfl::ScaleRule ruleOf(tfl::Operator op, const Options &options) {
   return isDeclared ? tfl::ScaleRule::Free : op.getQuantizationSpec().rule;
 }
 
+/// Whether the op, or a source op of `holder`, is of this kind or has a matching name.
+static bool standsFor(Operation *holder, StringRef kind) {
+  auto op = dyn_cast<tfl::Operator>(holder);
+  return (op && tfl::isOfKind(op, kind)) ||
+         tfl::anySourceOp(holder, [&](const tfl::SourceOp &own) { return own.isOfKind(kind); });
+}
+static bool standsFor(Operation *holder, const Pattern &name) {
+  return (isa<tfl::Operator>(holder) && name.matches(tfl::opName(holder))) ||
+         tfl::anySourceOp(holder, [&](const tfl::SourceOp &own) { return name.matches(own.name); });
+}
+
 bool isKept(tfl::Operator op, const Options &options) {
   return op->hasAttr(tfl::kKeepFloat) ||
-         llvm::any_of(options.keptKinds, [&](StringRef kind) { return tfl::isOfKind(op, kind); }) ||
-         llvm::any_of(options.keptNames,
-                      [&](const Pattern &name) { return name.matches(tfl::opName(op)); });
+         llvm::any_of(options.keptKinds, [&](StringRef kind) { return standsFor(op, kind); }) ||
+         llvm::any_of(options.keptNames, [&](const Pattern &name) { return standsFor(op, name); });
 }
 
 LogicalResult checkLists(ModuleOp module, const Options &options) {
@@ -58,16 +69,21 @@ LogicalResult checkLists(ModuleOp module, const Options &options) {
         });
   };
   for (const Pattern &name : options.keptNames)
-    if (failed(check(
+    if (!standsFor(module, name) &&
+        failed(check(
             "--keep-float", name.text(),
             [&](tfl::Operator op) { return name.matches(tfl::opName(op)); },
             [] { return "an op's name is that of its first output"; })))
       return failure();
   for (const std::string &kind : options.keptKinds)
-    if (failed(checkKind("--keep-float-op", kind, false)))
+    if (!standsFor(module, kind) && failed(checkKind("--keep-float-op", kind, false)))
       return failure();
   return success(llvm::all_of(options.customCodes, [&](StringRef code) {
-    return succeeded(checkKind("--quantize-custom", code, true));
+    auto isCustom = [&](const tfl::SourceOp &own) {
+      return own.builtin == "custom" && own.isOfKind(code);
+    };
+    return tfl::anySourceOp(module, isCustom) ||
+           succeeded(checkKind("--quantize-custom", code, true));
   }));
 }
 

@@ -206,6 +206,9 @@ OpFormat quantizedFormat(tfl::Operator op, ArrayRef<tfl::OperatorTensor> tensors
     Layer(op, options, store, format).quantize(isPerAxis);
 
   Builder builder(op.getContext());
+  if (op->hasTrait<tfl::trait::Elementwise>() && !op->hasTrait<tfl::trait::Broadcasts>() &&
+      getElementTypeOrSelf(op->getResult(0)).isF32())
+    format.options.emplace_back(tfl::kNewlyQuantized, builder.getUnitAttr());
   if (storage.bits == 16 && hasOption(op, "pot_scale_int16"))
     format.options.emplace_back("pot_scale_int16", builder.getBoolAttr(false));
   if (storage.bits == 16 && hasOption(op, "quantized_bias_type"))

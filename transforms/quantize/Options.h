@@ -4,6 +4,11 @@
 #include "support/Pattern.h"
 
 #include <array>
+#include <memory>
+
+namespace tac::quantization {
+class WeightStore;
+} // namespace tac::quantization
 
 namespace tac::quantize {
 
@@ -54,6 +59,8 @@ struct Options {
   /// The minimum estimated SNR, in decibels, after requantizing already quantized weights. If
   /// unset, the default depends on the model. Minus infinity disables the check.
   std::optional<double> minSnrDb;
+  /// If set, converted weights are kept here, so that several graphs of one model share them.
+  std::shared_ptr<quantization::WeightStore> weights;
 };
 
 } // namespace tac::quantize

@@ -18,7 +18,8 @@ public:
 private:
   void runOnOperation() override {
     FailureOr<Scheme> named = schemeNamed(scheme, /*needsRanges=*/false, getContext());
-    quantization::WeightStore store(&getContext());
+    quantization::WeightStore own(&getContext());
+    quantization::WeightStore &store = given && given->weights ? *given->weights : own;
     if (failed(named) ||
         failed(quantizeModel(getOperation(), given.value_or(Options{*named}), store)))
       signalPassFailure();

@@ -4,6 +4,7 @@
 #include "support/MappedFile.h"
 #include "support/Text.h"
 #include "targets/ConfigFiles.h"
+#include "transforms/rewrites/QuantizedActivations.h"
 #include "transforms/rewrites/decompose/Library.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -48,6 +49,8 @@ static void skim(const std::string &file, StringRef text, MLIRContext &context,
 RewriteCatalog::RewriteCatalog(MLIRContext &context) : context(context) {
   for (const auto &[file, text] : builtInDecompositions())
     skim(file, text, context, added);
+  for (Rewrite &rewrite : added)
+    rewrite = rewrites::alsoBeforeQuantization(std::move(rewrite));
   for (const Rewrite &rewrite : llvm::concat<const Rewrite>(builtInRewrites(), added))
     own.push_back(&rewrite);
 }
@@ -70,7 +73,8 @@ llvm::Expected<RewriteCatalog::List> RewriteCatalog::load(StringRef path) {
              decompose::readLibrary(file->getBuffer(), path, context, /*isTolerant=*/false));
   List list;
   for (Rewrite &rewrite : rewrites) {
-    TAC_ASSIGN(list.emplace_back(), add(std::move(rewrite), path));
+    TAC_ASSIGN(list.emplace_back(),
+               add(rewrites::alsoBeforeQuantization(std::move(rewrite)), path));
   }
   return files[identity] = list;
 }

@@ -112,11 +112,11 @@ LogicalResult collapseTranspose(tfl::TransposeOp op, Restatement &out) {
 }
 
 const Rewrite &opPatterns() {
-  static const Rewrite patterns =
-      rewriteOf("collapse_to_rank_4", collapseReshape<tfl::ReshapeOp>,
-                collapseReshape<tfl::SqueezeOp>, collapseReshape<tfl::ExpandDimsOp>,
-                collapseTranspose, packToConcatenation, collapseConcatenation, collapseSlice,
-                stridedSliceToSlice, splitToSlices, splitVToSlices, unpackToSlices);
+  static const Rewrite patterns = rewriteOf(
+      "collapse_to_rank_4", collapseReshape<tfl::ReshapeOp>, collapseReshape<tfl::SqueezeOp>,
+      collapseReshape<tfl::ExpandDimsOp>, collapseTranspose, packToConcatenation,
+      collapseConcatenation, collapseSlice, stridedSliceToSlice, splitToSlices, splitVToSlices,
+      unpackToSlices, broadcastToTile);
   return patterns;
 }
 

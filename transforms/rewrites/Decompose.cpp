@@ -6,7 +6,7 @@
 #include "dialect/decomp/Ops.h"
 #include "support/Error.h"
 #include "support/Text.h"
-#include "transforms/rewrites/UnusedBodies.h"
+#include "transforms/simplify/UnusedBodies.h"
 
 using namespace mlir;
 

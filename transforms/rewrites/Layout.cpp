@@ -12,14 +12,6 @@ using namespace mlir;
 
 namespace tac::rewrites {
 
-bool isMovable(Value tensor) {
-  using enum tfl::Element;
-  std::optional<tfl::Element> element = tfl::elementOf(tensor.getType());
-  return llvm::is_contained({F32, I8, U8, I16, I32, I64, Bool}, element) &&
-         tfl::granularityOf(tensor) <= tfl::Granularity::PerTensor &&
-         !(element == I16 && tfl::firstNonZeroZeroPoint(tensor));
-}
-
 /// squeeze(x) -> reshape(x, shape without those axes)
 static LogicalResult squeezeToReshape(tfl::SqueezeOp op, Restatement &out) {
   Shape input = out.shapeOf(op.getInput());

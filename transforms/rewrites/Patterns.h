@@ -38,17 +38,18 @@ Rewrite onQuantized(Rewrite rewrite);
 std::vector<Rewrite> layoutRewrites();
 std::vector<Rewrite> sliceRewrites();
 std::vector<Rewrite> collapseRewrites();
+std::vector<Rewrite> gatherRewrites();
+std::vector<Rewrite> repeatRewrites();
 std::vector<Rewrite> arithmeticRewrites();
+std::vector<Rewrite> activationRewrites();
 std::vector<Rewrite> layerRewrites();
 std::vector<Rewrite> meanRewrites();
 std::vector<Rewrite> floatRewrites();
 
-/// Whether all the data movement kernels support this tensor's element type.
-bool isMovable(mlir::Value tensor);
-
 // These patterns take any rank, so collapse_to_rank_4 uses them too.
 mlir::LogicalResult packToConcatenation(tfl::PackOp op, Restatement &out);
 mlir::LogicalResult collapseConcatenation(tfl::ConcatenationOp op, Restatement &out);
+mlir::LogicalResult broadcastToTile(tfl::BroadcastToOp op, Restatement &out);
 mlir::LogicalResult collapseSlice(tfl::SliceOp op, Restatement &out);
 mlir::LogicalResult stridedSliceToSlice(tfl::StridedSliceOp op, Restatement &out);
 mlir::LogicalResult splitToSlices(tfl::SplitOp op, Restatement &out);

@@ -5,6 +5,7 @@
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
+#include "dialect/SourceOps.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
 #include "dialect/ops/Layout.h"
@@ -103,6 +104,8 @@ Operation *Restatement::createLike(tfl::Operator op, ValueRange operands, ArrayR
                                    TypeRange elements) {
   OperationState state(nextLocation(), op->getName(), operands, elements);
   op->getName().populateInherentAttrs(op, state.attributes);
+  if (Attribute sources = op->getDiscardableAttr(tfl::kSourceOps))
+    state.addAttribute(tfl::kSourceOps, sources);
   return setShapes(builder.create(state), shapes, elements);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dialect/Interfaces.h"
-#include "transforms/rewrites/Shape.h"
+#include "transforms/simplify/Shape.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/IRMapping.h"

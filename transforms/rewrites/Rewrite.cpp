@@ -109,8 +109,9 @@ ArrayRef<Rewrite> builtInRewrites() {
   static const std::vector<Rewrite> all = [] {
     using namespace rewrites;
     std::vector<Rewrite> list;
-    for (auto *rewritesOfFile : {layoutRewrites, sliceRewrites, collapseRewrites,
-                                 arithmeticRewrites, layerRewrites, meanRewrites, floatRewrites})
+    for (auto *rewritesOfFile :
+         {layoutRewrites, sliceRewrites, collapseRewrites, gatherRewrites, repeatRewrites,
+          arithmeticRewrites, activationRewrites, layerRewrites, meanRewrites, floatRewrites})
       llvm::append_range(list, rewritesOfFile());
     return list;
   }();
