@@ -9,14 +9,15 @@
 #include "driver/OptionChecks.h"
 #include "driver/PassTesting.h"
 #include "driver/PlanReport.h"
+#include "driver/Planning.h"
 #include "driver/Settings.h"
+#include "quantization/WeightStore.h"
 #include "report/Formats.h"
 #include "support/Error.h"
 #include "transforms/Pipelines.h"
 #include "transforms/partition/Passes.h"
-#include "transforms/simplify/Passes.h"
+#include "transforms/simplify/OpCounts.h"
 
-#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;
@@ -36,25 +37,22 @@ public:
     TAC_ASSIGN(settings, loadSettings(options, *session.context));
     bool places = settings && !options.passes;
     // Build the pipeline first, so that the calibration file is read in parallel with the model.
-    std::unique_ptr<PassManager> preparation =
-        session.newPipeline(places && !settings->system.passes.empty());
+    PassManager &preparation = session.newPipeline(places && !settings->system.passes.empty());
     TAC_ASSIGN(PreparationOptions steps, preparationOptions(places));
-    bool isNormal = addPreparationPipeline(*preparation, steps);
+    bool isNormal = addPreparationPipeline(preparation, steps);
     protectInputs();
     TAC_TRY(session.read(options.dropUnknownFields));
     ModelWriter writer(session, options.input, outputs, out);
     writer.noteChange(whyOptionsMayChangeResults(options));
-    writer.noteChange(whyPassesMayChangeResults(*preparation));
-    TAC_TRY(session.run(*preparation));
+    writer.noteChange(whyPassesMayChangeResults(preparation));
+    TAC_TRY(session.run(preparation));
     TAC_TRY(places ? placeAndWrite(writer) : convertAndWrite(writer, isNormal));
     TAC_TRY(outputs.commit());
     if (plan)
       report::writeSummary(*plan, log);
     out << explanation;
-    if (options.leaksMemory) {
-      llvm::BuryPointer(std::move(preparation));
+    if (options.leaksMemory)
       session.leak();
-    }
     return std::move(plan);
   }
 
@@ -72,10 +70,8 @@ private:
                              .inputShapes = options.inputShapes,
                              .forcedRewrites = options.forcedRewrites,
                              .catalog = settings ? settings->catalog : nullptr,
-                             .system = places ? &settings->system : nullptr,
+                             .settings = places ? settings : nullptr,
                              .mustEndNormal = places};
-    if (options.quantizes && !options.choosesPrecision)
-      steps.quantization = options.quantization;
     if (!steps.catalog && !steps.forcedRewrites.empty()) {
       TAC_ASSIGN(PlacementSettings alone, extend({}, options, *session.context));
       steps.catalog = alone.catalog;
@@ -86,16 +82,57 @@ private:
     return steps;
   }
 
+  std::optional<SimplifyOptions> simplification() const {
+    bool isDefault = (settings || options.quantizes) && options.rewrites && !options.passes;
+    if (!options.simplifies.value_or(isDefault))
+      return std::nullopt;
+    const quantize::Options &kept = options.quantization;
+    bool selectsOps = (settings && !settings->system.constraints.empty()) ||
+                      !options.explained.empty() || !kept.keptNames.empty() ||
+                      !kept.keptKinds.empty() || !kept.customCodes.empty();
+    return SimplifyOptions{.recordSources = selectsOps};
+  }
+
+  std::optional<quantize::Options> quantization() const {
+    if (!options.quantizes || options.choosesPrecision)
+      return std::nullopt;
+    quantize::Options own = options.quantization;
+    own.weights = std::make_shared<quantization::WeightStore>(session.context.get());
+    return own;
+  }
+
+  /// Simplifies and quantizes a model that is not placed.
+  llvm::Error optimize(bool &isNormal) {
+    auto prepare = [&](PreparationOptions steps) {
+      steps.isNormal = isNormal;
+      steps.mustEndNormal = false;
+      return session.run(
+          [&](OpPassManager &passes) { isNormal = addPreparationPipeline(passes, steps); });
+    };
+    if (std::optional<SimplifyOptions> own = simplification()) {
+      session.module.get()->removeAttr(kOpsBefore);
+      TAC_TRY(prepare({.simplification = own}));
+      if (std::string change = describeSimplification(*session.module); !change.empty())
+        emitRemark(UnknownLoc::get(session.context.get()), "simplified " + change);
+    }
+    return prepare({.quantization = quantization()});
+  }
+
   /// Runs any named passes, and writes the model or lists its ops.
   llvm::Error convertAndWrite(ModelWriter &writer, bool isNormal) {
+    TAC_TRY(optimize(isNormal));
     if (options.passes) {
-      std::unique_ptr<PassManager> passes = session.newPipeline(/*verifiesEachPass=*/true);
-      TAC_TRY(options.passes(*passes, settings));
-      writer.noteChange(whyPassesMayChangeResults(*passes));
-      TAC_TRY(session.diagnostics.check(passes->run(*session.module)));
+      PassManager &passes = session.newPipeline(/*verifiesEachPass=*/true);
+      TAC_TRY(options.passes(passes, settings));
+      writer.noteChange(whyPassesMayChangeResults(passes));
+      TAC_TRY(session.diagnostics.check(passes.run(*session.module)));
       if (settings)
         writer.noteChange(whyRewritesMayChangeResults(*session.module, *settings));
     }
+    if (options.passes)
+      session.module.get()->removeAttr(kOpsBefore);
+    else if (simplification() || options.quantizes)
+      dropRunAttributes(*session.module);
     std::string output = options.output.empty() ? "-" : options.output;
     if ((options.passes || !isNormal) &&
         (options.listsOps || llvm::cantFail(formatOfOutput(output)) == ModelFormat::Tflite))
@@ -108,23 +145,20 @@ private:
     bool ranksFallbacks = llvm::any_of(
         options.reports, [](StringRef path) { return path.ends_with_insensitive(".html"); });
     // Explanations re-solve the model under other rules, so they need a copy without rewrites.
-    OwningOpRef<ModuleOp> unplaced;
-    PlacementCallback keepCopy;
-    if (ranksFallbacks || !options.explained.empty())
-      keepCopy = [&](Placement &) { unplaced = session.module->clone(); };
-    TAC_TRY(session.run([&](OpPassManager &passes) {
-      addPlacementPipeline(passes, settings, keepCopy,
-                           [&](Placement &placed) { plan = describePlacement(placed, *settings); });
-    }));
-    if (!plan)
-      return makeError(
-          "the placement gave no plan; this is a fault in tac-opt, so please report it");
+    TAC_ASSIGN(Planned planned,
+               planCheapestGraph(session,
+                                 {.settings = settings,
+                                  .simplification = simplification(),
+                                  .quantization = quantization(),
+                                  .keepsUnplaced = ranksFallbacks || !options.explained.empty()}));
+    dropRunAttributes(*session.module);
+    plan = std::move(planned.plan);
     plan->model = llvm::sys::path::filename(session.input.getBufferIdentifier()).str();
     if (!options.explained.empty()) {
-      TAC_ASSIGN(explanation, explain(*unplaced, settings, options.explained));
+      TAC_ASSIGN(explanation, explain(*planned.unplaced, settings, options.explained));
     }
     if (ranksFallbacks)
-      plan->fallbacks = rankFallbacks(*unplaced, settings);
+      plan->fallbacks = rankFallbacks(*planned.unplaced, settings);
     if (llvm::Error error =
             options.failOnFallback ? refuseFallbacks(*plan) : llvm::Error::success())
       return session.diagnostics.inFile(std::move(error));

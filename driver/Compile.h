@@ -39,6 +39,8 @@ struct CompileOptions {
 
   /// Each is `NAME=1x224x224x3`, and fixes the shape of that input.
   std::vector<std::string> inputShapes;
+  /// If unset, the model is simplified when it is placed or quantized, unless `rewrites` is off.
+  std::optional<bool> simplifies;
 
   /// Each is `SELECTOR=DEVICE[,DEVICE...]`, and adds to the config's constraints.
   std::vector<std::string> pins, opPins, subgraphPins, forbids, opForbids, subgraphForbids;

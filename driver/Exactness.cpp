@@ -27,8 +27,9 @@ std::string whyPassesMayChangeResults(OpPassManager &passes) {
   // `whyRewritesMayChangeResults` and `whyOptionsMayChangeResults`.
   static constexpr auto kExactPasses = std::to_array<StringLiteral>(
       {"canonicalize", "cse", "tac-annotate", "tac-apply-formats", "tac-apply-plan",
-       "tac-attach-calibration", "tac-check-plan", "tac-enumerate", "tac-fold-constants",
-       "tac-inline-calls", "tac-normalize", "tac-outline", "tac-remove-dead-arguments", "tac-solve",
+       "tac-attach-calibration", "tac-check-plan", "tac-cost-source", "tac-enumerate",
+       "tac-fold-constants", "tac-inline-calls", "tac-normalize", "tac-outline",
+       "tac-remove-dead-arguments", "tac-simplify", "tac-solve", "tac-unroll-loops",
        "tac-wrap-composites"});
   for (Pass &pass : passes.getPasses())
     if (StringRef name = pass.getArgument(); !llvm::is_contained(kExactPasses, name))

@@ -1,6 +1,7 @@
 #include "driver/Explain.h"
 
 #include "dialect/Constants.h"
+#include "dialect/SourceOps.h"
 #include "dialect/TensorFacts.h"
 #include "driver/Counterfactual.h"
 #include "support/Error.h"
@@ -217,7 +218,14 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
   if (ops.empty() && pattern)
     ops = llvm::filter_to_vector(
         all, [&](tfl::Operator op) { return pattern->matches(tfl::opName(op)); });
-  if (!ops.empty())
+  auto isSelected = [&](const tfl::SourceOp &source) {
+    return source.name == selector || source.isOfKind(selector) ||
+           (pattern && pattern->matches(source.name));
+  };
+  if (ops.empty())
+    ops = llvm::filter_to_vector(
+        all, [&](tfl::Operator op) { return tfl::anySourceOp(op, isSelected); });
+  if (!ops.empty() || tfl::anySourceOp(module, isSelected))
     return ops;
   if (!pattern)
     return makeError("--explain={0} is no op's name or kind, and no valid pattern",
@@ -238,6 +246,8 @@ llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &setti
   llvm::raw_string_ostream out(text);
   for (const std::string &selector : selectors) {
     TAC_ASSIGN(SmallVector<tfl::Operator> ops, select(*plans.module, selector));
+    if (ops.empty())
+      out << quote(selector) << " was removed by simplification; --simplify=off keeps it.\n";
     // If there is no plan, explain nothing: the placement pipeline reports that error.
     for (tfl::Operator op : ArrayRef(ops).take_front(plans.base ? kMaxOps : 0))
       Explainer(plans, out).explain(op);

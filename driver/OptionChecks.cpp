@@ -25,6 +25,9 @@ llvm::Error checkOptions(const CompileOptions &options) {
   if (!options.inputShapes.empty() && (options.splitInputFile || options.verifyDiagnostics))
     return makeError("--split-input-file and --verify-diagnostics run only named passes; use "
                      "-tac-set-input-shapes=shapes=NAME=SHAPE in place of --input-shape");
+  if (options.simplifies == true && (options.splitInputFile || options.verifyDiagnostics))
+    return makeError("--split-input-file and --verify-diagnostics run only named passes; use "
+                     "-tac-simplify in place of --simplify=on");
   const quantize::Options &quantization = options.quantization;
   if (!options.quantizes && !options.choosesPrecision &&
       !(quantization.keptNames.empty() && quantization.keptKinds.empty() &&

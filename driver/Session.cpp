@@ -26,31 +26,37 @@ llvm::Error Session::read(bool dropUnknownFields) {
   return llvm::Error::success();
 }
 
-std::unique_ptr<PassManager> Session::newPipeline(bool verifiesEachPass) {
-  auto passes = std::make_unique<PassManager>(context.get(), ModuleOp::getOperationName(),
-                                              PassManager::Nesting::Implicit);
+PassManager &Session::newPipeline(bool verifiesEachPass) {
+  auto &passes = pipelines.emplace_back(std::make_unique<PassManager>(
+      context.get(), ModuleOp::getOperationName(), PassManager::Nesting::Implicit));
   passes->enableVerifier(verifiesEachPass);
   // This fails only if the tool has not registered the flags.
   std::ignore = applyPassManagerCLOptions(*passes);
   passes->enableTiming(timing);
-  return passes;
+  return *passes;
 }
 
 llvm::Error Session::run(PassManager &passes) {
   if (passes.empty())
     return llvm::Error::success();
   TAC_TRY(diagnostics.check(passes.run(*module)));
+  return verify();
+}
+
+llvm::Error Session::verify() {
   TimingScope own = timing.nest("Verify");
-  return diagnostics.check(verify(*module));
+  return diagnostics.check(mlir::verify(*module));
 }
 
 llvm::Error Session::run(function_ref<void(OpPassManager &)> add) {
-  std::unique_ptr<PassManager> passes = newPipeline();
-  add(*passes);
-  return run(*passes);
+  PassManager &passes = newPipeline();
+  add(passes);
+  return run(passes);
 }
 
 void Session::leak() {
+  for (std::unique_ptr<PassManager> &passes : pipelines)
+    llvm::BuryPointer(std::move(passes));
   llvm::BuryPointer(module.release().getOperation());
   llvm::BuryPointer(std::move(context));
 }

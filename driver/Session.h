@@ -18,10 +18,12 @@ public:
   llvm::Error read(bool dropUnknownFields);
   /// Creates a pass manager for `run`, which verifies the module after the last pass.
   /// `verifiesEachPass` verifies after every pass, and is meant for user-supplied pipelines.
-  std::unique_ptr<mlir::PassManager> newPipeline(bool verifiesEachPass = false);
+  mlir::PassManager &newPipeline(bool verifiesEachPass = false);
   llvm::Error run(mlir::PassManager &passes);
   /// Runs the passes that `add` adds to a new pipeline.
   llvm::Error run(llvm::function_ref<void(mlir::OpPassManager &)> add);
+
+  llvm::Error verify();
 
   bool isTflite() const;
   /// Skips freeing the IR, which saves time if the process is about to exit.
@@ -33,6 +35,10 @@ public:
   mlir::OwningOpRef<mlir::ModuleOp> module;
   mlir::DefaultTimingManager timingManager;
   mlir::TimingScope timing;
+
+private:
+  /// They are kept to the end, because MLIR identifies the timer of a pass by its address.
+  std::vector<std::unique_ptr<mlir::PassManager>> pipelines;
 };
 
 } // namespace tac

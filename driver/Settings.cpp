@@ -1,6 +1,7 @@
 #include "driver/Settings.h"
 
 #include "plugin/Plugins.h"
+#include "quantization/WeightStore.h"
 #include "support/Error.h"
 
 namespace tac {
@@ -81,7 +82,8 @@ llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
     return makeError("--trip-count must be 1 or more");
   settings->solver = options.solver;
   if (options.choosesPrecision)
-    settings->formats = options.quantization;
+    settings->formats.emplace(options.quantization).weights =
+        std::make_shared<quantization::WeightStore>(&context);
   settings->wholeBodies = !options.deviceFolder.empty();
   return settings;
 }

@@ -102,6 +102,12 @@ struct Plan {
   int host = 0;
   solver::Strategy strategy = solver::Strategy::Optimal;
   double totalUs = 0, lowerBoundUs = 0;
+  /// The time of the model as it came, on the host. Unset if the host has no cost for some op.
+  std::optional<double> sourceUs;
+  /// What simplification has changed, as a phrase. Empty if it has changed nothing.
+  std::string simplification;
+  /// Whether the graph is kept as it came because that gives the better plan.
+  bool declinesSimplification = false;
   /// The cost of the best plan without rewrites. Set if rewrites were available and such a plan
   /// exists.
   std::optional<double> withoutRewritesUs;

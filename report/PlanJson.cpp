@@ -36,6 +36,8 @@ public:
       decimal(json, "lower_bound_us", plan.lowerBoundUs);
       json.attribute("optimal", plan.isOptimal);
       decimal(json, "gap", plan.gap(), "%.9f");
+      if (plan.sourceUs)
+        decimal(json, "source_us", *plan.sourceUs);
       if (plan.withoutRewritesUs)
         decimal(json, "without_rewrites_us", *plan.withoutRewritesUs);
       json.attribute("reordered", plan.isReordered);

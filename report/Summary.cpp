@@ -72,6 +72,18 @@ static void writeVerdict(const Plan &plan, llvm::raw_ostream &out) {
         << counted(plan.tripCount, "trip") << " (see --trip-count).\n";
 }
 
+static void writeSimplification(const Plan &plan, llvm::raw_ostream &out) {
+  if (plan.declinesSimplification)
+    out << "Not simplified, since the graph as it came has the better plan here.\n";
+  if (plan.simplification.empty())
+    return;
+  out << "Simplified " << plan.simplification << '.';
+  if (plan.sourceUs && plan.totalUs > 0)
+    out << formatv(" As it came, it takes {0} on {1} ({2:f2}x).", duration(*plan.sourceUs),
+                   plan.devices[plan.host].name, *plan.sourceUs / plan.totalUs);
+  out << '\n';
+}
+
 static void writeCostSources(const Plan &plan, llvm::raw_ostream &out) {
   std::map<llvm::StringRef, size_t> counts;
   for (const Subgraph &subgraph : plan.subgraphs)
@@ -196,6 +208,7 @@ static void writeFixedSizeHints(const Plan &plan, llvm::raw_ostream &out) {
 void writeSummary(const Plan &plan, llvm::raw_ostream &out) {
   out << printable(plan.model) << " on " << printable(plan.config) << '\n';
   writeVerdict(plan, out);
+  writeSimplification(plan, out);
   writeCostSources(plan, out);
   writeDevices(plan, out);
   writeRewrites(plan, out);

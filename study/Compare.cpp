@@ -15,9 +15,11 @@ namespace tac::study {
 
 namespace {
 
-llvm::Error fillRow(const ModelProblem &model, const System &system, solver::Strategy strategy,
+llvm::Error fillRow(LoadedModel &loaded, const System &system, solver::Strategy strategy,
                     Object &row) {
-  TAC_ASSIGN(solver::Solution solution, solve(model.problem, strategy));
+  TAC_ASSIGN(SharedSettings settings, loaded.settingsFor(system));
+  TAC_ASSIGN(Placement placement, loaded.planUnder(settings, strategy));
+  const solver::Solution &solution = placement.solution;
   double total = toMicroseconds(solution.score.total);
   row["total_us"] = total;
   for (const solver::Baseline &baseline : solution.baselines)
@@ -28,23 +30,17 @@ llvm::Error fillRow(const ModelProblem &model, const System &system, solver::Str
   for (const solver::SequenceScore &sequence : solution.score.sequences)
     partitions += sequence.partitions.size();
   row["partitions"] = partitions;
-  row["placement"] = describeSplit(model, *solution.plan, system);
+  row["placement"] = describeSplit(placement.model, planOf(placement), system);
   return llvm::Error::success();
 }
 
 Array rowsFor(LoadedModel &loaded, const System &system, ArrayRef<solver::Strategy> strategies) {
-  auto settings = loaded.settingsFor(system);
-  llvm::Expected<ModelProblem> model =
-      settings ? loaded.problemUnder(*settings) : settings.takeError();
-  std::string failure = model ? "" : errorText(model.takeError());
   Array rows;
   for (solver::Strategy strategy : strategies) {
     Object row{{"model", validUtf8(loaded.path)},
                {"config", validUtf8(system.name)},
                {"strategy", solver::nameOf(strategy)}};
-    std::string error =
-        failure.empty() ? errorText(fillRow(*model, system, strategy, row)) : failure;
-    if (!error.empty())
+    if (std::string error = errorText(fillRow(loaded, system, strategy, row)); !error.empty())
       row["error"] = error;
     rows.push_back(std::move(row));
   }

@@ -14,6 +14,7 @@ struct Options {
   /// Each is `NAME=1x224x224x3`, and applies to every model.
   std::vector<std::string> inputShapes;
   bool rewrites = true;
+  bool simplifies = true;
   /// 0 is one for each core.
   unsigned jobs = 0;
   /// If set, it is called after each step, by one thread at a time.

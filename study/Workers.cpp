@@ -21,12 +21,22 @@ llvm::Error LoadedModel::load() {
   loaded->context = makeContext();
   llvm::raw_null_ostream unread;
   Diagnostics diagnostics(*loaded->context, path, unread);
-  TAC_ASSIGN(loaded->module, readModule(*loaded->file, *loaded->context, false, diagnostics));
-  PassManager passes(loaded->context.get());
-  addPreparationPipeline(
-      passes, {.isNormal = llvm::cantFail(formatOfInput(*loaded->file)) == ModelFormat::Tflite,
-               .inputShapes = options.inputShapes});
-  return diagnostics.check(passes.run(*loaded->module));
+  TAC_ASSIGN(OwningOpRef<ModuleOp> source,
+             readModule(*loaded->file, *loaded->context, false, diagnostics));
+  auto run = [&](ModuleOp own, function_ref<void(OpPassManager &)> add) {
+    PassManager passes(loaded->context.get());
+    add(passes);
+    return diagnostics.check(passes.run(own));
+  };
+  bool isNormal = llvm::cantFail(formatOfInput(*loaded->file)) == ModelFormat::Tflite;
+  TAC_TRY(run(*source, [&](OpPassManager &passes) {
+    addPreparationPipeline(passes, {.isNormal = isNormal, .inputShapes = options.inputShapes});
+  }));
+  std::optional<SimplifyOptions> simplification;
+  if (options.simplifies)
+    simplification = {.recordSources = true};
+  TAC_ASSIGN(loaded->graphs, candidateGraphs(std::move(source), simplification, run));
+  return llvm::Error::success();
 }
 
 llvm::Expected<ModuleOp> LoadedModel::module() {
@@ -36,7 +46,7 @@ llvm::Expected<ModuleOp> LoadedModel::module() {
   }
   if (!loaded->error.empty())
     return llvm::createStringError(loaded->error);
-  return *loaded->module;
+  return *loaded->graphs[loaded->chosen].module;
 }
 
 llvm::Expected<SharedSettings> LoadedModel::settingsFor(const System &system) {
@@ -47,19 +57,36 @@ llvm::Expected<SharedSettings> LoadedModel::settingsFor(const System &system) {
   return std::make_shared<const PlacementSettings>(std::move(settings));
 }
 
-llvm::Expected<ModelProblem> LoadedModel::problemUnder(const SharedSettings &settings) {
-  TAC_ASSIGN(ModuleOp own, module());
+llvm::Expected<Placement> LoadedModel::planGraph(ModuleOp graph, const SharedSettings &settings,
+                                                 solver::Strategy strategy) {
   llvm::raw_null_ostream unread;
   Diagnostics diagnostics(*loaded->context, path, unread);
-  FailureOr<ModelProblem> problem = tac::problemUnder(own, settings);
-  TAC_TRY(diagnostics.check(problem));
-  return std::move(*problem);
+  FailureOr<ModelProblem> model = problemUnder(graph, settings);
+  TAC_TRY(diagnostics.check(model));
+  TAC_ASSIGN(solver::Solution solution, solve(model->problem, strategy));
+  return Placement{std::move(*model), std::move(solution)};
 }
 
-llvm::Expected<Placement> LoadedModel::planUnder(const SharedSettings &settings) {
-  TAC_ASSIGN(ModelProblem model, problemUnder(settings));
-  TAC_ASSIGN(solver::Solution solution, solve(model.problem, solver::Strategy::Optimal));
-  return Placement{std::move(model), std::move(solution)};
+llvm::Expected<Placement> LoadedModel::planUnder(const SharedSettings &settings,
+                                                 solver::Strategy strategy) {
+  TAC_TRY(module().takeError());
+  std::optional<Placement> best;
+  std::string firstError;
+  for (auto [index, graph] : llvm::enumerate(loaded->graphs)) {
+    if (!graph.suits(*settings))
+      continue;
+    llvm::Expected<Placement> own = planGraph(*graph.module, settings, strategy);
+    if (!own) {
+      std::string message = llvm::toString(own.takeError());
+      firstError = index == 0 ? message : firstError;
+    } else if (!best || own->solution.score.total < best->solution.score.total) {
+      best = std::move(*own);
+      loaded->chosen = index;
+    }
+  }
+  if (!best)
+    return llvm::createStringError(firstError);
+  return std::move(*best);
 }
 
 static llvm::Error addModelsIn(StringRef folder, std::vector<std::string> &paths) {

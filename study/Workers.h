@@ -3,6 +3,7 @@
 
 #include "driver/Counterfactual.h"
 #include "driver/Diagnostics.h"
+#include "driver/Graphs.h"
 #include "study/Studies.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -16,11 +17,13 @@ class LoadedModel {
 public:
   LoadedModel(std::string path, const Options &options) : path(std::move(path)), options(options) {}
 
+  /// The graph of the last plan.
   llvm::Expected<mlir::ModuleOp> module();
   llvm::Expected<SharedSettings> settingsFor(const System &system);
-  /// The result is valid until the next call.
-  llvm::Expected<ModelProblem> problemUnder(const SharedSettings &settings);
-  llvm::Expected<Placement> planUnder(const SharedSettings &settings);
+  /// Plans each graph of the model, as tac-opt does, and returns the cheapest plan. The result is
+  /// valid until the next call.
+  llvm::Expected<Placement> planUnder(const SharedSettings &settings,
+                                      solver::Strategy strategy = solver::Strategy::Optimal);
   void unload() { loaded.reset(); }
 
   const std::string path;
@@ -29,10 +32,13 @@ private:
   struct Loaded {
     std::unique_ptr<llvm::MemoryBuffer> file;
     std::unique_ptr<mlir::MLIRContext> context;
-    mlir::OwningOpRef<mlir::ModuleOp> module;
+    std::vector<CandidateGraph> graphs;
+    size_t chosen = 0;
     std::string error;
   };
   llvm::Error load();
+  llvm::Expected<Placement> planGraph(mlir::ModuleOp graph, const SharedSettings &settings,
+                                      solver::Strategy strategy);
 
   const Options &options;
   std::unique_ptr<Loaded> loaded;

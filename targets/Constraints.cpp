@@ -1,6 +1,7 @@
 #include "targets/Constraints.h"
 
 #include "dialect/Placement.h"
+#include "dialect/SourceOps.h"
 #include "dialect/TensorFacts.h"
 #include "support/Error.h"
 #include "support/Text.h"
@@ -12,7 +13,17 @@ using namespace mlir;
 namespace tac {
 
 bool Constraint::matchesKind(tfl::Operator candidate) const {
-  return !op || tfl::isOfKind(candidate, *op);
+  // Forbidding a kind of op avoids its kernel, which no longer runs once the op has been merged.
+  return !op || tfl::isOfKind(candidate, *op) ||
+         ((isPin || name) && tfl::anySourceOp(candidate, [&](const tfl::SourceOp &source) {
+            return source.isOfKind(*op);
+          }));
+}
+
+bool Constraint::matchesSourceOf(ModuleOp module) const {
+  return (name || op) && tfl::anySourceOp(module, [&](const tfl::SourceOp &source) {
+           return (!name || name->matches(source.name)) && (!op || source.isOfKind(*op));
+         });
 }
 
 bool Constraint::matchesPlace(tfl::Operator candidate, StringRef subgraphName,
@@ -27,7 +38,9 @@ bool Constraint::matchesPlace(tfl::Operator candidate, StringRef subgraphName,
   if (candidate->hasAttr(tfl::kConversion))
     return op.has_value() && !name;
   StringRef own = tfl::opName(candidate);
-  return !name || name->matches(own) || name->matches(tfl::withoutFormSuffix(own));
+  return !name || name->matches(own) || name->matches(tfl::withoutFormSuffix(own)) ||
+         tfl::anySourceOp(candidate,
+                          [&](const tfl::SourceOp &source) { return name->matches(source.name); });
 }
 
 llvm::Expected<Constraint> Constraint::parse(StringRef flag, StringRef value, Selector selector,

@@ -5,12 +5,15 @@
 #include "support/Json.h"
 #include "support/Pattern.h"
 
+#include "mlir/IR/BuiltinOps.h"
+
 namespace tac {
 
 /// Errors are recorded in `json`'s document.
 Pattern readPattern(const Json &json);
 
-/// Pins ops to devices, or keeps them off devices. It applies to ops that match all its selectors.
+/// Pins ops to devices, or keeps them off devices. It applies to ops that match all its selectors,
+/// and to those that such an op has been merged into.
 struct Constraint {
   enum Selector : uint8_t { ByName, ByOp, BySubgraph };
 
@@ -27,6 +30,8 @@ struct Constraint {
   /// Whether the op matches the `name` and `subgraph` selectors.
   bool matchesPlace(tfl::Operator candidate, llvm::StringRef subgraphName,
                     size_t subgraphIndex) const;
+  /// Whether it selects an op that the model had before it was simplified.
+  bool matchesSourceOf(mlir::ModuleOp module) const;
   bool allows(int device) const { return llvm::is_contained(devices, device) == isPin; }
 
   /// Parses a flag's value, `SELECTOR=DEVICE[,DEVICE...]`.

@@ -113,8 +113,13 @@ struct Flags {
   cl::opt<unsigned> workLimit{"work-limit", cl::value_desc("N"), cl::cat(search),
                               cl::init(tac::solver::Options().workLimit / kStepsPerUnit),
                               cl::desc("Stop after N million steps (default 500)")};
+  Choice<Switch> simplify{
+      "simplify", cl::cat(search), cl::desc("Fold, cancel and fuse ops"),
+      cl::values(clEnumValN(Switch::On, "on",
+                            "(default with --config or --quantize, unless --rewrites=off)"),
+                 clEnumValN(Switch::Off, "off", "keep the graph as it is"))};
   Choice<Switch> rewrites{"rewrites", cl::cat(search), cl::init(Switch::On),
-                          cl::desc("Restate ops in other ops where that pays"),
+                          cl::desc("Rewrite ops in other ops where that pays"),
                           cl::values(clEnumValN(Switch::On, "on", "(default)"),
                                      clEnumValN(Switch::Off, "off", "keep every op as it is"))};
   cl::list<std::string> enabledRewrites{
@@ -180,6 +185,8 @@ struct Flags {
         .leaksMemory = true,
         .splitInputFile = splitInputFile,
         .verifyDiagnostics = verifyDiagnostics};
+    if (simplify.getNumOccurrences() > 0)
+      options.simplifies = simplify == Switch::On;
     if (tripCount.getNumOccurrences() > 0)
       options.tripCount = tripCount;
     return options;

@@ -55,6 +55,10 @@ struct Flags {
   tac::Choice<Switch> rewrites{
       "rewrites", cl::sub(planning), cl::init(Switch::On), cl::desc("As for tac-opt"),
       cl::values(clEnumValN(Switch::On, "on", "(default)"), clEnumValN(Switch::Off, "off", ""))};
+  tac::Choice<Switch> simplify{
+      "simplify", cl::sub(planning), cl::desc("As for tac-opt"),
+      cl::values(clEnumValN(Switch::On, "on", "(default, unless --rewrites=off)"),
+                 clEnumValN(Switch::Off, "off", ""))};
 
   cl::list<std::string> strategies{"strategy", cl::sub(compare), cl::CommaSeparated,
                                    cl::value_desc("NAMES"),
@@ -119,12 +123,14 @@ llvm::Expected<std::vector<Strategy>> strategiesOf(const Flags &flags) {
 
 llvm::Expected<tac::report::Study> conduct(const Flags &flags) {
   tac::ProgressBar bar;
-  study::Options options{{flags.inputs.begin(), flags.inputs.end()},
-                         {flags.configs.begin(), flags.configs.end()},
-                         {flags.inputShapes.begin(), flags.inputShapes.end()},
-                         flags.rewrites == Switch::On,
-                         flags.jobs,
-                         [&](size_t done, size_t total) { bar.show(done, total); }};
+  study::Options options{
+      {flags.inputs.begin(), flags.inputs.end()},
+      {flags.configs.begin(), flags.configs.end()},
+      {flags.inputShapes.begin(), flags.inputShapes.end()},
+      flags.rewrites == Switch::On,
+      (flags.simplify.getNumOccurrences() > 0 ? flags.simplify : flags.rewrites) == Switch::On,
+      flags.jobs,
+      [&](size_t done, size_t total) { bar.show(done, total); }};
   if (flags.compare) {
     for (llvm::StringRef name : tac::builtInNames(tac::ConfigKind::System))
       // Skip tac-legacy, whose costs are not in microseconds.

@@ -3,7 +3,6 @@
 #include "transforms/partition/Passes.h"
 #include "transforms/quantize/Passes.h"
 #include "transforms/rewrites/Passes.h"
-#include "transforms/simplify/Passes.h"
 
 #include "mlir/Pass/PassRegistry.h"
 
@@ -30,18 +29,27 @@ bool addPreparationPipeline(OpPassManager &passes, const PreparationOptions &opt
     add(quantize::createAttachCalibration(options.calibration));
   if (!options.inputShapes.empty())
     add(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
+  if (options.settings)
+    add(createCostSource(options.settings));
   if (!options.forcedRewrites.empty())
     add(createDecompose(options.catalog, options.forcedRewrites));
-  if (options.system && !options.system->passes.empty()) {
-    for (const auto &pass : options.system->passes)
+  if (options.settings && !options.settings->system.passes.empty()) {
+    for (const auto &pass : options.settings->system.passes)
       add(pass.call());
     isNormal = false;
   }
+  if (options.simplification)
+    add(createSimplify(*options.simplification));
   if (options.quantization)
     add(quantize::createQuantize(options.quantization));
   if (options.mustEndNormal)
     normalize();
   return isNormal;
+}
+
+void addUnrollingPipeline(OpPassManager &passes) {
+  passes.addPass(createUnrollLoops());
+  passes.addPass(createSimplify());
 }
 
 void addProblemPipeline(OpPassManager &passes, const SharedSettings &settings,
@@ -85,15 +93,16 @@ void addConstantFoldingPipeline(OpPassManager &passes) {
 void registerPasses(const std::function<SharedSettings()> &settings) {
   using Factory = std::unique_ptr<Pass> (*)();
   for (Factory create : std::initializer_list<Factory>{
-           createNormalize, createInlineCalls, createSetInputShapes, createApplyRewrites,
-           quantize::createAbsorbTrainingOps, quantize::createRangesToPairs,
-           quantize::createPropagateScales, quantize::createFusePairs,
-           quantize::createFoldConversions, quantize::createDequantize,
+           createNormalize, createInlineCalls, createSetInputShapes, createSimplify,
+           createUnrollLoops, createApplyRewrites, quantize::createAbsorbTrainingOps,
+           quantize::createRangesToPairs, quantize::createPropagateScales,
+           quantize::createFusePairs, quantize::createFoldConversions, quantize::createDequantize,
            quantize::createVerifyScales, createOutline, createFoldConstants,
            createRemoveDeadArguments})
     registerPass(create);
-  for (auto *create : {createAnnotate, createEnumerate, createSolve, createApplyFormats,
-                       createCheckPlan, createWrapComposites, createCompilePartitions})
+  for (auto *create :
+       {createCostSource, createAnnotate, createEnumerate, createSolve, createApplyFormats,
+        createCheckPlan, createWrapComposites, createCompilePartitions})
     registerPass([=] { return create(settings()); });
   registerPass([=] { return createApplyPlan(settings()); });
   registerPass([] { return createDecompose(nullptr, {}); });

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "transforms/placement/Passes.h"
+#include "transforms/simplify/Passes.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -19,8 +20,9 @@ struct PreparationOptions {
   /// The rewrites to force, and the catalog that knows them.
   std::vector<std::string> forcedRewrites;
   std::shared_ptr<RewriteCatalog> catalog;
-  /// If set, the plugin passes that this system names are run.
-  const System *system = nullptr;
+  /// If set, the model's cost on the host is recorded, and the system's plugin passes are run.
+  SharedSettings settings;
+  std::optional<SimplifyOptions> simplification;
   /// If set, the model is quantized with this scheme before placement. The solver then chooses only
   /// devices and rewrites, and not number formats.
   std::optional<quantize::Options> quantization;
@@ -32,6 +34,9 @@ struct PreparationOptions {
 void addNormalizationPipeline(mlir::OpPassManager &passes);
 /// Returns whether the module is in normal form afterwards.
 bool addPreparationPipeline(mlir::OpPassManager &passes, const PreparationOptions &options);
+
+/// Unrolls the counted loops of a simplified module, and simplifies what that gives.
+void addUnrollingPipeline(mlir::OpPassManager &passes);
 
 /// Builds the solver's problem without rewriting any op. `take` receives it, and may move from it.
 void addProblemPipeline(mlir::OpPassManager &passes, const SharedSettings &settings,

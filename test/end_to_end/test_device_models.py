@@ -24,7 +24,7 @@ def split(tac_opt, tmp_path):
 
     def run(model, config, *flags):
         path = model.save(tmp_path / "model.tflite")
-        tac_opt.plan(path, config, "--emit-devices=out", *flags)
+        tac_opt.plan(path, config, "--emit-devices=out", "--simplify=off", *flags)
         source, flat = load(path), load(tmp_path / "placed.tflite")
         schedule, rng = Schedule(tmp_path / "out"), np.random.default_rng(0)
         for _ in range(3):

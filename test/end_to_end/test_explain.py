@@ -60,11 +60,11 @@ def test_pins_limits_and_bodies(explain):
 
 
 def test_explaining_changes_no_output(tac_opt, tmp_path):
-    model = chain("neg", "neg", "abs", "neg").save(tmp_path / "m.tflite")
+    model = chain("neg", "abs", "neg").save(tmp_path / "m.tflite")
     plan, placed = tac_opt.plan(model, NPU), (tmp_path / "placed.tflite").read_bytes()
     again = tac_opt.plan(model, NPU, "--explain=.", "--report=page.html")
     [fallback] = again.pop("fallbacks")
-    assert (fallback["op"], fallback["ops_us"], fallback["gain_us"]) == ("abs", 100, 198)
+    assert (fallback["op"], fallback["ops_us"], fallback["gain_us"]) == ("abs", 100, 175)
     assert (again, (tmp_path / "placed.tflite").read_bytes()) == (plan, placed)
 
 

@@ -200,6 +200,7 @@ def compile_model(tac_opt, model, samples, scheme):
         *f"--quantize={scheme}".split(),
         "--calibration=ranges.json",
         "--min-weight-elements=1",
+        "--simplify=off",
     ]
     return tac_opt(source, *flags, "-o", "out.tflite").stderr
 

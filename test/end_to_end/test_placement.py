@@ -14,7 +14,7 @@ from tac_opt.model_builder import Model, table
 @pytest.fixture
 def plan(tac_opt, tmp_path):
     def run(model, config, *flags):
-        return tac_opt.plan(model.save(tmp_path / "model.tflite"), config, *flags)
+        return tac_opt.plan(model.save(tmp_path / "model.tflite"), config, "--simplify=off", *flags)
 
     return run
 

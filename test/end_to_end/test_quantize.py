@@ -353,11 +353,13 @@ def test_loop_counter_stays_float_and_its_trips_are_priced(tac_opt, tmp_path, sn
     tac_opt("in.mlir", "-o", "in.tflite")
     samples = [np.array([0, 0.3, 0.6, 1])]
     runtime.calibrate(tmp_path / "in.tflite", samples, tmp_path / "ranges.json", progress=False)
-    log = tac_opt("in.tflite", *INT8, "--config=pixel4", "-o", "out.tflite").stderr
+    log = tac_opt(
+        "in.tflite", *INT8, "--config=pixel4", "--simplify=off", "-o", "out.tflite"
+    ).stderr
     assert "quantized 1 op; 3 stay float: 1 add (it decides when a loop ends)" in log
     assert "Loops are counted as calibration saw them" in log
     assert snr() > 30
-    plan = tac_opt.plan("in.tflite", "pixel4", "--calibration=ranges.json")
+    plan = tac_opt.plan("in.tflite", "pixel4", "--calibration=ranges.json", "--simplify=off")
     assert plan["subgraphs"][-1]["runs"] == 600
 
 

@@ -41,7 +41,7 @@ def page(browser):
 @pytest.fixture
 def show(page, tac_opt, tmp_path):
     def open_report(model, config):
-        plan = tac_opt.plan(model, config, "--report=page.html")
+        plan = tac_opt.plan(model, config, "--report=page.html", "--simplify=off")
         page.goto((tmp_path / "page.html").as_uri())
         return plan
 

@@ -91,8 +91,8 @@ def test_ops_around_a_high_rank_change_together_or_not_at_all(tac_opt, save):
     source = save(p, p.op("reshape", [x, p.constant([24])], [24]))
     config = system(npu("reshape", "transpose"))
     config["devices"][1]["target"]["defaults"] = {"max_rank": 4}
-    assert {where for _, where in rows(tac_opt.plan(source, config))} == {"NPU"}
-    plan = tac_opt.plan(source, config, "--pin-op=transpose=CPU")
+    assert {where for _, where in rows(tac_opt.plan(source, config, "--simplify=off"))} == {"NPU"}
+    plan = tac_opt.plan(source, config, "--pin-op=transpose=CPU", "--simplify=off")
     assert {where for _, where in rows(plan)} == {"CPU"}
 
 

@@ -20,7 +20,9 @@ def runtime(tmp_path):
 
 def emit(tac_opt, model, **fields):
     npu = device("NPU", ["neg"], cost_us=2, launch_us=5, **fields)
-    return tac_opt.plan(model.save(tac_opt.folder / "m.tflite"), system(npu), "--emit-devices=out")
+    return tac_opt.plan(
+        model.save(tac_opt.folder / "m.tflite"), system(npu), "--emit-devices=out", "--simplify=off"
+    )
 
 
 def test_report_json_and_trace(tac_opt, runtime, tmp_path):

@@ -31,8 +31,8 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "models").mkdir()
     chain("neg", "abs", "neg").save(tmp_path / "models/a.tflite")
-    chain("neg", "neg", "exp", "conv_2d").save(tmp_path / "models/b.tflite")
-    npu = device("NPU", ["neg"], launch_us=120)
+    chain("neg", "sin", "exp", "conv_2d").save(tmp_path / "models/b.tflite")
+    npu = device("NPU", ["neg", "sin"], launch_us=120)
     npu["target"]["ops"]["conv_2d"] = {"max_rank": 3, "attributes": {"stride_h": {"min": 2}}}
     (tmp_path / "npu.json").write_text(json.dumps(system(npu)))
     return Command(tmp_path)
@@ -124,7 +124,8 @@ def test_a_gained_op_keeps_the_devices_types_and_no_other_default(files, tmp_pat
         npu = device("NPU", [])
         npu["target"]["defaults"] = defaults
         (tmp_path / "bare.json").write_text(json.dumps(system(npu)))
-        return study("what-if", "models/b.tflite", config="bare.json").rows[0].gain_us
+        chain("exp", "exp").save(tmp_path / "c.tflite")
+        return study("what-if", "c.tflite", config="bare.json").rows[0].gain_us
 
     assert (gain(max_rank=1), gain(types=["i8"])) == (196, 0)
 
@@ -147,7 +148,7 @@ def test_study_in_which_some_model_fails(files):
 
 
 def test_robustness_is_seeded_and_finds_the_close_call(files, tmp_path):
-    chain("neg", "abs", *["neg"] * 9).save(tmp_path / "c.tflite")
+    chain("neg", "abs", *["sin"] * 9).save(tmp_path / "c.tflite")
 
     def run(**flags):
         return study("robustness", "c.tflite", config="npu.json", **flags).json
@@ -166,7 +167,7 @@ def test_diff(files, tac_opt):
     tac_opt("models/b.tflite", "--config=npu.json", "--report=best.json")
     result = study("diff", ["host.json", "best.json"])
     assert [(row.name, row.change, row.after, row.change_us) for row in result.rows] == [
-        (name, "moved", "f32 neg on NPU", -99) for name in ("neg0", "neg1")
+        (name, "moved", f"f32 {name[:3]} on NPU", -99) for name in ("neg0", "sin1")
     ]
     assert sum(row["change_us"] for row in result.json["totals"]) == -76
     assert study("diff", ["best.json", "best.json"]).rows == []

@@ -173,7 +173,14 @@ def test_expanded_constants_and_unused_ops_are_wrapped(tac_opt, tmp_path):
     graph.op("square", x)
     graph.returns(graph.op("maximum", x, shared), shared)
     config = tac_opt.config(npu(["maximum", "dequantize"]))
-    tac_opt(source.save(tmp_path / "in.tflite"), config, "--composites", "-o", "out.tflite")
+    tac_opt(
+        source.save(tmp_path / "in.tflite"),
+        config,
+        "--composites",
+        "--simplify=off",
+        "-o",
+        "out.tflite",
+    )
     model = read(tmp_path / "out.tflite")
     assert_binds(model)
     # The source is no reference here: XNNPACK leaves its expanded constant unwritten.

@@ -86,7 +86,8 @@ def wrap(tac_opt, source, config, *flags, shapes=None, inlined=True):
         tac_opt("in.mlir", "-o", "in.tflite")
     else:
         source.save(folder / "in.tflite")
-    log = tac_opt("in.tflite", tac_opt.config(config), "--composites", "-o", "out.tflite", *flags)
+    form = ["--composites", "--simplify=off"]
+    log = tac_opt("in.tflite", tac_opt.config(config), *form, "-o", "out.tflite", *flags)
     for sizes in [None, *(shapes or [])]:
         assert_computes_the_same(folder / "in.tflite", folder / "out.tflite", sizes, inlined)
     return read(folder / "out.tflite"), log.stderr

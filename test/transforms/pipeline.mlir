@@ -4,6 +4,8 @@
 
 // CHECK: IR Dump After Normalize (tac-normalize)
 // CHECK: IR Dump After InlineCalls (tac-inline-calls)
+// CHECK: IR Dump After CostSource (tac-cost-source)
+// CHECK: IR Dump After Simplify (tac-simplify)
 // CHECK: IR Dump After Annotate (tac-annotate)
 // CHECK: IR Dump After Enumerate (tac-enumerate)
 // CHECK: IR Dump After Solve (tac-solve)
@@ -18,6 +20,8 @@
 // TIME: %) Import
 // TIME: %) Normalize
 // TIME: %) InlineCalls
+// TIME: %) CostSource
+// TIME: %) Simplify
 // TIME: %) Annotate
 // TIME: %) Enumerate
 // TIME: %) Solve

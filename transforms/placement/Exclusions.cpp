@@ -113,6 +113,10 @@ private:
     // models.
     if (matchesOp || (!constraint.isPin && isKnownOpType(constraint)))
       return success();
+    // A constraint on an op that simplification has removed is met.
+    if (!matchesConstant && constraint.matchesSourceOf(
+                                model.subgraphs.inFileOrder().front()->getParentOfType<ModuleOp>()))
+      return success();
     return emitError(UnknownLoc::get(context()))
            << constraint.origin << " matches "
            << (matchesConstant ? "only ops that expand constants, which go where their readers go; "

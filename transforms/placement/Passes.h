@@ -14,6 +14,7 @@ namespace tac {
 using PlacementCallback = std::function<void(Placement &)>;
 
 // These report an error when they are run with no settings.
+std::unique_ptr<mlir::Pass> createCostSource(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createAnnotate(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createEnumerate(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createSolve(SharedSettings settings);

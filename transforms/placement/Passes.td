@@ -2,6 +2,14 @@
 
 include "dialect/PassBase.td"
 
+def CostSource : TacPass<"tac-cost-source"> {
+  let summary = "Record the model's predicted time on the host, before other passes change it";
+  let description = [{
+    Needs `--config`. Sets `tac.source_us` on the module, unless the host has no cost for some op.
+  }];
+  let constructor = "::tac::createCostSource({})";
+}
+
 def Annotate : TacPass<"tac-annotate"> {
   let summary = "Record which devices accept each op, and why the others do not";
   let description = [{

@@ -62,6 +62,9 @@ struct ModelProblem {
 struct Placement {
   ModelProblem model;
   solver::Solution solution;
+  /// The penalty for the noise of the formats that have been applied. The solver minimized the sum
+  /// of this and the solution's total.
+  solver::Cost noisePrice = 0;
 };
 
 /// The placement must have been solved.

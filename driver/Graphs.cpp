@@ -1,0 +1,65 @@
+#include "driver/Graphs.h"
+
+#include "dialect/SourceOps.h"
+#include "dialect/ops/ControlFlow.h"
+#include "support/Error.h"
+#include "transforms/simplify/OpCounts.h"
+
+using namespace mlir;
+
+namespace tac {
+
+bool CandidateGraph::suits(const PlacementSettings &settings) const {
+  // Unrolling is a rewrite, and it moves ops out of the subgraph that a constraint may select.
+  return kind != Unrolled ||
+         (llvm::any_of(settings.rewrites, [](const auto &own) { return !own.empty(); }) &&
+          llvm::none_of(settings.system.constraints,
+                        [](const Constraint &own) { return own.subgraph.has_value(); }));
+}
+
+static size_t loopsIn(ModuleOp module) {
+  size_t count = 0;
+  for (func::FuncOp function : module.getOps<func::FuncOp>())
+    count += llvm::range_size(function.getOps<tfl::WhileOp>());
+  return count;
+}
+
+llvm::Expected<std::vector<CandidateGraph>>
+candidateGraphs(OwningOpRef<ModuleOp> module, const std::optional<SimplifyOptions> &simplification,
+                PipelineRunner run) {
+  std::vector<CandidateGraph> graphs;
+  if (simplification) {
+    module.get()->removeAttr(kOpsBefore);
+    OwningOpRef<ModuleOp> simplified = module->clone();
+    TAC_TRY(run(*simplified, [&](OpPassManager &passes) {
+      addPreparationPipeline(passes, {.isNormal = true, .simplification = simplification});
+    }));
+    size_t loops = loopsIn(*simplified);
+    OwningOpRef<ModuleOp> unrolled = loops == 0 ? nullptr : simplified->clone();
+    if (unrolled)
+      TAC_TRY(run(*unrolled, addUnrollingPipeline));
+    bool isChanged = simplified.get()->hasAttr(kOpsBefore);
+    graphs.push_back(isChanged ? CandidateGraph{CandidateGraph::Simplified, std::move(simplified)}
+                               : CandidateGraph{CandidateGraph::Unchanged, std::move(module)});
+    if (unrolled && loopsIn(*unrolled) < loops)
+      graphs.push_back({CandidateGraph::Unrolled, std::move(unrolled)});
+    if (!isChanged)
+      return graphs;
+  }
+  graphs.push_back({CandidateGraph::Unchanged, std::move(module)});
+  return graphs;
+}
+
+void dropRunAttributes(ModuleOp module) {
+  module->removeAttr(kOpsBefore);
+  bool hasSources = module->removeAttr(tfl::kSourceOps) != nullptr;
+  auto newlyQuantized = StringAttr::get(module.getContext(), tfl::kNewlyQuantized);
+  module.walk([&](Operation *op) {
+    if (op->getDiscardableAttr(newlyQuantized))
+      op->removeDiscardableAttr(newlyQuantized);
+    if (hasSources)
+      op->removeDiscardableAttr(tfl::kSourceOps);
+  });
+}
+
+} // namespace tac
