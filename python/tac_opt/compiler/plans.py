@@ -46,6 +46,8 @@ class Plan(HtmlResult):
     subgraphs: list[list[PlacedOp]] = field(repr=False)
     fallbacks: list[Fallback] = field(repr=False)
     explanation: str = field(repr=False)
+    #: The predicted time of the model as it came, on the host.
+    source_us: float | None = None
 
 
 def compile(

@@ -105,8 +105,9 @@ def study(kind: str, inputs: Inputs, **flags: Any) -> Study[Any]:
     """Keywords are tac-study's flags, with `from_` for --from. A list repeats its flag."""
     if kind not in _ROWS:
         raise TacError(f"there is no study '{kind}'; choose from {', '.join(_ROWS)}")
-    if isinstance(flags.get("rewrites"), bool):
-        flags["rewrites"] = "on" if flags["rewrites"] else "off"
+    for switch in ("rewrites", "simplify"):
+        if isinstance(flags.get(switch), bool):
+            flags[switch] = "on" if flags[switch] else "off"
     arguments = [
         f"--{name.rstrip('_')}={str(item).lower() if isinstance(item, bool) else item}"
         for name, value in flags.items()

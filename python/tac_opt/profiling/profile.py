@@ -3,13 +3,14 @@
 import datetime
 import math
 import tempfile
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
+from tac_opt.compiler.executables import execute
 from tac_opt.profiling.generated import KINDS
 from tac_opt.profiling.measuring import measure_devices
 from tac_opt.profiling.microbenchmarks import extract_ops, generated_benchmarks
@@ -23,6 +24,15 @@ from tac_opt.support.outputs import PathLike, atomic_output
 
 # With no arguments, a slow machine makes fewer passes rather than take over five minutes.
 _MAX_SECONDS = 240
+
+
+def _graphs_of(model: PathLike, scratch: Path) -> Iterator[PathLike]:
+    """Yields the model, and then its simplified form if that differs. A plan may use either."""
+    yield model
+    simplified = Path(tempfile.mkdtemp(dir=scratch), f"{Path(model).stem}.simplified.tflite")
+    result = execute("tac-opt", str(Path(model).absolute()), "--simplify=on", "-o", str(simplified))
+    if result.returncode == 0 and ": simplified " in result.stderr:
+        yield simplified
 
 
 def profile(
@@ -59,7 +69,11 @@ def profile(
     )
     with writing as write, tempfile.TemporaryDirectory() as scratch:
         bar = tqdm(models, unit="model", leave=False, disable=None if progress else True)
-        profiled_models = [extract_ops(model, data, Path(scratch)) for model in bar]
+        profiled_models = [
+            extract_ops(graph, data, Path(scratch))
+            for model in bar
+            for graph in _graphs_of(model, Path(scratch))
+        ]
         benchmarks = generated_benchmarks(kinds, Path(scratch))
         for profiled in profiled_models:
             benchmarks |= profiled.benchmarks

@@ -1,10 +1,12 @@
 """Finds the ops that cause a compiled model's error.
 
 An op's own error is its compiled result minus the result of the source's op on the same inputs.
-Its size alone can mislead: beside a mask of -1e9, losing every score is a tiny relative error. So
-each op's own error is also injected alone into the source model, to measure its impact on the
-outputs. These replays use the consecutive samples on which the compiled model's outputs are worst,
-and start from the state that the source had at that point.
+Where several of the source's ops have become one, the last of them has the error of all.
+
+The size of that error alone can mislead: beside a mask of -1e9, losing every score is a tiny
+relative error. So each op's own error is also injected alone into the source model, to measure its
+impact on the outputs. These replays use the consecutive samples on which the compiled model's
+outputs are worst, and start from the state that the source had at that point.
 """
 
 import math
@@ -203,9 +205,12 @@ class LayerAnalysis:
         """Adds to the SNRs of the run's layers, and returns the own errors that are not zero."""
         errors = {}
         graph, values = run.graph, dict(run.inputs)
+        # What the source's ops make of the compiled model's values, for tensors that it lacks.
+        unmatched: dict[int, Array] = {}
         for op, results in [(None, run.inputs), *run.results.items()]:
             if op and op.kind not in EMULATED_OPS:
-                ideal = self._on_compiled_inputs(graph, op, values, compiled)
+                ideal = self._on_compiled_inputs(graph, op, values, compiled, unmatched)
+                unmatched |= {t: value for t, value in ideal.items() if t not in compiled.narrowest}
             elif op or run.caller:
                 # These ops only pass values on, so their only error comes from quantizing them.
                 ideal = compiled.widest
@@ -231,14 +236,19 @@ class LayerAnalysis:
         return errors
 
     def _on_compiled_inputs(
-        self, graph: Graph, op: Op, source_values: dict[int, Array], compiled: MatchedTensors
+        self,
+        graph: Graph,
+        op: Op,
+        source_values: dict[int, Array],
+        compiled: MatchedTensors,
+        unmatched: dict[int, Array],
     ) -> dict[int, Array]:
-        """Runs a source op on the compiled model's operands. Returns {} if one has no match."""
+        """Runs a source op on the compiled model's operands. Returns {} if one is unknown."""
         runner = self._source.runner(graph, [op])
         read = compiled.operands.get(op.outputs[0], {}) if op.outputs else {}
         operands = {}
         for index in runner.inputs:
-            value = read.get(index, compiled.narrowest.get(index))
+            value = read.get(index, compiled.narrowest.get(index, unmatched.get(index)))
             if value is None or value.shape != source_values[index].shape:
                 return {}
             operands[index] = graph.tensors[index].to_storage(value)

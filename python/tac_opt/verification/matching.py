@@ -95,12 +95,14 @@ class ProgramTracer:
         return self._interpreters[step.model].run(step.entry.graph, inputs)
 
     def _is_partition(self, graph: Graph) -> bool:
-        return self._program.is_one_file and graph.index >= len(self._source.graphs)
+        is_added = graph.index >= len(self._source.graphs) or not self._source_graph(graph)
+        return self._program.is_one_file and is_added
 
     def _source_graph(self, graph: Graph) -> Graph | None:
-        if self._program.is_one_file:
-            return self._source.graphs[graph.index]
         same_name = [other for other in self._source.graphs if other.name == graph.name]
+        # A subgraph keeps its index unless an earlier one, such as an unrolled body, is gone.
+        if self._program.is_one_file and len(same_name) > 1:
+            same_name = [other for other in same_name if other.index == graph.index]
         return same_name[0] if len(same_name) == 1 else None
 
 
