@@ -1,25 +1,18 @@
-"""Random models, under each scheme and system, compute what their source does on every kernel set.
+"""Random models, under each scheme and system, compute what their source does on all kernels."""
 
-TAC_PROPERTY_SEED is the first seed, and TAC_PROPERTY_SECONDS makes the test run on for that long.
-"""
-
+import functools
 import itertools
-import multiprocessing
-import os
 import random
-import signal
-import time
-import traceback
 
 import numpy as np
 import pytest
 from error_budget import ErrorBudget, read_model
+from property_runs import check_seeds
 from random_models import random_model
 
 import tac_opt as runtime
 from tac_opt.litert import KERNELS, load
 
-SECONDS_UNTIL_HUNG = 60
 STATIC = ["int8", "int8", "uint8", "int16x8"]
 SCHEMES = [*STATIC, *STATIC, "dynamic", "dynamic", "weight-only", "fp16", "auto", "float"]
 SYSTEMS = ["pixel4", "gpu-phone", "coral", "ethos-u-mcu", "tac-legacy"]
@@ -126,44 +119,6 @@ def judge(tac_opt, seed, report):
     return compared
 
 
-def judge_in_child(tac_opt, seed):
-    """Returns how many runs were compared, and the fault if there is one."""
-    ours, theirs = multiprocessing.Pipe(duplex=False)
-
-    def run():
-        signal.alarm(SECONDS_UNTIL_HUNG)
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-        try:
-            with np.errstate(all="ignore"):
-                theirs.send(judge(tac_opt, seed, lambda stage: theirs.send([stage])))
-        except Exception as error:
-            theirs.send("".join(traceback.format_exception(error, limit=-1)))
-
-    child = multiprocessing.get_context("fork").Process(target=run)
-    child.start()
-    theirs.close()
-    # A source that the runtime cannot finish is not judged.
-    stage, outcome = "the source", 0
-    try:
-        while isinstance(message := ours.recv(), list):
-            (stage,), outcome = message, "the runtime crashed or hung"
-        outcome = message
-    except EOFError:
-        pass
-    child.join()
-    return (outcome, "") if isinstance(outcome, int) else (0, f"seed {seed}, {stage}: {outcome}")
-
-
 @pytest.mark.filterwarnings("ignore")
 def test_written_models_compute_what_their_sources_do(tac_opt):
-    first = int(os.environ.get("TAC_PROPERTY_SEED", "0"))
-    end = time.monotonic() + float(os.environ.get("TAC_PROPERTY_SECONDS", "0"))
-    counts, faults = [], []
-    while len(counts) < 150 or time.monotonic() < end:
-        compared, fault = judge_in_child(tac_opt, first + len(counts))
-        counts.append(compared)
-        faults += [fault] * bool(fault)
-    judged = np.count_nonzero(counts)
-    print(f"{len(counts)} models from seed {first}: {judged} judged in {sum(counts)} runs")
-    assert not faults, "\n".join(faults)
-    assert judged > 0.7 * len(counts)
+    check_seeds(functools.partial(judge, tac_opt), 150)

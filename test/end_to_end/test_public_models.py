@@ -1,6 +1,7 @@
 """Public models and independent checkers, from a folder named `shared` beside the project."""
 
 import functools
+import itertools
 import json
 import math
 import sys
@@ -10,6 +11,8 @@ import pytest
 from conftest import ROOT, translate
 from programs import outputs_of
 from systems import EXPANSIONS, cutting, device, random_system, system
+
+from tac_opt.litert import KERNELS, load
 
 SHARED = ROOT.parent / "shared"
 if not (SHARED / "tools").is_dir():
@@ -177,3 +180,44 @@ def test_selfie_segmenter_decomposes_into_builtins(tac_opt, tmp_path):
     [expected], [actual] = outputs_of(source, "xnnpack"), outputs_of(output, "optimized")
     assert expected.std() > 0
     np.testing.assert_allclose(actual, expected, atol=1e-3 * expected.max())
+
+
+def outputs_at_batch(path, kernels, factor):
+    """Of three calls, with each input's first size multiplied. None if the runtime refuses that."""
+    rng, outputs = np.random.default_rng(0), []
+    try:
+        model = load(kernels, model_path=str(path))
+        for detail in model.get_input_details():
+            if factor != 1 and len(detail["shape"]):
+                shape = [factor * detail["shape"][0], *detail["shape"][1:]]
+                model.resize_tensor_input(detail["index"], shape)
+        model.allocate_tensors()
+        for _ in range(1 if kernels == "reference" else 3):
+            for detail in model.get_input_details():
+                model.set_tensor(detail["index"], compare_models.sample(rng, detail))
+            model.invoke()
+            outputs += [model.get_tensor(detail["index"]) for detail in model.get_output_details()]
+    except (RuntimeError, ValueError):
+        return None
+    return outputs
+
+
+@every_model
+def test_simplified_model_computes_the_same_and_costs_no_more(tac_opt, tmp_path, model):
+    if ": simplified " not in tac_opt(model, "--simplify=on", "-o", "out.tflite").stderr:
+        assert kinds(tmp_path / "out.tflite") == kinds(model)
+        return
+    for config in ("pixel4", "coral", "ethos-u-mcu"):
+        plans = [tac_opt.plan(model, config, *flags) for flags in ([], ["--simplify=off"])]
+        assert plans[0]["total_us"] <= plans[1]["total_us"]
+    # At a larger batch, the detection op reads past the end of its anchors, in the source too.
+    factors = [1] if b"TFLite_Detection_PostProcess" in model.read_bytes() else [1, 2]
+    for kernels, factor in itertools.product(KERNELS, factors):
+        if (expected := outputs_at_batch(model, kernels, factor)) is None:
+            continue
+        got = outputs_at_batch(tmp_path / "out.tflite", kernels, factor)
+        for old, new in zip(expected, got, strict=True):
+            assert (old.shape, old.dtype) == (new.shape, new.dtype)
+            if old.tobytes() != new.tobytes():
+                assert old.dtype.kind == "f"
+                assert compare_models.snr_db(old.astype(float), new.astype(float)) > 80
