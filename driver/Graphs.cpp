@@ -28,6 +28,7 @@ llvm::Expected<std::vector<CandidateGraph>>
 candidateGraphs(OwningOpRef<ModuleOp> module, const std::optional<SimplifyOptions> &simplification,
                 PipelineRunner run) {
   std::vector<CandidateGraph> graphs;
+  bool isChanged = false;
   if (simplification) {
     module.get()->removeAttr(kOpsBefore);
     OwningOpRef<ModuleOp> simplified = module->clone();
@@ -38,15 +39,14 @@ candidateGraphs(OwningOpRef<ModuleOp> module, const std::optional<SimplifyOption
     OwningOpRef<ModuleOp> unrolled = loops == 0 ? nullptr : simplified->clone();
     if (unrolled)
       TAC_TRY(run(*unrolled, addUnrollingPipeline));
-    bool isChanged = simplified.get()->hasAttr(kOpsBefore);
-    graphs.push_back(isChanged ? CandidateGraph{CandidateGraph::Simplified, std::move(simplified)}
-                               : CandidateGraph{CandidateGraph::Unchanged, std::move(module)});
+    isChanged = simplified.get()->hasAttr(kOpsBefore);
+    if (isChanged)
+      graphs.push_back({CandidateGraph::Simplified, std::move(simplified)});
     if (unrolled && loopsIn(*unrolled) < loops)
       graphs.push_back({CandidateGraph::Unrolled, std::move(unrolled)});
-    if (!isChanged)
-      return graphs;
   }
-  graphs.push_back({CandidateGraph::Unchanged, std::move(module)});
+  graphs.insert(isChanged ? graphs.end() : graphs.begin(),
+                {CandidateGraph::Unchanged, std::move(module)});
   return graphs;
 }
 

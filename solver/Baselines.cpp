@@ -51,6 +51,7 @@ static void settleTies(const Problem &problem, std::vector<int> &devices) {
     if (std::exchange(devices[node], problem.host) != problem.host)
       llvm::append_range(pending, tiesOf[node]);
   };
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds to the list.
   for (size_t next = 0; next < pending.size(); ++next) {
     auto [leader, follower, exceptOnHost] = *pending[next];
     if (devices[leader] == devices[follower])

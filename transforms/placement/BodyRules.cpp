@@ -32,6 +32,7 @@ SmallVector<func::FuncOp, 0> bodiesRunOn(int device, tfl::Operator op,
       bodies.insert_range(subgraphs.bodiesOf(caller));
   };
   addBodiesOf(op);
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds to the list.
   for (size_t next = 0; next < bodies.size(); ++next)
     llvm::for_each(func::FuncOp(bodies[next]).getOps<tfl::Operator>(), addBodiesOf);
   return bodies.takeVector();

@@ -78,9 +78,11 @@ void FormatAlternatives::limitSecondRounding() {
     return;
   std::multimap<double, Operation *> sorted(layers.begin(), layers.end());
   double budget = quantize::secondRoundingBudget(module, options);
-  for (auto [noise, op] : sorted)
-    if ((budget -= noise) < 0)
+  for (auto [noise, op] : sorted) {
+    budget -= noise;
+    if (budget < 0)
       tooNoisy.insert(op);
+  }
 }
 
 Value FormatAlternatives::operandOfCopy(OpBuilder &builder, Value operand,

@@ -91,6 +91,7 @@ public:
     for (Value use : uses)
       if (shares.lookup(use) >= least)
         reach(use);
+    // NOLINTNEXTLINE(modernize-loop-convert): the loop adds to the list.
     for (size_t next = 0; next < reached.size(); ++next) {
       Value tensor = reached[next];
       exact.try_emplace(tensor, shares.lookup(tensor) == Share::All);

@@ -182,9 +182,11 @@ LogicalResult fuseDilation(tfl::BatchToSpaceNdOp op, Graph &graph) {
       getElementTypeOrSelf(spread.getInput()) != getElementTypeOrSelf(spread.getType()) ||
       getElementTypeOrSelf(op.getInput()) != getElementTypeOrSelf(op.getType()))
     return failure();
-  for (auto [amount, crop] : llvm::zip_equal(*amounts, *crops))
-    if ((amount -= crop) < 0 || amount > INT16_MAX)
+  for (auto [amount, crop] : llvm::zip_equal(*amounts, *crops)) {
+    amount -= crop;
+    if (amount < 0 || amount > INT16_MAX)
       return failure();
+  }
 
   Value input = spread.getInput();
   Shape result = graph.shapeOf(op);
