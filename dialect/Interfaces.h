@@ -74,6 +74,8 @@ struct Broadcasts : mlir::OpTrait::TraitBase<Op, Broadcasts> {};
 template <typename Op>
 struct BroadcastsAtRank6 : mlir::OpTrait::TraitBase<Op, BroadcastsAtRank6> {};
 template <typename Op>
+struct RoundsByPosition : mlir::OpTrait::TraitBase<Op, RoundsByPosition> {};
+template <typename Op>
 struct ReadsSelection : mlir::OpTrait::TraitBase<Op, ReadsSelection> {};
 template <typename Op>
 struct SizedByValues : mlir::OpTrait::TraitBase<Op, SizedByValues> {};

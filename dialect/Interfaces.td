@@ -45,6 +45,8 @@ def TFL_Elementwise : TFL_Trait<"Elementwise">;
 def TFL_Broadcasts : TFL_Trait<"Broadcasts">;
 // Its f32 kernels do so up to rank 6.
 def TFL_BroadcastsAtRank6 : TFL_Trait<"BroadcastsAtRank6">;
+// Its quantized built-in kernels round in one way in their vector loop, and in another after it.
+def TFL_RoundsByPosition : TFL_Trait<"RoundsByPosition">;
 // Reads about as much of its largest operand as it writes.
 def TFL_ReadsSelection : TFL_Trait<"ReadsSelection">;
 // Its result's size depends on the values of its index operands; or of its data, if it has none.

@@ -8,7 +8,7 @@ def TFL_DensifyOp : TFL_UnaryOp<"densify", "DensifyOptions", (ins), TFL_Expands>
 def TFL_DequantizeOp : TFL_ElementwiseOp<"dequantize", "DequantizeOptions", (ins), TFL_Expands>;
 
 def TFL_QuantizeOp : TFL_ElementwiseOp<"quantize", "QuantizeOptions", (ins TFL_OptionalType:$qtype),
-    [TFL_Converts]> {
+    [TFL_Converts, TFL_RoundsByPosition]> {
   let description = "`qtype` repeats the result type, for TensorFlow's tools. Only the type is read.";
   let hasFolder = 1;
 }

@@ -41,8 +41,10 @@ def TFL_ZerosLikeOp : TFL_ElementwiseOp<"zeros_like", "ZerosLikeOptions">;
 
 defvar TFL_AddAttributes = !con(TFL_FusedActivation, (ins TFL_OptionalBool:$pot_scale_int16));
 
-def TFL_AddOp : TFL_ShortBinaryOp<"add", "AddOptions", TFL_AddAttributes, [TFL_BroadcastsAtRank6]>;
-def TFL_SubOp : TFL_ShortBinaryOp<"sub", "SubOptions", TFL_AddAttributes, [TFL_BroadcastsAtRank6]>;
+def TFL_AddOp : TFL_ShortBinaryOp<"add", "AddOptions", TFL_AddAttributes,
+    [TFL_BroadcastsAtRank6, TFL_RoundsByPosition]>;
+def TFL_SubOp : TFL_ShortBinaryOp<"sub", "SubOptions", TFL_AddAttributes,
+    [TFL_BroadcastsAtRank6, TFL_RoundsByPosition]>;
 def TFL_MulOp : TFL_ShortBinaryOp<"mul", "MulOptions", TFL_FusedActivation, [TFL_BroadcastsAtRank6]>;
 def TFL_DivOp : TFL_ShortBinaryOp<"div", "DivOptions", TFL_FusedActivation>;
 def TFL_FloorDivOp : TFL_ShortBinaryOp<"floor_div", "FloorDivOptions">;

@@ -121,7 +121,8 @@ private:
     }
     if (!isPadOrSlice(op))
       return permutationOf(op, graph) || isa<tfl::BroadcastToOp>(op) ||
-                     (isElementwise(op, graph) && !isa<tfl::PReluOp>(op))
+                     (isElementwise(op, graph) && !isa<tfl::PReluOp>(op) &&
+                      roundsAlikeWhenMoved(op, /*changesOrder=*/false, graph))
                  ? std::optional(Axes())
                  : std::nullopt;
     Shape input = graph.shapeOf(op->getOperand(0));

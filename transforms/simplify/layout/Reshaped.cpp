@@ -76,7 +76,8 @@ public:
     if (isExactReduction(op))
       return keepDimsFor(op).has_value();
     if (isPointwise)
-      return llvm::any_of(op->getOpOperands(), [&](OpOperand &use) { return follows(use); }) &&
+      return roundsAlikeWhenMoved(op, /*changesOrder=*/false, graph) &&
+             llvm::any_of(op->getOpOperands(), [&](OpOperand &use) { return follows(use); }) &&
              llvm::all_of(op->getOpOperands(), [&](OpOperand &use) {
                if (follows(use))
                  return isCovered(use.get());

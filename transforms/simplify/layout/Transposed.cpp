@@ -59,7 +59,7 @@ public:
 
   bool canMove(Operation *op) override {
     if (isElementwise(op, graph) || isa<tfl::ConcatenationOp>(op))
-      return canMoveWithConstants(op);
+      return canMoveWithConstants(op) && roundsAlikeWhenMoved(op, /*changesOrder=*/true, graph);
     OpOperand *axes = axesOperandOf(op);
     if (!axes && !hasListsByAxis(op) && !worksOnRows(op) && !isResize(op))
       return false;

@@ -20,6 +20,21 @@ bool isElementwise(Operation *op, Graph &graph) {
           }));
 }
 
+bool roundsAlikeWhenMoved(Operation *op, bool changesOrder, Graph &graph) {
+  if (!op->hasTrait<tfl::trait::RoundsByPosition>() || !tfl::isQuantized(op->getResult(0)))
+    return true;
+  // Without a broadcast, the kernel has one loop over all elements. Their order does not matter if
+  // they fill whole vectors.
+  constexpr int64_t kVectorLength = 16;
+  Shape result = graph.shapeOf(op->getResult(0));
+  Shape fixed = llvm::filter_to_vector<6>(result, [](Size size) { return !size.canChange(); });
+  return (!changesOrder || productOf(fixed).stored % kVectorLength == 0) &&
+         llvm::all_of(op->getOperands(), [&](Value operand) {
+           Shape own = paddedTo(result.size(), graph.shapeOf(operand));
+           return areAlwaysEqual(own, result) || isAlwaysOne(productOf(own));
+         });
+}
+
 /// Gives the op these operands if its kernels then compute the same result.
 static LogicalResult tryOperands(Operation *op, ValueRange operands, Graph &graph) {
   auto shapesOf = [&](ValueRange tensors) {

@@ -68,6 +68,7 @@ void addCastPatterns(Patterns &patterns);
 void addActivationPatterns(Patterns &patterns);
 void addSoftmaxPatterns(Patterns &patterns);
 void addLayerPatterns(Patterns &patterns);
+void addProductPatterns(Patterns &patterns);
 void addWindowPatterns(Patterns &patterns);
 
 // Patterns and matchers that other files use too.
@@ -88,6 +89,9 @@ mlir::LogicalResult mergeTransposes(mlir::Operation *op, Graph &graph);
 
 /// Whether the plain op computes each result element from the operands' at the same position.
 bool isElementwise(mlir::Operation *op, Graph &graph);
+/// Whether an elementwise op gives the same bits if its tensors are reshaped or, with
+/// `changesOrder`, transposed.
+bool roundsAlikeWhenMoved(mlir::Operation *op, bool changesOrder, Graph &graph);
 /// Whether the op is a reduction with `keep_dims`, whose results do not depend on the layout.
 bool isExactReduction(mlir::Operation *op);
 /// Whether the tensor's elements are f32.
