@@ -27,9 +27,18 @@ FrozenRewritePatternSet allPatterns(MLIRContext *context, Graph &graph) {
   // Activations are recognized before their ops are fused into others.
   for (auto *add : {addConstantPatterns, addReshapePatterns, addSlicePatterns, addCastPatterns,
                     addActivationPatterns, addSoftmaxPatterns, addArithmeticPatterns,
-                    addBroadcastPatterns, addLayerPatterns, addWindowPatterns})
+                    addBroadcastPatterns, addLayerPatterns, addProductPatterns, addWindowPatterns})
     add(patterns);
   return set;
+}
+
+/// XNNPACK skips dead ops, so the sizes that they demand must not count as fixed.
+void eraseDeadOps(func::FuncOp function, Graph &graph) {
+  SmallVector<Value> unused;
+  for (tfl::Operator op : function.getOps<tfl::Operator>())
+    if (op->use_empty())
+      llvm::append_range(unused, op->getResults());
+  graph.eraseUnused(unused);
 }
 
 void runRound(func::FuncOp function, const FrozenRewritePatternSet &patterns, Graph &graph) {
@@ -71,6 +80,7 @@ private:
     SmallVector<func::FuncOp> pending(subgraphs->inFileOrder());
     for (func::FuncOp function : pending) {
       replaceFlexOps(function, graph);
+      eraseDeadOps(function, graph);
       markScalars(function);
     }
     // Real models need up to four rounds. The bound keeps the time linear for any other.

@@ -4,6 +4,7 @@
 #include "dialect/TensorFacts.h"
 #include "dialect/ops/Elementwise.h"
 #include "dialect/ops/Layers.h"
+#include "dialect/ops/Layout.h"
 #include "quantization/FloatConstants.h"
 #include "transforms/simplify/ScalarFunctions.h"
 #include "transforms/simplify/StoredConstants.h"
@@ -100,11 +101,13 @@ LogicalResult fuseInto(const Layer &layer, Operation *op, Value constant, ArrayR
   auto activation = op->getAttrOfType<StringAttr>(kActivation);
   if (!bias || (addsAxes && !canBeStated(shape)) ||
       (needsBias && static_cast<double>(layer.channels * sizeof(float)) > room + kBytesOfAnOp) ||
-      (isa<tfl::TransposeConvOp>(layer.op) && activation != "NONE"))
+      (isa<tfl::TransposeConvOp>(layer.op) && !isF32(layer.filter) && activation != "NONE"))
     return failure();
-  for (auto [value, scale, shift] : llvm::zip_equal(*bias, scales, shifts))
-    if (value = (value * scale) + shift; std::abs(value) > tfl::kLargestHalf)
+  for (auto [value, scale, shift] : llvm::zip_equal(*bias, scales, shifts)) {
+    value = (value * scale) + shift;
+    if (std::abs(value) > tfl::kLargestHalf)
       return failure();
+  }
 
   graph.startAt(layer.op);
   SmallVector<Value, 4> operands(layer.op->getOperands());
@@ -132,9 +135,35 @@ LogicalResult fuseInto(const Layer &layer, Operation *op, Value constant, ArrayR
   return success();
 }
 
+/// Returns the position of the data operand of an op whose other operand, if any, is a constant.
+unsigned dataPositionOf(Operation *op) {
+  return op->getNumOperands() == 2 && tfl::isConstant(op->getOperand(0)) ? 1 : 0;
+}
+
+/// add(fully_connected(x, w), b) -> fully_connected(x, w, b), with the bias in its stored type
+LogicalResult adoptBias(tfl::AddOp op, Graph &graph) {
+  unsigned position = dataPositionOf(op);
+  Value bias = op->getOperand(1 - position);
+  std::optional<StoredConstant> stored = storedConstant(bias);
+  std::optional<Layer> layer = stored ? layerOf(op->getOperand(position), graph) : std::nullopt;
+  if (!layer || layer->bias || !fusedBoundsOf(op) || !Graph::mayMerge(op, layer->op) ||
+      !isa<tfl::FullyConnectedOp>(layer->op) || !isF32(layer->filter) || !isF32(bias) ||
+      tfl::isQuantized(stored->source) || graph.shapeOf(bias) != Shape{Size{layer->channels}})
+    return failure();
+  SmallVector<Value, 3> operands(layer->op->getOperands().take_front(layer->biasPosition));
+  operands.push_back(bias);
+  graph.rewriter().moveOpBefore(layer->op, op);
+  graph.modify(layer->op, [&] {
+    layer->op->setOperands(operands);
+    layer->op->setAttr(kActivation, op.getFusedActivationFunctionAttr());
+  });
+  graph.replace(op, layer->op->getResult(0));
+  return success();
+}
+
 /// conv(x, w, b) * s + t -> conv(x, w * s, b * s + t), and likewise for `sub` and `div`
 LogicalResult fuseScaleOrBias(Operation *op, Graph &graph) {
-  unsigned position = tfl::isConstant(op->getOperand(0)) ? 1 : 0;
+  unsigned position = dataPositionOf(op);
   Value constant = op->getOperand(1 - position);
   std::optional<Layer> layer =
       tfl::isConstant(constant) ? layerOf(op->getOperand(position), graph) : std::nullopt;
@@ -154,108 +183,80 @@ LogicalResult fuseScaleOrBias(Operation *op, Graph &graph) {
   return fuseInto(*layer, op, constant, scales, shifts, graph);
 }
 
-/// Returns the bounds to which the op clamps its first operand, if that is all it does.
+/// Returns the bounds to which the op clamps its data, if that is all it does.
 std::optional<Bounds> clampOf(Operation *op, Graph &graph) {
-  if (!isa<tfl::MaximumOp, tfl::MinimumOp>(op))
+  if (isa<tfl::ReluOp, tfl::Relu6Op, tfl::ReluN1To1Op>(op))
     return scalarFunctionOf(op).value_or(ScalarFunction{}).bounds;
-  std::optional<double> bound = uniformValueOf(op->getOperand(1));
-  if (!bound || !areAlwaysEqual(graph.shapeOf(op->getOperand(0)), graph.shapeOf(op->getResult(0))))
+  if (!isa<tfl::MaximumOp, tfl::MinimumOp>(op))
+    return std::nullopt;
+  unsigned position = dataPositionOf(op);
+  std::optional<double> bound = uniformValueOf(op->getOperand(1 - position));
+  if (!bound ||
+      !areAlwaysEqual(graph.shapeOf(op->getOperand(position)), graph.shapeOf(op->getResult(0))))
     return std::nullopt;
   return isa<tfl::MaximumOp>(op) ? Bounds{.least = *bound} : Bounds{.most = *bound};
 }
 
-/// relu(conv(x)) -> conv(x) with a fused activation
+/// relu(conv(x)) -> conv(x) with a fused activation, and likewise for `maximum` and `minimum`
 LogicalResult fuseActivation(Operation *op, Graph &graph) {
-  Value input = op->getOperand(0);
-  Operation *layer = graph.soleProducer<tfl::Operator>(input);
-  if (!isa_and_nonnull<tfl::Conv2DOp, tfl::DepthwiseConv2DOp, tfl::FullyConnectedOp, tfl::AddOp,
-                       tfl::SubOp, tfl::MulOp>(layer) ||
-      layer->getNumResults() != 1 || !Graph::mayMerge(op, layer) ||
-      getElementTypeOrSelf(input) != getElementTypeOrSelf(op->getResult(0)))
-    return failure();
-  // Kernels round other bounds than zero to a quantized value in different ways.
-  bool isExact = isF32(input) || (isa<tfl::ReluOp>(op) && tfl::isQuantized(input) &&
-                                  tfl::elementOf(input.getType()) != tfl::Element::I16);
-  std::optional<Bounds> first = fusedBoundsOf(layer);
-  std::optional<Bounds> second = clampOf(op, graph);
-  if (!isExact || !first || !second)
-    return failure();
-  StringRef both = activationWith({std::clamp(first->least, second->least, second->most),
-                                   std::clamp(first->most, second->least, second->most)});
-  if (both.empty())
-    return failure();
-  graph.modify(layer, [&] { layer->setAttr(kActivation, graph.rewriter().getStringAttr(both)); });
-  graph.replace(op, input);
-  return success();
-}
-
-/// batch_matmul(x, constant) -> fully_connected(x, transposed constant)
-LogicalResult batchMatMulToFullyConnected(tfl::BatchMatMulOp op, Graph &graph) {
-  Value constant = op.getRhs();
-  std::optional<StoredConstant> stored = storedConstant(constant);
-  // The quantized and hybrid kernels of the two ops round differently.
-  if (!stored || op.getAdjX().value_or(false) || !isF32(op.getLhs()) || !isF32(constant) ||
-      tfl::isQuantized(stored->source))
-    return failure();
-  Shape weights = graph.shapeOf(constant);
-  size_t rank = graph.shapeOf(op.getLhs()).size();
-  if (weights.size() < 2 || weights.size() > rank ||
-      !isAlwaysOne(productOf(ArrayRef(weights).drop_back(2))))
-    return failure();
-  weights.erase(weights.begin(), weights.end() - 2);
-
-  // All products with the constant change together, so that it is still stored once.
-  bool isTransposed = op.getAdjY().value_or(false);
-  SmallVector<tfl::BatchMatMulOp> products;
-  for (Operation *user : constant.getUsers())
-    if (auto other = dyn_cast<tfl::BatchMatMulOp>(user);
-        other && graph.isPlain(other) && other.getLhs() != constant && isF32(other.getLhs()) &&
-        !other.getAdjX().value_or(false) && other.getAdjY().value_or(false) == isTransposed &&
-        graph.shapeOf(other.getLhs()).size() >= graph.shapeOf(constant).size())
-      products.push_back(other);
-  bool isOnlyCopy = constant.hasNUses(products.size()) && !graph.sharesBytes(stored->source) &&
-                    (!stored->expander || stored->source.hasOneUse());
-  if (products.empty() || !(isTransposed || isOnlyCopy || mayCopy(constant, graph)))
-    return failure();
-  graph.startAfter(constant.getDefiningOp());
-  Value filter = transposeConstant(*stored, weights, isTransposed ? Axes{0, 1} : Axes{1, 0}, graph);
-  for (tfl::BatchMatMulOp product : products) {
-    graph.startAt(product);
-    Shape shape = graph.shapeOf(product);
-    graph.replace(product, graph.create<tfl::FullyConnectedOp>(
-                               shape, product, /*workspace=*/Type(), product.getLhs(), filter,
-                               graph.absent(), "NONE", /*quantized_bias_type=*/nullptr, "DEFAULT",
-                               /*keep_num_dims=*/shape.size() > 2,
-                               /*asymmetric_quantize_inputs=*/nullptr, /*quant_spec=*/nullptr));
-  }
-  return success();
-}
-
-/// batch_matmul(reshape(x), reshape(y)) -> reshape(batch_matmul(x, y)), if the reshapes only
-/// regroup the batch axes
-LogicalResult multiplyBeforeReshapes(tfl::BatchMatMulOp op, Graph &graph) {
-  SmallVector<Value, 2> sources;
-  SmallVector<Shape, 2> batches;
-  for (Value operand : op->getOperands()) {
-    Value source = operand.hasOneUse() ? reshapedFrom(operand, graph) : nullptr;
-    Shape own = source ? graph.shapeOf(source) : Shape();
-    Shape given = graph.shapeOf(operand);
-    if (own.size() < 2 || own.size() > 4 || given.size() < 2 ||
-        !areAlwaysEqual(ArrayRef(own).take_back(2), ArrayRef(given).take_back(2)))
+  // Two clamps may give an activation that neither is alone.
+  SmallVector<Operation *, 2> clamps;
+  Bounds bounds;
+  auto precede = [&](Bounds first) {
+    bounds = {std::clamp(first.least, bounds.least, bounds.most),
+              std::clamp(first.most, bounds.least, bounds.most)};
+  };
+  Operation *layer = op;
+  while (std::optional<Bounds> own = clamps.size() < 2 ? clampOf(layer, graph) : std::nullopt) {
+    Value input = layer->getOperand(dataPositionOf(layer));
+    // Kernels round other bounds than zero to a quantized value in different ways.
+    bool isExact = isF32(input) || (isa<tfl::ReluOp>(layer) && tfl::isQuantized(input) &&
+                                    tfl::elementOf(input.getType()) != tfl::Element::I16);
+    precede(*own);
+    clamps.push_back(std::exchange(layer, graph.soleProducer<tfl::Operator>(input)));
+    if (!isExact || !layer || !Graph::mayMerge(op, layer) ||
+        getElementTypeOrSelf(input) != getElementTypeOrSelf(op->getResult(0)))
       return failure();
-    sources.push_back(source);
-    batches.emplace_back(ArrayRef(own).drop_back(2));
   }
-  Shape result = graph.shapeOf(op);
-  Shape lhs = graph.shapeOf(op.getLhs());
-  Shape rhs = graph.shapeOf(op.getRhs());
-  if (!areAlwaysEqual(batches[0], batches[1]) || !canBeStated(result) || result.size() < 2 ||
-      !areAlwaysEqual(ArrayRef(lhs).drop_back(2), ArrayRef(rhs).drop_back(2)) ||
-      getElementTypeOrSelf(op.getLhs()).isF32() != getElementTypeOrSelf(op.getRhs()).isF32())
+  bool takesOne = isa<tfl::Conv2DOp, tfl::DepthwiseConv2DOp, tfl::FullyConnectedOp, tfl::AddOp,
+                      tfl::SubOp, tfl::MulOp>(layer) ||
+                  (isa<tfl::TransposeConvOp>(layer) && isF32(layer->getOperand(1)));
+  std::optional<Bounds> fused = fusedBoundsOf(layer);
+  if (!takesOne || layer->getNumResults() != 1 || !fused)
     return failure();
-  llvm::append_range(batches[0], ArrayRef(result).take_back(2));
-  graph.modify(op, [&] { op->setOperands(sources); });
-  graph.changeLayout(op, batches[0], [&](Value own) { return graph.reshape(own, result); });
+  precede(*fused);
+  StringRef name = activationWith(bounds);
+  if (name.empty())
+    return failure();
+  graph.modify(layer, [&] { layer->setAttr(kActivation, graph.rewriter().getStringAttr(name)); });
+  Graph::absorb(layer, clamps.back());
+  graph.replace(op, layer->getResult(0));
+  return success();
+}
+
+/// add(reshape(conv(x)), b) -> reshape(add(conv(x), b)), if the reshape keeps the channels. The
+/// same goes for the other ops that may then join the layer, whichever sizes are dynamic.
+LogicalResult moveUpToLayer(Operation *op, Graph &graph) {
+  unsigned position = dataPositionOf(op);
+  Value input = op->getOperand(position);
+  Operation *reshape = input.hasOneUse() ? input.getDefiningOp() : nullptr;
+  Value source = isa_and_nonnull<tfl::ReshapeOp, tfl::SqueezeOp, tfl::ExpandDimsOp>(reshape)
+                     ? reshapedFrom(input, graph)
+                     : nullptr;
+  if (!source || !layerOf(source, graph) || graph.shapeOf(input).empty() ||
+      !areAlwaysEqual(graph.shapeOf(input).back(), graph.shapeOf(source).back()))
+    return failure();
+  if (op->getNumOperands() == 2)
+    if (Value other = op->getOperand(1 - position);
+        !tfl::isConstant(other) || graph.shapeOf(other).size() > 1 ||
+        !perChannel(other, graph.shapeOf(source).back().stored, graph))
+      return failure();
+  Operation *moved = graph.rewriter().clone(*op);
+  graph.modify(moved, [&] { moved->setOperand(position, source); });
+  graph.makeTemporary(moved->getResult(0), graph.shapeOf(source), op->getResult(0));
+  Operation *after = graph.rewriter().clone(*reshape);
+  graph.setOperand(after, 0, moved->getResult(0));
+  graph.replace(op, after->getResult(0));
   return success();
 }
 
@@ -263,10 +264,11 @@ LogicalResult multiplyBeforeReshapes(tfl::BatchMatMulOp op, Graph &graph) {
 
 void addLayerPatterns(Patterns &patterns) {
   patterns.addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp>(fuseScaleOrBias);
+  patterns.add(adoptBias);
   patterns.addFor<tfl::ReluOp, tfl::Relu6Op, tfl::ReluN1To1Op, tfl::MaximumOp, tfl::MinimumOp>(
       fuseActivation);
-  patterns.add(batchMatMulToFullyConnected);
-  patterns.add(multiplyBeforeReshapes);
+  patterns.addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp, tfl::ReluOp, tfl::Relu6Op>(
+      moveUpToLayer);
 }
 
 } // namespace tac::simplify

@@ -85,60 +85,35 @@ func.func @quantized_clamps(%x: !q, %y: !q) -> !q {
 
 // -----
 
-// A product with a constant becomes a fully_connected with the transposed constant.
-// CHECK-LABEL: @constant_product
-// CHECK: %[[W:.*]] = "tfl.pseudo_const"{{.*}}[1.000000e+00, 3.000000e+00], [2.000000e+00, 4.000000e+00]]>
-// CHECK: %[[Y:.*]] = "tfl.fully_connected"(%arg0, %[[W]],
+// The upper bound alone is no activation, but it is one with the lower bound that follows.
+// CHECK-LABEL: @upper_bound_first
+// CHECK-NEXT: %[[Y:.*]] = tfl.add %arg0, %arg1 {fused_activation_function = "RELU6"
 // CHECK-NEXT: return %[[Y]]
 !f = tensor<1x2xf32>
-!w = tensor<2x2xf32>
-func.func @constant_product(%x: !f) -> !f {
-  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : !w
-  %0 = "tfl.batch_matmul"(%x, %w) : (!f, !w) -> !f
-  return %0 : !f
+func.func @upper_bound_first(%x: !f, %y: !f) -> !f {
+  %six = arith.constant dense<6.0> : tensor<f32>
+  %zero = arith.constant dense<0.0> : tensor<f32>
+  %0 = tfl.add %x, %y {fused_activation_function = "NONE"} : !f
+  %1 = "tfl.minimum"(%0, %six) : (!f, tensor<f32>) -> !f
+  %2 = "tfl.maximum"(%zero, %1) : (tensor<f32>, !f) -> !f
+  return %2 : !f
 }
 
 // -----
 
-// A fully_connected cannot transpose its input.
-// CHECK-LABEL: @transposed_input
-// CHECK: tfl.batch_matmul
-!w = tensor<2x2xf32>
-func.func @transposed_input(%x: !w) -> !w {
-  %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : !w
-  %0 = "tfl.batch_matmul"(%x, %w) {adj_x = true} : (!w, !w) -> !w
-  return %0 : !w
-}
-
-// -----
-
-// Two reshapes of the batch axes become one, after the product.
-// CHECK-LABEL: @regrouped_batches
-// CHECK: %[[PRODUCT:.*]] = "tfl.batch_matmul"(%arg0, %arg1)
-// CHECK: "tfl.reshape"(%[[PRODUCT]], {{.*}} -> tensor<6x4x4xf32>
-!heads = tensor<2x3x4x4xf32>
-!flat = tensor<6x4x4xf32>
-func.func @regrouped_batches(%x: !heads {tac.fixed_shape}, %y: !heads {tac.fixed_shape}) -> !flat {
-  %shape = arith.constant dense<[6, 4, 4]> : tensor<3xi32>
-  %0 = "tfl.reshape"(%x, %shape) : (!heads, tensor<3xi32>) -> !flat
-  %1 = "tfl.reshape"(%y, %shape) : (!heads, tensor<3xi32>) -> !flat
-  %2 = "tfl.batch_matmul"(%0, %1) : (!flat, !flat) -> !flat
-  return %2 : !flat
-}
-
-// -----
-
-// The reshapes stay if the operands' batches are grouped differently.
-// CHECK-LABEL: @different_batches
-// CHECK: %[[LEFT:.*]] = "tfl.reshape"(%arg0,
-// CHECK-NEXT: %[[RIGHT:.*]] = "tfl.reshape"(%arg1,
-// CHECK-NEXT: "tfl.batch_matmul"(%[[LEFT]], %[[RIGHT]])
-!heads = tensor<2x3x4x4xf32>
-!flat = tensor<6x4x4xf32>
-func.func @different_batches(%x: !heads {tac.fixed_shape}, %y: tensor<3x2x4x4xf32> {tac.fixed_shape}) -> !flat {
-  %shape = arith.constant dense<[6, 4, 4]> : tensor<3xi32>
-  %0 = "tfl.reshape"(%x, %shape) : (!heads, tensor<3xi32>) -> !flat
-  %1 = "tfl.reshape"(%y, %shape) : (tensor<3x2x4x4xf32>, tensor<3xi32>) -> !flat
-  %2 = "tfl.batch_matmul"(%0, %1) : (!flat, !flat) -> !flat
-  return %2 : !flat
+// A bias and an activation reach their layer through a squeeze, as after a 1-D convolution.
+// CHECK-LABEL: @through_squeeze
+// CHECK: %[[CONV:.*]] = "tfl.conv_2d"{{.*}}"RELU"
+// CHECK-NEXT: %[[Y:.*]] = "tfl.squeeze"(%[[CONV]])
+// CHECK-NEXT: return %[[Y]]
+!x = tensor<?x1x?x2xf32>
+!y = tensor<?x?x2xf32>
+!b = tensor<2xf32>
+func.func @through_squeeze(%x: !x) -> !y {
+  %w = arith.constant dense<1.0> : tensor<2x1x1x2xf32>
+  %b = arith.constant dense<[2.0, 3.0]> : !b
+  %0 = "tfl.conv_2d"(%x, %w, %b) {dilation_h_factor = 1 : i32, dilation_w_factor = 1 : i32, fused_activation_function = "NONE", padding = "SAME", stride_h = 1 : i32, stride_w = 1 : i32} : (!x, tensor<2x1x1x2xf32>, !b) -> !x
+  %1 = "tfl.squeeze"(%0) {squeeze_dims = [1]} : (!x) -> !y
+  %2 = "tfl.add"(%1, %b) {fused_activation_function = "RELU"} : (!y, !b) -> !y
+  return %2 : !y
 }
