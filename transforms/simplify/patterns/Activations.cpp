@@ -3,7 +3,8 @@
 // Exporters order and group the arithmetic in many ways, so no single form is matched. Instead, the
 // elementwise ops between a tensor and a result are evaluated at sample points and compared with
 // each activation. Only a few ops are taken, and only polynomials, sigmoids and as many kinks as
-// the activation has, so they cannot agree at the samples and differ in between.
+// the activation has, so they do not agree at the samples and differ in between. A `leaky_relu` is
+// proved instead: if every step scales with the input, two points decide the function.
 #include "transforms/simplify/patterns/Patterns.h"
 
 #include "dialect/ModelFacts.h"
@@ -23,6 +24,13 @@ namespace {
 
 constexpr size_t kMaxOps = 12;
 constexpr size_t kMaxChannels = 1 << 16;
+/// Exporters round constants such as 1/6 to six digits.
+constexpr double kTolerance = 4e-6;
+
+bool isSelection(Operation *op) { return isa<tfl::SelectOp, tfl::SelectV2Op>(op); }
+bool isComparison(Operation *op) {
+  return isa<tfl::LessOp, tfl::LessEqualOp, tfl::GreaterOp, tfl::GreaterEqualOp>(op);
+}
 
 /// Elementwise ops that compute one result, and whose other results nothing else uses.
 class Formula {
@@ -35,12 +43,16 @@ public:
     bool isUsable = isa<tfl::CustomOp>(op)
                         ? !tfl::controlId(op) && tfl::controlPredecessors(op).empty()
                         : graph.isPlain(op);
-    std::optional<ScalarFunction> function = isUsable ? scalarFunctionOf(op) : std::nullopt;
-    if (!function || function->kind == ScalarFunction::Other || !isF32(op->getResult(0)) ||
-        !llvm::all_of(op->getOperands(), isF32) ||
-        (function->kind == ScalarFunction::PolynomialInFirst &&
-         !tfl::isConstant(op->getOperand(1))) ||
-        (!ops.empty() && !Graph::mayMerge(op, ops.front())))
+    if (!isUsable || (!ops.empty() && !Graph::mayMerge(op, ops.front())))
+      return failure();
+    std::optional<ScalarFunction> function = scalarFunctionOf(op);
+    if (isSelection(op) && isElementwise(op, graph) && isF32(op->getResult(0)))
+      function = ScalarFunction{.kinks = 1};
+    else if (!function || !llvm::all_of(op->getOperands(), isF32) ||
+             (!isComparison(op) &&
+              (function->kind == ScalarFunction::Other || !isF32(op->getResult(0)))) ||
+             (function->kind == ScalarFunction::PolynomialInFirst &&
+              !tfl::isConstant(op->getOperand(1))))
       return failure();
     ops.insert(op);
     functions.push_back(*function);
@@ -82,29 +94,42 @@ public:
 
   size_t channels() const { return vector ? constants.at(vector).size() : 1; }
 
-  double evaluate(double x, size_t channel) const {
-    llvm::SmallDenseMap<Value, double, 16> values{{inputs.front(), x}};
+  /// Returns the value of each op, in the order of `ops`.
+  SmallVector<double, kMaxOps> evaluate(double x, size_t channel = 0) const {
+    SmallVector<double, kMaxOps> values(ops.size());
     auto valueOf = [&](Value operand) {
-      auto constant = constants.find(operand);
-      return constant == constants.end() ? values.at(operand)
-                                         : constant->second[channel % constant->second.size()];
+      if (auto constant = constants.find(operand); constant != constants.end())
+        return constant->second[channel % constant->second.size()];
+      return operand == inputs.front()
+                 ? x
+                 : values[llvm::find(ops, operand.getDefiningOp()) - ops.begin()];
     };
-    for (auto [op, function] : llvm::reverse(llvm::zip_equal(ops, functions))) {
-      double value = function(valueOf(op->getOperand(0)), valueOf(op->getOperands().back()));
-      values[op->getResult(0)] = value;
+    for (auto [op, function, value] : llvm::reverse(llvm::zip_equal(ops, functions, values))) {
+      double first = valueOf(op->getOperand(0));
+      value = isSelection(op) ? valueOf(op->getOperand(first != 0 ? 1 : 2))
+                              : function(first, valueOf(op->getOperands().back()));
     }
-    return values.at(ops.front()->getResult(0));
+    return values;
   }
 
   /// Whether the formula is within rounding of `target` at each point and its negative.
-  bool matches(function_ref<double(double)> target, ArrayRef<double> points,
-               size_t channel = 0) const {
-    // Exporters round constants such as 1/6 to six digits.
-    constexpr double kTolerance = 4e-6;
+  bool matches(function_ref<double(double)> target, ArrayRef<double> points) const {
     auto isClose = [&](double x) {
-      return std::abs(evaluate(x, channel) - target(x)) <= kTolerance * std::abs(x);
+      return std::abs(evaluate(x).front() - target(x)) <= kTolerance * std::abs(x);
     };
-    return llvm::all_of(points, [&](double x) { return isClose(x) && isClose(-x); });
+    return llvm::none_of(ops, isSelection) &&
+           llvm::all_of(points, [&](double x) { return isClose(x) && isClose(-x); });
+  }
+
+  /// Whether scaling the input scales each op's value likewise, and changes no comparison.
+  bool isHomogeneous(size_t channel) const {
+    for (double x : {1.0, -1.0})
+      for (double factor : {0x1p-200, 0x1p200})
+        for (auto [op, value, scaled] :
+             llvm::zip_equal(ops, evaluate(x, channel), evaluate(factor * x, channel)))
+          if (scaled != (isComparison(op) ? value : factor * value))
+            return false;
+    return true;
   }
 
   /// Replaces all the ops by a new result.
@@ -135,11 +160,9 @@ private:
   llvm::SmallDenseMap<Value, std::vector<double>, 8> constants;
 };
 
-constexpr std::array kFewPoints = {0.7, 1e-3, 0.05, 4.0, 90.0, 1e4, 1e12};
-
-ArrayRef<double> manyPoints() {
+ArrayRef<double> samplePoints() {
   static const SmallVector<double> points = [] {
-    SmallVector<double> all(kFewPoints.begin(), kFewPoints.end());
+    SmallVector<double> all = {0.7, 1e-30, 1e-3, 0.05, 90.0, 1e4, 1e12};
     for (int step = 1; step <= 128; ++step)
       all.push_back(step / 16.0);
     return all;
@@ -151,8 +174,9 @@ ArrayRef<double> manyPoints() {
 Value createLeakyRelu(const Formula &formula, Value x, Graph &graph) {
   std::vector<double> slopes;
   for (size_t channel = 0; channel < formula.channels(); ++channel) {
-    double slope = slopes.emplace_back(-formula.evaluate(-1, channel));
-    if (!formula.matches([&](double at) { return at < 0 ? slope * at : at; }, kFewPoints, channel))
+    slopes.push_back(-formula.evaluate(-1, channel).front());
+    if (!formula.isHomogeneous(channel) || !std::isfinite(slopes.back()) ||
+        std::abs(formula.evaluate(1, channel).front() - 1) > kTolerance)
       return nullptr;
   }
   Shape shape = graph.shapeOf(x);
@@ -171,11 +195,11 @@ Value createActivation(const Formula &formula, Value x, Graph &graph) {
   Shape shape = graph.shapeOf(x);
   if (formula.hasSigmoid && formula.kinks == 0 && !formula.vector)
     for (bool isApproximate : {false, true})
-      if (formula.matches(isApproximate ? approximateGelu : exactGelu, manyPoints()))
+      if (formula.matches(isApproximate ? approximateGelu : exactGelu, samplePoints()))
         return graph.create<tfl::GeluOp>(shape, x, x, graph.rewriter().getBoolAttr(isApproximate));
   if (formula.hasSigmoid || formula.kinks == 0 || formula.kinks > 2)
     return nullptr;
-  if (!formula.vector && formula.matches(hardSwish, manyPoints()))
+  if (!formula.vector && formula.matches(hardSwish, samplePoints()))
     return graph.create<tfl::HardSwishOp>(shape, x, x);
   return createLeakyRelu(formula, x, graph);
 }
@@ -189,7 +213,7 @@ LogicalResult recognizeActivation(Operation *op, Graph &graph) {
         (formula.kinks == 0 && !formula.hasSigmoid))
       continue;
     Value x = formula.inputs.front();
-    if (!hasUsableShape(x) || failed(formula.readConstants()))
+    if (!isF32(x) || !hasUsableShape(x) || failed(formula.readConstants()))
       return failure();
     // No constant may broadcast the input.
     Shape shape = graph.shapeOf(x);
@@ -208,8 +232,8 @@ LogicalResult recognizeActivation(Operation *op, Graph &graph) {
 } // namespace
 
 void addActivationPatterns(Patterns &patterns) {
-  patterns.addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp, tfl::MaximumOp, tfl::MinimumOp>(
-      recognizeActivation);
+  patterns.addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp, tfl::MaximumOp, tfl::MinimumOp,
+                  tfl::SelectOp, tfl::SelectV2Op>(recognizeActivation);
 }
 
 } // namespace tac::simplify

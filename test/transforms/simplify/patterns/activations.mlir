@@ -132,3 +132,18 @@ func.func @inner_result_is_used(%x: !f) -> (!f, !f) {
   %1 = "tfl.maximum"(%x, %0) : (!f, !f) -> !f
   return %0, %1 : !f, !f
 }
+
+// -----
+
+// This is close to a relu, but has a second kink near zero.
+// CHECK-LABEL: @steep_gate
+// CHECK-NOT: leaky_relu
+// CHECK: tfl.relu_0_to_1
+!f = tensor<4xf32>
+func.func @steep_gate(%x: !f) -> !f {
+  %slope = arith.constant dense<2000.0> : tensor<f32>
+  %0 = "tfl.mul"(%x, %slope) {fused_activation_function = "NONE"} : (!f, tensor<f32>) -> !f
+  %1 = "tfl.relu_0_to_1"(%0) : (!f) -> !f
+  %2 = tfl.mul %x, %1 {fused_activation_function = "NONE"} : !f
+  return %2 : !f
+}
