@@ -62,7 +62,7 @@ LogicalResult rearrangeConstant(Operation *op, ArrayRef<int64_t> shape, Graph &g
 
 /// If the op only moves the elements of constants that are all stored in one way, returns one.
 std::optional<StoredConstant> commonStorageOf(tfl::Operator op) {
-  if (op.getQuantizationSpec().rule != tfl::ScaleRule::Moves)
+  if (op.getQuantizationSpec().rule != tfl::ScaleRule::Moves || isExactReduction(op))
     return std::nullopt;
   std::optional<StoredConstant> common;
   for (auto [position, operand] : llvm::enumerate(op->getOperands())) {

@@ -104,12 +104,51 @@ Values gather(tfl::GatherOp op, const Shape &shape, const TensorInfo &table,
     return {};
   return generate(shape, [&](Index index) {
     double position = elementAt(indices, index.slice(axis, indexRank));
-    if (!(position >= 0 && position < static_cast<double>((*table.shape)[axis])))
+    if (std::isnan(position) || position < 0 ||
+        position >= static_cast<double>((*table.shape)[axis]))
       return double{NAN};
     Shape source(index.take_front(axis));
     source.push_back(static_cast<int64_t>(position));
     llvm::append_range(source, index.drop_front(axis + indexRank));
     return elementAt(table, source);
+  });
+}
+
+/// Returns the distinct axes that `list` names, if they and the input's values are known.
+std::optional<Shape> axesOf(const TensorInfo &input, const TensorInfo &list) {
+  std::optional<Shape> axes = input.values.empty() ? std::nullopt : list.integers();
+  if (!axes)
+    return std::nullopt;
+  int64_t rank = std::ssize(*input.shape);
+  if (llvm::any_of(*axes, [&](int64_t axis) { return axis < -rank || axis >= rank; }))
+    return std::nullopt;
+  return llvm::filter_to_vector<6>(llvm::seq(rank), [&](int64_t axis) {
+    return llvm::is_contained(*axes, axis) || llvm::is_contained(*axes, axis - rank);
+  });
+}
+
+/// Evaluates `sum`, `mean`, `reduce_prod`, `reduce_max` or `reduce_min`.
+Values reduce(Operation *op, const TensorInfo &input, const TensorInfo &list) {
+  std::optional<Shape> axes = axesOf(input, list);
+  if (!axes)
+    return {};
+  Shape kept = *input.shape;
+  Shape window(kept.size(), 1);
+  for (int64_t axis : *axes)
+    std::swap(kept[axis], window[axis]);
+  return generate(kept, [&](Index corner) -> double {
+    Values values = generate(window, [&](Index index) {
+      for (auto [position, start] : llvm::zip_equal(index, corner))
+        position += start;
+      return elementAt(input, index);
+    });
+    if (llvm::any_of(values, [](double value) { return std::isnan(value); }))
+      return NAN;
+    if (isa<tfl::ReduceMaxOp, tfl::ReduceMinOp>(op))
+      return *(isa<tfl::ReduceMaxOp>(op) ? llvm::max_element(values) : llvm::min_element(values));
+    if (isa<tfl::ReduceProdOp>(op))
+      return llvm::product_of(values);
+    return llvm::sum_of(values) / (isa<tfl::MeanOp>(op) ? static_cast<double>(values.size()) : 1);
   });
 }
 
@@ -183,11 +222,20 @@ Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operan
           return std::isnan(condition) ? NAN : elementAt(operands[condition != 0 ? 1 : 2], index);
         });
       })
-      .Case<tfl::ReduceProdOp, tfl::SumOp>([&](auto) {
-        if (input.values.empty() || !operands[1].hasAllValues())
-          return Values();
-        return Values{isa<tfl::SumOp>(op) ? llvm::sum_of(input.values)
-                                          : llvm::product_of(input.values)};
+      .Case([&](tfl::TileOp) {
+        return input.values.empty() ? Values() : generate(shape, [&](Index index) {
+          for (auto [position, size] : llvm::zip(index, *input.shape))
+            position %= size;
+          return elementAt(input, index);
+        });
+      })
+      .Case([&](tfl::ReverseV2Op) {
+        std::optional<Shape> axes = axesOf(input, operands[1]);
+        return !axes || input.shape != shape ? Values() : generate(shape, [&](Index index) {
+          for (int64_t axis : *axes)
+            index[axis] = shape[axis] - 1 - index[axis];
+          return elementAt(input, index);
+        });
       })
       .Case([&](tfl::BroadcastArgsOp) {
         auto fromEnd = [&](const TensorInfo &sizes, int64_t position) {
@@ -204,9 +252,12 @@ Values evaluate(OpResult tensor, const Shape &shape, ArrayRef<TensorInfo> operan
       .Case(
           [&](tfl::FillOp) { return Values(llvm::product_of(shape), elementAt(operands[1], {})); })
       .Case([&](tfl::RangeOp) {
-        return shape.size() != 1 ? Values() : generate(shape, [&](Index index) {
-          return elementAt(input, {}) +
-                 (static_cast<double>(index[0]) * elementAt(operands[2], {}));
+        // The kernel adds the step again and again, so its rounding errors add up.
+        double next = elementAt(input, {});
+        bool isFloat = tfl::elementOf(tensor.getType()) == tfl::Element::F32;
+        return shape.size() != 1 ? Values() : generate(shape, [&](Index) {
+          double sum = next + elementAt(operands[2], {});
+          return std::exchange(next, isFloat ? static_cast<float>(sum) : sum);
         });
       })
       .Default(Values());
@@ -248,7 +299,13 @@ std::vector<double> inferValues(OpResult tensor, const TensorInfo &result,
   std::optional<tfl::Element> element = tfl::elementOf(tensor.getType());
   if (!element || tfl::isQuantized(tensor))
     return {};
-  Values values = inferMovedValues(tensor, *result.shape, operands);
+  Operation *op = tensor.getOwner();
+  Values values =
+      isa<tfl::SumOp, tfl::MeanOp, tfl::ReduceProdOp, tfl::ReduceMaxOp, tfl::ReduceMinOp>(op)
+          ? reduce(op, operands[0], operands[1])
+          : inferMovedValues(tensor, *result.shape, operands);
+  if (std::ssize(values) != llvm::product_of(*result.shape))
+    return {};
   for (double &value : values)
     value = stored(value, *element);
   if (llvm::all_of(values, [](double value) { return std::isnan(value); }))
