@@ -235,7 +235,17 @@ static void setType(Value result, Type type) {
     op->setAttr("qtype", TypeAttr::get(type));
 }
 
-void Graph::setShape(Value result, const Shape &shape) {
+/// Whether the tensor's dynamic dimensions are what makes LiteRT resize the result of some op.
+static bool makesKernelResize(Value result) {
+  auto isSizedLate = [](Operation *op) { return op->hasTrait<tfl::trait::SizedLateWhenDynamic>(); };
+  return !cast<TensorType>(result.getType()).hasStaticShape() &&
+         (isSizedLate(result.getDefiningOp()) || llvm::any_of(result.getUsers(), isSizedLate));
+}
+
+void Graph::setShape(Value result, Shape shape) {
+  if (makesKernelResize(result) && !productOf(shape).isDynamic)
+    for (Size &size : shape)
+      size.isDynamic = size.canChange();
   auto stated = llvm::map_to_vector(
       shape, [](Size size) { return size.isDynamic ? ShapedType::kDynamic : size.stored; });
   setType(result, RankedTensorType::get(stated, getElementTypeOrSelf(result)));

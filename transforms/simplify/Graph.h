@@ -94,7 +94,7 @@ public:
   void modify(mlir::Operation *op, llvm::function_ref<void()> change);
   void setOperand(mlir::Operation *op, unsigned position, mlir::Value operand);
   /// Sets a result's type and sizes. It keeps its name.
-  void setShape(mlir::Value result, const Shape &shape);
+  void setShape(mlir::Value result, Shape shape);
   /// Gives a result a new shape and a derived name, and the range of `like`.
   void makeTemporary(mlir::Value result, const Shape &shape, mlir::Value like);
   /// Makes the result a temporary of another shape. `restore` builds an op that rearranges it back,

@@ -66,12 +66,22 @@ size_t tripsOf(tfl::WhileOp loop, func::FuncOp condition, func::FuncOp body) {
   return 0;
 }
 
+/// Whether the body gives one tensor for two loop variables, or one variable for another. LiteRT
+/// then shares their memory, and the loop's results are not those of its trips written out.
+bool aliasesVariables(func::FuncOp body) {
+  ValueRange yielded = body.front().getTerminator()->getOperands();
+  return llvm::any_of(llvm::enumerate(yielded), [&](auto entry) {
+    auto argument = dyn_cast<BlockArgument>(entry.value());
+    return llvm::count(yielded, entry.value()) > 1 ||
+           (argument && argument.getArgNumber() != entry.index());
+  });
+}
+
 /// Whether each result of the loop that is used can be replaced by what the body gives for it.
 bool canReplaceResults(tfl::WhileOp loop, func::FuncOp body) {
   ValueRange yielded = body.front().getTerminator()->getOperands();
   for (auto [position, result, value] : llvm::enumerate(loop.getOutputs(), yielded)) {
-    bool isOwn =
-        value.getDefiningOp() && !tfl::isConstant(value) && llvm::count(yielded, value) == 1;
+    bool isOwn = value.getDefiningOp() && !tfl::isConstant(value);
     bool isPassedOn = value == body.getArgument(position) && !simplify::isReturned(result) &&
                       loop.getInputs()[position].getType() == result.getType();
     if (!result.use_empty() && !isOwn && !isPassedOn)
@@ -129,7 +139,8 @@ class UnrollLoops : public impl::UnrollLoopsBase<UnrollLoops> {
         SmallVector<func::FuncOp, 2> bodies = subgraphs->bodiesOf(loop);
         if (bodies.size() != 2 || !llvm::all_of(bodies, isPureThroughout) || tfl::controlId(loop) ||
             !tfl::controlPredecessors(loop).empty() ||
-            llvm::any_of(loop.getInputs(), tfl::isVariable) || !canReplaceResults(loop, bodies[1]))
+            llvm::any_of(loop.getInputs(), tfl::isVariable) || aliasesVariables(bodies[1]) ||
+            !canReplaceResults(loop, bodies[1]))
           continue;
         if (size_t trips = tripsOf(loop, bodies[0], bodies[1])) {
           unused.insert_range(tfl::bodyNames(loop));

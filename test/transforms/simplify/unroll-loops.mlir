@@ -107,3 +107,27 @@ func.func @main() {
   call @callee() : () -> ()
   return
 }
+
+// -----
+
+// It stays if its body passes one variable on as another, since LiteRT then shares their memory.
+// CHECK-LABEL: @previous_value
+// CHECK: tfl.while
+!i = tensor<i32>
+!f = tensor<f32>
+func.func @previous_value(%x: !f, %y: !f) -> !f {
+  %start = arith.constant dense<0> : !i
+  %0:3 = "tfl.while"(%start, %x, %y) ({
+  ^bb0(%i: !i, %current: !f, %previous: !f):
+    %end = arith.constant dense<2> : !i
+    %more = "tfl.less"(%i, %end) : (!i, !i) -> tensor<i1>
+    "tfl.yield"(%more) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%i: !i, %current: !f, %previous: !f):
+    %one = arith.constant dense<1> : !i
+    %next = tfl.add %i, %one {fused_activation_function = "NONE"} : !i
+    %sum = tfl.add %current, %previous {fused_activation_function = "NONE"} : !f
+    "tfl.yield"(%next, %sum, %current) : (!i, !f, !f) -> ()
+  }) : (!i, !f, !f) -> (!i, !f, !f)
+  return %0#1 : !f
+}
