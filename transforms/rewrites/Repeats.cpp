@@ -18,7 +18,7 @@ static Value concatenateCopies(Value tensor, ArrayRef<int64_t> multiples, Restat
     if (copies == 1)
       continue;
     Shape shape = out.shapeOf(tensor);
-    shape[axis].stored *= copies;
+    shape[axis] = shape[axis] * Size{copies};
     tensor = out.create<tfl::ConcatenationOp>(shape, getElementTypeOrSelf(tensor),
                                               SmallVector<Value>(copies, tensor), "NONE", axis);
   }

@@ -23,6 +23,14 @@ namespace tac::simplify {
 
 namespace {
 
+/// Whether the tensor is an i64 constant whose values fit in i32.
+bool isNarrowable(Value tensor) {
+  std::optional<Axes> values = getElementTypeOrSelf(tensor).isSignlessInteger(64)
+                                   ? tfl::constantIntegers(tensor)
+                                   : std::nullopt;
+  return values && llvm::all_of(*values, llvm::isInt<32>);
+}
+
 /// Each function returns the builtin's result, or null if its kernels do not take these tensors.
 class Converter {
 public:
@@ -105,8 +113,9 @@ private:
   }
   bool moves(size_t count, int64_t highestRank) {
     return operands.size() == count && isLikeResult(operands.front(), highestRank) &&
-           llvm::all_of(operands.drop_front(),
-                        [](Value x) { return getElementTypeOrSelf(x).isSignlessInteger(32); });
+           llvm::all_of(operands.drop_front(), [](Value x) {
+             return getElementTypeOrSelf(x).isSignlessInteger(32) || isNarrowable(x);
+           });
   }
 
   StringAttr none() { return builder.getStringAttr("NONE"); }
@@ -190,6 +199,12 @@ void replaceFlexOps(func::FuncOp function, Graph &graph) {
     if (!builtin || tfl::controlId(op) || !tfl::controlPredecessors(op).empty())
       continue;
     graph.startAt(op);
+    for (OpOperand &use : builtin.get()->getOpOperands())
+      if (cast<tfl::Operator>(builtin.get()).getFacts().operandRole(use.getOperandNumber()) ==
+              tfl::Role::Index &&
+          isNarrowable(use.get()))
+        use.set(graph.integers(tfl::constantIntegers(use.get()).value_or(Axes()),
+                               tfl::storedShape(use.get())));
     Operation *added = graph.rewriter().insert(builtin.release());
     graph.touch(added);
     graph.replace(op, added->getResult(0));

@@ -103,7 +103,7 @@ private:
     // The other ops give only their operands' values, and zeros.
     Bounds all{0, 0};
     for (auto [position, operand] : llvm::enumerate(op->getOperands()))
-      if (op.getFacts().operandRole(position) != tfl::Role::Index)
+      if (op.getFacts().operandRole(position) != tfl::Role::Index || isa<tfl::BroadcastArgsOp>(*op))
         all = joined(all, boundsOf(operand));
     return all;
   }

@@ -37,3 +37,16 @@ func.func @control_edge(%x: !f) -> (!f, !f) {
   %1 = "tfl.custom"(%x) {custom_code = "FlexNeg", tfl.control_after = array<i32: 0>} : (!f) -> !f
   return %0, %1 : !f, !f
 }
+
+// -----
+
+// Constant i64 indices become i32, which the builtin takes.
+// CHECK-LABEL: @wide_permutation
+// CHECK: %[[ORDER:.*]] = "tfl.pseudo_const"{{.*}}dense<[1, 0]> : tensor<2xi32>
+// CHECK: "tfl.transpose"(%arg0, %[[ORDER]])
+!f = tensor<2x2xf32>
+func.func @wide_permutation(%x: !f) -> !f {
+  %order = arith.constant dense<[1, 0]> : tensor<2xi64>
+  %0 = "tfl.custom"(%x, %order) {custom_code = "FlexTranspose"} : (!f, tensor<2xi64>) -> !f
+  return %0 : !f
+}
