@@ -214,13 +214,20 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
   if (ops.empty())
     ops =
         llvm::filter_to_vector(all, [&](tfl::Operator op) { return tfl::isOfKind(op, selector); });
+  auto isNamed = [&](const tfl::SourceOp &source) {
+    return source.name == selector || source.isOfKind(selector);
+  };
+  if (ops.empty())
+    ops = llvm::filter_to_vector(all,
+                                 [&](tfl::Operator op) { return tfl::anySourceOp(op, isNamed); });
+  if (!ops.empty() || tfl::anySourceOp(module, isNamed))
+    return ops;
   std::optional<Pattern> pattern = llvm::expectedToOptional(Pattern::parse(selector));
-  if (ops.empty() && pattern)
+  if (pattern)
     ops = llvm::filter_to_vector(
         all, [&](tfl::Operator op) { return pattern->matches(tfl::opName(op)); });
   auto isSelected = [&](const tfl::SourceOp &source) {
-    return source.name == selector || source.isOfKind(selector) ||
-           (pattern && pattern->matches(source.name));
+    return pattern && pattern->matches(source.name);
   };
   if (ops.empty())
     ops = llvm::filter_to_vector(

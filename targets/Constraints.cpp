@@ -37,10 +37,15 @@ bool Constraint::matchesPlace(tfl::Operator candidate, StringRef subgraphName,
   // Constraints apply to the model's own ops. An inserted conversion matches only by op kind.
   if (candidate->hasAttr(tfl::kConversion))
     return op.has_value() && !name;
-  StringRef own = tfl::opName(candidate);
-  return !name || name->matches(own) || name->matches(tfl::withoutFormSuffix(own)) ||
-         tfl::anySourceOp(candidate,
-                          [&](const tfl::SourceOp &source) { return name->matches(source.name); });
+  if (!name)
+    return true;
+  auto matches = [&](StringRef own) {
+    return name->matches(own) || name->matches(tfl::withoutFormSuffix(own));
+  };
+  // A simplified op may have taken over the name of one that was removed.
+  if (candidate->hasAttr(tfl::kSourceOps))
+    return tfl::anySourceOp(candidate, [&](const tfl::SourceOp &own) { return matches(own.name); });
+  return matches(tfl::opName(candidate));
 }
 
 llvm::Expected<Constraint> Constraint::parse(StringRef flag, StringRef value, Selector selector,

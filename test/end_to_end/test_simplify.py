@@ -113,6 +113,13 @@ def test_pin_on_a_removed_op_is_met_and_a_misspelt_one_is_not(tac_opt, source):
     assert "conv_2d" in tac_opt(source, config, "--explain=bias1").stdout
 
 
+def test_constraint_on_a_removed_op_leaves_the_op_that_took_its_name(tac_opt, source):
+    config = system(device("NPU", ["conv_2d", "transpose"]))
+    assert {where for _, where in rows_of(tac_opt.plan(source, config, "--forbid=^in2$=NPU"))} == {
+        "NPU"
+    }
+
+
 def test_pins_that_part_two_ops_keep_them_apart(tac_opt, source):
     config = system(device("NPU", ["conv_2d", "relu"]))
     rows = rows_of(tac_opt.plan(source, config, "--pin=conv1=CPU", "--pin=act1=NPU"))
