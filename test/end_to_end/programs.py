@@ -76,11 +76,11 @@ class Program:
         return f"func.func @main({arguments}) -> ({types}) {{\n{body}\n}}\n"
 
 
-def outputs_of(path, kernels="optimized", open_size=3):
-    """On seeded inputs that span each type's range, with each open size set to `open_size`."""
+def outputs_of(path, kernels="optimized", dynamic_size=3):
+    """On seeded inputs that span each type's range, with each dynamic dimension set to `dynamic_size`."""
     model = load(kernels, model_path=str(path))
     for detail in model.get_input_details():
-        shape = [open_size if size < 0 else size for size in detail["shape_signature"]]
+        shape = [dynamic_size if size < 0 else size for size in detail["shape_signature"]]
         model.resize_tensor_input(detail["index"], shape)
     model.allocate_tensors()
     rng = np.random.default_rng(0)

@@ -193,7 +193,7 @@ def test_signatures_take_their_own_arrays(calibrated, tmp_path):
     assert [bounds(result(subgraph, 0)) for subgraph in subgraphs[:2]] == [(-2, -1), (-5, -5)]
 
 
-def test_a_folder_with_open_sizes(calibrated, tmp_path):
+def test_a_folder_with_dynamic_sizes(calibrated, tmp_path):
     np.save(tmp_path / "a.npy", np.full((2, 7, 3), 1))
     np.savez(tmp_path / "b.npz", **{"in": np.full((3, 1, 2, 3), 2)})
     np.save(tmp_path / "c.npy", np.full((4, 3), 3))

@@ -93,7 +93,7 @@ def test_computed_shapes_stay_flat(wrap):
     assert "shapes that are computed at run time" in log
 
 
-def test_slice_of_an_open_size_stays_flat(wrap):
+def test_slice_of_an_dynamic_size_stays_flat(wrap):
     p = Program()
     y = p.op("slice", [p.input([None, 4]), p.constant([0, 1]), p.constant([-1, 2])], [None, 2])
     model, log = wrap(p.text([y]), system(device("NPU", ["slice"])), inlined=False)

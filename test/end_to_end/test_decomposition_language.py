@@ -193,7 +193,7 @@ def test_scales_that_no_kernel_takes_are_refused(expand, tac_opt, tmp_path):
         ({"dtype": "int8", "quantization": affine([1, 2], 0, 1)}, "give it a result_type"),
     ],
 )
-def test_reshape_loses_neither_an_open_size_nor_an_axis_of_scales(
+def test_reshape_loses_neither_an_dynamic_size_nor_an_axis_of_scales(
     tac_opt, tmp_path, fields, message
 ):
     body = '%c = decomp.tensor [1, 2]\n%y = decomp.op "reshape"(%x, %c)\ndecomp.return %y'

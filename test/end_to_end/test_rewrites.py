@@ -105,7 +105,7 @@ def test_expand_dims(p, check, element, case):
     check("expand_dims_to_reshape", [y], "reshape")
 
 
-def test_two_open_sizes_fit_no_reshape(p, check_unchanged):
+def test_two_dynamic_sizes_fit_no_reshape(p, check_unchanged):
     y = p.op("expand_dims", [p.input([None, None]), p.constant(0)], [1, None, None])
     check_unchanged("expand_dims_to_reshape", [y])
 
@@ -174,7 +174,7 @@ def test_split_into_another_scale_stays(p, check_unchanged):
     check_unchanged("split_to_slices", parts)
 
 
-def test_an_open_size_keeps_its_axis_among_sizes_of_one(p, check):
+def test_an_dynamic_size_keeps_its_axis_among_sizes_of_one(p, check):
     x = p.input([None, 3, 1, 8])
     parts = p.ops("unpack", [x], [[None, 1, 8]] * 3, F32, axis=1, num=3)
     head = dense(p, "f32", [None, 1, 1, 6], [None, 1, 1, 4])
