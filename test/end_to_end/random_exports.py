@@ -262,6 +262,27 @@ class ExportGenerator(Generator):
             x = self.op("strided_slice", [x, *bounds], shape, "StridedSlice", endMask=mask)
         return x
 
+    def computed_slice(self, x):
+        """Takes half of the last axis. The converter states such a computed size as dynamic."""
+        rank = len(x.shape)
+        if not 2 <= rank <= 5 or x.shape[-1] < 2:
+            return None
+        sizes = self.op("shape", [x], [rank], "Shape", "int32", outType=2)
+        last = self.op("gather", [sizes, self.integers([rank - 1])], [1], "Gather", "int32")
+        half = self.op("floor_div", [last, self.integers([2])], [1], dtype="int32")
+        size = self.op(
+            "concatenation",
+            [self.integers([-1] * (rank - 1)), half],
+            [rank],
+            "Concatenation",
+            "int32",
+        )
+        y = self.op(
+            "slice", [x, self.integers([0] * rank), size], [*x.shape[:-1], x.shape[-1] // 2]
+        )
+        self.graph.root.tensors[y.index].shapeSignature = [*x.shape[:-1], -1]
+        return y
+
     def rejoined(self, x):
         axis = self.axis(x)
         if x.shape[axis] % 2:
@@ -333,6 +354,7 @@ class ExportGenerator(Generator):
         *[between_transposes, between_reshapes, layer_with_tail] * 3,
         *[padded_window, dilated_by_batching, spelled_activation, spelled_softmax, normalization],
         *[broadcast, regular_gather, wide_indices, attention, repeated, of_constants, regrouped],
+        computed_slice,
         *INNER[:6],
     )
 
