@@ -72,7 +72,7 @@ def main() -> None:
     arguments = parser.parse_args()
     rows = []
     for entry in json.loads((arguments.data / "manifest.json").read_text()):
-        if not entry["model"]:
+        if not entry.get("model"):
             continue
         model, data = arguments.models / entry["model"], np.load(arguments.data / entry["file"])
         seen, unseen = np.split(data["x"].astype(np.float32), [CALIBRATION_SAMPLES])
