@@ -52,6 +52,12 @@ def LayerGainOfLongSums : Limit<Layers, Interpreter, "i8 u8", "Gain",
     "a long sum can overflow as it is rescaled">;
 def ProductGain16 : Limit<Layers # ["mul"], Interpreter, "i16", "Gain", "1",
     "a product of 16-bit values can overflow as it is rescaled">;
+// The rescaled sum is cut to 32 bits before it is clamped. Half of that range is left to the bias.
+def LayerGain16 : Limit<Filters, Interpreter, "i16", "Gain", "2 ** 8 * result.elements / op.macs",
+    "a long sum wraps after it is rescaled">;
+def MatrixGain16 : Limit<["batch_matmul"], Interpreter, "i16", "Gain",
+    "result.elements / op.macs",
+    "a long sum wraps after it is rescaled">;
 // Float kernels differ on these too, so the op is best left as it is.
 def Activation : Limit<Filters # ["add", "sub", "mul", "average_pool_2d", "max_pool_2d"],
     Interpreter, "i8 u8 i16 hybrid", "Condition",
@@ -177,10 +183,13 @@ class ForBothRatios<string condition> {
 }
 
 // The ratio is rounded to 10 bits, and its error adds up along the axis.
-def BilinearDrift : Limit<["resize_bilinear"], Interpreter, "i8 i16", "Condition",
+def BilinearDrift : Limit<["resize_bilinear"], Interpreter, "i8", "Condition",
     ForBothRatios<"s[1] == 0 or "
                   "abs(floor(1024 * s[0] / s[1] + 0.5) * s[1] - 1024 * s[0]) <= 8">.text,
     "positions drift by more than 1/128 of a pixel">;
+def BilinearDrift16 : Limit<["resize_bilinear"], Interpreter, "i16", "Condition",
+    ForBothRatios<"s[1] == 0 or floor(1024 * s[0] / s[1]) * s[1] == 1024 * s[0]">.text,
+    "positions drift by far more than 16 bits resolve">;
 // The ratio is rounded up to 16 bits, where the float kernel rounds it to f32.
 def NearestDrift : Limit<["resize_nearest_neighbor"], Builtin, "i8 u8", "Condition",
     "align_corners or half_pixel_centers or " #

@@ -62,8 +62,9 @@ Parameters fixedParameters(Range range, Storage storage) {
 }
 
 double weightScaleForBias(double bias, double inputScale, Storage biasStorage) {
-  // The kernels for 64-bit biases rescale 48 bits.
-  constexpr unsigned kWidestAccumulator = 48;
+  // A 64-bit bias gets no more room. The kernels flush a rescaling factor under 2^-32 to zero, and
+  // cut the rescaled sum to 32 bits.
+  constexpr unsigned kWidestAccumulator = 32;
   int64_t room = llvm::maxIntN(std::min(biasStorage.bits, kWidestAccumulator)) / 2;
   return std::abs(bias) / static_cast<double>(room) / inputScale;
 }

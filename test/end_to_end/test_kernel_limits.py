@@ -179,6 +179,8 @@ CASES = [
     case("flat_log_row", "int8", softmax(5000, "log_softmax"), "flat row of 4,096"),
     case("bilinear", "int8", resize("bilinear", 96, 640), "drift"),
     case("bilinear", "int16x8", resize("bilinear", 96, 640), "drift"),
+    case("slight_drift", "int16x8", resize("bilinear", 2, 13), "drift"),
+    case("exact_bilinear", "int16x8", resize("bilinear", 80, 640), None),
     case("bilinear", "uint8", resize("bilinear", 96, 640), None),
     case("exact_bilinear", "int8", resize("bilinear", 80, 640), None),
     case("nearest", "uint8", resize("nearest_neighbor", 1000, 1331), "drift"),
@@ -227,6 +229,27 @@ def test_op_near_a_limit_is_right(tac_opt, tmp_path, scheme, made, note, least_d
         assert note in log
     else:
         assert log.endswith(("quantized 1 op\n", "converted 1 constant\n"))
+
+
+@pytest.mark.parametrize(
+    ("samples", "weights", "bias"),
+    [
+        pytest.param(uniform(-1e-4, 1e-4, 4, 1, 8), 1e-6, [0.1, 0.01], id="bias_dominates"),
+        pytest.param(uniform(0, 1, 4, 1, 8), 1e-3, [-900, -400], id="bias_far_below_zero"),
+        pytest.param(uniform(-6, 0, 4, 1, 24_000), 0.09, [0, 0], id="sum_far_below_zero"),
+    ],
+)
+def test_wide_sum_of_16_bit_values_is_rescaled_whole(tac_opt, tmp_path, samples, weights, bias):
+    options = table("Conv2DOptions", strideH=1, strideW=1, fusedActivationFunction=RELU6)
+    samples = samples[:, None, None]
+    operands = np.full([2, 1, 1, samples.shape[-1]], weights), np.array(bias)
+    made = single("conv_2d", samples, *operands, result=[1, 1, 1, 2], options=options)
+    compile_model(tac_opt, *made, "int16x8")
+    for kernels in KERNELS:
+        [want], [got] = (
+            outputs_of(tmp_path / f"{n}.tflite", kernels, samples) for n in ("in", "out")
+        )
+        np.testing.assert_allclose(got, want, atol=1e-5)
 
 
 @pytest.mark.parametrize("kind", ["mean", "sum"])
