@@ -3,6 +3,7 @@
 TAC_PROPERTY_SEED is the first seed, and TAC_PROPERTY_SECONDS makes a test run on for that long.
 """
 
+import ctypes
 import multiprocessing
 import os
 import signal
@@ -12,6 +13,8 @@ import traceback
 import numpy as np
 
 SECONDS_UNTIL_HUNG = 60
+#: glibc's option to overwrite memory as it is allocated and freed.
+M_PERTURB = -6
 #: The stage in which a crash is the source's own, and so no fault.
 SOURCE = "the source"
 
@@ -22,6 +25,8 @@ def judge_in_child(judge, seed):
 
     def run():
         signal.alarm(SECONDS_UNTIL_HUNG)
+        # Otherwise an output that no kernel writes may hold the right values of an earlier run.
+        ctypes.CDLL(None).mallopt(M_PERTURB, 77)
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
         try:
             with np.errstate(all="ignore"):

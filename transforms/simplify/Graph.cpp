@@ -6,6 +6,7 @@
 #include "dialect/SymbolicSize.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
+#include "dialect/ops/Conversion.h"
 #include "dialect/ops/Layout.h"
 #include "dialect/ops/Sources.h"
 
@@ -18,6 +19,12 @@ namespace tac::simplify {
 
 bool isReturned(Value tensor) {
   return llvm::any_of(tensor.getUsers(), llvm::IsaPred<func::ReturnOp>);
+}
+
+bool isDequantizedAndReturned(Value tensor) {
+  return llvm::any_of(tensor.getUsers(), [](Operation *user) {
+    return isa<tfl::DequantizeOp>(user) && isReturned(user->getResult(0));
+  });
 }
 
 bool isPureAndUnordered(Operation *op) {
@@ -337,7 +344,8 @@ void Graph::replace(Operation *op, Value result) {
 
 bool Graph::canStandIn(Value same, Value old) {
   if (getElementTypeOrSelf(same) != getElementTypeOrSelf(old) ||
-      storedSizesOf(shapeOf(same)) != storedSizesOf(shapeOf(old)))
+      storedSizesOf(shapeOf(same)) != storedSizesOf(shapeOf(old)) ||
+      (tfl::isConstant(same) && isDequantizedAndReturned(old)))
     return false;
   // An output needs a tensor of its own, which takes over its name and type.
   if (isReturned(old))

@@ -148,6 +148,9 @@ private:
 
 /// Whether the tensor is a result of its function.
 bool isReturned(mlir::Value tensor);
+/// Whether the tensor is dequantized and returned. It must not become a constant then, since
+/// XNNPACK expands constants as it loads the model, and writes no output for them.
+bool isDequantizedAndReturned(mlir::Value tensor);
 /// Whether the op has no side effects, control edges or options beyond its own attributes.
 bool isPureAndUnordered(mlir::Operation *op);
 

@@ -83,6 +83,7 @@ bool canReplaceResults(tfl::WhileOp loop, func::FuncOp body) {
   for (auto [position, result, value] : llvm::enumerate(loop.getOutputs(), yielded)) {
     bool isOwn = value.getDefiningOp() && !tfl::isConstant(value);
     bool isPassedOn = value == body.getArgument(position) && !simplify::isReturned(result) &&
+                      !simplify::isDequantizedAndReturned(result) &&
                       loop.getInputs()[position].getType() == result.getType();
     if (!result.use_empty() && !isOwn && !isPassedOn)
       return false;

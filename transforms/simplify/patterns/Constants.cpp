@@ -28,7 +28,7 @@ bool feedsResultOfBody(Value tensor, Graph &graph) {
 
 bool mayBecomeConstant(Value result, ArrayRef<int64_t> shape, Graph &graph) {
   return ShapedType::isStaticShape(shape) && !llvm::is_contained(shape, 0) && !isReturned(result) &&
-         !feedsResultOfBody(result, graph) &&
+         !isDequantizedAndReturned(result) && !feedsResultOfBody(result, graph) &&
          (cast<TensorType>(result.getType()).getShape() == shape || !Graph::isPinned(result));
 }
 

@@ -85,3 +85,17 @@ func.func @shared_weights() -> !weights {
   %1 = tfl.pow %w, %0 : !weights
   return %1 : !weights
 }
+
+// -----
+
+// XNNPACK would not write an output that is a dequantized constant.
+// CHECK-LABEL: @dequantized_output
+// CHECK: tfl.transpose
+!q = !quant.uniform<i8:f32, 0.5>
+func.func @dequantized_output() -> tensor<2x2xf32> {
+  %c = "tfl.pseudo_qconst"() {qtype = tensor<2x2x!q>, value = dense<[[1, 2], [3, 4]]> : tensor<2x2xi8>} : () -> tensor<2x2x!q>
+  %order = arith.constant dense<[1, 0]> : tensor<2xi32>
+  %0 = "tfl.transpose"(%c, %order) : (tensor<2x2x!q>, tensor<2xi32>) -> tensor<2x2x!q>
+  %1 = "tfl.dequantize"(%0) : (tensor<2x2x!q>) -> tensor<2x2xf32>
+  return %1 : tensor<2x2xf32>
+}
