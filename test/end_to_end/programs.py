@@ -77,7 +77,7 @@ class Program:
 
 
 def outputs_of(path, kernels="optimized", dynamic_size=3):
-    """On seeded inputs that span each type's range, with each dynamic dimension set to `dynamic_size`."""
+    """On seeded inputs that span each type's range. Dynamic dimensions get `dynamic_size`."""
     model = load(kernels, model_path=str(path))
     for detail in model.get_input_details():
         shape = [dynamic_size if size < 0 else size for size in detail["shape_signature"]]
