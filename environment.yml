@@ -10,6 +10,7 @@ dependencies:
   - git
   - gtest
   - libhwy
+  - eigen
   - libxml2-devel
   - lld=22
   - mlir=22

@@ -74,6 +74,35 @@ inline double sensitivityOf(mlir::Operation *op) {
   auto share = op->getAttrOfType<mlir::FloatAttr>(kSensitivity);
   return share ? share.getValueAsDouble() : 0;
 }
+/// Also from a calibration file, on an op with weights: a `quantize::LayerRecord`.
+inline constexpr llvm::StringLiteral kLayerStatistics = "tac.layer_statistics";
+/// From quantization, on an op that has a wider format than was asked for: a `WidenedOp`.
+inline constexpr llvm::StringLiteral kWidened = "tac.widened";
+struct WidenedOp {
+  mlir::StringAttr scheme, reason;
+
+  template <typename Visit>
+  void forEachField(Visit visit) {
+    visit("scheme", scheme);
+    visit("reason", reason);
+  }
+};
+/// From quantization, on the module: an `ExpectedAccuracy`.
+inline constexpr llvm::StringLiteral kAccuracy = "tac.accuracy";
+struct ExpectedAccuracy {
+  mlir::FloatAttr snrDb;
+  /// Null if no floor has changed the plan.
+  mlir::FloatAttr floorDb;
+  /// Set if calibration measured the noise. Otherwise it is estimated from ranges and weights.
+  mlir::UnitAttr isMeasured;
+
+  template <typename Visit>
+  void forEachField(Visit visit) {
+    visit("snr_db", snrDb);
+    visit("floor_db", floorDb);
+    visit("is_measured", isMeasured);
+  }
+};
 /// Of a tensor that is there in two forms, the new form's name ends in one of these.
 inline constexpr llvm::StringLiteral kQuantizedSuffix = "/quantized", kFloatSuffix = "/float";
 inline llvm::StringRef withoutFormSuffix(llvm::StringRef name) {

@@ -49,6 +49,9 @@ struct TensorFacts {
   /// Also from calibration: the largest magnitude when starting from reset state, set if streaming
   /// gave a larger one.
   mlir::FloatAttr freshMagnitude;
+  /// Also from calibration: how much rounding the tensor disturbs the model's outputs. It holds a
+  /// `quantize::MeasuredRounding`.
+  mlir::DictionaryAttr rounding;
 
   mlir::TypeAttr type;
   mlir::ElementsAttr data;
@@ -78,6 +81,7 @@ struct TensorFacts {
     visit("observed_shape", observedShape);
     visit("fresh_magnitude", freshMagnitude);
     visit("channel_means", channelMeans);
+    visit("rounding", rounding);
     visit("type", type);
     visit("data", data);
     visit("sparsity", sparsity);

@@ -5,8 +5,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(
-  ccache clang-22 cmake flatbuffers-compiler libflatbuffers-dev libgtest-dev libhwy-dev
-  libmlir-22-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build
+  ccache clang-22 cmake flatbuffers-compiler libeigen3-dev libflatbuffers-dev libgtest-dev
+  libhwy-dev libmlir-22-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build
   nlohmann-json3-dev python3-venv zlib1g-dev
 )
 LLVM_BIN=/usr/lib/llvm-22/bin

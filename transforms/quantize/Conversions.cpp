@@ -33,7 +33,8 @@ static void copyShapeAndRange(Value from, Value to) {
                      .observedRange = all.observedRange,
                      .observedShape = all.observedShape,
                      .channelMeans = all.channelMeans,
-                     .freshMagnitude = all.freshMagnitude});
+                     .freshMagnitude = all.freshMagnitude,
+                     .rounding = all.rounding});
 }
 
 static Location locationFor(Value tensor, Type element, bool hasSuffix) {

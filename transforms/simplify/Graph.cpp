@@ -288,7 +288,8 @@ void Graph::makeTemporary(Value result, const Shape &shape, Value like) {
   tfl::TensorFacts facts{.min = known.min,
                          .max = known.max,
                          .observedRange = known.observedRange,
-                         .freshMagnitude = known.freshMagnitude};
+                         .freshMagnitude = known.freshMagnitude,
+                         .rounding = known.rounding};
   if (known.observedShape)
     facts.observedShape = arrayOf(
         observedSizes(shape, shapeOf(like), known.observedShape.asArrayRef()), result.getContext());
@@ -330,6 +331,9 @@ void Graph::absorb(Operation *into, Operation *from) {
   tfl::inheritSourceOps(into, from);
   if (Attribute keeps = from->getDiscardableAttr(tfl::kKeepFloat))
     into->setDiscardableAttr(tfl::kKeepFloat, keeps);
+  if (Attribute statistics = from->getDiscardableAttr(tfl::kLayerStatistics);
+      statistics && !into->hasAttr(tfl::kLayerStatistics))
+    into->setDiscardableAttr(tfl::kLayerStatistics, statistics);
   if (double share = tfl::sensitivityOf(from); share > tfl::sensitivityOf(into))
     into->setDiscardableAttr(tfl::kSensitivity, Builder(into).getF64FloatAttr(share));
 }
