@@ -53,7 +53,7 @@ install_python_packages() {
 }
 
 install_runtime() {
-  install_python_packages ai-edge-litert numpy python-rapidjson scipy tqdm xxhash
+  install_python_packages ai-edge-litert numpy pillow python-rapidjson scipy soundfile tqdm xxhash
   # The examples and benchmarks import the package from this checkout.
   echo "$PWD/python" >"$("$PYTHON" -c 'import site; print(site.getsitepackages()[0])')/tac_opt.pth"
   mkdir -p build/bin
