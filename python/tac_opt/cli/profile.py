@@ -5,10 +5,13 @@ import sys
 from typing import Any
 
 from tac_opt.cli.device_flags import add_device_flags, devices_of
+from tac_opt.cli.sample_flags import add_media_flags, data_of
 from tac_opt.profiling.importing import import_profiles
 from tac_opt.profiling.profile import profile
 from tac_opt.profiling.timing import DEFAULT_PASSES
+from tac_opt.samples.loading import files_of_samples
 from tac_opt.support.errors import TacError, printable
+from tac_opt.support.outputs import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="measure nothing, and read benchmark_model's profile or a CSV; one for each MODEL",
     )
     add("--extends", metavar="CONFIG", help="with --import: the system that --device=NAME is in")
+    add_media_flags(parser)
 
 
 def run(options: argparse.Namespace) -> None:
+    if media := files_of_samples(options.data):
+        check_output(options.output, *media)
     config = _imported(options) if options.imports else _measured(options)
     for device in config["devices"]:
         tables = device["cost_model"]["measurements"]
@@ -54,7 +60,7 @@ def _measured(options: argparse.Namespace) -> dict[str, Any]:
         options.models,
         options.output,
         devices=devices_of(options),
-        data=options.data,
+        data=data_of(options),
         generated=[] if kinds == ["none"] else kinds,
         passes=options.passes,
         scales_to_models=not options.unscaled,
@@ -76,7 +82,7 @@ def _imported(options: argparse.Namespace) -> dict[str, Any]:
         options.output,
         device=options.device[0] if options.device else "CPU",
         extends=options.extends,
-        data=options.data,
+        data=data_of(options),
         warn=_warn,
     )
 

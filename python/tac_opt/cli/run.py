@@ -5,10 +5,12 @@ import json
 from dataclasses import asdict
 
 from tac_opt.cli.device_flags import add_device_flags, devices_of
+from tac_opt.cli.sample_flags import add_media_flags, data_of
 from tac_opt.cli.tables import duration, print_table
 from tac_opt.profiling import running
 from tac_opt.profiling.trace import trace_of
 from tac_opt.runtimes.schedule import files_of_schedule
+from tac_opt.samples.loading import files_of_samples
 from tac_opt.support.errors import printable
 from tac_opt.support.outputs import atomic_output
 
@@ -21,19 +23,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--runs", type=int, metavar="N", help="of each signature (default: a second's worth)")
     add("--trace", metavar="FILE", help="write a trace for Perfetto")
     add("--json", metavar="FILE", help="also write the figures here")
+    add_media_flags(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     devices = devices_of(options)
     inputs = [options.folder, options.data, *files_of_schedule(options.folder)]
     inputs += [file for backend in devices.values() for file in backend.files]
+    inputs += files_of_samples(options.data)
     with (
         atomic_output(options.trace, *inputs) as write_trace,
         atomic_output(options.json, options.trace, *inputs) as write_json,
     ):
         execution = running.run(
             options.folder,
-            options.data,
+            data_of(options),
             devices=devices,
             threads=options.threads,
             runs=options.runs,

@@ -5,11 +5,12 @@ import json
 import math
 from collections.abc import Iterator
 
-from tac_opt.cli.sample_flags import add_sample_flags
+from tac_opt.cli.sample_flags import add_sample_flags, data_of
 from tac_opt.cli.tables import decibels
 from tac_opt.compiler.indirect_inputs import files_in_flags
 from tac_opt.litert import KERNELS
 from tac_opt.runtimes.schedule import files_of_schedule
+from tac_opt.samples.loading import files_of_samples
 from tac_opt.samples.streams import FRESH, STREAM
 from tac_opt.support.errors import TacError, printable
 from tac_opt.support.outputs import atomic_output
@@ -70,8 +71,9 @@ def run(options: argparse.Namespace) -> None:
     if options.decompose and not options.data:
         options.compiled, options.data = None, options.compiled
     label = options.compiled or ", ".join(options.decompose)
-    inputs = options.source, options.compiled, options.data
+    inputs = options.source, options.compiled, data_of(options)
     others = [*files_in_flags(options.decompose), *files_of_schedule(options.compiled)]
+    others += files_of_samples(options.data)
     with atomic_output(options.json, *inputs, *others) as write:
         result = verify(
             *inputs,

@@ -3,13 +3,11 @@
 import itertools
 import os
 import pickle
-import re
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,22 +16,16 @@ from tqdm import tqdm
 from tac_opt.litert import Array
 from tac_opt.runtimes.model import Entry, Tensor
 from tac_opt.samples.arrays import read_arrays
+from tac_opt.samples.folders import array_files
+from tac_opt.samples.interface import Interface
+from tac_opt.samples.media import Media, media_files, open_media
+from tac_opt.samples.options import OPTIONS, SampleFiles
 from tac_opt.support.errors import TacError
 from tac_opt.support.outputs import PathLike
 
 Data = PathLike | Iterable[Mapping[str, ArrayLike] | ArrayLike]
 #: Maps each entry that a sample calls to its inputs, in subgraph order.
 Sample = dict[Entry, list[Array]]
-
-# File names have at most this many characters.
-_MAX_DIGITS = 255
-
-
-class Interface(Protocol):
-    """The part of a model that is needed to read samples for it."""
-
-    label: str
-    entries: list[Entry]
 
 
 @dataclass
@@ -44,6 +36,8 @@ class Samples:
     label: str
     read: Callable[[], Iterator[Sample]]
     count: int | None
+    #: Returns the class of each sample, if they are photos or sound in a subfolder for each class.
+    labels: Callable[[], Array] | None = None
 
     def __iter__(self) -> Iterator[Sample]:
         return self.read()
@@ -65,10 +59,16 @@ def read_samples(
     if isinstance(data, Mapping):
         raise TacError("data: a mapping is one sample; pass a list of them")
     read: Callable[[], Iterator[Sample]]
-    count = limit
+    count, labels = limit, None
     if isinstance(data, str | os.PathLike):
-        label, files = str(data), sample_files(Path(data))
-        if len(files) == 1:
+        label, options = (
+            os.fspath(data),
+            data if isinstance(data, SampleFiles) else SampleFiles(data),
+        )
+        if media := open_media(model, options, limit):
+            count, labels = media.count, media.labels
+            read = partial(_media_samples, model, label, media)
+        elif len(files := _array_files(options)) == 1:
             count, read = _file_samples(model, files[0])
         else:
             read = partial(_folder_samples, model, files)
@@ -78,7 +78,21 @@ def read_samples(
         if spool:
             count, read = _spooled(model, itertools.islice(read(), limit), spool)
     count = min(count, limit) if count and limit else count
-    return Samples(label, lambda: _not_empty(label, itertools.islice(read(), limit)), count)
+    return Samples(label, lambda: _not_empty(label, itertools.islice(read(), limit)), count, labels)
+
+
+def _media_samples(model: Interface, label: str, media: Media) -> Iterator[Sample]:
+    return _converted(model, label, media.rows())
+
+
+def _array_files(data: SampleFiles) -> list[Path]:
+    files = array_files(Path(data)) if os.path.isdir(Path(data)) else [Path(data)]
+    if not files:
+        raise TacError(
+            f"{data}: it has no samples; put photos, sound files, or .npy or .npz files in it"
+        )
+    data.refuse(OPTIONS, f"is for photos or sound, and {files[0]} is read as arrays")
+    return files
 
 
 def _folder_samples(model: Interface, files: list[Path]) -> Iterator[Sample]:
@@ -161,16 +175,21 @@ def _not_empty(label: str, samples: Iterator[Sample]) -> Iterator[Sample]:
 
 
 def sample_files(path: Path) -> list[Path]:
-    """Lists a file, or a folder's files in natural order, with frame2 before frame10."""
+    """Lists a file, or a folder's files in natural order, which is how labels pair with them."""
     if not os.path.isdir(path):
         return [path]
+    files = media_files(path) or array_files(path)
+    if len({file.parent for file in files}) > 1:
+        raise TacError(
+            f"{path}: its subfolders are read in turn, so a list of labels cannot be paired with "
+            "them; leave out --labels, and name each subfolder after its class"
+        )
+    return files
 
-    def natural(file: Path) -> tuple[str, str]:
-        return re.sub("[0-9]+", lambda digits: digits[0].zfill(_MAX_DIGITS), file.name), file.name
 
-    # macOS leaves a hidden ._NAME beside each file that it copies.
-    files = (file for file in path.glob("[!.]*") if file.suffix.lower() in (".npy", ".npz"))
-    return sorted(files, key=natural)
+def files_of_samples(data: object) -> list[Path]:
+    """Lists the photos and sound files that `data` names, so that no output replaces one."""
+    return media_files(Path(data)) if isinstance(data, str | os.PathLike) else []
 
 
 def _bind(label: str, model: Interface, available: Collection[str]) -> dict[Entry, list[str]]:
@@ -205,7 +224,9 @@ def _file_samples(model: Interface, file: Path) -> tuple[int, Callable[[], Itera
         bound.update(_bind(str(file), model, dict.fromkeys(names)))
         return [key for keys in bound.values() for key in keys]
 
-    arrays = read_arrays(file, "x", choose, "give a .npz or .npy of plain arrays, or a folder")
+    arrays = read_arrays(
+        file, "x", choose, "give a .npz or .npy of plain arrays, a photo, a sound file, or a folder"
+    )
     for entry, keys in bound.items():
         tensors = [entry.graph.tensors[tensor] for tensor in entry.graph.inputs]
         pairs = list(zip(keys, tensors, strict=True))
