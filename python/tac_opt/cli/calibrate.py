@@ -1,22 +1,24 @@
-"""Record the ranges, shapes and loop trips of a model on samples."""
+"""Record what quantization needs to know of a model, on samples."""
 
 import argparse
 import sys
 
-from tac_opt.calibration.calibrate import DEFAULT_PERCENTILE, calibrate
-from tac_opt.calibration.ranges import METHODS
-from tac_opt.cli.sample_flags import add_sample_flags
+from tac_opt.calibration.calibrate import calibrate
+from tac_opt.calibration.ranges import DEFAULT_PERCENTILE, METHODS
+from tac_opt.cli.sample_flags import DATA_HELP, add_sample_flags, required_data_of
 from tac_opt.support.errors import TacError, printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a .tflite file")
-    parser.add_argument("data", metavar="DATA", help="a .npz or .npy file, or a folder of them")
+    parser.add_argument("data", metavar="DATA", help=DATA_HELP)
     parser.add_argument(
         "-o", dest="output", metavar="FILE", required=True, help="the JSON to write"
     )
     parser.add_argument(
-        "--method", choices=METHODS, help="how values become a range (default minmax)"
+        "--method",
+        choices=METHODS,
+        help="how values become a range (default: minmax, clipped where that lowers the error)",
     )
     parser.add_argument(
         "--percentile",
@@ -24,22 +26,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="P",
         help=f"leave out 100 - P percent of the values at each end (default {DEFAULT_PERCENTILE})",
     )
+    parser.add_argument(
+        "--ranges-only",
+        action="store_true",
+        help="record neither noise nor statistics, which is quicker",
+    )
     add_sample_flags(parser)
 
 
 def run(options: argparse.Namespace) -> None:
     has_percentile = options.percentile is not None
-    method = options.method or ("percentile" if has_percentile else "minmax")
+    method = options.method or ("percentile" if has_percentile else None)
     if has_percentile and method != "percentile":
         raise TacError(f"--method={method} takes no --percentile; drop one of the two")
     calibration = calibrate(
         options.model,
-        options.data,
+        required_data_of(options),
         options.output,
         method=method,
         percentile=options.percentile if has_percentile else DEFAULT_PERCENTILE,
         samples=options.samples,
         reset_every=options.reset_every,
+        ranges_only=options.ranges_only,
         progress=True,
     )
     subgraphs = calibration["subgraphs"]

@@ -131,9 +131,12 @@ class Submodel:
         ops: Sequence[Op],
         decoders: Mapping[int, Op],
         constants: Sequence[int] = (),
+        results: Sequence[int] | None = None,
     ) -> None:
-        """The submodel's outputs are the values of `constants` and the results of `ops`."""
-        self.outputs = [*constants, *(tensor for op in ops for tensor in op.outputs)]
+        """The outputs are the values of `constants`, and `results` or else all those of `ops`."""
+        if results is None:
+            results = [tensor for op in ops for tensor in op.outputs]
+        self.outputs = [*constants, *results]
         #: The tensors that a call must be given, apart from variable tensors.
         self.inputs: list[int] = []
         self.variables: list[int] = []
@@ -178,8 +181,9 @@ class SubmodelRunner(Submodel):
         decoders: Mapping[int, Op],
         constants: Sequence[int] = (),
         kernels: str = "optimized",
+        results: Sequence[int] | None = None,
     ) -> None:
-        super().__init__(model, graph, ops, decoders, constants)
+        super().__init__(model, graph, ops, decoders, constants, results)
         self._place = f"{model.label}: subgraph {graph.index}"
         self._shapes: list[tuple[int, ...]] | None = None
         with runtime_errors(self._place):

@@ -55,6 +55,7 @@ class TracingInterpreter:
         """`observe` is called with each run of a subgraph when that run ends."""
         self.model = model
         self.state = State()
+        self.max_trips = _MAX_TRIPS
         self._observe, self._kernels = observe, kernels
         self._decoders = {graph: weight_decoders(graph) for graph in model.graphs}
         self._segments = {graph: self._split(graph) for graph in model.graphs}
@@ -153,10 +154,10 @@ class TracingInterpreter:
             case "while" | "stablehlo_while":
                 run.trips[op] = 0
                 while call(options.condSubgraphIndex, values)[0].all():
-                    if run.trips[op] == _MAX_TRIPS:
+                    if run.trips[op] == self.max_trips:
                         raise TacError(
                             f"{self.model.label}: subgraph {run.graph.index}: a loop has not ended "
-                            f"after {_MAX_TRIPS} trips; give samples that end it sooner"
+                            f"after {self.max_trips} trips; give samples that end it sooner"
                         )
                     values = call(options.bodySubgraphIndex, values)
                     run.trips[op] += 1

@@ -11,6 +11,8 @@ from pathlib import Path
 from tac_opt.support.errors import TacError
 
 PathLike = str | os.PathLike[str]
+#: Writes a text, or the parts of a binary file.
+Write = Callable[[str | Iterable[bytes]], None]
 
 _TEMPORARY_PREFIX = ".tac-"
 # These are the files that are read from a folder of samples or of device models.
@@ -27,18 +29,16 @@ def check_output(output: PathLike, *inputs: object) -> None:
             raise TacError(f"{path}: this is a folder; name a file")
         if path.exists() and not os.access(path, os.W_OK):
             raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-        if not _is_special(path):
+        if not is_special(path):
             with tempfile.TemporaryDirectory(prefix=_TEMPORARY_PREFIX, dir=target.parent) as folder:
                 Path(folder, target.name).touch()
 
 
 @contextmanager
-def atomic_output(
-    output: PathLike | None, *inputs: object
-) -> Iterator[Callable[[str], None] | None]:
+def atomic_output(output: PathLike | None, *inputs: object) -> Iterator[Write | None]:
     """Checks `output`, and yields a function that writes it, or None if there is no output.
 
-    The text goes to a temporary file, which replaces `output` only if the block succeeds. So nested
+    The content goes to a temporary file, which replaces `output` only if the block succeeds. So nested
     outputs fail together.
     """
     if output is None:
@@ -48,16 +48,17 @@ def atomic_output(
     path, target = Path(output), Path(os.path.realpath(output))
     temporary: Path | None = None
 
-    def write(text: str) -> None:
+    def write(content: str | Iterable[bytes]) -> None:
         nonlocal temporary
+        parts = [content.encode()] if isinstance(content, str) else content
         with _write_errors(path):
-            if _is_special(path):
-                path.write_text(text, "utf-8")
+            if is_special(path):
+                path.write_bytes(b"".join(parts))
                 return
             folder = tempfile.TemporaryDirectory(prefix=_TEMPORARY_PREFIX, dir=target.parent)
             temporary = Path(stack.enter_context(folder), target.name)
-            with temporary.open("w", encoding="utf-8") as stream:
-                stream.write(text)
+            with temporary.open("wb") as stream:
+                stream.writelines(parts)
                 stream.flush()
                 # Some file systems report a full disk only now.
                 os.fsync(stream.fileno())
@@ -86,7 +87,7 @@ def write_scratch(path: Path, content: bytes) -> Path:
     return path
 
 
-def _is_special(path: Path) -> bool:
+def is_special(path: Path) -> bool:
     """Whether this is a device or a pipe, such as /dev/null, which a rename would replace."""
     return path.exists() and not path.is_file()
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from tac_opt.calibration.calibrate import calibration_of
-from tac_opt.calibration.ranges import METHODS
+from tac_opt.calibration.ranges import METHODS, RangeOptions
 from tac_opt.compiler.indirect_inputs import files_in_flags, files_of_config
 from tac_opt.litert import kernel_sets
 from tac_opt.runtimes.model import Model
@@ -122,7 +122,7 @@ def tune(
         if labels is not None or max_top1_drop is not None:
             classes = labels_for(data, labels, len(fed), is_cut=samples is not None)
         passes = (feed.frames(_with_bar(calibrating, "sample", progress)) for feed in feeds)
-        calibration = calibration_of(source, *passes, method=method)
+        calibration = calibration_of(source, *passes, options=RangeOptions(method))
         evaluator = Evaluator(source, fed, len(calibrating), feeds, wanted, classes)
         compiler = TrialCompiler(
             source, calibration, scheme, [f"--config={config}", *flags], scratch
