@@ -3,10 +3,27 @@
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
 #include "dialect/TensorFacts.h"
+#include "quantization/WeightSample.h"
+
+#include "llvm/Support/Parallel.h"
 
 using namespace mlir;
 
 namespace tac::quantization {
+
+SmallVector<Parameters, 1> channelsOf(Type element) {
+  tfl::Affine affine = tfl::affineOf(element);
+  SmallVector<Parameters, 1> channels;
+  for (auto [scale, zeroPoint] : llvm::zip(affine.scales, affine.zeroPoints))
+    channels.push_back({scale, zeroPoint});
+  return channels;
+}
+
+Storage weightStorageOf(Type element) {
+  tfl::Element stored = tfl::elementOf(element).value_or(tfl::Element::I8);
+  return {tfl::bitWidth(stored), !tfl::typeOf(stored, element.getContext()).isUnsignedInteger(),
+          tfl::bitWidth(stored) == 8};
+}
 
 WeightStore::Key WeightStore::keyOf(Value constant) {
   Operation *source = tfl::constantSource(constant);
@@ -54,30 +71,87 @@ static void writeHalves(const FloatConstant &values, char *out) {
   }
 }
 
-ElementsAttr WeightStore::convert(const FloatConstant &values, Type element, bool isNarrow) {
+ElementsAttr WeightStore::build(ArrayRef<int64_t> shape, Type element,
+                                function_ref<void(MutableArrayRef<char>)> fill) {
   tfl::Element stored = tfl::elementOf(element).value_or(tfl::Element::F32);
-  auto type = RankedTensorType::get(values.shape, tfl::typeOf(stored, context));
-  Storage storage{tfl::bitWidth(stored), !type.getElementType().isUnsignedInteger(), isNarrow};
-  AsmResourceBlob blob =
-      HeapAsmResourceBlob::allocate(packedBytes(values.count, storage), alignof(std::max_align_t));
+  auto type = RankedTensorType::get(shape, tfl::typeOf(stored, context));
+  AsmResourceBlob blob = HeapAsmResourceBlob::allocate(
+      packedBytes(type.getNumElements(), {tfl::bitWidth(stored)}), alignof(std::max_align_t));
   MutableArrayRef<char> bytes = blob.getMutableData();
-  if (stored == tfl::Element::F32) {
-    std::memcpy(bytes.data(), values.values(), bytes.size());
-  } else if (stored == tfl::Element::F16) {
-    writeHalves(values, bytes.data());
-  } else {
-    tfl::Affine affine = tfl::affineOf(element);
-    SmallVector<Parameters, 1> channels;
-    for (auto [scale, zeroPoint] : llvm::zip_equal(affine.scales, affine.zeroPoints))
-      channels.push_back({scale, zeroPoint});
-    auto axis = channels.size() > 1 ? std::optional<size_t>(affine.axis) : std::nullopt;
-    quantizeValues(values.values(), Layout::of(values.shape, axis), channels, storage,
-                   bytes.data());
-  }
-  if (bytes.size() <= tfl::kLargestCopied && storage.bits >= 8)
+  fill(bytes);
+  if (bytes.size() <= tfl::kLargestCopied && tfl::bitWidth(stored) >= 8)
     return DenseElementsAttr::getFromRawBuffer(type, bytes);
   return DenseResourceElementsAttr::get(type, "converted" + std::to_string(blobCount++),
                                         std::move(blob));
+}
+
+ElementsAttr WeightStore::convert(const FloatConstant &values, Type element, bool isNarrow) {
+  return build(values.shape, element, [&](MutableArrayRef<char> bytes) {
+    if (element.isF32()) {
+      std::memcpy(bytes.data(), values.values(), bytes.size());
+    } else if (element.isF16()) {
+      writeHalves(values, bytes.data());
+    } else {
+      Storage storage = weightStorageOf(element);
+      storage.isNarrow = isNarrow && storage.bits >= 8;
+      SmallVector<Parameters, 1> channels = channelsOf(element);
+      auto axis =
+          channels.size() > 1 ? std::optional<size_t>(tfl::affineOf(element).axis) : std::nullopt;
+      quantizeValues(values.values(), Layout::of(values.shape, axis), channels, storage,
+                     bytes.data());
+    }
+  });
+}
+
+const WeightStore::Fitted &WeightStore::fit(Value constant, Type element, int blockSize,
+                                            InputModel input, Attribute inputKey) {
+  std::unique_ptr<Fitted> &entry = fitted[{keyOf(constant), element, blockSize, inputKey}];
+  if (entry)
+    return *entry;
+  const FloatConstant &weights = *floats(constant);
+  WeightRows rows = rowsOf(weights);
+  Storage storage = weightStorageOf(element);
+  SmallVector<Parameters, 1> channels = channelsOf(element);
+  Grid grid = blockSize != 0 ? blockGrid(rows, storage, blockSize, input)
+                             : Grid{storage, {channels.begin(), channels.end()}};
+  RoundedWeights rounded = roundWeights(rows, grid, input);
+  entry = std::make_unique<Fitted>();
+  entry->shifts = std::move(rounded.shifts);
+  entry->values = build(weights.shape, element, [&](MutableArrayRef<char> bytes) {
+    if (storage.bits == 8) {
+      llvm::copy(rounded.stored, bytes.begin());
+      return;
+    }
+    rounded.stored.resize(2 * bytes.size());
+    for (auto [index, byte] : llvm::enumerate(bytes))
+      byte = static_cast<char>((rounded.stored[2 * index] & 0xF) |
+                               ((rounded.stored[(2 * index) + 1] & 0xF) << 4));
+  });
+  if (blockSize != 0) {
+    FloatConstant scales{{weights.shape.front(), weights.shape.back() / blockSize},
+                         grid.parameters.size()};
+    for (Parameters block : grid.parameters)
+      scales.expanded.push_back(static_cast<float>(block.scale));
+    entry->scales = convert(scales, Float16Type::get(context));
+  }
+  return *entry;
+}
+
+void WeightStore::factor(ArrayRef<const ChannelStatistics *> statistics) {
+  SmallVector<const ChannelStatistics *> fresh;
+  for (const ChannelStatistics *own : statistics)
+    if (!own->correlations.empty() && factored.try_emplace(own->correlations.data()).second)
+      fresh.push_back(own);
+  llvm::parallelForEach(fresh, [&](const ChannelStatistics *own) {
+    factored.find(own->correlations.data())->second = FactoredCorrelations::of(*own);
+  });
+}
+
+const FactoredCorrelations *WeightStore::correlationsOf(const ChannelStatistics &statistics) {
+  if (statistics.correlations.empty())
+    return nullptr;
+  factor(&statistics);
+  return factored.find(statistics.correlations.data())->second.get();
 }
 
 } // namespace tac::quantization
