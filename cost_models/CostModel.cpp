@@ -67,6 +67,12 @@ bool CostModel::hasPerOpCosts() const {
           (fallback->terms.formulaUs || llvm::any_of(fallback->byPrecision, hasFormula)));
 }
 
+bool CostModel::hasCostsFor(StringRef precision) const {
+  auto isListed = [&](const auto &entry) { return entry.second.byPrecision.contains(precision); };
+  return (fallback && fallback->byPrecision.contains(precision)) ||
+         llvm::any_of(entries, isListed) || measurements.hasFitFor(precision);
+}
+
 CostModel::Coverage CostModel::coverageOf(StringRef builtin) const {
   if (entries.contains(builtin))
     return Coverage::Own;

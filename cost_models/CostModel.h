@@ -23,6 +23,8 @@ public:
   CostSource sourceFor(tfl::Operator op) const;
   /// Whether costs depend on the kind of op. False if one formula covers every op.
   bool hasPerOpCosts() const;
+  /// Whether some op has a cost of its own for that precision.
+  bool hasCostsFor(llvm::StringRef precision) const;
   double launchMicroseconds() const { return launchUs; }
   /// Whether the config marks these costs as estimated rather than measured.
   bool isEstimate() const { return estimated; }

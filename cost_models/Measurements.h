@@ -14,6 +14,11 @@ public:
   bool hasAnyFor(llvm::StringRef builtin) const {
     return tables.contains(builtin) || fits.contains(builtin);
   }
+  bool hasFitFor(llvm::StringRef precision) const {
+    return llvm::any_of(fits, [&](const auto &own) {
+      return llvm::any_of(own.second, [&](const Fit &fit) { return fit.precision == precision; });
+    });
+  }
   /// Returns the time in microseconds, or nullopt if no op with this key was measured.
   std::optional<double> measured(tfl::Operator op) const;
   /// Returns the time from the first fit that covers the op and gives a valid time.
