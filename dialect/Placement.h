@@ -80,11 +80,14 @@ inline constexpr llvm::StringLiteral kLayerStatistics = "tac.layer_statistics";
 inline constexpr llvm::StringLiteral kWidened = "tac.widened";
 struct WidenedOp {
   mlir::StringAttr scheme, reason;
+  /// The SNR if this op alone had the narrower format.
+  mlir::FloatAttr narrowSnrDb;
 
   template <typename Visit>
   void forEachField(Visit visit) {
     visit("scheme", scheme);
     visit("reason", reason);
+    visit("narrow_snr_db", narrowSnrDb);
   }
 };
 /// From quantization, on the module: an `ExpectedAccuracy`.

@@ -6,6 +6,8 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
+#include "dialect/ops/Elementwise.h"
+#include "dialect/ops/Indexing.h"
 #include "quantization/ScaleRules.h"
 #include "support/Text.h"
 #include "transforms/quantize/NumericChecks.h"
@@ -16,19 +18,18 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-namespace {
-
-/// Drops the formats of ops that only move or read elements, unless they are connected to a
-/// quantized op that computes, or to a tensor that is already quantized.
-void dropIdleOps(OpFormats &formats, Scales &scales, const Options &options) {
+void dropIdleOps(OpFormats &formats, FloatReasons &reasons, const Options &options) {
   llvm::EquivalenceClasses<Operation *> islands;
   SmallVector<Operation *> anchors;
   for (const auto &[op, format] : formats) {
     islands.insert(op);
+    if (!format.hasQuantizedData())
+      continue;
     tfl::ScaleRule rule = ruleOf(cast<tfl::Operator>(op), options);
     bool isAnchor = rule != tfl::ScaleRule::Moves && rule != tfl::ScaleRule::Reads;
     for (auto [operand, own] : llvm::zip_equal(op->getOperands(), format.operands)) {
-      if (own.element && formats.contains(operand.getDefiningOp()))
+      if (const auto *producer = formats.find(operand.getDefiningOp());
+          own.element && producer != formats.end() && producer->second.hasQuantizedData())
         islands.unionSets(op, operand.getDefiningOp());
       isAnchor |= own.element && !own.values && producerOf(operand, "dequantize");
     }
@@ -41,19 +42,67 @@ void dropIdleOps(OpFormats &formats, Scales &scales, const Options &options) {
   for (Operation *op : anchors)
     anchored.insert(islands.getLeaderValue(op));
   formats.remove_if([&](const auto &entry) {
-    bool isIdle = !anchored.contains(islands.getLeaderValue(entry.first));
+    bool isIdle =
+        entry.second.hasQuantizedData() && !anchored.contains(islands.getLeaderValue(entry.first));
     if (isIdle)
-      scales.reasons[entry.first] = "it only serves float ops";
+      reasons[entry.first] = "it only serves float ops";
     return isIdle;
   });
 }
 
+namespace {
+
+/// gather(table, ids) -> gather(table, ids) * gather(scales, ids)
+void multiplyByRowScales(tfl::GatherOp gather, ElementsAttr scales) {
+  OpBuilder builder(gather);
+  builder.setInsertionPointAfter(gather);
+  Value rows = gather->getResult(0);
+  std::string name = tfl::tensorName(rows).str();
+  auto nameAfter = [&](Value tensor, StringRef suffix) {
+    tfl::rename(tensor, name.empty() ? nullptr : builder.getStringAttr(name + suffix));
+  };
+  Value column = createConstant(builder, scales, builder.getF32Type(), gather.getParams());
+  nameAfter(column, "/row_scales");
+  auto type = cast<RankedTensorType>(rows.getType());
+  auto inOneColumn = [&](auto sizes) {
+    auto own = llvm::to_vector(sizes);
+    own.back() = 1;
+    return own;
+  };
+  Operation *factors = gather->clone();
+  builder.insert(factors)->setOperand(0, column);
+  factors->setDiscardableAttrs(builder.getDictionaryAttr({}));
+  factors->getResult(0).setType(type.clone(inOneColumn(type.getShape())));
+  tfl::TensorFacts facts = tfl::factsOf(rows);
+  auto narrowed = [&](DenseI32ArrayAttr sizes) {
+    return sizes && !sizes.empty() ? builder.getDenseI32ArrayAttr(inOneColumn(sizes.asArrayRef()))
+                                   : nullptr;
+  };
+  tfl::setFacts(factors->getResult(0), {.shape = narrowed(facts.shape),
+                                        .shapeSignature = narrowed(facts.shapeSignature),
+                                        .observedShape = narrowed(facts.observedShape)});
+  nameAfter(factors->getResult(0), "/scales");
+  Operation *product = builder.create(
+      gather.getLoc(), builder.getStringAttr(tfl::MulOp::getOperationName()),
+      {rows, factors->getResult(0)}, type,
+      builder.getNamedAttr("fused_activation_function", builder.getStringAttr("NONE")));
+  tfl::copyIdentity(rows, product->getResult(0));
+  rows.replaceAllUsesExcept(product->getResult(0), product);
+  tfl::setFacts(rows, {.shape = facts.shape,
+                       .shapeSignature = facts.shapeSignature,
+                       .observedShape = facts.observedShape});
+  nameAfter(rows, "/rows");
+  for (Operation *added : {factors, product})
+    tfl::updateVersion(cast<tfl::Operator>(added), gather->getParentOfType<ModuleOp>());
+}
+
 class FormatApplier {
 public:
-  FormatApplier(ModuleOp module, const OpFormats &formats, const Scales &scales,
+  FormatApplier(ModuleOp module, const OpFormats &formats, const Scales *scales,
                 const Options &options)
       : module(module), formats(formats), scales(scales),
-        checksNumbers(options.numericVerify != NumericVerify::Off) {}
+        checksNumbers(options.numericVerify != NumericVerify::Off),
+        changesData(needsRanges(options.scheme) || options.interface) {}
 
   LogicalResult apply(tfl::Operator op, const OpFormat &format) {
     OpBuilder builder(op);
@@ -66,11 +115,15 @@ public:
         use.set(converter.as(use.get(), operand.element, op));
         continue;
       }
-      Value &constant = constants[{operand.values, operand.element, op->getBlock()}];
-      if (!constant)
-        constant = createConstant(builder, operand.values, operand.element, use.get());
+      if (operand.rowScales)
+        multiplyByRowScales(cast<tfl::GatherOp>(*op), operand.rowScales);
+      auto &[stored, expanded] = constants[{operand.values, operand.element, op->getBlock()}];
+      if (!stored)
+        stored = createConstant(builder, operand, use.get());
+      if (!expanded && operand.isExpanded)
+        expanded = createConversion(builder, stored, builder.getF32Type());
       replaced.push_back(use.get());
-      use.set(constant);
+      use.set(operand.isExpanded ? expanded : stored);
     }
     for (auto [result, element] : llvm::zip_equal(op->getResults(), format.results))
       if (element && !checksNumbers && isOnlyReadAs(result, element))
@@ -78,10 +131,11 @@ public:
       else if (element)
         Converter::retype(result, element);
     format.setOptionsOf(op);
-    hasFloatFormats |= llvm::any_of(format.operands, [](const OpFormat::Operand &own) {
-      return own.element && own.element.isF32();
-    });
-    if (op.getBuiltinName() != "custom")
+    Scheme scheme = format.numberFormat.scheme;
+    hasFloatFormats |= scheme == Scheme::Float;
+    changesData |= scheme == Scheme::Float || needsRanges(scheme);
+    bool keepsKernel = (scheme == Scheme::Fp16 || scheme == Scheme::WeightOnly) && !format.isLookup;
+    if (op.getBuiltinName() != "custom" && !keepsKernel)
       tfl::updateVersion(op, module);
     if (std::string fault = quantization::whyScalesAreIllegal(op); !fault.empty())
       return op->emitError() << "the quantized " << op.getBuiltinName() << " is not valid, as "
@@ -146,7 +200,8 @@ public:
     for (func::FuncOp function : module.getOps<func::FuncOp>()) {
       if (hasFloatFormats)
         dropRoundTrips(function);
-      foldConversions(function);
+      if (changesData)
+        foldConversions(function);
       finishConversions(function);
     }
   }
@@ -158,16 +213,16 @@ private:
              << "the input or output " << quote(tfl::tensorName(tensor)) << " " << reason
              << "; leave out --io-type";
     };
-    if (scales.wholeNumbers.mustBeExact(tensor)) {
+    if (scales->wholeNumbers.mustBeExact(tensor)) {
       std::optional<quantization::Range> range = recordedRange(tensor);
       bool hasNoSign = range && range->min >= 0 && storage.bits == 8;
       quantization::Parameters exact{1, hasNoSign || !storage.isSigned ? storage.least() : 0};
       quantization::Range held = quantization::representedRange(exact, storage);
-      if (!range || !scales.wholeNumbers.isAllWhole(tensor) || held.joined(*range) != held)
+      if (!range || !scales->wholeNumbers.isAllWhole(tensor) || held.joined(*range) != held)
         return refuse("holds whole numbers, such as ids, which that type would round");
       return quantization::typeOf(exact, storage, tensor.getContext());
     }
-    Type known = isFloat32(tensor) ? scales.types.lookup(tensor) : tensor.getType();
+    Type known = isFloat32(tensor) ? scales->types.lookup(tensor) : tensor.getType();
     auto own = known ? quantization::parametersOf(known) : std::nullopt;
     if (!own && isFloat32(tensor))
       return refuse("has no usable range, so it cannot be an integer");
@@ -185,6 +240,7 @@ private:
     tfl::TensorFacts facts = tfl::factsOf(result);
     facts.observedRange = facts.channelMeans = nullptr;
     facts.freshMagnitude = nullptr;
+    facts.rounding = nullptr;
     tfl::setFacts(result, facts);
   }
 
@@ -199,11 +255,13 @@ private:
 
   ModuleOp module;
   const OpFormats &formats;
-  const Scales &scales;
+  const Scales *scales;
   bool checksNumbers;
+  bool changesData;
   bool hasFloatFormats = false;
   Converter converter;
-  llvm::DenseMap<std::tuple<Attribute, Type, Block *>, Value> constants;
+  /// Each new constant, and its `dequantize` if it has one.
+  llvm::DenseMap<std::tuple<Attribute, Type, Block *>, std::pair<Value, Value>> constants;
   SmallVector<Value> replaced;
   llvm::SetVector<Operation *> bypassed;
   /// The original output names, saved before any tensor is renamed.
@@ -212,22 +270,7 @@ private:
 
 } // namespace
 
-OpFormats quantizedFormatsOf(ModuleOp module, Scales &scales, const Options &options,
-                             quantization::WeightStore &store) {
-  OpFormats formats;
-  module.walk<WalkOrder::PreOrder>([&](tfl::Operator op) {
-    if (!scales.mayQuantize(op))
-      return;
-    OpFormat format = OpFormat::of(op, scales, options, options.isPerAxis, store);
-    scales.reasons[op] = format.whyNotRunnable(op);
-    if (scales.mayQuantize(op))
-      formats.insert({op, std::move(format)});
-  });
-  dropIdleOps(formats, scales, options);
-  return formats;
-}
-
-LogicalResult applyFormats(ModuleOp module, const OpFormats &formats, const Scales &scales,
+LogicalResult applyFormats(ModuleOp module, const OpFormats &formats, const Scales *scales,
                            const Options &options) {
   FormatApplier applier(module, formats, scales, options);
   SmallVector<std::pair<func::FuncOp, SmallVector<Type>>, 1> interfaces;

@@ -1,22 +1,21 @@
 // Applies number formats to ops, and inserts conversions only where formats meet.
 #pragma once
 
+#include "transforms/quantize/FormatChooser.h"
 #include "transforms/quantize/OpFormat.h"
-
-#include "llvm/ADT/MapVector.h"
 
 namespace tac::quantize {
 
-/// The new format of each op, in module order.
-using OpFormats = llvm::MapVector<mlir::Operation *, OpFormat>;
+/// Why each op stays float.
+using FloatReasons = llvm::DenseMap<mlir::Operation *, std::string>;
 
-/// Returns the formats of all ops that are worth quantizing. For every other float op, records the
-/// reason in `scales`.
-OpFormats quantizedFormatsOf(mlir::ModuleOp module, Scales &scales, const Options &options,
-                             quantization::WeightStore &store);
+/// Drops the formats of ops that only move or read elements, unless they are connected to a
+/// quantized op that computes, or to a tensor that is already quantized.
+void dropIdleOps(OpFormats &formats, FloatReasons &reasons, const Options &options);
 
 /// Also changes the model's inputs and outputs, and adds checks, if the options ask for that.
+/// `scales` give the types of those inputs and outputs.
 mlir::LogicalResult applyFormats(mlir::ModuleOp module, const OpFormats &formats,
-                                 const Scales &scales, const Options &options);
+                                 const Scales *scales, const Options &options);
 
 } // namespace tac::quantize

@@ -1,5 +1,6 @@
 #include "transforms/quantize/Calibration.h"
 #include "transforms/quantize/ConstantsHash.h"
+#include "transforms/quantize/StatisticsFile.h"
 
 #include "dialect/Bodies.h"
 #include "dialect/Interfaces.h"
@@ -51,12 +52,28 @@ float toFloat(double number) {
   return static_cast<float>(std::clamp<double>(number, -FLT_MAX, FLT_MAX));
 }
 
+MeasuredRounding roundingOf(const Json &noise, ArrayRef<float> range) {
+  noise.expectKeys({"int8", "int16", "mean_square", "clipped"});
+  MeasuredRounding own{{range[0], range[1]},
+                       noise["int8"].nonNegative(),
+                       noise["int16"] ? noise["int16"].nonNegative() : -1,
+                       noise["mean_square"].nonNegative()};
+  if (Json clipped = noise["clipped"]) {
+    clipped.expectKeys({"min", "max", "int8"});
+    own.clipped = {clipped["min"].number(), clipped["max"].number()};
+    own.clippedInt8 = clipped["int8"].nonNegative();
+    if (own.clipped->min >= own.clipped->max)
+      clipped["min"].fail("must be below max");
+  }
+  return own;
+}
+
 void attachTensors(ValueRange tensors, const Json &list) {
   std::vector<Json> entries = list.elements();
   if (entries.size() != tensors.size())
     return refuse(list, "this one has " + counted(tensors.size(), "tensor") + " there");
   for (auto [tensor, entry] : llvm::zip_equal(tensors, entries)) {
-    entry.expectKeys({"name", "min", "max", "fresh_magnitude", "shape", "channel_means"});
+    entry.expectKeys({"name", "min", "max", "fresh_magnitude", "shape", "channel_means", "noise"});
     if (!isa<TensorType>(tensor.getType()))
       continue;
     Builder builder(tensor.getContext());
@@ -79,13 +96,29 @@ void attachTensors(ValueRange tensors, const Json &list) {
     if (Json means = entry["channel_means"])
       facts.channelMeans =
           builder.getDenseF32ArrayAttr(llvm::map_to_vector(means.numbers(), toFloat));
+    if (Json noise = entry["noise"]; noise && facts.observedRange)
+      facts.rounding = roundingOf(noise, facts.observedRange).toAttribute(tensor.getContext());
     tfl::setFacts(tensor, facts);
   }
 }
 
-void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants) {
-  entry.expectKeys(
-      {"op", "constants_xxh3", "constants_crc32", "outputs", "trips", "sensitivity", "keep_float"});
+void attachLayer(tfl::Operator op, const Json &entry, const StatisticsFile &statistics) {
+  Builder builder(op);
+  LayerRecord record;
+  if (Json gain = entry["input_gain"])
+    record.inputGain = builder.getF64FloatAttr(gain.nonNegative());
+  if (Json gain = entry["weight_gain"])
+    record.weightGain = builder.getF64FloatAttr(gain.nonNegative());
+  if (Json place = entry["statistics"])
+    statistics.attach(place, record, op.getContext());
+  if (record.inputGain || record.weightGain || record.data)
+    record.attachTo(op);
+}
+
+void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants,
+              const StatisticsFile &statistics) {
+  entry.expectKeys({"op", "constants_xxh3", "constants_crc32", "outputs", "trips", "sensitivity",
+                    "keep_float", "input_gain", "weight_gain", "statistics"});
   // Skip the name check for builtins too new to be in the schema, which have no agreed name.
   if (tfl::builtinSpelling(entry["op"].string()) != op.getBuiltinName() &&
       !op.getBuiltinName().starts_with("builtin_"))
@@ -93,6 +126,7 @@ void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants) {
   if (!constants.matches(op, entry))
     return refuse(entry, "the constants of " + quote(tfl::opName(op)) + " differ");
   attachTensors(op->getResults(), entry["outputs"]);
+  attachLayer(op, entry, statistics);
   if (Json share = entry["sensitivity"])
     op->setDiscardableAttr(tfl::kSensitivity, Builder(op).getF64FloatAttr(share.nonNegative()));
   if (Json keeps = entry["keep_float"]; keeps && keeps.boolean())
@@ -102,7 +136,8 @@ void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants) {
                                             std::clamp(trips.nonNegative(), 1.0, 1e15))));
 }
 
-void attachSubgraph(func::FuncOp function, const Json &entry, ConstantsCheck &constants) {
+void attachSubgraph(func::FuncOp function, const Json &entry, ConstantsCheck &constants,
+                    const StatisticsFile &statistics) {
   entry.expectKeys({"calls", "constants_xxh3", "inputs", "ops"});
   entry["calls"].integer(0);
   auto inputs = llvm::filter_to_vector(function.getArguments(), [&](BlockArgument argument) {
@@ -114,7 +149,7 @@ void attachSubgraph(func::FuncOp function, const Json &entry, ConstantsCheck &co
   if (entries.size() != ops.size())
     return refuse(entry["ops"], "this one has " + counted(ops.size(), "op") + " there");
   for (auto [op, own] : llvm::zip_equal(ops, entries))
-    attachOp(op, own, constants);
+    attachOp(op, own, constants, statistics);
   if (entry["constants_xxh3"] && !constants.matches(function, entry))
     refuse(entry, "the constants that " + quote(function.getName()) + " returns differ");
 }
@@ -133,16 +168,17 @@ llvm::Expected<Json> readCalibration(StringRef path) {
 llvm::Error attachCalibration(ModuleOp module, const Json &json) {
   if (json["version"].integer(1) != 1)
     json["version"].fail("this tac-opt reads version 1; upgrade it");
-  json.expectKeys({"version", "model", "method", "samples", "subgraphs"});
+  json.expectKeys({"version", "model", "method", "samples", "subgraphs", "statistics"});
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   if (failed(subgraphs))
     return makeError("the functions do not form a model");
   std::vector<Json> entries = json["subgraphs"].elements();
   if (size_t count = subgraphs->inFileOrder().size(); count != entries.size())
     refuse(json["subgraphs"], "this one has " + counted(count, "subgraph"));
+  TAC_ASSIGN(StatisticsFile statistics, StatisticsFile::open(json, *module.getContext()));
   ConstantsCheck constants(subgraphs->inFileOrder());
   for (auto [function, entry] : llvm::zip(subgraphs->inFileOrder(), entries))
-    attachSubgraph(function, entry, constants);
+    attachSubgraph(function, entry, constants, statistics);
   return json.takeError();
 }
 

@@ -31,9 +31,7 @@ std::optional<OpFormat> OpFormat::inFloat(tfl::Operator op, quantization::Weight
       op->hasTrait<tfl::trait::Converts>() || (dense && dense.getWeightsFormat() != "DEFAULT"))
     return std::nullopt;
   Type real = Float32Type::get(op.getContext());
-  OpFormat format;
-  format.operands.resize(op->getNumOperands());
-  format.results.resize(op->getNumResults());
+  OpFormat format = unchanged(op);
   bool fits = true;
   tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
     Value value = tensor.value;

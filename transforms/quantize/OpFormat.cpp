@@ -16,63 +16,21 @@ using namespace mlir;
 
 namespace tac::quantize {
 
+using quantization::channelsOf;
 using quantization::FloatConstant;
 using quantization::Parameters;
 using quantization::Storage;
 
-static SmallVector<Parameters, 1> channelsOf(Type element) {
-  tfl::Affine affine = tfl::affineOf(element);
-  SmallVector<Parameters, 1> channels;
-  for (auto [scale, zeroPoint] : llvm::zip(affine.scales, affine.zeroPoints))
-    channels.push_back({scale, zeroPoint});
-  return channels;
-}
-
-/// Returns the type in `storage` that represents an 8-bit per-tensor constant exactly. Returns null
-/// for any other constant, or if `storage` is not 8 bits wide.
-static Type exactTypeOf(Value constant, Storage storage) {
-  auto own = quantization::parametersOf(tfl::constantSource(constant)->getResult(0).getType());
-  if (!own || own->second.bits != 8 || storage.bits != 8)
-    return nullptr;
-  return quantization::typeOf(quantization::recast(own->first, own->second, storage), storage,
-                              constant.getContext());
-}
-
-Type weightTypeOf(Value weights, std::optional<size_t> axis, Storage storage, bool usesFloatScales,
-                  quantization::WeightStore &store) {
-  // Already quantized weights keep their scales and zero points if the kernel supports them.
-  Value source = tfl::constantSource(weights)->getResult(0);
-  Type own = getElementTypeOrSelf(source);
-  auto perAxis = dyn_cast<quant::UniformQuantizedPerAxisType>(own);
-  if (perAxis && axis == perAxis.getQuantizedDimension() && storage.isSigned &&
-      tfl::elementOf(own) == tfl::Element::I8 && !tfl::firstNonZeroZeroPoint(source))
-    return own;
-  Type exact = exactTypeOf(weights, storage);
-  Parameters grid = exact ? channelsOf(exact).front() : Parameters{0, 0};
-  if (exact && (!storage.isSigned || grid.zeroPoint == 0))
-    return exact;
-  auto choose =
-      storage.isSigned ? quantization::symmetricParameters : quantization::affineParameters;
-  auto channels = llvm::map_to_vector(store.ranges(weights, axis), [&](quantization::Range range) {
-    Parameters fresh = choose(range, storage.narrowed(), usesFloatScales);
-    // Keep the old scale if the channel fits it with a zero point of 0, since that is lossless.
-    return fresh.scale <= grid.scale * (1 + 1e-6) ? Parameters{grid.scale, 0} : fresh;
-  });
-  return quantization::typeOf(channels, static_cast<int>(axis.value_or(0)), storage,
-                              weights.getContext());
-}
-
 namespace {
 
 /// Quantizes the weights and the bias of a convolution or a similar op.
-class Layer {
+class LayerQuantizer {
 public:
-  Layer(tfl::Operator op, const Options &options, quantization::WeightStore &store,
-        OpFormat &format)
-      : options(options), store(store), format(format), context(op.getContext()),
+  LayerQuantizer(tfl::Operator op, WeightRounder &rounder, OpFormat &format)
+      : op(op), rounder(rounder), store(rounder.store), format(format), context(op.getContext()),
         axis(op.getQuantizationSpec().weightAxis),
-        weightStorage{8, options.scheme != Scheme::Uint8},
-        biasStorage{options.scheme == Scheme::Int16x8 ? 64U : 32U} {
+        weightStorage{format.numberFormat.weightBits, format.numberFormat.scheme != Scheme::Uint8},
+        biasStorage{format.numberFormat.scheme == Scheme::Int16x8 ? 64U : 32U} {
     tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
       if (tensor.role == tfl::Role::Weights)
         weights = tensor;
@@ -85,15 +43,14 @@ public:
     biasValues = bias.value ? store.floats(bias.value) : nullptr;
   }
 
-  void quantize(bool isPerAxis) {
-    OpFormat::Operand &own = format.operands[weights.position];
+  void quantize(Effort effort) {
+    ConvertedOperand &own = format.operands[weights.position];
     if (tfl::isConstant(weights.value)) {
-      bool hasAxis =
-          isPerAxis && weightStorage.isSigned && axis < store.floats(weights.value)->shape.size();
-      own.element = weightTypeOf(weights.value, hasAxis ? std::optional(axis) : std::nullopt,
-                                 weightStorage, options.usesFloatScales, store);
-      own.element = withRoomForBias(own.element);
-      own.values = store.convert(weights.value, own.element, /*isNarrow=*/true);
+      bool hasAxis = format.numberFormat.isPerAxis && weightStorage.isSigned &&
+                     axis < store.floats(weights.value)->shape.size();
+      Type element = rounder.typeOf(weights.value, hasAxis ? std::optional(axis) : std::nullopt,
+                                    format.numberFormat);
+      own = rounder.round(op->getOpOperand(weights.position), withRoomForBias(element), effort);
     } else {
       // The kernels support neither zero points on signed weights nor 16-bit weights.
       auto [parameters, storage] =
@@ -101,8 +58,8 @@ public:
       if (weightStorage.isSigned)
         own.element = quantization::typeOf(
             quantization::symmetricParameters(quantization::representedRange(parameters, storage),
-                                              weightStorage),
-            weightStorage, context);
+                                              Storage()),
+            Storage(), context);
     }
     if (biasValues)
       quantizeBias(own);
@@ -124,43 +81,25 @@ private:
                : element;
   }
 
-  /// Bias correction: rounding the weights shifts the mean of each output channel, so subtract the
-  /// expected shift from the bias.
-  std::optional<FloatConstant> correctedBias(const OpFormat::Operand &rounded) const {
-    DenseF32ArrayAttr means = tfl::factsOf(input.value).channelMeans;
-    const FloatConstant *exact = store.floats(weights.value);
-    if (!options.correctsBias || !means || !exact || axis >= exact->shape.size() ||
-        std::cmp_not_equal(exact->shape[axis], biasValues->count) ||
-        means.size() != exact->shape.back())
-      return std::nullopt;
-    llvm::BumpPtrAllocator storage;
-    llvm::StringSaver scratch(storage);
-    StringRef bytes = tfl::fileBytes(rounded.values, scratch).value_or("");
-    FloatConstant corrected{biasValues->shape, biasValues->count};
-    corrected.expanded = quantization::weightedErrors(
-        exact->values(), bytes.begin(), quantization::Layout::of(exact->shape, axis),
-        channelsOf(rounded.element), weightStorage, means.asArrayRef());
-    for (auto [index, shift] : llvm::enumerate(corrected.expanded))
-      shift = biasValues->at(index) - shift;
-    return corrected;
-  }
-
-  void quantizeBias(const OpFormat::Operand &rounded) {
+  void quantizeBias(ConvertedOperand &rounded) {
     SmallVector<Parameters, 1> channels = channelsOf(rounded.element);
     for (Parameters &channel : channels)
       channel = {channel.scale * inputScale, 0};
     // A single bias value that is broadcast to all channels cannot have per-channel scales.
     if (channels.size() > 1 && channels.size() != biasValues->count)
       return;
-    OpFormat::Operand &own = format.operands[bias.position];
+    ConvertedOperand &own = format.operands[bias.position];
     own.element = quantization::typeOf(channels, static_cast<int>(biasValues->shape.size()) - 1,
                                        biasStorage, context);
-    std::optional<FloatConstant> corrected = correctedBias(rounded);
+    std::optional<Layer> layer = Layer::of(op);
+    std::optional<FloatConstant> corrected =
+        layer ? rounder.correctedBias(*layer, rounded) : std::nullopt;
     own.values =
         corrected ? store.convert(*corrected, own.element) : store.convert(bias.value, own.element);
   }
 
-  const Options &options;
+  tfl::Operator op;
+  WeightRounder &rounder;
   quantization::WeightStore &store;
   OpFormat &format;
   MLIRContext *context;
@@ -177,13 +116,12 @@ bool hasOption(Operation *op, StringRef name) {
 
 /// Returns the format in which `tensors` have the element types in `types`.
 OpFormat quantizedFormat(tfl::Operator op, ArrayRef<tfl::OperatorTensor> tensors,
-                         const DenseMap<Value, Type> &types, const Options &options, bool isPerAxis,
-                         quantization::WeightStore &store) {
+                         const DenseMap<Value, Type> &types, NumberFormat wanted,
+                         WeightRounder &rounder, Effort effort) {
   const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
-  Storage storage = storageOf(options.scheme);
-  OpFormat format;
-  format.operands.resize(op->getNumOperands());
-  format.results.resize(op->getNumResults());
+  quantization::WeightStore &store = rounder.store;
+  Storage storage = storageOf(wanted.scheme);
+  OpFormat format = OpFormat::unchanged(op, wanted);
   for (const tfl::OperatorTensor &tensor : tensors) {
     Type element = types.lookup(spec.keepsScale() ? op->getResult(0) : tensor.value);
     if (tensor.isResult) {
@@ -197,13 +135,13 @@ OpFormat quantizedFormat(tfl::Operator op, ArrayRef<tfl::OperatorTensor> tensors
         element = exactTypeOf(tensor.value, storage);
       if (!element)
         element = quantization::typeOf(choose(store.ranges(tensor.value, std::nullopt).front(),
-                                              storage, options.usesFloatScales),
+                                              storage, rounder.options.usesFloatScales),
                                        storage, op.getContext());
       format.operands[tensor.position] = {element, store.convert(tensor.value, element)};
     }
   }
   if (spec.weightAxis >= 0)
-    Layer(op, options, store, format).quantize(isPerAxis);
+    LayerQuantizer(op, rounder, format).quantize(effort);
 
   Builder builder(op.getContext());
   if (op->hasTrait<tfl::trait::Elementwise>() && !op->hasTrait<tfl::trait::Broadcasts>() &&
@@ -218,15 +156,25 @@ OpFormat quantizedFormat(tfl::Operator op, ArrayRef<tfl::OperatorTensor> tensors
 
 } // namespace
 
-OpFormat OpFormat::of(tfl::Operator op, const Scales &scales, const Options &options,
-                      bool isPerAxis, quantization::WeightStore &store) {
-  return quantizedFormat(op, floatTensorsOf(op), scales.types, options, isPerAxis, store);
+OpFormat OpFormat::unchanged(tfl::Operator op, NumberFormat numberFormat) {
+  OpFormat format{numberFormat};
+  format.operands.resize(op->getNumOperands());
+  format.results.resize(op->getNumResults());
+  return format;
 }
 
-std::optional<OpFormat> OpFormat::inOtherSign(tfl::Operator op, const Options &options,
-                                              bool isPerAxis, quantization::WeightStore &store) {
+OpFormat OpFormat::of(tfl::Operator op, const Scales &scales, NumberFormat wanted,
+                      WeightRounder &rounder, Effort effort) {
+  return quantizedFormat(op, floatTensorsOf(op), scales.types, wanted, rounder, effort);
+}
+
+std::optional<OpFormat> OpFormat::inOtherSign(tfl::Operator op, NumberFormat wanted,
+                                              WeightRounder &rounder) {
+  const Options &options = rounder.options;
+  quantization::WeightStore &store = rounder.store;
   StringRef other = options.scheme == Scheme::Int8 ? "u8" : "i8";
-  if (options.scheme == Scheme::Int16x8 || tfl::precisionOf(op) != other || !isRestatable(op) ||
+  if (wanted.scheme != options.scheme || !needsRanges(options.scheme) ||
+      options.scheme == Scheme::Int16x8 || tfl::precisionOf(op) != other || !isRestatable(op) ||
       op->hasTrait<tfl::trait::Converts>() || !whyNoKernel(op, options).empty())
     return std::nullopt;
   Storage storage = storageOf(options.scheme);
@@ -251,7 +199,7 @@ std::optional<OpFormat> OpFormat::inOtherSign(tfl::Operator op, const Options &o
       llvm::all_of(op->getOperands(), tfl::isConstant) ||
       op.getQuantizationSpec().rule == tfl::ScaleRule::None)
     return std::nullopt;
-  return quantizedFormat(op, tensors, types, options, isPerAxis, store);
+  return quantizedFormat(op, tensors, types, wanted, rounder, Effort::Final);
 }
 
 void OpFormat::setOptionsOf(Operation *op) const {
@@ -275,9 +223,12 @@ tfl::Operator OpFormat::probe(tfl::Operator op, Block &block) const {
   builder.setInsertionPointToEnd(&block);
   SmallVector<Value> values(op->getOperands());
   for (auto [value, operand] : llvm::zip_equal(values, operands))
-    if (operand.element)
-      value = operand.values ? createConstant(builder, operand.values, operand.element, value)
+    if (operand.element) {
+      value = operand.values ? createConstant(builder, operand, value)
                              : createConversion(builder, value, operand.element);
+      if (operand.isExpanded)
+        value = createConversion(builder, value, builder.getF32Type());
+    }
   Operation *copy = builder.clone(*op);
   applyTo(copy, values);
   return cast<tfl::Operator>(copy);
@@ -295,6 +246,20 @@ std::string OpFormat::whyNotRunnable(tfl::Operator op, tfl::Operator converted) 
         llvm::any_of(converted->getOperands(), tfl::isQuantized))
       return "its bias has no value for each channel";
   return tfl::exceededKernelLimit(converted);
+}
+
+Value createConstant(OpBuilder &builder, const ConvertedOperand &operand, Value like) {
+  Value constant = createConstant(builder, operand.values, operand.element, like);
+  if (!operand.blockScales)
+    return constant;
+  ShapedType blocks = operand.blockScales.getShapedType();
+  int64_t size = operand.values.getShapedType().getDimSize(1) / blocks.getDimSize(1);
+  tfl::TensorFacts scales{.name = builder.getStringAttr(tfl::tensorName(constant) + "/scales"),
+                          .type = TypeAttr::get(blocks),
+                          .data = operand.blockScales};
+  tfl::setFacts(constant, {.blockSize = builder.getI32IntegerAttr(static_cast<int32_t>(size)),
+                           .blockScales = tfl::writeRecord(builder.getContext(), scales)});
+  return constant;
 }
 
 } // namespace tac::quantize

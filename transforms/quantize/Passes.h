@@ -1,6 +1,6 @@
 #pragma once
 
-#include "transforms/quantize/Options.h"
+#include "transforms/quantize/FormatChooser.h"
 
 #include "dialect/Dialect.h"
 
@@ -14,6 +14,9 @@ namespace tac::quantize {
 /// Starts to read the file at once, on another thread.
 std::unique_ptr<mlir::Pass> createAttachCalibration(llvm::StringRef path);
 /// If `options` is nullopt, the pass uses its `scheme` option, and defaults for everything else.
-std::unique_ptr<mlir::Pass> createQuantize(std::optional<Options> options);
+std::unique_ptr<mlir::Pass> createQuantize(std::optional<Options> options,
+                                           FormatChooser chooser = {});
+/// With options, it prepares for `--precision=auto`.
+std::unique_ptr<mlir::Pass> createEqualize(std::optional<Options> options);
 
 } // namespace tac::quantize

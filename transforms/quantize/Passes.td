@@ -11,9 +11,19 @@ def AttachCalibration : TacPass<"tac-attach-calibration"> {
 }
 
 def Quantize : TacPass<"tac-quantize"> {
-  let summary = "Quantize every eligible op with one scheme";
+  let summary = "Quantize every eligible op with one scheme, and widen those that the floor needs";
   let options = [Option<"scheme", "scheme", "std::string", "\"int8\"", "As for --quantize">];
   let constructor = "::tac::quantize::createQuantize({})";
+}
+
+def Equalize : TacPass<"tac-equalize"> {
+  let summary = "Scale and centre the channels of layers' inputs, where that lowers the noise";
+  let description = [{
+    Needs the statistics that `--calibration` attaches. Float results stay the same. `tac-quantize`
+    does this too.
+  }];
+  let options = [Option<"scheme", "scheme", "std::string", "\"int8\"", "As for --quantize">];
+  let constructor = "::tac::quantize::createEqualize({})";
 }
 
 def AbsorbTrainingOps : TacPass<"tac-absorb-training-ops"> {

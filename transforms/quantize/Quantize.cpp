@@ -13,7 +13,8 @@ namespace {
 
 class Quantize : public impl::QuantizeBase<Quantize> {
 public:
-  explicit Quantize(std::optional<Options> options) : given(std::move(options)) {}
+  Quantize(std::optional<Options> options, FormatChooser chooser)
+      : given(std::move(options)), chooser(std::move(chooser)) {}
 
 private:
   void runOnOperation() override {
@@ -21,17 +22,18 @@ private:
     quantization::WeightStore own(&getContext());
     quantization::WeightStore &store = given && given->weights ? *given->weights : own;
     if (failed(named) ||
-        failed(quantizeModel(getOperation(), given.value_or(Options{*named}), store)))
+        failed(quantizeModel(getOperation(), given.value_or(Options{*named}), store, chooser)))
       signalPassFailure();
   }
 
   std::optional<Options> given;
+  FormatChooser chooser;
 };
 
 } // namespace
 
-std::unique_ptr<Pass> createQuantize(std::optional<Options> options) {
-  return std::make_unique<Quantize>(std::move(options));
+std::unique_ptr<Pass> createQuantize(std::optional<Options> options, FormatChooser chooser) {
+  return std::make_unique<Quantize>(std::move(options), std::move(chooser));
 }
 
 } // namespace tac::quantize

@@ -1,5 +1,6 @@
-// Post-training quantization of a whole model. It lowers training ops, propagates scales, chooses a
-// format for each op, checks the error from requantized weights, and applies the formats.
+// Post-training quantization of a whole model. It lowers training ops, equalizes channels, gives
+// each op the requested format, widens those that the accuracy floor needs, and applies the
+// formats.
 #include "transforms/quantize/QuantizeModel.h"
 
 #include "dialect/Constants.h"
@@ -7,15 +8,13 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
-#include "transforms/quantize/ApplyFormats.h"
+#include "transforms/quantize/Equalize.h"
+#include "transforms/quantize/Notes.h"
 #include "transforms/quantize/SchemeCheck.h"
 #include "transforms/quantize/SecondRounding.h"
 #include "transforms/rewrites/ToFloat.h"
 
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/StringExtras.h"
-
-#include <map>
 
 using namespace mlir;
 
@@ -112,7 +111,7 @@ void dequantizeModel(ModuleOp module) {
 /// Makes 8-bit ops of the other signedness float between conversions, so that their scales carry
 /// over. Their constants stay quantized, so that those scales are known too.
 static Names releaseOtherSign(ModuleOp module, const Options &options) {
-  if (options.scheme == Scheme::Int16x8)
+  if (options.scheme != Scheme::Int8 && options.scheme != Scheme::Uint8)
     return {};
   StringRef other = options.scheme == Scheme::Int8 ? "u8" : "i8";
   return dequantizeOps(
@@ -145,54 +144,53 @@ static void reportUnreached(ModuleOp module) {
           << ", so it stays float; calibrate with samples that do";
 }
 
-void reportFloatOps(ModuleOp module, const Scales &scales, size_t quantized) {
-  std::map<std::pair<StringRef, StringRef>, size_t> counts;
-  size_t total = 0;
-  module.walk([&](tfl::Operator op) {
-    auto reason = scales.reasons.find(op);
-    if (reason == scales.reasons.end() || reason->second.empty())
-      return;
-    op->setDiscardableAttr(tfl::kStaysFloat, StringAttr::get(op.getContext(), reason->second));
-    ++counts[{tfl::displayKind(op), reason->second}];
-    ++total;
-  });
-  auto entries = llvm::map_to_vector(counts, [](const auto &entry) {
-    return llvm::formatv("{0} {1} ({2})", entry.second, entry.first.first, entry.first.second)
-        .str();
-  });
-  InFlightDiagnostic note = emitRemark(UnknownLoc::get(module.getContext()))
-                            << "quantized " << counted(quantized, "op");
-  if (total != 0)
-    note << "; " << total << (total == 1 ? " stays" : " stay")
-         << " float: " << llvm::join(entries, ", ");
-}
-
-LogicalResult quantizeModel(ModuleOp module, const Options &options,
-                            quantization::WeightStore &store, Scales::Given given) {
-  if (failed(checkLists(module, options)) || failed(checkSchemeApplies(module, options)))
+static LogicalResult checkApplies(ModuleOp module, const Options &options) {
+  Options ofMain = options;
+  ofMain.scheme = mainSchemeOf(options);
+  if (failed(checkLists(module, options)) || failed(checkRules(module, options)) ||
+      failed(checkSchemeApplies(module, ofMain)))
     return failure();
   if (tfl::hasMetadata(module, tfl::kArenaPlanEntry))
     return emitError(UnknownLoc::get(module.getContext()),
                      "its offline memory plan has no room for other tensors; quantize the model "
                      "before that plan is made");
-  if (!needsRanges(options.scheme))
-    return compressWeights(module, options, store);
-  absorbTrainingOps(module, store);
-  Names released = releaseOtherSign(module, options);
-  reportUnreached(module);
-  Scales scales = Scales::propagate(module, options, store, std::move(given));
-  OpFormats formats = quantizedFormatsOf(module, scales, options, store);
-  if (scales.types.empty() && llvm::is_contained(llvm::make_second_range(scales.reasons), kNoRange))
-    return emitError(UnknownLoc::get(module.getContext()),
-                     "no range is known for any float tensor; run tac-runtime calibrate MODEL "
-                     "DATA.npz -o FILE, and pass --calibration=FILE");
+  return success();
+}
+
+LogicalResult quantizeModel(ModuleOp module, const Options &options,
+                            quantization::WeightStore &store, const FormatChooser &chooser,
+                            Scales::Given given) {
+  Location nowhere = UnknownLoc::get(module.getContext());
+  if (failed(checkApplies(module, options)))
+    return failure();
+  Scheme main = mainSchemeOf(options);
+  Names released;
+  if (needsRanges(main)) {
+    absorbTrainingOps(module, store);
+    released = releaseOtherSign(module, options);
+    reportUnreached(module);
+  }
+  if (chooser)
+    equalizeChannels(module, options, store, /*mayStayFloat=*/false);
+
+  auto builder = std::make_shared<FormatBuilder>(module, options, store, std::move(given));
+  if (needsRanges(main) && builder->lacksRanges(main))
+    return emitError(nowhere, "no range is known for any float tensor; run tac-runtime calibrate "
+                              "MODEL DATA.npz -o FILE, and pass --calibration=FILE");
+  OpFormats formats = builder->requestedFormats();
   if (failed(checkSecondRounding(module, formats, options, store)))
     return failure();
-  reportFloatOps(module, scales, formats.size());
+  double noise = builder->noiseOf(formats);
+  if (!chooser || (noise <= builder->floor.tolerated() && options.objective != Objective::Size))
+    recordAccuracy(*builder, noise, /*isWidened=*/false);
+  else if (failed(chooser(builder, formats)))
+    return failure();
+
+  reportFormats(*builder, formats);
   if (options.interface && tfl::hasMetadata(module, "TFLITE_METADATA"))
-    emitWarning(UnknownLoc::get(module.getContext()),
+    emitWarning(nowhere,
                 "its TFLITE_METADATA is kept, and still describes the former inputs and outputs");
-  if (failed(applyFormats(module, formats, scales, options)))
+  if (failed(builder->apply(std::move(formats))))
     return failure();
   restoreNames(module, std::move(released));
   return success();

@@ -10,6 +10,8 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
+#include "transforms/quantize/AccuracyFloor.h"
+#include "transforms/quantize/NoiseModel.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
@@ -20,12 +22,6 @@ using namespace mlir;
 namespace tac::quantize {
 
 namespace {
-
-/// Below this SNR an 8-bit image model is unusable. Attention and layer normalization need more.
-constexpr double kRuinedDb = 10;
-constexpr double kRuinedTransformerDb = 20;
-
-double decibelsOf(double noise) { return -10 * std::log10(noise); }
 
 /// Sums of squares, by output channel.
 struct Powers {
@@ -76,21 +72,6 @@ std::string shortNameOf(Operation *op) {
   return (name.size() > kLongest ? "..." : "") + quote(name.take_back(kLongest));
 }
 
-bool hasAttentionOrLayerNorm(ModuleOp module) {
-  return module
-      .walk([](tfl::Operator op) {
-        bool isAttention =
-            op.getFacts().work == tfl::Work::MatrixProduct && !tfl::isConstant(op->getOperand(1));
-        return WalkResult(failure(isAttention || op.getBuiltinName() == "rsqrt"));
-      })
-      .wasInterrupted();
-}
-
-double floorOf(ModuleOp module, const Options &options) {
-  return options.minSnrDb.value_or(hasAttentionOrLayerNorm(module) ? kRuinedTransformerDb
-                                                                   : kRuinedDb);
-}
-
 } // namespace
 
 double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
@@ -98,13 +79,17 @@ double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
   double total = 0;
   for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), format.operands)) {
     if (op.getFacts().operandRole(use.getOperandNumber()) != tfl::Role::Weights || !own.values ||
-        tfl::affineOf(own.element).scales.empty())
+        !isa<quant::QuantizedType, tfl::RawQuantizedType>(own.element))
       continue;
     Value source = tfl::constantSource(use.get())->getResult(0);
     const quantization::FloatConstant &weights = *store.floats(use.get());
     if (!tfl::isQuantized(source) || getElementTypeOrSelf(source) == own.element ||
         weights.shape.empty() || weights.count == 0)
       continue;
+    if (quantization::weightStorageOf(own.element).bits != 8) {
+      total += own.error.relative;
+      continue;
+    }
     size_t axis = std::min<size_t>(op.getQuantizationSpec().weightAxis, weights.shape.size() - 1);
     Powers powers = powersOf(weights, axis, own.element);
     double ceiling = ceilingOf(op, format, powers.signal);
@@ -118,10 +103,6 @@ double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
   return total;
 }
 
-double secondRoundingBudget(ModuleOp module, const Options &options) {
-  return std::pow(10, -floorOf(module, options) / 10);
-}
-
 LogicalResult checkSecondRounding(ModuleOp module, const OpFormats &formats, const Options &options,
                                   quantization::WeightStore &store) {
   constexpr size_t kMaxNamed = 3;
@@ -132,14 +113,10 @@ LogicalResult checkSecondRounding(ModuleOp module, const OpFormats &formats, con
     if (double noise = secondRoundingNoise(cast<tfl::Operator>(op), format, store); noise > 0)
       layers.emplace_back(noise, op);
   Location nowhere = UnknownLoc::get(module.getContext());
-  if (layers.empty()) {
-    if (options.minSnrDb)
-      emitWarning(nowhere, "--min-snr judges only weights that are rounded a second time, and this "
-                           "run has none; measure the accuracy with tac-runtime verify");
+  if (layers.empty())
     return success();
-  }
   double expected = decibelsOf(llvm::sum_of(llvm::make_first_range(layers)));
-  double floor = floorOf(module, options);
+  double floor = AccuracyFloor::of(module, options).toleratedDb;
   if (expected >= floor)
     return success();
 

@@ -11,10 +11,7 @@ namespace tac::quantize {
 double secondRoundingNoise(tfl::Operator op, const OpFormat &format,
                            quantization::WeightStore &store);
 
-/// Returns the limit on the sum of `secondRoundingNoise` over all layers.
-double secondRoundingBudget(mlir::ModuleOp module, const Options &options);
-
-/// Fails if the formats exceed that limit, and names the worst layers.
+/// Fails if that noise alone breaks the accuracy floor, and names the worst layers.
 mlir::LogicalResult checkSecondRounding(mlir::ModuleOp module, const OpFormats &formats,
                                         const Options &options, quantization::WeightStore &store);
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "transforms/quantize/OpFormat.h"
+
+#include "llvm/ADT/MapVector.h"
+
+#include <functional>
+
+namespace tac::quantize {
+
+class FormatBuilder;
+
+/// The new format of each op, in module order.
+using OpFormats = llvm::MapVector<mlir::Operation *, OpFormat>;
+
+/// Replaces the requested formats by the best mix above the accuracy floor, or reports why there is
+/// none. That takes the devices' costs and the solver, which this library does not know.
+using FormatChooser =
+    std::function<llvm::LogicalResult(const std::shared_ptr<FormatBuilder> &, OpFormats &)>;
+
+} // namespace tac::quantize

@@ -1,0 +1,62 @@
+// What calibration has measured beyond ranges, and how it is kept in the IR.
+#pragma once
+
+#include "quantization/ChannelStatistics.h"
+
+#include "mlir/IR/BuiltinOps.h"
+
+namespace tac::quantize {
+
+/// The noise that rounding one tensor adds to the model's outputs, as a share of their energy.
+struct MeasuredRounding {
+  static std::optional<MeasuredRounding> of(mlir::Value tensor);
+  mlir::DictionaryAttr toAttribute(mlir::MLIRContext *context) const;
+
+  /// The range over which it was rounded.
+  quantization::Range range;
+  double int8 = 0;
+  /// Negative if it was not measured. It then follows from `int8`.
+  double int16 = -1;
+  double meanSquare = 0;
+  /// A narrower range that is better in 8 bits, and the noise with that.
+  std::optional<quantization::Range> clipped;
+  double clippedInt8 = 0;
+};
+
+/// Narrows a tensor's recorded range, if clipping it lowered the noise in 8 bits.
+quantization::Range clippedRange(mlir::Value tensor, quantization::Range recorded);
+
+/// The value of `tfl::kLayerStatistics`.
+struct LayerRecord {
+  static LayerRecord of(mlir::Operation *op);
+  void attachTo(mlir::Operation *op) const;
+
+  /// Returns the statistics of the layer's input as it is now.
+  std::optional<quantization::ChannelStatistics> statistics() const;
+  /// Records that the input has become `input * factors + offsets`. Either may be empty.
+  void transform(llvm::ArrayRef<float> factors, llvm::ArrayRef<float> offsets);
+
+  /// The noise at the model's outputs for each unit of relative error in the layer's result, if
+  /// that error comes from its input, or from its weights.
+  mlir::FloatAttr inputGain, weightGain;
+  /// The layer's part of the statistics file, and its numbers of channels, sample rows and rows.
+  mlir::ElementsAttr data;
+  mlir::DenseI64ArrayAttr sizes;
+  /// The input is now the calibrated one times these factors, plus these offsets.
+  mlir::DenseF32ArrayAttr inputFactors, inputOffsets;
+
+  template <typename Visit>
+  void forEachField(Visit visit) {
+    visit("input_gain", inputGain);
+    visit("weight_gain", weightGain);
+    visit("data", data);
+    visit("sizes", sizes);
+    visit("input_factors", inputFactors);
+    visit("input_offsets", inputOffsets);
+  }
+};
+
+/// Removes both kinds of measurement, which no written model holds.
+void dropMeasurements(mlir::ModuleOp module);
+
+} // namespace tac::quantize

@@ -1,0 +1,257 @@
+#include "transforms/quantize/NoiseModel.h"
+
+#include "dialect/Constants.h"
+#include "dialect/ModelFacts.h"
+#include "dialect/TensorFacts.h"
+#include "transforms/quantize/SecondRounding.h"
+
+using namespace mlir;
+
+namespace tac::quantize {
+
+using quantization::Range;
+
+static constexpr double kSteps8 = 255, kSteps16 = 32767;
+
+static double varianceOf(double step) { return step * step / 12; }
+
+static double stepOf(Type element) {
+  auto own = element ? quantization::parametersOf(element) : std::nullopt;
+  return own ? own->first.scale : 0;
+}
+
+/// Whether the op's results are among its operands' values, and so are on the same grid.
+static bool copiesValues(tfl::Operator op) {
+  const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
+  return spec.rule == tfl::ScaleRule::Moves ||
+         (spec.rule == tfl::ScaleRule::Same && spec.wholeNumbers == tfl::WholeNumbers::Keeps);
+}
+
+NoiseModel::NoiseModel(ModuleOp module, WeightRounder &rounder) : module(module), rounder(rounder) {
+  hasMeasurements =
+      module
+          .walk([](tfl::Operator op) {
+            return WalkResult(failure(llvm::any_of(op->getResults(), MeasuredRounding::of)));
+          })
+          .wasInterrupted();
+}
+
+const NoiseModel::Tensor &NoiseModel::describe(Value tensor) {
+  auto [entry, isNew] = tensors.try_emplace(tensor);
+  if (isNew)
+    entry->second = {MeasuredRounding::of(tensor),
+                     !isFloat32(tensor) || producerOf(tensor, "dequantize") ||
+                         llvm::all_of(tensor.getUsers(), [](Operation *user) {
+                           auto op = dyn_cast<tfl::Operator>(user);
+                           return op && op.getBuiltinName() == "quantize";
+                         })};
+  return entry->second;
+}
+
+const EstimatedNoise &NoiseModel::estimates() {
+  if (!estimated)
+    estimated.emplace(module);
+  return *estimated;
+}
+
+double NoiseModel::powerOf(Value tensor) {
+  const std::optional<MeasuredRounding> &measured = describe(tensor).measured;
+  return measured ? measured->meanSquare : estimates().powerOf(tensor);
+}
+
+double NoiseModel::gainOf(Value tensor) {
+  if (const std::optional<MeasuredRounding> &own = describe(tensor).measured)
+    return own->int16 >= 0 ? own->int16 / varianceOf(own->range.magnitude() / kSteps16)
+                           : own->int8 / varianceOf(own->range.joined({}).width() / kSteps8);
+  double power = powerOf(tensor);
+  return power > 0 ? estimates().gainOf(tensor) / power : 0;
+}
+
+double NoiseModel::relativeGainOf(Value tensor) {
+  return describe(tensor).measured ? gainOf(tensor) * powerOf(tensor) : estimates().gainOf(tensor);
+}
+
+double NoiseModel::weightGainOf(tfl::Operator op) {
+  FloatAttr measured = LayerRecord::of(op).weightGain;
+  return measured ? measured.getValueAsDouble() : relativeGainOf(op->getResult(0));
+}
+
+double NoiseModel::inputGainOf(tfl::Operator op) {
+  FloatAttr measured = LayerRecord::of(op).inputGain;
+  return measured ? measured.getValueAsDouble() : relativeGainOf(op->getResult(0));
+}
+
+double NoiseModel::ofLayerInput(const Layer &layer, double variance) {
+  if (rounder.statisticsOf(layer.op))
+    return inputGainOf(layer.op) *
+           quantization::relativeError(rounder.inputRatiosOf(layer), variance);
+  double power = powerOf(layer.input->get());
+  return power > 0 ? inputGainOf(layer.op) * std::min(variance / power, 1.0) : 0;
+}
+
+/// Returns the noise if all readers of the tensor see it rounded to `element`.
+double NoiseModel::ofRounding(Value tensor, Type element) {
+  Tensor known = describe(tensor);
+  auto grid = quantization::parametersOf(element);
+  if (!grid || known.isRoundedAlready)
+    return 0;
+  double step = grid->first.scale;
+  if (const std::optional<MeasuredRounding> &own = known.measured; own && grid->second.bits == 8) {
+    auto scaled = [&](double noise, Range range) {
+      return std::min(noise * std::pow(step * kSteps8 / range.joined({}).width(), 2),
+                      std::max(noise, 1.0));
+    };
+    // A step between the two was not measured, and is taken to be no better than clipping.
+    double plain = scaled(own->int8, own->range);
+    return own->clipped && step * kSteps8 < 1.05 * own->clipped->joined({}).width()
+               ? scaled(own->clippedInt8, *own->clipped)
+               : std::max(plain, own->clippedInt8);
+  }
+  if (known.measured || !hasMeasurements)
+    return std::min(gainOf(tensor) * varianceOf(step), 1.0);
+  // The tensor is newer than the measurements. Its readers may tell.
+  double sum = 0;
+  for (OpOperand &use : tensor.getUses()) {
+    std::optional<Layer> layer = Layer::of(use.getOwner());
+    if (!layer || layer->input != &use)
+      return std::min(gainOf(tensor) * varianceOf(step), 1.0);
+    sum += ofLayerInput(*layer, varianceOf(step));
+  }
+  return sum;
+}
+
+/// Returns the noise if only this reader sees the tensor rounded.
+double NoiseModel::ofReading(OpOperand &use, Type element) {
+  Operation *reader = use.getOwner();
+  if (reader->hasTrait<tfl::trait::ReadsShapeOnly>())
+    return 0;
+  double whole = ofRounding(use.get(), element);
+  if (use.get().hasOneUse() || whole == 0)
+    return whole;
+  if (std::optional<Layer> layer = Layer::of(reader); layer && layer->input == &use)
+    return std::min(whole, ofLayerInput(*layer, varianceOf(stepOf(element))));
+  auto op = dyn_cast<tfl::Operator>(reader);
+  if (!op || !copiesValues(op) || !hasMeasurements)
+    return whole;
+  double ofResults = 0;
+  for (Value result : op->getResults())
+    ofResults += ofRounding(result, element);
+  return std::min(whole, ofResults);
+}
+
+double NoiseModel::ofConstant(tfl::Operator op, const OpFormat &format, OpOperand &use) {
+  const ConvertedOperand &own = format.operands[use.getOperandNumber()];
+  if (op->getNumResults() == 0 ||
+      op.getFacts().operandRole(use.getOperandNumber()) == tfl::Role::Bias)
+    return 0;
+  Value result = op->getResult(0);
+  if (format.isLookup && own.error.meanSquare > 0 && describe(result).measured)
+    return gainOf(result) * own.error.meanSquare;
+  if (own.error.relative > 0)
+    return weightGainOf(op) * (own.error.relative + own.error.shift);
+  // Other constants are rounded like data. A single value is exact on a scale of its own.
+  double step = stepOf(own.element);
+  bool hasOwnScale = !op.getQuantizationSpec().keepsScale();
+  if (step == 0 || tfl::elementCount(use.get()) <= 1 || Layer::of(op) ||
+      tfl::isQuantized(tfl::constantSource(use.get())->getResult(0)))
+    return 0;
+  if (!hasOwnScale || op.getQuantizationSpec().rule == tfl::ScaleRule::Linear) {
+    double share = hasOwnScale ? 1 : tfl::elementCount(use.get()) / tfl::elementCount(result);
+    return std::min(gainOf(result) * varianceOf(step) * std::fmin(share, 1), 1.0);
+  }
+  double typical = rounder.store.ranges(use.get(), std::nullopt).front().magnitude() / 3;
+  return typical > 0 ? relativeGainOf(result) * varianceOf(step / typical) : 0;
+}
+
+double NoiseModel::ofDynamicInput(tfl::Operator op) {
+  // A convolution finds one range for a whole sample, which is a little narrower than that of all.
+  constexpr double kShareOfRange = 0.8;
+  std::optional<Layer> layer = Layer::of(op);
+  if (!layer)
+    return relativeGainOf(op->getResult(0)) * estimates().dynamicError();
+  const quantization::ChannelStatistics *input = rounder.statisticsOf(op);
+  if (!input)
+    return inputGainOf(op) * estimates().dynamicError();
+  if (op.getBuiltinName() == "fully_connected")
+    return ofLayerInput(*layer, input->squaredRowStep() / 12);
+  Range range = input->range();
+  Type element = quantization::typeOf(
+      quantization::affineParameters({kShareOfRange * range.min, kShareOfRange * range.max}, {}),
+      {}, op.getContext());
+  return ofReading(*layer->input, element);
+}
+
+OpNoise NoiseModel::of(tfl::Operator op, const OpFormat &format) {
+  OpNoise noise;
+  if (format.numberFormat.scheme == Scheme::Float)
+    return noise;
+  noise.weights = secondRoundingNoise(op, format, rounder.store);
+  for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), format.operands))
+    if (own.values && !tfl::isQuantized(tfl::constantSource(use.get())->getResult(0)))
+      noise.weights += ofConstant(op, format, use);
+    else if (own.element && !own.values)
+      noise.operands += ofReading(use, own.element);
+  if (format.numberFormat.scheme == Scheme::Dynamic && !format.isLookup)
+    noise.dynamic = ofDynamicInput(op);
+  if (format.hasQuantizedData() && !copiesValues(op))
+    for (auto [result, element] : llvm::zip_equal(op->getResults(), format.results))
+      noise.results += element ? ofRounding(result, element) : 0;
+  return noise;
+}
+
+Type NoiseModel::interfaceTypeOf(Value tensor) const {
+  std::optional<quantization::Storage> storage = rounder.options.interface;
+  std::optional<Range> range = storage ? recordedRange(tensor) : std::nullopt;
+  return range ? quantization::typeOf(quantization::activationParameters(*range, *storage),
+                                      *storage, tensor.getContext())
+               : nullptr;
+}
+
+/// Returns the noise of converting a tensor, which is written in `written` or else in float, for
+/// the readers that need another grid.
+double NoiseModel::ofTensor(Value tensor, Type written,
+                            function_ref<const OpFormat *(Operation *)> formatOf) {
+  llvm::SmallDenseMap<Type, double, 2> sums;
+  SmallVector<Type, 2> order;
+  for (OpOperand &use : tensor.getUses()) {
+    const OpFormat *reader = formatOf(use.getOwner());
+    Type element = reader ? reader->operands[use.getOperandNumber()].element : nullptr;
+    if (isa<func::ReturnOp>(use.getOwner()))
+      element = interfaceTypeOf(tensor);
+    // A step that is finer, or much the same, loses little more.
+    if (!element || stepOf(element) < 1.01 * stepOf(written))
+      continue;
+    if (!sums.contains(element))
+      order.push_back(element);
+    sums[element] += ofReading(use, element);
+  }
+  double noise = 0;
+  for (Type element : order)
+    noise += std::min(sums[element], ofRounding(tensor, element));
+  return noise;
+}
+
+double NoiseModel::total(function_ref<const OpFormat *(Operation *)> formatOf) {
+  double noise = 0;
+  module.walk([&](Operation *any) {
+    if (auto function = dyn_cast<func::FuncOp>(any); function && !function.isExternal())
+      for (Value input : function.getArguments()) {
+        Type written = interfaceTypeOf(input);
+        noise += (written ? ofRounding(input, written) : 0) + ofTensor(input, written, formatOf);
+      }
+    auto op = dyn_cast<tfl::Operator>(any);
+    if (!op || tfl::expandsConstant(op))
+      return;
+    const OpFormat *format = formatOf(op);
+    if (format)
+      noise += format->noise.weights + format->noise.dynamic + format->noise.results;
+    for (OpResult result : op->getResults()) {
+      bool isRounded = format && format->hasQuantizedData();
+      noise += ofTensor(result, isRounded ? format->results[result.getResultNumber()] : nullptr,
+                        formatOf);
+    }
+  });
+  return noise;
+}
+
+} // namespace tac::quantize
