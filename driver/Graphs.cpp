@@ -3,6 +3,7 @@
 #include "dialect/SourceOps.h"
 #include "dialect/ops/ControlFlow.h"
 #include "support/Error.h"
+#include "transforms/quantize/Measurements.h"
 #include "transforms/simplify/OpCounts.h"
 
 using namespace mlir;
@@ -52,6 +53,7 @@ candidateGraphs(OwningOpRef<ModuleOp> module, const std::optional<SimplifyOption
 
 void dropRunAttributes(ModuleOp module) {
   module->removeAttr(kOpsBefore);
+  quantize::dropMeasurements(module);
   bool hasSources = module->removeAttr(tfl::kSourceOps) != nullptr;
   auto newlyQuantized = StringAttr::get(module.getContext(), tfl::kNewlyQuantized);
   module.walk([&](Operation *op) {

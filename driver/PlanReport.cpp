@@ -107,7 +107,7 @@ private:
     for (int device = 0; device < system.deviceCount(); ++device) {
       const solver::Choice *cheapest = nullptr;
       for (const solver::Choice &choice : problem.nodes[node].choices)
-        if (choice.format == AsWritten && model.variants[node][choice.variant].rewrite.rewrite &&
+        if (choice.format == kAsWritten && model.variants[node][choice.variant].rewrite.rewrite &&
             choice.device == device && (!cheapest || choice.cost < cheapest->cost))
           cheapest = &choice;
       if (cheapest)

@@ -31,7 +31,9 @@ Attempt attempt(Session &session, CandidateGraph &graph, const PlanningOptions &
   if (options.keepsUnplaced)
     keepCopy = [&](Placement &) { own.planned.unplaced = module.clone(); };
   PassManager &passes = session.newPipeline();
-  addPreparationPipeline(passes, {.isNormal = true, .quantization = options.quantization});
+  addPreparationPipeline(
+      passes,
+      {.isNormal = true, .quantization = options.quantization, .devices = options.settings});
   addPlacementPipeline(passes, options.settings, keepCopy, [&](Placement &placed) {
     own.planned.plan = describePlacement(placed, *options.settings);
     own.cost = solver::add(placed.solution.score.total, placed.noisePrice);

@@ -3,6 +3,7 @@
 #include "plugin/Plugins.h"
 #include "quantization/WeightStore.h"
 #include "support/Error.h"
+#include "transforms/quantize/StatisticsFile.h"
 
 namespace tac {
 
@@ -94,6 +95,8 @@ void protectFilesOf(const CompileOptions &options, OutputFiles &outputs) {
                                        options.disabledRewrites, options.plugins))
     outputs.protect(file);
   outputs.protect(options.calibration);
+  if (!options.calibration.empty())
+    outputs.protect(options.calibration + quantize::kStatisticsSuffix.str());
 }
 
 std::vector<std::string> filesOf(const System &system) {

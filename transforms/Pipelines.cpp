@@ -1,6 +1,7 @@
 #include "transforms/Pipelines.h"
 
 #include "transforms/partition/Passes.h"
+#include "transforms/placement/FormatSearch.h"
 #include "transforms/quantize/Passes.h"
 #include "transforms/rewrites/Passes.h"
 
@@ -41,7 +42,7 @@ bool addPreparationPipeline(OpPassManager &passes, const PreparationOptions &opt
   if (options.simplification)
     add(createSimplify(*options.simplification));
   if (options.quantization)
-    add(quantize::createQuantize(options.quantization));
+    add(quantize::createQuantize(options.quantization, formatChooserFor(options.devices)));
   if (options.mustEndNormal)
     normalize();
   return isNormal;
@@ -74,8 +75,10 @@ static void addChoicePipeline(OpPassManager &passes, const SharedSettings &setti
 
 void addPlacementPipeline(OpPassManager &passes, const SharedSettings &settings,
                           PlacementCallback onFormatsApplied, PlacementCallback onApplied) {
-  if (settings->formats)
+  if (settings->formats) {
     passes.addPass(quantize::createAbsorbTrainingOps());
+    passes.addPass(quantize::createEqualize(settings->formats));
+  }
   passes.addPass(createAnnotate(settings));
   addChoicePipeline(passes, settings, std::move(onFormatsApplied), std::move(onApplied));
 }
@@ -107,7 +110,9 @@ void registerPasses(const std::function<SharedSettings()> &settings) {
   registerPass([=] { return createApplyPlan(settings()); });
   registerPass([] { return createDecompose(nullptr, {}); });
   registerPass([] { return quantize::createAttachCalibration(""); });
-  registerPass([] { return quantize::createQuantize(std::nullopt); });
+  registerPass([] { return quantize::createEqualize(std::nullopt); });
+  registerPass(
+      [=] { return quantize::createQuantize(std::nullopt, formatChooserFor(settings())); });
   PassPipelineRegistration<>("tac-place",
                              "Enumerate, solve, apply and check a plan for the annotated ops",
                              [=](OpPassManager &passes) { addChoicePipeline(passes, settings()); });

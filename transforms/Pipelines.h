@@ -26,6 +26,8 @@ struct PreparationOptions {
   /// If set, the model is quantized with this scheme before placement. The solver then chooses only
   /// devices and rewrites, and not number formats.
   std::optional<quantize::Options> quantization;
+  /// The system whose kernels and costs decide how ops are widened, if there is one.
+  SharedSettings devices;
   /// Whether the module must end in normal form, even if no step needs that.
   bool mustEndNormal = true;
 };

@@ -73,7 +73,7 @@ private:
         if (variant.isRemoved)
           continue;
         decisions[op] = {choice.device, {position, 0}, variant.rewrite.rewrite};
-        if (variant.format == AsWritten)
+        if (variant.format == kAsWritten)
           continue;
         formats[op] = variant.format;
         noisePrice = solver::add(
@@ -213,7 +213,7 @@ private:
 bool changesGraph(const Placement &placement) {
   return !placement.model.absorbed.empty() ||
          llvm::any_of(llvm::seq(placement.model.variants.size()), [&](size_t node) {
-           return chosenFor(placement, node).format != AsWritten || isDecomposed(placement, node);
+           return chosenFor(placement, node).format != kAsWritten || isDecomposed(placement, node);
          });
 }
 

@@ -1,5 +1,6 @@
 #include "transforms/placement/Passes.h"
 
+#include "transforms/placement/FormatAlternatives.h"
 #include "transforms/placement/PlacementAnalysis.h"
 
 using namespace mlir;
@@ -33,8 +34,8 @@ private:
     for (const solver::Choice &choice : model.problem.nodes[node].choices) {
       const Variant &variant = model.variants[node][choice.variant];
       std::string line = settings->system.devices[choice.device].name;
-      if (variant.format != AsWritten)
-        line += ", " + kFormatNames[variant.format].str();
+      if (variant.format != kAsWritten)
+        line += ", " + model.formats->nameOf(variant.format);
       if (choice.isRewrite)
         line += ", " + (variant.isRemoved ? "removed" : variant.rewrite.rewrite.str());
       if (choice.isAllowed)

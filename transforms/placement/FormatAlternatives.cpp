@@ -3,9 +3,9 @@
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
-#include "support/Text.h"
+#include "quantization/WeightStore.h"
 #include "transforms/placement/RewriteEnumerator.h"
-#include "transforms/quantize/QuantizeModel.h"
+#include "transforms/quantize/Notes.h"
 #include "transforms/quantize/SecondRounding.h"
 #include "transforms/simplify/Calls.h"
 
@@ -17,11 +17,14 @@ using namespace mlir;
 
 namespace tac {
 
+using quantize::NumberFormat;
 using quantize::OpFormat;
+using quantize::Scheme;
 
 FailureOr<std::shared_ptr<FormatAlternatives>>
 FormatAlternatives::create(ModuleOp module, const quantize::Options &options) {
-  if (failed(quantize::checkLists(module, options)))
+  if (failed(quantize::checkLists(module, options)) ||
+      failed(quantize::checkRules(module, options)))
     return failure();
   Location nowhere = UnknownLoc::get(module.getContext());
   if (tfl::hasMetadata(module, tfl::kArenaPlanEntry)) {
@@ -29,30 +32,29 @@ FormatAlternatives::create(ModuleOp module, const quantize::Options &options) {
                 "its offline memory plan has no room for other tensors, so no type changes");
     return std::shared_ptr<FormatAlternatives>();
   }
-  auto formats = std::make_shared<FormatAlternatives>(module, options);
-  if (formats->scales.types.empty() &&
-      llvm::is_contained(llvm::make_second_range(formats->scales.reasons), quantize::kNoRange))
-    emitWarning(nowhere, "no range is known, so no op can be quantized; pass --calibration");
-  return formats;
+  quantize::Options own = options;
+  if (!own.weights)
+    own.weights = std::make_shared<quantization::WeightStore>(module.getContext());
+  auto builder = std::make_shared<quantize::FormatBuilder>(module, own, *own.weights);
+  if (builder->lacksRanges(options.scheme))
+    emitWarning(nowhere, "no range is known, so no op can have quantized data; pass --calibration");
+  return std::make_shared<FormatAlternatives>(std::move(builder), /*widensOnly=*/false);
 }
 
-FormatAlternatives::FormatAlternatives(ModuleOp module, const quantize::Options &options)
-    : module(module), options(options), ownStore(module.getContext()),
-      store(options.weights ? *options.weights : ownStore),
-      scales(quantize::Scales::propagate(module, options, store)) {}
+FormatAlternatives::FormatAlternatives(std::shared_ptr<quantize::FormatBuilder> builder,
+                                       bool widensOnly)
+    : builder(std::move(builder)), widensOnly(widensOnly), module(this->builder->module),
+      options(this->builder->options) {
+  module.walk([&](tfl::Operator op) { hasSensitivities |= op->hasAttr(tfl::kSensitivity); });
+}
 
 const FormatAlternative *FormatAlternatives::find(Operation *op, Format format) const {
   auto found = alternatives.find({op, format});
   return found == alternatives.end() ? nullptr : &found->second;
 }
 
-std::optional<OpFormat> FormatAlternatives::formatOf(tfl::Operator op, Format format) {
-  if (format == InFloat)
-    return OpFormat::inFloat(op, store);
-  bool isPerAxis = options.isPerAxis && format == Quantized;
-  if (scales.mayQuantize(op))
-    return OpFormat::of(op, scales, options, isPerAxis, store);
-  return OpFormat::inOtherSign(op, options, isPerAxis, store);
+std::string FormatAlternatives::nameOf(Format format) const {
+  return quantize::nameOf(formats[format]).str() + (format == perTensor ? " per tensor" : "");
 }
 
 /// Rules out the noisiest second roundings, until all the others together stay above the floor.
@@ -68,16 +70,14 @@ void FormatAlternatives::limitSecondRounding() {
             }))
       return;
     double noise = 0;
-    for (Format format : {Quantized, QuantizedPerTensor})
-      if (std::optional<OpFormat> own = formatOf(op, format))
-        noise = std::max(noise, quantize::secondRoundingNoise(op, *own, store));
+    for (bool isPerAxis : {options.isPerAxis, false})
+      if (std::optional<OpFormat> own = builder->draft(op, {options.scheme, isPerAxis}))
+        noise = std::max(noise, own->noise.weights);
     if (noise > 0)
       layers.emplace_back(noise, op);
   });
-  if (layers.empty())
-    return;
   std::multimap<double, Operation *> sorted(layers.begin(), layers.end());
-  double budget = quantize::secondRoundingBudget(module, options);
+  double budget = builder->floor.tolerated();
   for (auto [noise, op] : sorted) {
     budget -= noise;
     if (budget < 0)
@@ -85,48 +85,62 @@ void FormatAlternatives::limitSecondRounding() {
   }
 }
 
-Value FormatAlternatives::operandOfCopy(OpBuilder &builder, Value operand,
-                                        const OpFormat::Operand &wanted, Format format) {
-  if (wanted.values)
-    return quantize::createConstant(builder, wanted.values, wanted.element, operand);
+Value FormatAlternatives::operandOfCopy(OpBuilder &copier, Value operand,
+                                        const quantize::ConvertedOperand &wanted, Format format) {
+  if (wanted.values) {
+    Value constant = quantize::createConstant(copier, wanted, operand);
+    return wanted.isExpanded ? quantize::createConversion(copier, constant, copier.getF32Type())
+                             : constant;
+  }
   if (tfl::isConstant(operand))
-    return Copier().copyConstant(builder, operand);
+    return Copier().copyConstant(copier, operand);
   Type type = wanted.element ? cast<TensorType>(operand.getType()).clone(wanted.element)
                              : operand.getType();
   if (const FormatAlternative *producer = find(operand.getDefiningOp(), format))
     if (Value result = producer->copy->getResult(cast<OpResult>(operand).getResultNumber());
         result.getType() == type)
       return result;
-  Value standIn = UnrealizedConversionCastOp::create(builder, operand.getLoc(), type, ValueRange())
-                      .getResult(0);
+  Value standIn =
+      UnrealizedConversionCastOp::create(copier, operand.getLoc(), type, ValueRange()).getResult(0);
   tfl::setFacts(standIn, tfl::factsOf(operand));
   originals[standIn] = operand;
   return standIn;
 }
 
+solver::Cost FormatAlternatives::noisePriceOf(tfl::Operator op, const OpFormat &format) const {
+  if (format.numberFormat.scheme == Scheme::Float)
+    return 0;
+  bool isMeasured = !hasSensitivities && builder->noise.isMeasured();
+  double noise = isMeasured ? format.noise.sum() : tfl::sensitivityOf(op);
+  // The cap is more than any plan costs, and leaves room for sums.
+  return std::min(toTicks(options.noisePriceUs * noise), solver::kMaxCost >> 20);
+}
+
 void FormatAlternatives::addAlternative(tfl::Operator op, Format format) {
-  std::optional<OpFormat> own =
-      format != InFloat && tooNoisy.contains(op) ? std::nullopt : formatOf(op, format);
-  if (!own)
+  bool isRequested = builder->requested(op).format == formats[format];
+  std::optional<OpFormat> own = builder->draft(op, formats[format]);
+  // A format that stands in for another is offered under its own name already.
+  if (!own || (tooNoisy.contains(op) && own->noise.weights > 0) ||
+      (!isRequested && own->numberFormat != formats[format]))
     return;
-  OpBuilder builder(op.getContext());
-  builder.setInsertionPointToEnd(&copies);
+  OpBuilder copier(op.getContext());
+  copier.setInsertionPointToEnd(&copies);
   SmallVector<Value, 4> operands;
   for (auto [operand, wanted] : llvm::zip_equal(op->getOperands(), own->operands))
-    operands.push_back(operandOfCopy(builder, operand, wanted, format));
-  auto copy = cast<tfl::Operator>(builder.clone(*op));
+    operands.push_back(operandOfCopy(copier, operand, wanted, format));
+  auto copy = cast<tfl::Operator>(copier.clone(*op));
   own->applyTo(copy, operands);
   if (std::string reason = own->whyNotRunnable(op, copy); !reason.empty()) {
-    if (format == Quantized && scales.mayQuantize(op))
-      scales.reasons[op] = reason;
+    if (isRequested && quantize::computesOnFloats(op))
+      builder->floatReasons[op] = reason;
     return copy.erase();
   }
   for (auto [result, original] : llvm::zip_equal(copy->getResults(), op->getResults()))
     originals[result] = original;
-  // The cap is more than any plan costs, and leaves room for sums.
-  solver::Cost price =
-      std::min(toTicks(options.noisePriceUs * tfl::sensitivityOf(op)), solver::kMaxCost >> 20);
-  alternatives[{op, format}] = {std::move(*own), copy, format == InFloat ? 0 : price};
+  if (isRequested && formats[format].scheme != Scheme::Float)
+    requested[op] = format;
+  solver::Cost price = noisePriceOf(op, *own);
+  alternatives[{op, format}] = {std::move(*own), copy, price};
 }
 
 /// Gives a user to each result of the copy that has fewer than the op's own, as a conversion would
@@ -135,11 +149,11 @@ void FormatAlternatives::exposeResults(tfl::Operator op, Format format) {
   const FormatAlternative *own = find(op, format);
   if (!own)
     return;
-  OpBuilder builder(op.getContext());
-  builder.setInsertionPointToEnd(&copies);
+  OpBuilder copier(op.getContext());
+  copier.setInsertionPointToEnd(&copies);
   for (auto [result, original] : llvm::zip_equal(own->copy->getResults(), op->getResults()))
     if (result.getNumUses() < original.getNumUses())
-      quantize::createConversion(builder, result, getElementTypeOrSelf(original));
+      quantize::createConversion(copier, result, getElementTypeOrSelf(original));
 }
 
 void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
@@ -148,11 +162,6 @@ void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
   RewriteEnumerator enumerator(settings, legalizer);
   std::vector<SmallVector<tfl::CostedRewrite, 0>> rewrites(model.variants.size());
   legalizer.setStandIns(originals);
-  auto runsPerAxis = [&](size_t node, int device) {
-    return llvm::any_of(model.problem.nodes[node].choices, [&](const solver::Choice &choice) {
-      return choice.device == device && choice.format == Quantized;
-    });
-  };
   for (auto [node, variants] : llvm::enumerate(model.variants)) {
     const FormatAlternative *own = find(model.ops[node], format);
     if (!own)
@@ -161,8 +170,8 @@ void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
     variants.push_back({format});
     for (int offset = 0; offset < system.deviceCount(); ++offset) {
       int device = (system.host + offset) % system.deviceCount();
-      // A device gets one scale for all weights only if it refuses one for each channel.
-      if (format == QuantizedPerTensor && runsPerAxis(node, device))
+      if (format != requestedOf(model.ops[node]) &&
+          !suitsDevice(model.problem.nodes[node], format, device, system))
         continue;
       std::optional<Refusal> refusal =
           legalizer.whyNot(own->copy, device, nullptr, model.ops[node]->getBlock());
@@ -183,49 +192,64 @@ void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
         choice.cost = solver::add(choice.cost, find(op, format)->noisePrice);
 }
 
+void FormatAlternatives::enforceBindingRules(ModelProblem &model) const {
+  for (auto [op, node] : llvm::zip(model.ops, model.problem.nodes)) {
+    Format wanted = requestedOf(op);
+    auto isWanted = [&](const solver::Choice &choice) { return choice.format == wanted; };
+    if (wanted != kAsWritten && builder->requested(cast<tfl::Operator>(op)).isBinding &&
+        llvm::any_of(node.choices, isWanted))
+      for (solver::Choice &choice : node.choices)
+        choice.isAllowed &= isWanted(choice);
+  }
+}
+
 void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
                                     const PlacementSettings &settings) {
-  limitSecondRounding();
-  auto mayGainFromOneScale = [&](tfl::Operator op, const solver::Node &node) {
-    if (!options.isPerAxis || options.scheme == quantize::Scheme::Uint8 ||
-        op.getQuantizationSpec().weightAxis < 0 || !find(op, Quantized))
-      return false;
-    return llvm::any_of(llvm::seq(settings.system.deviceCount()), [&](int device) {
-      return llvm::none_of(node.choices, [&](const solver::Choice &choice) {
-        return choice.device == device && choice.format == Quantized;
-      });
-    });
-  };
-  for (Format format : {Quantized, QuantizedPerTensor, InFloat}) {
+  listFormats(settings.system);
+  if (!widensOnly)
+    limitSecondRounding();
+  llvm::SmallDenseSet<unsigned, 2> widths;
+  for (Format format : all()) {
+    size_t before = alternatives.size();
     for (auto [op, node] : llvm::zip(model.ops, model.problem.nodes))
-      if (format != QuantizedPerTensor || mayGainFromOneScale(cast<tfl::Operator>(op), node))
+      if (isOffered(cast<tfl::Operator>(op), node, format, settings.system))
         addAlternative(cast<tfl::Operator>(op), format);
+    if (alternatives.size() == before)
+      continue;
+    if (quantize::needsRanges(formats[format].scheme))
+      widths.insert(quantize::storageOf(formats[format].scheme).bits);
     for (Operation *op : model.ops)
       exposeResults(cast<tfl::Operator>(op), format);
     addChoices(model, legalizer, settings, format);
   }
+  hasTwoWidths = widths.size() > 1;
+  enforceBindingRules(model);
+}
+
+quantize::OpFormats FormatAlternatives::select(const DenseMap<Operation *, Format> &chosen) {
+  quantize::OpFormats selected;
+  quantize::FloatReasons &reasons = builder->floatReasons;
+  module.walk<WalkOrder::PreOrder>([&](tfl::Operator op) {
+    if (Format format = chosen.lookup(op); format != kAsWritten) {
+      selected.insert({op, find(op, format)->format});
+      reasons.erase(op);
+    } else if (const FormatAlternative *declined = find(op, requestedOf(op));
+               declined && quantize::computesOnFloats(op)) {
+      reasons.try_emplace(op, declined->noisePrice == 0 ? "no faster quantized"
+                                                        : "not worth its noise");
+    } else if (!widensOnly) {
+      if (std::string reason = builder->scalesOf(options.scheme).reasons.lookup(op);
+          !reason.empty())
+        reasons.try_emplace(op, reason);
+    }
+  });
+  return selected;
 }
 
 LogicalResult FormatAlternatives::apply(const DenseMap<Operation *, Format> &chosen) {
-  quantize::OpFormats formats;
-  size_t inFloat = 0;
-  module.walk([&](tfl::Operator op) {
-    if (auto format = chosen.find(op); format != chosen.end()) {
-      formats.insert({op, find(op, format->second)->format});
-      inFloat += format->second == InFloat ? 1 : 0;
-      scales.reasons.erase(op);
-    } else if (const FormatAlternative *declined =
-                   scales.mayQuantize(op) ? find(op, Quantized) : nullptr) {
-      scales.reasons[op] =
-          declined->noisePrice == 0 ? "no faster quantized" : "not worth its noise";
-    }
-  });
-  if (formats.size() > inFloat)
-    quantize::reportFloatOps(module, scales, formats.size() - inFloat);
-  if (inFloat != 0)
-    emitRemark(UnknownLoc::get(module.getContext()))
-        << "changed " << counted(inFloat, "op") << " to float";
-  return quantize::applyFormats(module, formats, scales, options);
+  quantize::OpFormats selected = select(chosen);
+  quantize::reportFormats(*builder, selected);
+  return builder->apply(std::move(selected));
 }
 
 } // namespace tac

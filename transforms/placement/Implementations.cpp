@@ -13,14 +13,14 @@ Implementations::Implementations(const ModelProblem &model, const PlacementSetti
 
 SmallVector<int, 2> Implementations::rewritesOf(int node) const {
   return llvm::filter_to_vector<2>(variantsOf(node), [&](int variant) {
-    return model.variants[node][variant].format == AsWritten && rewriteOf({node, variant}).rewrite;
+    return model.variants[node][variant].format == kAsWritten && rewriteOf({node, variant}).rewrite;
   });
 }
 
 tfl::Operator Implementations::inFormat(solver::Use use) const {
   Format format = model.variants[use.node][use.variant].format;
   Operation *op = model.ops[use.node];
-  return format == AsWritten ? cast<tfl::Operator>(op) : model.formats->find(op, format)->copy;
+  return format == kAsWritten ? cast<tfl::Operator>(op) : model.formats->find(op, format)->copy;
 }
 
 int Implementations::deviceOf(solver::Use use) const {

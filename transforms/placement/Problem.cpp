@@ -29,7 +29,8 @@ public:
         signatures(tfl::signaturesOf(module)), usedInputs(system.inputs.size()),
         usedOutputs(system.outputs.size()) {}
 
-  FailureOr<ModelProblem> run() {
+  FailureOr<ModelProblem> run(std::shared_ptr<FormatAlternatives> formats) {
+    model.formats = std::move(formats);
     addDevices();
     Implementations implementations(model, settings);
     if (settings.formats && failed(prepareFormats(implementations.legalizer())))
@@ -69,10 +70,12 @@ public:
 
 private:
   LogicalResult prepareFormats(const Legalizer &legalizer) {
-    auto formats = FormatAlternatives::create(module, *settings.formats);
-    if (failed(formats))
-      return failure();
-    model.formats = *formats;
+    if (!model.formats) {
+      auto formats = FormatAlternatives::create(module, *settings.formats);
+      if (failed(formats))
+        return failure();
+      model.formats = *formats;
+    }
     if (model.formats)
       model.absorbed = absorbableConversions(model.subgraphs, legalizer, system);
     return success();
@@ -294,11 +297,12 @@ int64_t bodyRuns(Operation *op, const System &system) {
   return op->hasTrait<tfl::trait::Loops>() ? system.tripCount : 1;
 }
 
-FailureOr<ModelProblem> buildProblem(ModuleOp module, const PlacementSettings &settings) {
+FailureOr<ModelProblem> buildProblem(ModuleOp module, const PlacementSettings &settings,
+                                     std::shared_ptr<FormatAlternatives> formats) {
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   if (failed(subgraphs))
     return failure();
-  return ProblemBuilder(module, std::move(*subgraphs), settings).run();
+  return ProblemBuilder(module, std::move(*subgraphs), settings).run(std::move(formats));
 }
 
 } // namespace tac

@@ -18,14 +18,13 @@ std::vector<solver::Device> solverDevicesOf(const System &system);
 
 class FormatAlternatives;
 
-/// The values of `solver::Choice::format`.
-enum Format : uint8_t { AsWritten, Quantized, QuantizedPerTensor, InFloat };
-inline constexpr std::array<llvm::StringRef, 4> kFormatNames = {"as written", "quantized",
-                                                                "quantized per tensor", "float"};
+/// A value of `solver::Choice::format`. `FormatAlternatives` numbers the formats that it offers.
+using Format = int;
+inline constexpr Format kAsWritten = 0;
 
 /// What an op can become. With a device and a cost, a variant is one implementation of the op.
 struct Variant {
-  Format format = AsWritten;
+  Format format = kAsWritten;
   /// Its fields are null if the op is not rewritten.
   tfl::CostedRewrite rewrite;
   /// Set if this variant removes an op in a body, because all the body's callers are decomposed.
@@ -79,9 +78,9 @@ inline const solver::Choice &chosenFor(const Placement &placement, size_t node) 
 mlir::LogicalResult annotate(mlir::ModuleOp module, const PlacementSettings &settings);
 
 /// Lists the implementations of each annotated op. Reports an error if an op has no device or no
-/// cost, or if a constraint cannot be met.
-mlir::FailureOr<ModelProblem> buildProblem(mlir::ModuleOp module,
-                                           const PlacementSettings &settings);
+/// cost, or if a constraint cannot be met. `formats` replace those of `--precision=auto`.
+mlir::FailureOr<ModelProblem> buildProblem(mlir::ModuleOp module, const PlacementSettings &settings,
+                                           std::shared_ptr<FormatAlternatives> formats = nullptr);
 
 /// Runs the solver. It reports why if there is no plan.
 mlir::FailureOr<solver::Solution>

@@ -29,7 +29,7 @@ LogicalResult addRewriteChoices(ModelProblem &model, const System &system) {
       return op->emitError() << tfl::kCostedRewrites
                              << " is not for this config; run tac-annotate again";
   }
-  addRewriteChoices(model, system, AsWritten, rewrites);
+  addRewriteChoices(model, system, kAsWritten, rewrites);
   return success();
 }
 

@@ -1,5 +1,6 @@
 #include "transforms/placement/Passes.h"
 
+#include "transforms/placement/FormatSearch.h"
 #include "transforms/placement/PlacementAnalysis.h"
 #include "transforms/placement/ViolatedLimits.h"
 
@@ -40,6 +41,15 @@ private:
     if (current->model.formats)
       options.strategy = solver::Strategy::Optimal;
     FailureOr<solver::Solution> solution = solveProblem(current->model, *settings, options);
+    if (succeeded(solution) && current->model.formats) {
+      // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a solution that succeeded has a plan.
+      FailureOr<bool> differs =
+          fixFormatsIfNeeded(current->model, *settings, solution->plan->choices);
+      if (failed(differs))
+        return failure();
+      if (*differs)
+        solution = solveProblem(current->model, *settings, options);
+    }
     if (failed(solution))
       return failure();
     current->solution = std::move(*solution);

@@ -72,9 +72,10 @@ DenseSet<Operation *> absorbableConversions(const tfl::Subgraphs &subgraphs,
 }
 
 TensorForms::TensorForms(ModelProblem &model, const Legalizer &legalizer, const System &system)
-    : model(model), legalizer(legalizer), system(system) {
+    : model(model), legalizer(legalizer), system(system),
+      maxForms(model.formats->mixesWidths() ? 5 : 3) {
   constexpr double kSlackUs = 1e5;
-  model.problem.forms = kMaxForms;
+  model.problem.forms = maxForms;
   impossible = toTicks(kSlackUs);
   for (const solver::Node &node : model.problem.nodes)
     impossible = solver::add(impossible, solver::multiply(node.choices.front().cost, 2));
@@ -170,8 +171,8 @@ int TensorForms::moveTableFor(Value value, ArrayRef<Form> forms, const Ends &end
       Costs conversion = source == destination ? Costs() : conversionCosts(value, written, read);
       for (int from = 0; from < system.deviceCount(); ++from)
         for (int to = 0; to < system.deviceCount(); ++to) {
-          size_t row = (static_cast<size_t>(from) * kMaxForms) + source;
-          size_t column = (static_cast<size_t>(to) * kMaxForms) + destination;
+          size_t row = (static_cast<size_t>(from) * maxForms) + source;
+          size_t column = (static_cast<size_t>(to) * maxForms) + destination;
           table[(row * sites) + column] =
               source == destination ? toTicks(system.moveMicroseconds(from, to, bytes.first))
                                     : convertingMove(from, to, bytes, conversion, ends);
@@ -184,18 +185,18 @@ int TensorForms::moveTableFor(Value value, ArrayRef<Form> forms, const Ends &end
 }
 
 void TensorForms::describe(solver::Tensor &tensor, Value value, ArrayRef<int> resultNodes) {
-  SmallVector<Form, kMaxForms> forms = {{getElementTypeOrSelf(value)}};
+  SmallVector<Form> forms = {{getElementTypeOrSelf(value)}};
   auto note = [&](int node, Format format, Form form) {
-    if (!llvm::is_contained(forms, form) && forms.size() < kMaxForms)
+    if (!llvm::is_contained(forms, form) && std::ssize(forms) < maxForms)
       forms.push_back(form);
-    int index = std::min<int>(llvm::find(forms, form) - forms.begin(), kMaxForms - 1);
+    int index = std::min<int>(llvm::find(forms, form) - forms.begin(), maxForms - 1);
     if (index != 0)
       tensor.forms.push_back({node, format, index});
   };
   auto noteFormats = [&](int node, Form written,
                          function_ref<Type(const quantize::OpFormat &)> elementIn) {
-    note(node, AsWritten, written);
-    for (Format format : {Quantized, QuantizedPerTensor, InFloat})
+    note(node, kAsWritten, written);
+    for (Format format : model.formats->all())
       if (const FormatAlternative *own = model.formats->find(model.ops[node], format)) {
         Type element = elementIn(own->format);
         note(node, format, element && element != written.element ? Form{element} : written);
@@ -223,7 +224,7 @@ void TensorForms::describe(solver::Tensor &tensor, Value value, ArrayRef<int> re
         });
       } else {
         int end = tensor.consumers.emplace_back(resultNodes[use.getOperandNumber()]);
-        note(end, AsWritten, form);
+        note(end, kAsWritten, form);
         ends.resultDevice =
             model.ops[end] ? system.host : model.problem.nodes[end].choices.front().device;
       }

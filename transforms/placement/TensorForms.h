@@ -17,9 +17,6 @@ llvm::DenseSet<mlir::Operation *> absorbableConversions(const tfl::Subgraphs &su
 
 class TensorForms {
 public:
-  /// Any further forms are costed like the last one.
-  static constexpr int kMaxForms = 3;
-
   /// The problem must have all its choices.
   TensorForms(ModelProblem &model, const Legalizer &legalizer, const System &system);
 
@@ -54,6 +51,8 @@ private:
   ModelProblem &model;
   const Legalizer &legalizer;
   const System &system;
+  /// Any further forms of a tensor are costed like the last one.
+  int maxForms;
   /// The penalty for a conversion that no device can run, set high enough to rule out such plans.
   solver::Cost impossible = 0;
   /// Caches conversion costs by the tensor's shape and the two element types, ignoring scales.

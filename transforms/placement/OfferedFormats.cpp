@@ -1,0 +1,92 @@
+// Decides which number formats the solver is offered, for each op and device.
+#include "transforms/placement/FormatAlternatives.h"
+
+#include "transforms/quantize/Notes.h"
+
+using namespace mlir;
+
+namespace tac {
+
+using quantize::NumberFormat;
+using quantize::Scheme;
+
+/// The solver breaks ties towards the earlier format.
+void FormatAlternatives::listFormats(const System &system) {
+  formats = {NumberFormat()};
+  auto add = [&](NumberFormat format) {
+    if (!llvm::is_contained(llvm::drop_begin(formats), format))
+      formats.push_back(format);
+  };
+  bool seeksSize = options.objective == quantize::Objective::Size;
+  Scheme main = quantize::mainSchemeOf(options);
+  NumberFormat first =
+      NumberFormat::of(main == Scheme::Float && seeksSize ? Scheme::Int8 : main, options.isPerAxis);
+  if (first.scheme != Scheme::Float)
+    add(first);
+  for (const quantize::SchemeRule &rule : options.rules)
+    if (rule.format.scheme != Scheme::Float)
+      add(rule.format);
+  bool quantizesData = quantize::needsRanges(first.scheme);
+  if (NumberFormat single{first.scheme, /*isPerAxis=*/false};
+      quantizesData && first.scheme != Scheme::Uint8 && !llvm::is_contained(formats, single)) {
+    perTensor = static_cast<Format>(formats.size());
+    add(single);
+  }
+  if (!widensOnly)
+    add({Scheme::Float});
+  add({Scheme::Dynamic});
+  if (quantizesData)
+    add({Scheme::Int16x8});
+  // Without a floor that holds, nothing would stop 4 bits from ruining the model.
+  if (builder->floor.isStrict() || seeksSize)
+    add(NumberFormat::of(Scheme::Int4));
+  // Weights that are expanded on loading save bytes, but no time.
+  if (widensOnly || seeksSize || llvm::any_of(system.devices, [](const Device &own) {
+        return own.maxWeightBytes.has_value();
+      }))
+    for (Scheme scheme : {Scheme::WeightOnly, Scheme::Fp16})
+      add({scheme});
+}
+
+bool FormatAlternatives::suitsDevice(const solver::Node &node, Format format, int device,
+                                     const System &system) const {
+  auto runsIn = [&](auto isSelected) {
+    return llvm::any_of(node.choices, [&](const solver::Choice &choice) {
+      return choice.device == device && isSelected(choice.format);
+    });
+  };
+  // A device gets one scale for all weights only if it refuses one for each channel.
+  if (format == perTensor)
+    return !runsIn([&](Format own) { return formats[own].scheme == formats[format].scheme; });
+  // A CPU's kernels for 16-bit data are far slower than their bytes suggest.
+  return formats[format].scheme != Scheme::Int16x8 || device != system.host ||
+         !runsIn([](Format own) { return own == kAsWritten; }) ||
+         system.devices[device].costs.hasCostsFor("i16");
+}
+
+bool FormatAlternatives::isOffered(tfl::Operator op, const solver::Node &node, Format format,
+                                   const System &system) {
+  NumberFormat offered = formats[format];
+  auto [wanted, isBinding] = builder->requested(op);
+  if (offered == wanted || offered.scheme == Scheme::Float)
+    return offered.scheme != Scheme::Float || !isBinding || wanted.scheme == Scheme::Float;
+  if (isBinding || llvm::none_of(llvm::seq(system.deviceCount()), [&](int device) {
+        return suitsDevice(node, format, device, system);
+      }))
+    return false;
+  if (format == perTensor)
+    return op.getQuantizationSpec().weightAxis >= 0 && llvm::any_of(all(), [&](Format own) {
+             return formats[own].scheme == offered.scheme && find(op, own);
+           });
+  // With no scheme named, or with the default one of `--precision=auto`, every format is offered.
+  if (wanted.scheme == Scheme::Float)
+    return options.objective == quantize::Objective::Size;
+  if (!widensOnly && wanted.scheme == Scheme::Int8 && offered.weightBits == 4)
+    return true;
+  bool isOtherInteger =
+      quantize::needsRanges(offered.scheme) &&
+      (!quantize::needsRanges(wanted.scheme) || offered.scheme != Scheme::Int16x8);
+  return !isOtherInteger && quantize::isAtLeastAsWide(offered, wanted);
+}
+
+} // namespace tac
