@@ -1,6 +1,7 @@
 #include "driver/Compile.h"
 
 #include "dialect/ModelFacts.h"
+#include "driver/AccuracyReport.h"
 #include "driver/DeviceModels.h"
 #include "driver/Exactness.h"
 #include "driver/Explain.h"
@@ -50,6 +51,8 @@ public:
     TAC_TRY(outputs.commit());
     if (plan)
       report::writeSummary(*plan, log);
+    else if (accuracy)
+      report::writeAccuracy(*accuracy, writer.writtenBytes(), log);
     out << explanation;
     if (options.leaksMemory)
       session.leak();
@@ -129,9 +132,10 @@ private:
       if (settings)
         writer.noteChange(whyRewritesMayChangeResults(*session.module, *settings));
     }
+    accuracy = takeAccuracy(*session.module);
     if (options.passes)
       session.module.get()->removeAttr(kOpsBefore);
-    else if (simplification() || options.quantizes)
+    else if (simplification() || options.quantizes || !options.calibration.empty())
       dropRunAttributes(*session.module);
     std::string output = options.output.empty() ? "-" : options.output;
     if ((options.passes || !isNormal) &&
@@ -153,6 +157,10 @@ private:
                                   .keepsUnplaced = ranksFallbacks || !options.explained.empty()}));
     dropRunAttributes(*session.module);
     plan = std::move(planned.plan);
+    plan->accuracy = takeAccuracy(*session.module);
+    if (!options.frontier.empty()) {
+      TAC_ASSIGN(plan->frontier, report::Frontier::read(options.frontier));
+    }
     plan->model = llvm::sys::path::filename(session.input.getBufferIdentifier()).str();
     if (!options.explained.empty()) {
       TAC_ASSIGN(explanation, explain(*planned.unplaced, settings, options.explained));
@@ -185,10 +193,13 @@ private:
     bool hasOutput = !options.output.empty();
     bool isOutlined = hasOutput && !options.composites &&
                       llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Tflite;
+    if (hasOutput && !isOutlined && !compiles && !options.composites)
+      TAC_TRY(writer.write(options.output));
+    plan->fileBytes = writer.writtenBytes();
+    if (!plan->fileBytes && (plan->accuracy || !options.reports.empty()))
+      plan->fileBytes = writer.measure();
     if (options.composites)
       TAC_TRY(writeAfter(createWrapComposites(settings), writer));
-    else if (hasOutput && !isOutlined && !compiles)
-      TAC_TRY(writer.write(options.output));
     if (isOutlined || compiles || !options.deviceFolder.empty())
       TAC_TRY(session.run(addOutliningPipeline));
     if (compiles)
@@ -239,6 +250,8 @@ private:
   Session session;
   SharedSettings settings;
   std::optional<report::Plan> plan;
+  /// For a model that is quantized but not placed.
+  std::optional<report::Accuracy> accuracy;
   std::string explanation;
   OutputFiles outputs;
 };

@@ -34,6 +34,8 @@ struct CompileOptions {
   std::vector<std::string> reports;
   /// Where to write node data for Google's Model Explorer.
   std::string overlay;
+  /// The plans that `tac-runtime tune` has measured, for the reports to show.
+  std::string frontier;
   /// Ops to explain on `out`, by name, kind or pattern.
   std::vector<std::string> explained;
 

@@ -51,7 +51,13 @@ llvm::Error ModelWriter::write(StringRef path) {
   llvm::Expected<flatbuffer::FileImage> image = flatbuffer::exportModel(module);
   if (!image)
     return session.diagnostics.inFile(image.takeError());
+  lastBytes = image->size();
   return addFile(path, [&](raw_ostream &file) { image->writeTo(file); });
+}
+
+std::optional<uint64_t> ModelWriter::measure() const {
+  auto image = llvm::expectedToOptional(flatbuffer::exportModel(*session.module));
+  return image ? std::optional(image->size()) : std::nullopt;
 }
 
 } // namespace tac

@@ -18,6 +18,10 @@ public:
 
   /// The extension picks the format. For .tflite, the module must be in normal form.
   llvm::Error write(llvm::StringRef path);
+  /// The size of the .tflite file that was written last, if any.
+  std::optional<uint64_t> writtenBytes() const { return lastBytes; }
+  /// Returns the size that the module would have as a .tflite file, if one can hold it.
+  std::optional<uint64_t> measure() const;
   llvm::Error copyWeightsInto(llvm::StringRef folder) {
     return externalWeights.copyInto(folder, *session.module);
   }
@@ -30,6 +34,7 @@ private:
   llvm::raw_ostream &out;
   ExternalWeights externalWeights;
   std::string change;
+  std::optional<uint64_t> lastBytes;
 };
 
 } // namespace tac

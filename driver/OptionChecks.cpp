@@ -46,10 +46,6 @@ llvm::Error checkOptions(const CompileOptions &options) {
       (!options.quantizes || options.choosesPrecision || !quantizesData(quantization)))
     return makeError("--io-type and --numeric-verify need --quantize=int8, uint8 or int16x8, and "
                      "not --precision=auto");
-  if (quantization.objective == quantize::Objective::Size && !options.quantizes &&
-      !options.choosesPrecision)
-    return makeError(
-        "--objective=size chooses among number formats; add --quantize or --precision=auto");
   if (options.choosesPrecision && options.config.empty())
     return makeError("--precision=auto chooses by the costs of a system; add --config");
   if (options.choosesPrecision && !quantize::needsRanges(quantization.scheme))

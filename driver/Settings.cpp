@@ -44,6 +44,7 @@ llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
         {"composites", options.composites},
         {"report", !options.reports.empty()},
         {"overlay", !options.overlay.empty()},
+        {"frontier", !options.frontier.empty()},
         {"explain", !options.explained.empty()},
         {"input-on", !options.inputDevices.empty()},
         {"output-on", !options.outputDevices.empty()},
@@ -94,6 +95,7 @@ void protectFilesOf(const CompileOptions &options, OutputFiles &outputs) {
        llvm::concat<const std::string>(options.forcedRewrites, options.enabledRewrites,
                                        options.disabledRewrites, options.plugins))
     outputs.protect(file);
+  outputs.protect(options.frontier);
   outputs.protect(options.calibration);
   if (!options.calibration.empty())
     outputs.protect(options.calibration + quantize::kStatisticsSuffix.str());

@@ -19,6 +19,9 @@ struct FileImage {
   /// Owns the bytes that export made itself.
   std::unique_ptr<llvm::BumpPtrAllocator> storage;
 
+  uint64_t size() const {
+    return pieces.empty() ? 0 : pieces.back().offset + pieces.back().bytes.size();
+  }
   void writeTo(llvm::raw_ostream &out) const;
 };
 

@@ -23,8 +23,7 @@ static void prefault(llvm::StringRef bytes) {
 }
 
 void FileImage::writeTo(llvm::raw_ostream &out) const {
-  if (!pieces.empty())
-    out.reserveExtraSpace(pieces.back().offset + pieces.back().bytes.size());
+  out.reserveExtraSpace(size());
   uint64_t written = 0;
   for (const Piece &piece : pieces) {
     for (; written < piece.offset; written += std::min<uint64_t>(piece.offset - written, 1 << 20))

@@ -17,7 +17,9 @@ static StringRef pageFile(StringRef name) {
 }
 
 void writePage(StringRef view, StringRef json, llvm::raw_ostream &out) {
-  std::string script = (pageFile("common.js") + pageFile((view + ".js").str())).str();
+  std::string script = (pageFile("common.js") + (view == "plan" ? pageFile("accuracy.js") : "") +
+                        pageFile((view + ".js").str()))
+                           .str();
   // Placeholders in the template are written as @name@.
   bool isName = true;
   for (StringRef part : llvm::split(pageFile("page.html"), '@')) {

@@ -1,6 +1,7 @@
 // A finished plan as plain data. docs/outputs.md describes each field.
 #pragma once
 
+#include "report/Accuracy.h"
 #include "solver/Solver.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -111,6 +112,11 @@ struct Plan {
   /// The cost of the best plan without rewrites. Set if rewrites were available and such a plan
   /// exists.
   std::optional<double> withoutRewritesUs;
+  /// The size of the flat model. Unset if no .tflite file can hold it.
+  std::optional<uint64_t> fileBytes;
+  /// Unset unless this run has rounded or widened something.
+  std::optional<Accuracy> accuracy;
+  std::optional<Frontier> frontier;
   bool isOptimal = false;
   bool isReordered = false;
   bool hasWholeBodies = false;

@@ -5,6 +5,8 @@
 #include "llvm/Support/Format.h"
 #include "llvm/Support/JSON.h"
 
+#include <cmath>
+
 namespace tac::report {
 
 namespace {
@@ -40,6 +42,12 @@ public:
         decimal(json, "source_us", *plan.sourceUs);
       if (plan.withoutRewritesUs)
         decimal(json, "without_rewrites_us", *plan.withoutRewritesUs);
+      if (plan.fileBytes)
+        json.attribute("file_bytes", *plan.fileBytes);
+      if (plan.accuracy)
+        writeAccuracy(*plan.accuracy);
+      if (plan.frontier)
+        json.attributeObject("frontier", [&] { writeFrontier(*plan.frontier); });
       json.attribute("reordered", plan.isReordered);
       json.attribute("whole_bodies", plan.hasWholeBodies);
       json.attribute("trip_count", plan.tripCount);
@@ -75,6 +83,38 @@ private:
           line.object([&] { writeRow(line, row); });
         });
     });
+  }
+
+  void writeAccuracy(const Accuracy &accuracy) {
+    if (std::isfinite(accuracy.snrDb))
+      decimal(json, "expected_snr_db", accuracy.snrDb, "%.2f");
+    json.attribute("noise", accuracy.isMeasured ? "measured" : "estimated");
+    if (accuracy.floorDb)
+      decimal(json, "floor_db", *accuracy.floorDb);
+    if (!accuracy.widened.empty())
+      rows("widened", accuracy.widened);
+  }
+
+  void writeFrontier(const Frontier &frontier) {
+    if (frontier.floorDb)
+      decimal(json, "floor_db", *frontier.floorDb);
+    rows("points", frontier.points);
+  }
+
+  static void writeRow(OStream &line, const WidenedOp &widened) {
+    line.attribute("op", validUtf8(widened.op));
+    line.attribute("name", validUtf8(widened.name));
+    line.attribute("scheme", validUtf8(widened.scheme));
+    line.attribute("reason", validUtf8(widened.reason));
+  }
+
+  static void writeRow(OStream &line, const Frontier::Point &point) {
+    decimal(line, "time_us", point.timeUs);
+    line.attribute("is_timed", point.isTimed);
+    line.attribute("bytes", point.bytes);
+    if (point.snrDb)
+      decimal(line, "snr_db", *point.snrDb, "%.2f");
+    line.attribute("is_chosen", point.isChosen);
   }
 
   void writeSubgraph(const Subgraph &subgraph) {

@@ -57,7 +57,9 @@ static void writeVerdict(const Plan &plan, llvm::raw_ostream &out) {
   if (plan.strategy != solver::Strategy::Optimal)
     out << "This is the " << solver::nameOf(plan.strategy) << " baseline. ";
   if (plan.isOptimal)
-    out << "Proved optimal for these costs and this op order.";
+    out << "Proved optimal for these costs"
+        << (plan.accuracy && plan.accuracy->floorDb ? ", these formats" : "")
+        << " and this op order.";
   else
     out << formatv("Not proved optimal: a plan up to {0:f2}% faster may exist.",
                    std::ceil(plan.gap() * 1e4) / 100);
@@ -210,6 +212,8 @@ void writeSummary(const Plan &plan, llvm::raw_ostream &out) {
   writeVerdict(plan, out);
   writeSimplification(plan, out);
   writeCostSources(plan, out);
+  if (plan.accuracy)
+    writeAccuracy(*plan.accuracy, plan.fileBytes, out);
   writeDevices(plan, out);
   writeRewrites(plan, out);
   writeFallbacks(plan, out);

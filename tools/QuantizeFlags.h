@@ -76,10 +76,10 @@ struct QuantizeFlags {
   llvm::Error addTo(CompileOptions &options) const {
     options.calibration = calibration;
     options.choosesPrecision = precision == Precision::Auto;
-    bool hasOnlyRules =
-        !rules.empty() && scheme.getNumOccurrences() == 0 && !options.choosesPrecision;
-    options.quantizes = scheme.getNumOccurrences() > 0 || hasOnlyRules;
-    options.quantization = {.scheme = hasOnlyRules ? Scheme::Float : scheme,
+    bool hasNoScheme = (!rules.empty() || objective == Objective::Size) &&
+                       scheme.getNumOccurrences() == 0 && !options.choosesPrecision;
+    options.quantizes = scheme.getNumOccurrences() > 0 || hasNoScheme;
+    options.quantization = {.scheme = hasNoScheme ? Scheme::Float : scheme,
                             .objective = objective,
                             .keptKinds = {keptKinds.begin(), keptKinds.end()},
                             .customCodes = {customCodes.begin(), customCodes.end()},

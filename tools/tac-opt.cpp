@@ -64,6 +64,8 @@ struct Flags {
                                 cl::desc("Write the plan as .json, .html, .csv or .dot")};
   cl::opt<std::string> overlay{"overlay", cl::value_desc("FILE"), cl::cat(files),
                                cl::desc("Write the plan as node data for Model Explorer")};
+  cl::opt<std::string> frontier{"frontier", cl::value_desc("FILE"), cl::cat(files), cl::Hidden,
+                                cl::desc("Show the plans that tac-runtime tune measured")};
   cl::list<std::string> explained{
       "explain", cl::value_desc("OP"), cl::cat(files),
       cl::desc("Say why ops of this name, kind or pattern are where they are")};
@@ -160,6 +162,7 @@ struct Flags {
         .composites = composites,
         .reports = reports,
         .overlay = overlay,
+        .frontier = frontier,
         .explained = explained,
         .inputShapes = inputShapes,
         .pins = pins,

@@ -26,7 +26,7 @@ function verdict() {
     label: names[key] + (data.baselines_meet_constraints[key] ? "" : " (breaks a limit)"),
     value: us, text: duration(us), colour: "var(--host)",
   }));
-  const claim = data.optimal ? "Proved optimal for these costs and this op order."
+  const claim = data.optimal ? `Proved optimal for these costs${data.floor_db === undefined ? "" : ", these formats"} and this op order.`
     : `Not proved optimal: a plan up to ${shown(data.gap, "fraction")} faster may exist.`;
   const gain = host === data.total_us ? `the same as ${data.host} alone` : `${shown(host / data.total_us, "ratio")} the speed of ${data.host} alone`;
   return html("div", {class: "verdict", id: "verdict"},
@@ -34,6 +34,7 @@ function verdict() {
       html("div", {class: "figure"}, duration(data.total_us)),
       html("p", {}, host && data.total_us ? `Predicted latency, ${gain}.` : "Predicted latency."),
       html("p", {}, data.strategy !== "optimal" && `This is the ${data.strategy} baseline. `, claim),
+      accuracyLine(),
       faint(trust())),
     bars([{label: "This plan", value: data.total_us, text: duration(data.total_us), colour: "var(--text)"}, ...baselines], 12));
 }
@@ -179,5 +180,7 @@ function fallbacks() {
 document.title = `${data.model} on ${data.config}`;
 const allOps = data.subgraphs.flatMap((graph, index) =>
   graph.ops.map((op) => (data.subgraphs.length > 1 ? {...op, subgraph: index} : op)));
-fill(main, {}, [html("h1", {}, document.title), verdict(), subgraphViews(),
+fill(main, {}, [html("h1", {}, document.title), verdict(),
+  data.frontier && section("frontier", "Speed against accuracy", frontier()), subgraphViews(),
+  data.widened && section("widened", "Widened for accuracy", widenedOps()),
   section("fallbacks", "Fallbacks", fallbacks()), section("ops", "Ops", opTable(allOps, "ops"))]);
