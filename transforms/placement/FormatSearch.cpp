@@ -56,7 +56,7 @@ public:
   FailureOr<Formats> run() {
     auto usageOf = [&](const solver::Assignment &choices) { return noiseOf(formatsOf(choices)); };
     solver::SideConstraint constraint{estimates(), usageOf, floor.budget()};
-    solver::Problem problem = withObjective();
+    solver::Problem problem = withObjective(constraint.estimates);
     auto found = solver::solveWithin(problem, constraint, settings.solver);
     if (!found) {
       // This reports the constraints that no plan meets.
@@ -158,7 +158,7 @@ private:
   }
 
   /// Returns the problem with a price on bytes, if those matter.
-  solver::Problem withObjective() const {
+  solver::Problem withObjective(ArrayRef<SmallVector<double, 4>> noises) const {
     solver::Problem problem = model.problem;
     if (!seeksSize && !alternatives.widensOnly)
       return problem;
@@ -172,13 +172,19 @@ private:
     // The float weights together count as this many times the float model's latency. One who asks
     // for a scheme wants it small too.
     double price = (seeksSize ? 1000 : 2) * ticks / bytes;
-    for (auto [op, node] : llvm::zip(ops(), problem.nodes)) {
+    // With no config the costs are only a guess, so noise is not spent on a slight gain in time.
+    constexpr double kWorthOfBudget = 0.5;
+    bool isGuess = !seeksSize && settings.system.name == kDefaultSystem;
+    double noisePrice = isGuess ? kWorthOfBudget * ticks / floor.budget() : 0;
+    for (auto [op, node, own] : llvm::zip(ops(), problem.nodes, noises)) {
       if (!seeksSize)
         preferRequested(op, node);
       auto runs = static_cast<double>(std::max<int64_t>(problem.runs(node.sequence), 1));
-      for (solver::Choice &choice : node.choices)
-        choice.cost = solver::add(
-            choice.cost, toTicks(price * bytesOf(op, choice.format) / runs / kTicksPerMicrosecond));
+      for (auto [choice, noise] : llvm::zip_equal(node.choices, own)) {
+        double charge = (price * bytesOf(op, choice.format)) +
+                        (noisePrice * std::min(noise, 2 * floor.budget()));
+        choice.cost = solver::add(choice.cost, toTicks(charge / runs / kTicksPerMicrosecond));
+      }
     }
     return problem;
   }

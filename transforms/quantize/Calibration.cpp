@@ -109,16 +109,18 @@ void attachLayer(tfl::Operator op, const Json &entry, const StatisticsFile &stat
     record.inputGain = builder.getF64FloatAttr(gain.nonNegative());
   if (Json gain = entry["weight_gain"])
     record.weightGain = builder.getF64FloatAttr(gain.nonNegative());
+  if (Json noise = entry["constant_noise"])
+    record.constantNoise = builder.getF64FloatAttr(noise.nonNegative());
   if (Json place = entry["statistics"])
     statistics.attach(place, record, op.getContext());
-  if (record.inputGain || record.weightGain || record.data)
+  if (record.inputGain || record.weightGain || record.constantNoise || record.data)
     record.attachTo(op);
 }
 
 void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants,
               const StatisticsFile &statistics) {
   entry.expectKeys({"op", "constants_xxh3", "constants_crc32", "outputs", "trips", "sensitivity",
-                    "keep_float", "input_gain", "weight_gain", "statistics"});
+                    "keep_float", "input_gain", "weight_gain", "constant_noise", "statistics"});
   // Skip the name check for builtins too new to be in the schema, which have no agreed name.
   if (tfl::builtinSpelling(entry["op"].string()) != op.getBuiltinName() &&
       !op.getBuiltinName().starts_with("builtin_"))

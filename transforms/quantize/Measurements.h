@@ -39,6 +39,8 @@ struct LayerRecord {
   /// The noise at the model's outputs for each unit of relative error in the layer's result, if
   /// that error comes from its input, or from its weights.
   mlir::FloatAttr inputGain, weightGain;
+  /// For an elementwise op instead: the noise of rounding its constant to 8 bits.
+  mlir::FloatAttr constantNoise;
   /// The layer's part of the statistics file, and its numbers of channels, sample rows and rows.
   mlir::ElementsAttr data;
   mlir::DenseI64ArrayAttr sizes;
@@ -49,6 +51,7 @@ struct LayerRecord {
   void forEachField(Visit visit) {
     visit("input_gain", inputGain);
     visit("weight_gain", weightGain);
+    visit("constant_noise", constantNoise);
     visit("data", data);
     visit("sizes", sizes);
     visit("input_factors", inputFactors);

@@ -20,6 +20,18 @@ static double stepOf(Type element) {
   return own ? own->first.scale : 0;
 }
 
+/// Returns the mean squared relative error of some factors. A small factor counts as much as a
+/// large one, since it may well scale large values.
+static double relativeErrorOf(const quantization::FloatConstant &factors, double step) {
+  constexpr size_t kMostSampled = 1024;
+  size_t count = std::min(factors.count, kMostSampled);
+  double sum = 0;
+  for (size_t index = 0; index < count; ++index)
+    if (double factor = factors.at(index * factors.count / count); factor != 0)
+      sum += std::pow(std::remainder(factor, step) / factor, 2);
+  return count == 0 ? 0 : sum / static_cast<double>(count);
+}
+
 /// Whether the op's results are among its operands' values, and so are on the same grid.
 static bool copiesValues(tfl::Operator op) {
   const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
@@ -155,12 +167,15 @@ double NoiseModel::ofConstant(tfl::Operator op, const OpFormat &format, OpOperan
   if (step == 0 || tfl::elementCount(use.get()) <= 1 || Layer::of(op) ||
       tfl::isQuantized(tfl::constantSource(use.get())->getResult(0)))
     return 0;
+  if (FloatAttr measured = LayerRecord::of(op).constantNoise)
+    return measured.getValueAsDouble() * (quantization::weightStorageOf(own.element).bits == 8
+                                              ? 1
+                                              : std::pow(kSteps8 / kSteps16, 2));
   if (!hasOwnScale || op.getQuantizationSpec().rule == tfl::ScaleRule::Linear) {
     double share = hasOwnScale ? 1 : tfl::elementCount(use.get()) / tfl::elementCount(result);
     return std::min(gainOf(result) * varianceOf(step) * std::fmin(share, 1), 1.0);
   }
-  double typical = rounder.store.ranges(use.get(), std::nullopt).front().magnitude() / 3;
-  return typical > 0 ? relativeGainOf(result) * varianceOf(step / typical) : 0;
+  return relativeGainOf(result) * relativeErrorOf(*rounder.store.floats(use.get()), step);
 }
 
 double NoiseModel::ofDynamicInput(tfl::Operator op) {

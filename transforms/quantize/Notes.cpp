@@ -18,6 +18,9 @@ static void noteFloatOps(const FormatBuilder &builder, InFlightDiagnostic &note)
     if (reason == builder.floatReasons.end() || reason->second.empty())
       return;
     op->setDiscardableAttr(tfl::kStaysFloat, StringAttr::get(op.getContext(), reason->second));
+    // The summary lists the ops that the floor has widened.
+    if (op->hasAttr(tfl::kWidened))
+      return;
     ++counts[{tfl::displayKind(op), reason->second}];
     ++total;
   });

@@ -8,6 +8,7 @@
 #include "transforms/quantize/BatchReductions.h"
 #include "transforms/quantize/Conversions.h"
 #include "transforms/quantize/LoopControl.h"
+#include "transforms/quantize/Measurements.h"
 #include "transforms/quantize/RangeChecks.h"
 
 #include "llvm/Support/Format.h"
@@ -92,6 +93,13 @@ private:
       return store.ranges(tensor, std::nullopt).front();
     std::optional<Range> recorded = recordedRange(tensor);
     return recorded ? recorded : rangeOfSelectedConstants(tensor);
+  }
+
+  /// Returns the range that the tensor's scale should cover, which may leave out rare values.
+  std::optional<Range> rangeForScale(Value tensor) {
+    std::optional<Range> range = rangeOf(tensor);
+    return range && storage.bits == 8 && !ranges.contains(tensor) ? clippedRange(tensor, *range)
+                                                                  : range;
   }
 
   /// Returns the range of a tensor that only selects from constants. The runtime may compute it at
@@ -237,11 +245,11 @@ private:
       if (input.isResult || tfl::isConstant(input.value) ||
           !llvm::all_equal(input.value.getUsers()) || op->getNumResults() != 1)
         continue;
-      std::optional<Range> own = rangeOf(input.value);
+      std::optional<Range> own = rangeForScale(input.value);
       if (spec.keepsScale()) {
         if (Type pin = pins.lookup(op->getResult(0)); pin && spec.rule == ScaleRule::Moves)
           pins.try_emplace(input.value, pin);
-        if (std::optional<Range> result = rangeOf(op->getResult(0)); result && own)
+        if (std::optional<Range> result = rangeForScale(op->getResult(0)); result && own)
           ranges[input.value] = own->joined(*result);
       } else if (own && (storage.bits == 8 || spec.rule != ScaleRule::Fixed)) {
         auto [low, high] = spec.usefulInput;
@@ -260,8 +268,8 @@ private:
       return known;
     Type type = pins.lookup(tensor);
     if (std::optional<Range> range = rangeOf(tensor); range && !type && !isTooWide(tensor)) {
-      Parameters parameters =
-          quantization::activationParameters(*range, storage, options.usesFloatScales);
+      Parameters parameters = quantization::activationParameters(*rangeForScale(tensor), storage,
+                                                                 options.usesFloatScales);
       if (isNearlyZero(recordedRange(tensor).value_or(*range)) && !tfl::isConstant(tensor) &&
           tensor.getDefiningOp())
         warn(tensor, "it was nearly zero in every calibration sample, so its scale is a guess");

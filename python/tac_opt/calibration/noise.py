@@ -8,6 +8,7 @@ can tell the SNR of any mix of formats from them.
   to the step, so 16 bits are tried too. So is a narrower range, if the values suggest one.
 - A layer's weights, and then its input, get random errors of a known relative size. The noise over
   that size is the layer's *gain*, which tac-opt multiplies by the error of each way to round.
+- The constant of an `add` or a `mul` is rounded to 8 bits.
 
 The probes take turns on the samples, and all together get a fixed budget of runs. If there are more
 probes than that, ops of one kind that are near each other share a probe and its noise.
@@ -15,7 +16,7 @@ probes than that, ops of one kind that are near each other share a probe and its
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -45,9 +46,11 @@ _WORTH_CLIPPING = 1e-5
 # No 8-bit or 16-bit scale is usable for a range that is this wide.
 _WIDEST_RANGE = 1e20
 _RESHAPES = ("reshape", "transpose", "squeeze", "expand_dims")
+_ARITHMETIC = ("add", "sub", "mul", "div", "prelu")
 _RANDOM_OPS = ("multinomial", "random_standard_normal", "random_uniform")
 
 TensorKey = tuple[Graph, int]
+Probe = Callable[[Graph, list[Any]], None]
 
 
 @dataclass
@@ -67,7 +70,7 @@ class Noise:
     """The entries of the calibration file."""
 
     tensors: dict[TensorKey, dict[str, Any]] = field(default_factory=dict)
-    layers: dict[Op, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    ops: dict[Op, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
 
 
 def measure_noise(
@@ -151,24 +154,21 @@ class _Prober:
     def measure(self, progress: bool) -> Noise:
         copies = {graph: self._copies_in(graph) for graph in self._model.graphs}
         batches = [
-            (graph, batch)
+            (partial(probe, graph), batch)
             for graph in self._model.graphs
-            for batch in self._batches(graph, copies[graph])
+            for probe, batch in self._batches(graph, copies[graph])
         ]
         # On average a probe runs half of the model, and leads to further probes in some cases.
         runs = 0.6 * len(self._clips[0]) * (2 if self._model.has_variables else 1)
         allowed = max(_BUDGET_RUNS, _BUDGET_SECONDS / self._seen.run_seconds) / runs
-        count = sum(len(b) * (2 if isinstance(b[0], Op) else 1) for _, b in batches)
+        count = sum(len(batch) for _, batch in batches)
         size = math.ceil(count / max(allowed, 1)) or 1
         self._clips_per_probe = int(min(max(allowed / max(count, 1), 1), len(self._clips)))
-        groups = [(g, b[at : at + size]) for g, b in batches for at in range(0, len(b), size)]
-        for graph, group in tqdm(
+        groups = [(p, b[at : at + size]) for p, b in batches for at in range(0, len(b), size)]
+        for probe, group in tqdm(
             groups, unit="probe", leave=False, disable=None if progress else True
         ):
-            if isinstance(group[0], Op):
-                self._probe_layers(graph, group)
-            else:
-                self._probe_tensors(graph, group)
+            probe(group)
             self._next_clip += self._clips_per_probe
         for graph, own in copies.items():
             for tensor, source in own.items():
@@ -187,19 +187,31 @@ class _Prober:
         bounds = known.bounds() if known else None
         return bounds if bounds and 1e-20 < max(map(abs, bounds)) < _WIDEST_RANGE else None
 
-    def _batches(self, graph: Graph, copies: Mapping[int, int]) -> Iterator[list[Any]]:
-        """Yields lists of tensors, or of layers, that may share a probe."""
-        yield from ([tensor] for tensor in graph.inputs if self._bounds(graph, tensor))
+    def _batches(
+        self, graph: Graph, copies: Mapping[int, int]
+    ) -> Iterator[tuple[Probe, list[Any]]]:
+        """Yields lists of tensors, or of ops, that may share a probe."""
+        yield from ((self._probe_tensors, [t]) for t in graph.inputs if self._bounds(graph, t))
         for ops in self._replayer.chunks_of(graph):
-            batches: dict[tuple[str, bool], list[Any]] = defaultdict(list)
+            batches: dict[tuple[Probe, str], list[Any]] = defaultdict(list)
             for op in ops:
                 for tensor in op.outputs:
                     if tensor not in copies and self._bounds(graph, tensor):
-                        batches[op.kind, False].append(tensor)
-                statistics = self._seen.layers.get(op)
-                if statistics and statistics.is_usable and self._replayer.has_weights(graph, op):
-                    batches[op.kind, True].append(op)
-            yield from batches.values()
+                        batches[self._probe_tensors, op.kind].append(tensor)
+                layer = self._seen.layers.get(op)
+                if layer and layer.is_usable and self._replayer.is_stored(graph, op.inputs[1]):
+                    batches[self._probe_inputs, op.kind].append(op)
+                    batches[self._probe_weights, op.kind].append(op)
+                elif self._constant_of(graph, op) is not None:
+                    batches[self._probe_constants, op.kind].append(op)
+            yield from ((probe, batch) for (probe, _), batch in batches.items())
+
+    def _constant_of(self, graph: Graph, op: Op) -> int | None:
+        """Returns the constant of an elementwise op, unless it is one value, which stays exact."""
+        if op.kind not in _ARITHMETIC or not self._bounds(graph, op.outputs[0]):
+            return None
+        stored = (t for t in op.operands if self._replayer.is_stored(graph, t))
+        return next((t for t in stored if math.prod(graph.tensors[t].shape) > 1), None)
 
     def _probe_tensors(self, graph: Graph, tensors: list[int]) -> None:
         bounds = {t: own for t in tensors if (own := self._bounds(graph, t))}
@@ -224,18 +236,33 @@ class _Prober:
             power = self._seen.ranges[graph, tensor].mean_square()
             self._noise.tensors[graph, tensor] = entry | {"mean_square": _short(power)}
 
-    def _probe_layers(self, graph: Graph, ops: list[Op]) -> None:
-        inputs = {
-            op: (op.inputs[data_position(op)], partial(self._with_input_errors, op)) for op in ops
-        }
-        weights = {op: partial(self._with_weight_errors, op) for op in ops}
-        for key, disturbance in (
-            ("input_gain", Disturbance(graph, operands=dict(inputs))),
-            ("weight_gain", Disturbance(graph, weights=dict(weights))),
-        ):
-            gain = self._noise_of(disturbance) / len(ops) / _RELATIVE_ERROR**2
-            for op in ops:
-                self._noise.layers[op][key] = _short(gain)
+    def _probe_inputs(self, graph: Graph, ops: list[Op]) -> None:
+        disturbance = Disturbance(graph)
+        for op in ops:
+            change = partial(self._with_input_errors, op)
+            disturbance.operands[op] = op.inputs[data_position(op)], change
+        self._record(ops, "input_gain", self._noise_of(disturbance) / _RELATIVE_ERROR**2)
+
+    def _probe_weights(self, graph: Graph, ops: list[Op]) -> None:
+        disturbance = Disturbance(graph)
+        for op in ops:
+            disturbance.constants[op] = op.inputs[1], partial(self._with_weight_errors, op)
+        self._record(ops, "weight_gain", self._noise_of(disturbance) / _RELATIVE_ERROR**2)
+
+    def _probe_constants(self, graph: Graph, ops: list[Op]) -> None:
+        def rounded(values: Array) -> Array:
+            bounds = float(values.min()), float(values.max())
+            return _in_8_bits(bounds)(values) if any(bounds) else values
+
+        disturbance = Disturbance(graph)
+        for op in ops:
+            if (constant := self._constant_of(graph, op)) is not None:
+                disturbance.constants[op] = constant, rounded
+        self._record(ops, "constant_noise", self._noise_of(disturbance))
+
+    def _record(self, ops: list[Op], key: str, total: float) -> None:
+        for op in ops:
+            self._noise.ops[op][key] = _short(total / len(ops))
 
     def _errors(self, shape: tuple[int, ...]) -> Array:
         """Returns the relative error with a random sign, for each element."""

@@ -186,7 +186,7 @@ class _GraphRecord:
                 result["trips"] = self._trips[op] / self._calls
             if op in places:
                 result["statistics"] = places[op]
-            return result | noise.layers.get(op, {})
+            return result | noise.ops.get(op, {})
 
         return {
             "calls": self._calls,

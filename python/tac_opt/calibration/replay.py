@@ -29,8 +29,8 @@ class Disturbance:
     tensors: dict[int, Change] = field(default_factory=dict)
     #: Changes to one operand of one op, as its tensor and the change.
     operands: dict[Op, tuple[int, Change]] = field(default_factory=dict)
-    #: Changes to the weights of one op.
-    weights: dict[Op, Change] = field(default_factory=dict)
+    #: The same for a constant operand.
+    constants: dict[Op, tuple[int, Change]] = field(default_factory=dict)
 
 
 class _Chunk:
@@ -59,7 +59,7 @@ class _Chunk:
 
     def _is_touched_by(self, change: Disturbance) -> bool:
         return not self._results.isdisjoint(change.tensors) or any(
-            op in change.operands or op in change.weights for op in self._ops
+            op in change.operands or op in change.constants for op in self._ops
         )
 
     def _run_each_op(self, change: Disturbance, values: Values, state: Values) -> Values:
@@ -89,20 +89,20 @@ class Replayer(TracingInterpreter):
         self._chunks: dict[Op, _Chunk] = {}
         self._open_chunk: _Chunk | None = None
         self._single_ops: dict[Op, SubmodelRunner] = {}
-        self._reweighted: dict[Op, SubmodelRunner] = {}
+        self._altered_ops: dict[Op, SubmodelRunner] = {}
 
     def disturb(self, disturbance: Disturbance | None) -> None:
         self.disturbance = disturbance
-        self._reweighted.clear()
+        self._altered_ops.clear()
 
     def chunks_of(self, graph: Graph) -> list[list[Op]]:
         return self._segments[graph]
 
-    def has_weights(self, graph: Graph, op: Op) -> bool:
-        """Whether the op's weights are stored in the file, so that they can be changed."""
-        weights = graph.tensors[op.inputs[1]]
-        is_dense = weights.data is not None and not weights.table.sparsity
-        return is_dense or op.inputs[1] in self._decoders[graph]
+    def is_stored(self, graph: Graph, index: int) -> bool:
+        """Whether the tensor is a float constant in the file, so that it can be changed."""
+        tensor = graph.tensors[index]
+        is_dense = tensor.data is not None and not tensor.table.sparsity
+        return tensor.type == "float32" and (is_dense or index in self._decoders[graph])
 
     def ends_segment(self, op: Op) -> bool:
         return op in self._ends or super().ends_segment(op)
@@ -129,17 +129,16 @@ class Replayer(TracingInterpreter):
         if chunk is not self._open_chunk:
             self._open_chunk = chunk
             self._single_ops.clear()
-        if self.disturbance and op in self.disturbance.weights:
-            if op not in self._reweighted:
-                changed = self._with_weights(graph, op, self.disturbance.weights[op])
-                self._reweighted[op] = self.new_runner(changed, [op])
-            return self._reweighted[op]
+        if self.disturbance and op in self.disturbance.constants:
+            if op not in self._altered_ops:
+                changed = self._with_constant(graph, *self.disturbance.constants[op])
+                self._altered_ops[op] = self.new_runner(changed, [op])
+            return self._altered_ops[op]
         if op not in self._single_ops:
             self._single_ops[op] = self.new_runner(graph, [op])
         return self._single_ops[op]
 
-    def _with_weights(self, graph: Graph, op: Op, alter: Change) -> Graph:
-        index = op.inputs[1]
+    def _with_constant(self, graph: Graph, index: int, alter: Change) -> Graph:
         tensor = graph.tensors[index]
         if tensor.data is None:
             weights = SubmodelRunner(self.model, graph, [], self._decoders[graph], [index])
