@@ -8,6 +8,14 @@ using llvm::StringRef;
 
 namespace tac {
 
+/// Whether the scheme, or one of the rules, quantizes data as well as weights.
+static bool quantizesData(const quantize::Options &options) {
+  return quantize::needsRanges(options.scheme) ||
+         llvm::any_of(options.rules, [](const quantize::SchemeRule &rule) {
+           return quantize::needsRanges(rule.format.scheme);
+         });
+}
+
 llvm::Error checkOptions(const CompileOptions &options) {
   for (StringRef path : options.reports)
     TAC_TRY(report::writerFor(path).takeError());
@@ -35,10 +43,13 @@ llvm::Error checkOptions(const CompileOptions &options) {
     return makeError(
         "--keep-float, --keep-float-op and --quantize-custom need --quantize or --precision=auto");
   if ((quantization.interface || quantization.numericVerify != quantize::NumericVerify::Off) &&
-      (!options.quantizes || options.choosesPrecision ||
-       !quantize::needsRanges(quantization.scheme)))
+      (!options.quantizes || options.choosesPrecision || !quantizesData(quantization)))
     return makeError("--io-type and --numeric-verify need --quantize=int8, uint8 or int16x8, and "
                      "not --precision=auto");
+  if (quantization.objective == quantize::Objective::Size && !options.quantizes &&
+      !options.choosesPrecision)
+    return makeError(
+        "--objective=size chooses among number formats; add --quantize or --precision=auto");
   if (options.choosesPrecision && options.config.empty())
     return makeError("--precision=auto chooses by the costs of a system; add --config");
   if (options.choosesPrecision && !quantize::needsRanges(quantization.scheme))

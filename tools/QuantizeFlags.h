@@ -10,6 +10,7 @@ namespace tac {
 
 struct QuantizeFlags {
   using Scheme = quantize::Scheme;
+  using Objective = quantize::Objective;
   using Check = quantize::NumericVerify;
   enum class Precision : uint8_t { Keep, Auto };
 
@@ -23,7 +24,16 @@ struct QuantizeFlags {
           clEnumValN(Scheme::Int16x8, "int16x8", "16-bit data, 8-bit weights"),
           clEnumValN(Scheme::Dynamic, "dynamic", "8-bit weights and arithmetic, float data"),
           clEnumValN(Scheme::WeightOnly, "weight-only", "8-bit weights, expanded on loading"),
-          clEnumValN(Scheme::Fp16, "fp16", "16-bit constants, likewise"))};
+          clEnumValN(Scheme::Fp16, "fp16", "16-bit constants, likewise"),
+          clEnumValN(Scheme::Int4, "int4", "4-bit weights in blocks, float data"))};
+  cl::list<std::string> rules{
+      "scheme", cl::value_desc("REGEX=SCHEME"), cl::cat(category),
+      cl::desc("A scheme, or float, for the ops whose names match; the last match holds")};
+  Choice<Objective> objective{
+      "objective", cl::cat(category), cl::init(Objective::Latency),
+      cl::desc("What the number formats are chosen for"),
+      cl::values(clEnumValN(Objective::Latency, "latency", "(default)"),
+                 clEnumValN(Objective::Size, "size", "the smallest file above --min-snr"))};
   Choice<Precision> precision{
       "precision", cl::cat(category), cl::init(Precision::Keep),
       cl::desc("Whether placement changes types"),
@@ -65,9 +75,12 @@ struct QuantizeFlags {
 
   llvm::Error addTo(CompileOptions &options) const {
     options.calibration = calibration;
-    options.quantizes = scheme.getNumOccurrences() > 0;
     options.choosesPrecision = precision == Precision::Auto;
-    options.quantization = {.scheme = scheme,
+    bool hasOnlyRules =
+        !rules.empty() && scheme.getNumOccurrences() == 0 && !options.choosesPrecision;
+    options.quantizes = scheme.getNumOccurrences() > 0 || hasOnlyRules;
+    options.quantization = {.scheme = hasOnlyRules ? Scheme::Float : scheme,
+                            .objective = objective,
                             .keptKinds = {keptKinds.begin(), keptKinds.end()},
                             .customCodes = {customCodes.begin(), customCodes.end()},
                             .isPerAxis = !isPerTensor,
@@ -87,6 +100,9 @@ struct QuantizeFlags {
     }
     if (interface.getNumOccurrences() > 0)
       options.quantization.interface = quantize::storageOf(interface);
+    for (const std::string &rule : rules) {
+      TAC_ASSIGN(options.quantization.rules.emplace_back(), parseRule(rule));
+    }
     for (const std::string &name : keptNames) {
       llvm::Expected<Pattern> pattern = Pattern::parse(name);
       if (!pattern)
@@ -95,6 +111,27 @@ struct QuantizeFlags {
       options.quantization.keptNames.push_back(std::move(*pattern));
     }
     return llvm::Error::success();
+  }
+
+private:
+  /// Reads REGEX=SCHEME. No scheme's name has an equals sign, so the last one divides the two.
+  llvm::Expected<quantize::SchemeRule> parseRule(llvm::StringRef text) const {
+    std::string origin = "--scheme=" + printable(text);
+    if (!text.contains('='))
+      return makeError("{0}: give a regular expression and a scheme, as in --scheme=head=float",
+                       origin);
+    auto [regex, name] = text.rsplit('=');
+    std::optional<size_t> index = findName(name, quantize::kSchemeNames);
+    if (!index)
+      return makeError("{0}: unknown scheme {1}; {2}", origin, quote(name),
+                       suggest(name, quantize::kSchemeNames));
+    llvm::Expected<Pattern> pattern = Pattern::parse(regex);
+    if (!pattern)
+      return makeError("{0}: {1}", origin, llvm::toString(pattern.takeError()));
+    return quantize::SchemeRule{
+        .name = std::move(*pattern),
+        .format = quantize::NumberFormat::of(static_cast<Scheme>(*index), !isPerTensor),
+        .origin = std::move(origin)};
   }
 };
 
