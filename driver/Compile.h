@@ -62,6 +62,8 @@ struct CompileOptions {
   bool compilesPartitions = true;
   /// A calibration file written by `tac-runtime calibrate`.
   std::string calibration;
+  /// The recipe files that `quantization.rules` came from, which no output may replace.
+  std::vector<std::string> recipes;
   /// Whether the whole model is quantized under `quantization.scheme`.
   bool quantizes = false;
   /// Whether the solver chooses each op's precision instead, between float and that scheme.

@@ -91,7 +91,7 @@ llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
 void protectFilesOf(const CompileOptions &options, OutputFiles &outputs) {
   for (const std::string &file :
        llvm::concat<const std::string>(options.forcedRewrites, options.enabledRewrites,
-                                       options.disabledRewrites, options.plugins))
+                                       options.disabledRewrites, options.plugins, options.recipes))
     outputs.protect(file);
   outputs.protect(options.calibration);
 }

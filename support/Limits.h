@@ -8,6 +8,7 @@ namespace tac::limits {
 
 /// The largest JSON or decomposition file.
 inline constexpr size_t kTextBytes = size_t{1} << 29;
+inline constexpr size_t kRecipeBytes = size_t{1} << 24;
 /// The largest model read from a pipe, which cannot be memory-mapped.
 inline constexpr size_t kStreamBytes = size_t{1} << 32;
 inline constexpr size_t kJsonDepth = 64;

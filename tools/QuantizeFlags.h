@@ -3,6 +3,7 @@
 #include "driver/Compile.h"
 #include "support/Error.h"
 #include "tools/Choice.h"
+#include "transforms/quantize/Recipe.h"
 
 #include <cmath>
 
@@ -29,6 +30,8 @@ struct QuantizeFlags {
   cl::list<std::string> rules{
       "scheme", cl::value_desc("REGEX=SCHEME"), cl::cat(category),
       cl::desc("A scheme, or float, for the ops whose names match; the last match holds")};
+  cl::opt<std::string> recipe{"recipe", cl::value_desc("FILE"), cl::cat(category),
+                              cl::desc("The same from an ai-edge-quantizer recipe")};
   Choice<Objective> objective{
       "objective", cl::cat(category), cl::init(Objective::Latency),
       cl::desc("What the number formats are chosen for"),
@@ -76,8 +79,8 @@ struct QuantizeFlags {
   llvm::Error addTo(CompileOptions &options) const {
     options.calibration = calibration;
     options.choosesPrecision = precision == Precision::Auto;
-    bool hasOnlyRules =
-        !rules.empty() && scheme.getNumOccurrences() == 0 && !options.choosesPrecision;
+    bool hasOnlyRules = (!rules.empty() || !recipe.empty()) && scheme.getNumOccurrences() == 0 &&
+                        !options.choosesPrecision;
     options.quantizes = scheme.getNumOccurrences() > 0 || hasOnlyRules;
     options.quantization = {.scheme = hasOnlyRules ? Scheme::Float : scheme,
                             .objective = objective,
@@ -100,6 +103,8 @@ struct QuantizeFlags {
     }
     if (interface.getNumOccurrences() > 0)
       options.quantization.interface = quantize::storageOf(interface);
+    if (!recipe.empty())
+      TAC_TRY(addRecipeTo(options));
     for (const std::string &rule : rules) {
       TAC_ASSIGN(options.quantization.rules.emplace_back(), parseRule(rule));
     }
@@ -114,6 +119,22 @@ struct QuantizeFlags {
   }
 
 private:
+  /// Flags take precedence over what the recipe says of the whole model.
+  llvm::Error addRecipeTo(CompileOptions &options) const {
+    TAC_ASSIGN(quantize::Recipe own, quantize::Recipe::read(recipe));
+    if (own.interface && options.choosesPrecision)
+      return makeError("{0}: it quantizes inputs and outputs, which --precision=auto cannot; add "
+                       "no_quantize entries for INPUT and OUTPUT",
+                       printable(recipe));
+    options.recipes = std::move(own.files);
+    options.quantization.rules = std::move(own.rules);
+    if (!options.quantization.interface)
+      options.quantization.interface = own.interface;
+    if (own.leastElements && leastElements.getNumOccurrences() == 0)
+      options.quantization.leastElements = *own.leastElements;
+    return llvm::Error::success();
+  }
+
   /// Reads REGEX=SCHEME. No scheme's name has an equals sign, so the last one divides the two.
   llvm::Expected<quantize::SchemeRule> parseRule(llvm::StringRef text) const {
     std::string origin = "--scheme=" + printable(text);

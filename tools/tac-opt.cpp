@@ -247,8 +247,9 @@ llvm::Error run(Flags &flags, tac::PassAdder passes) {
     return checkConfig(flags, flags.toOptions());
   if (flags.input.empty() && llvm::sys::Process::StandardInIsUserInput())
     return makeError("no model is given; see tac-opt --help");
-  for (const cl::opt<std::string> *path : {&flags.output, &flags.config, &flags.deviceFolder,
-                                           &flags.overlay, &flags.quantization.calibration})
+  for (const cl::opt<std::string> *path :
+       {&flags.output, &flags.config, &flags.deviceFolder, &flags.overlay,
+        &flags.quantization.calibration, &flags.quantization.recipe})
     if (path->getNumOccurrences() > 0 && path->empty())
       return emptyFlag(*path);
   if (llvm::is_contained(flags.reports, ""))
