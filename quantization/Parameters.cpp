@@ -78,8 +78,12 @@ Range representedRange(Parameters parameters, Storage storage) {
 }
 
 Parameters recast(Parameters parameters, Storage from, Storage to) {
-  if (from.bits != to.bits)
-    return activationParameters(representedRange(parameters, from), to);
+  if (from.bits != to.bits) {
+    // Nudging the zero point moved the range by up to half a step, which finer steps would show.
+    double margin = from.bits < to.bits ? parameters.scale / 2 : 0;
+    Range range = representedRange(parameters, from);
+    return activationParameters({range.min - margin, range.max + margin}, to);
+  }
   return {parameters.scale, parameters.zeroPoint + (to.most() - from.most())};
 }
 

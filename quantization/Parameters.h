@@ -60,7 +60,7 @@ inline Parameters rescaled(Parameters parameters, double factor) {
   return {parameters.scale * factor, parameters.zeroPoint};
 }
 /// Converts parameters to cover the same range in another storage type. Between i8 and u8 this is
-/// exact.
+/// exact. A wider type also covers the values that round into that range.
 Parameters recast(Parameters parameters, Storage from, Storage to);
 
 /// The MLIR element type, with the scale rounded to f32.
