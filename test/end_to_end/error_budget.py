@@ -15,6 +15,11 @@ from tac_opt.model_builder import table
 
 TYPES = schema.TensorType
 MARGIN = 2.5
+#: The positions of each layer's data, weights and bias.
+LAYERS = {
+    **dict.fromkeys(["conv_2d", "depthwise_conv_2d", "fully_connected"], (0, 1, 2)),
+    "transpose_conv": (2, 1, 3),
+}
 
 
 def read_model(path):
@@ -104,7 +109,7 @@ class ErrorBudget:
         self.exact = dict(zip(self.source.sums, exact, strict=True))
         self.expected = self.source.run(samples, lambda _: 0, self.source.outputs)
         forms = stored_forms(map(read_model, written))
-        codes = [model.codes.get(kind) for kind in ("exp", "log", "rsqrt", "softmax")]
+        codes = [model.codes.get(kind) for kind in ("exp", "gelu", "log", "rsqrt", "softmax")]
         looked_up = {op.outputs[0] for op in model.main.root.operators if op.opcodeIndex in codes}
         self.steps = {}
         for index, values in self.exact.items():
@@ -120,7 +125,36 @@ class ErrorBudget:
                 is_looked_up = tensor.type == TYPES.INT16 and index in looked_up
                 step = np.maximum(step, step_of(tensor, values[0]) * (256 if is_looked_up else 1))
             self.steps[index] = step * len(written) + 1e-30
+        self.allow_bias_correction(model, forms)
         self.worst = np.zeros((len(self.expected), 2))
+
+    def allow_bias_correction(self, model, forms):
+        """An integer bias takes back the error that its rounded weights make on the mean input."""
+        kinds = {code: kind for kind, code in model.codes.items()}
+        for op in model.main.root.operators:
+            if (kind := kinds[op.opcodeIndex]) not in LAYERS or len(op.inputs) <= LAYERS[kind][2]:
+                continue
+            data, weights, bias = (op.inputs[position] for position in LAYERS[kind])
+            if all(tensor.type == TYPES.FLOAT32 for tensor in forms.get(f"t{bias}", [])):
+                continue
+            values, shape = self.exact[data], self.source.shapes[weights]
+            means = values.reshape(-1, values.shape[-1]).mean(0)
+            terms = np.prod(shape) / self.source.shapes[bias][0]
+            shift = np.ravel(self.steps[weights]) * np.sqrt(terms * np.mean(means**2))
+            if shift.size in (1, self.source.shapes[bias][0]):
+                self.steps[bias] = np.maximum(self.steps[bias], shift)
+
+    def run_rounded(self):
+        """Rounding makes small values exactly zero, as random noise all but never does."""
+        rows = []
+        for sample in self.samples:
+            noise = dict.fromkeys(self.steps, 0)
+            # Tensors are in the order of their first use, so each follows all that it depends on.
+            for index, step in self.steps.items():
+                ([values],) = self.source.run([sample], noise.get, [self.source.sums[index]])
+                noise[index] = np.nan_to_num(np.round(values / step) * step - values)
+            rows.append(self.source.run([sample], noise.get, self.source.outputs))
+        return [np.concatenate(column) for column in zip(*rows, strict=True)]
 
     def try_noise(self):
         """Kernels may round all values of a tensor the same way, so the noise has an offset."""
@@ -141,5 +175,8 @@ class ErrorBudget:
             if (errors <= MARGIN * self.worst).all():
                 return ""
             self.try_noise()
+        self.worst = np.maximum(self.worst, errors_of(self.run_rounded(), self.expected))
+        if (errors <= MARGIN * self.worst).all():
+            return ""
         explained = self.worst.tolist()
         return f"errors (rms, largest) of {errors.tolist()}, where rounding explains {explained}"
