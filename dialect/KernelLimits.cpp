@@ -2,11 +2,14 @@
 
 #include "dialect/Constants.h"
 #include "dialect/Placement.h"
+#include "dialect/Record.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/expression/Expression.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
+
+#include <cfloat>
 
 using namespace mlir;
 
@@ -42,23 +45,48 @@ double coarsestScale(Value tensor) {
 }
 
 double gainOf(Operator op) {
-  bool isProduct = op.getQuantizationSpec().rule == ScaleRule::Product;
-  double operands = isProduct ? 1 : 0;
+  SmallVector<double, 2> operands;
   forEachTensor(op, [&](const OperatorTensor &tensor) {
-    if (tensor.isResult || (tensor.role != Role::Data && tensor.role != Role::Weights))
-      return;
-    double scale = coarsestScale(tensor.value);
-    operands = isProduct ? operands * scale : std::max(operands, scale);
+    if (!tensor.isResult && (tensor.role == Role::Data || tensor.role == Role::Weights))
+      operands.push_back(coarsestScale(tensor.value));
   });
   double result = coarsestScale(op->getResult(0));
-  return result == 0 ? 0 : operands / result;
+  return result == 0 ? 0 : scaleBeforeRescaling(op.getQuantizationSpec().rule, operands) / result;
 }
 
-/// 8-bit weights as rows, each of which goes into one sum.
+/// Returns the scales of the tensor, or those of its blocks.
+std::vector<double> scalesOf(Value tensor) {
+  if (auto blocks = dyn_cast<quant::UniformQuantizedSubChannelType>(getElementTypeOrSelf(tensor))) {
+    auto scales = llvm::map_range(blocks.getScales().getValues<APFloat>(),
+                                  [](const APFloat &scale) { return scale.convertToDouble(); });
+    return {scales.begin(), scales.end()};
+  }
+  auto stored = readRecord<TensorFacts>(describeTensor(tensor).blockScales);
+  if (std::optional<Element> element =
+          stored.data ? elementOf(stored.data.getType()) : std::nullopt)
+    return storedNumbers(stored.data, *element).value_or(std::vector<double>());
+  Affine affine = affineOf(tensor.getType());
+  return {affine.scales.begin(), affine.scales.end()};
+}
+
+bool weightScalesFit(Operator op, double least) {
+  constexpr double kLargestHalf = 65504;
+  bool fits = true;
+  forEachTensor(op, [&](const OperatorTensor &tensor) {
+    double most = granularityOf(tensor.value) == Granularity::Blockwise ? kLargestHalf : FLT_MAX;
+    if (tensor.role == Role::Weights)
+      fits &= llvm::all_of(scalesOf(tensor.value),
+                           [&](double scale) { return least <= scale && scale <= most; });
+  });
+  return fits;
+}
+
+/// 4-bit or 8-bit weights as rows, each of which goes into one sum.
 class WeightRows {
 public:
   WeightRows(Operator op, Value weights)
-      : weights(weights), isSigned(elementOf(weights.getType()) != Element::U8) {
+      : weights(weights), isSigned(elementOf(weights.getType()) != Element::U8),
+        isPacked(elementOf(weights.getType()) == Element::I4) {
     SmallVector<int64_t, 6> stored = workingShape(weights);
     ArrayRef<int64_t> shape = stored;
     if (shape.size() < 2)
@@ -77,7 +105,10 @@ public:
   }
 
   /// A bound on any sum over one row that needs no look at the weights.
-  double worstSum() const { return static_cast<double>(length) * (isSigned ? 128 : 255); }
+  double worstSum() const {
+    int largest = isSigned ? 128 : 255;
+    return static_cast<double>(length) * (isPacked ? 8 : largest);
+  }
 
   double largestAbsoluteSum() const {
     Affine affine = affineOf(weights.getType());
@@ -112,9 +143,14 @@ private:
     llvm::StringSaver scratch(storage);
     ElementsAttr data = dataOf(weights);
     StringRef bytes = data ? fileBytes(data, scratch).value_or("") : "";
-    if (static_cast<double>(bytes.size()) < elementCount(weights))
+    if (static_cast<double>(bytes.size()) * (isPacked ? 2 : 1) < elementCount(weights))
       return worstSum();
     auto count = static_cast<size_t>(elementCount(weights));
+    std::string unpacked(isPacked ? count : 0, 0);
+    for (auto [index, weight] : llvm::enumerate(unpacked))
+      weight = static_cast<char>(
+          llvm::SignExtend32<4>(static_cast<uint8_t>(bytes[index / 2]) >> (4 * (index % 2))));
+    bytes = isPacked ? StringRef(unpacked) : bytes;
     int64_t largest = 0;
     std::vector<char> gathered(stride == 1 ? 0 : length);
     for (size_t row = 0; row * length < count; ++row) {
@@ -128,6 +164,7 @@ private:
 
   Value weights;
   bool isSigned;
+  bool isPacked;
   size_t length = 1;
   /// Between the weights of one row.
   size_t stride = 1;
@@ -174,6 +211,10 @@ bool isWithin(const KernelLimit &limit, Operator op) {
     return value.isTrue();
   case Measure::Gain:
     return gainOf(op) <= bound;
+  case Measure::LeastGain:
+    return gainOf(op) >= bound;
+  case Measure::LeastScale:
+    return weightScalesFit(op, bound);
   case Measure::Accumulator:
     return accumulatorFits(op, bound);
   case Measure::LaneSum:
@@ -194,13 +235,23 @@ std::string KernelLimit::describe() const {
 
 ArrayRef<KernelLimit> allKernelLimits() { return KernelLimits; }
 
+double scaleBeforeRescaling(ScaleRule rule, ArrayRef<double> operands) {
+  if (rule == ScaleRule::Product)
+    return llvm::product_of(operands, 1.0);
+  if (rule == ScaleRule::Singular && operands.size() == 2)
+    return operands.front() / operands.back();
+  return operands.empty() ? 0 : *llvm::max_element(operands);
+}
+
 std::optional<KernelBound> kernelBound(Operator op, StringRef precision, Measure measure) {
+  bool isLowerBound = measure == Measure::StepsAboveZero || measure == Measure::LeastGain ||
+                      measure == Measure::LeastScale;
   std::optional<KernelBound> strictest;
   for (const KernelLimit *limit : limitsOf(op, precision)) {
     std::optional<double> value =
         limit->measure == measure ? evaluate(*limit, op).number() : std::nullopt;
-    if (value && (!strictest || (measure == Measure::StepsAboveZero ? *value > strictest->value
-                                                                    : *value < strictest->value)))
+    if (value &&
+        (!strictest || (isLowerBound ? *value > strictest->value : *value < strictest->value)))
       strictest = {*value, limit};
   }
   return strictest;

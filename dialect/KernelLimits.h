@@ -10,12 +10,15 @@ enum class Measure : uint8_t {
   /// Whether the op is within the limit.
   Condition,
   /// The greatest gain, which is the factor by which the kernel rescales its result: the coarsest
-  /// scale of an operand, or for a product that of both, over the result's scale.
+  /// scale of an operand, or for a product or a quotient that of both, over the result's scale.
   Gain,
+  LeastGain,
   /// The greatest magnitude of a sum of products with its bias, on the worst input.
   Accumulator,
   /// The greatest magnitude of a partial sum over every eighth pair of a row's weights.
   LaneSum,
+  /// The finest scale of the weights, or of a block of them.
+  LeastScale,
   /// The fewest steps between zero and any input. Only calibration can tell whether that holds.
   StepsAboveZero,
 };
@@ -36,6 +39,9 @@ struct KernelLimit {
 };
 
 llvm::ArrayRef<KernelLimit> allKernelLimits();
+
+/// Returns the scale that a kernel rescales its result from, given those of its operands.
+double scaleBeforeRescaling(ScaleRule rule, llvm::ArrayRef<double> operands);
 
 struct KernelBound {
   double value;

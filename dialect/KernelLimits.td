@@ -59,7 +59,7 @@ def MatrixGain16 : Limit<["batch_matmul"], Interpreter, "i16", "Gain",
     "result.elements / op.macs",
     "a long sum wraps after it is rescaled">;
 // Float kernels differ on these too, so the op is best left as it is.
-def Activation : Limit<Filters # ["add", "sub", "mul", "average_pool_2d", "max_pool_2d"],
+def Activation : Limit<Filters # ["add", "sub", "mul", "div", "average_pool_2d", "max_pool_2d"],
     Interpreter, "i8 u8 i16 hybrid", "Condition",
     "fused_activation_function not in ['TANH', 'SIGN_BIT']",
     "only an activation that clamps can be fused">;
@@ -87,6 +87,52 @@ def HybridBias : Limit<Filters, Xnnpack, "hybrid", "Condition",
     "the model does not load if an op computes or expands the bias">;
 
 //===----------------------------------------------------------------------===//
+// 4-bit weights, blocks and tables
+//===----------------------------------------------------------------------===//
+
+def NoNarrowKernel : Limit<["transpose_conv", "batch_matmul"] # Recurrent, Interpreter,
+    "i8 u8 i16 hybrid", "Condition", "all(tensor.type != 'i4' for tensor in operands)",
+    "there is none for 4-bit weights">;
+def NarrowUnsigned : Limit<Filters, Interpreter, "u8", "Condition", "filter.type != 'i4'",
+    "there is none for 4-bit weights with unsigned data">;
+// The kernel for 16-bit data runs, but reads the packed weights as bytes.
+def NarrowDepthwise : Limit<["depthwise_conv_2d"], Interpreter, "i16 hybrid", "Condition",
+    "filter.type != 'i4'",
+    "4-bit weights need int8 data">;
+def NarrowZeroPoints : Limit<Filters, Everywhere, "i8 i16 hybrid", "Condition",
+    "filter.type != 'i4' or not any(filter.zero_points)",
+    "4-bit weights cannot have zero points">;
+def WeightScale : Limit<Filters, Xnnpack, "hybrid", "LeastScale",
+    "2 ** -24 if filter.blockwise else 2 ** -126",
+    "the model does not load if a scale is zero, negative or out of its type's range">;
+
+// The reference kernels take no fully_connected with blocks at all. That is not stated as a limit,
+// since no form of the op avoids it.
+def DenseBlocks : Limit<["fully_connected"], Builtin, "hybrid", "Condition",
+    "not filter.blockwise or (filter.type == 'i4' and filter.shape[0] >= 4 and "
+    "filter.shape[1] >= 32 and filter.shape[1] % 2 == 0 and "
+    "filter.shape[1] % filter.block_size == 0)",
+    "blocks need 4-bit weights in 4 or more rows, each of 32 or more in whole blocks">;
+def QuantizedDataBlocks : Limit<["fully_connected"], Everywhere, "i8 u8 i16", "Condition",
+    "not filter.blockwise",
+    "blocks need float data">;
+def NoBlocks : Limit<["conv_2d", "depthwise_conv_2d", "transpose_conv", "batch_matmul",
+                      "dequantize"], Interpreter, "i4 i8 u8 i16 hybrid", "Condition",
+    "not any(tensor.blockwise for tensor in operands)",
+    "there is none for weights in blocks">;
+
+def TableBlocks : Limit<["embedding_lookup"], Interpreter, "hybrid", "Condition",
+    "not table.blockwise or (table.type == 'i4' and table.rank == 2 and "
+    "table.block_size % 2 == 0 and table.shape[1] % table.block_size == 0)",
+    "blocks need a matrix of 4-bit values, whose rows are whole blocks of an even size">;
+def TableRows : Limit<["embedding_lookup"], Interpreter, "hybrid", "Condition",
+    "table.type != 'i4' or product(table.shape[1:]) % 2 == 0",
+    "a row of 4-bit values that starts within a byte is misread">;
+def TableScales : Limit<["embedding_lookup"], Interpreter, "hybrid", "Condition",
+    "not any(table.zero_points) and (not table.per_axis or table.quantized_dimension == 0)",
+    "a table has one scale or one for each row, and no zero points">;
+
+//===----------------------------------------------------------------------===//
 // Elementwise ops
 //===----------------------------------------------------------------------===//
 
@@ -108,10 +154,29 @@ def SquaredDifferenceScales : Limit<["squared_difference"], Interpreter, "i8", "
     "max(lhs.scale, rhs.scale) ** 2 < 4096 * result.scale",
     "it aborts unless the result's scale is coarse beside the square of an input's">;
 
+// A quotient is shifted right by a count that depends on both values, and must be from 0 to 31.
+// The bounds for 16 bits rely on a divisor that is positive, or a constant far from zero.
+def QuotientShift : Limit<["div"], Interpreter, "i8 u8", "LeastGain", "2 ** 6",
+    "a quotient near zero is garbled if the divisor's range is wide">;
+def QuotientShift16 : Limit<["div"], Interpreter, "i16", "LeastGain", "2 ** 13",
+    "a quotient near zero is garbled if the divisor's range is wide">;
+def QuotientGain : Limit<["div"], Interpreter, "i8 u8", "Gain", "2 ** 22",
+    "a large quotient is garbled">;
+def QuotientGain16 : Limit<["div"], Interpreter, "i16", "Gain", "2 ** 16 - 1",
+    "a large quotient is garbled">;
+def Divisor : Limit<["div"], Interpreter, "i8 u8 i16", "StepsAboveZero", "16",
+    "a divisor must be positive and well above zero">;
+def RootGain : Limit<["sqrt"], Interpreter, "i8 i16", "Condition",
+    "(2 ** 16 * input.scale) ** 0.5 < 2 ** 30 * result.scale",
+    "a root far outside the result's range wraps">;
+
 // The 16-bit kernels interpolate in a table that has an entry every 128 steps.
 def SingularTable : Limit<["log", "rsqrt"], Interpreter, "i16", "StepsAboveZero", "512",
     "its table is too coarse near zero">;
 def ExpTable : Limit<["exp"], Interpreter, "i16", "Condition", "128 * input.scale <= 0.2",
+    "its table is too coarse for so wide a range">;
+def GeluTable : Limit<["gelu"], Interpreter, "i16", "Condition",
+    "128 * input.scale <= 1 and (128 * input.scale) ** 2 <= 2 ** 11 * result.scale",
     "its table is too coarse for so wide a range">;
 def SigmoidScale : Limit<["logistic", "tanh"], Interpreter, "i16", "Condition",
     "2 ** -28 < input.scale < 2",
@@ -121,7 +186,13 @@ def ComparisonScales : Limit<["equal", "not_equal", "less", "less_equal", "great
                               "greater_equal"], Interpreter, "i8 u8", "Condition",
     "2 ** -8 <= max(lhs.scale, rhs.scale) < 1",
     "it aborts on a scale of 1 or more, and resolves no less than 1/256">;
-def EqualityScales : Limit<["equal", "not_equal"], Interpreter, "i8 u8", "Condition",
+def OrderScales16 : Limit<["less", "less_equal", "greater", "greater_equal"], Interpreter, "i16",
+    "Condition", "lhs.scale == rhs.scale",
+    "it compares 16-bit values without their scales">;
+def EqualityResolution16 : Limit<["equal", "not_equal"], Interpreter, "i16", "Condition",
+    "2 ** -8 <= lhs.scale < 1",
+    "it aborts on a scale of 1 or more, and resolves no less than 1/256">;
+def EqualityScales : Limit<["equal", "not_equal"], Interpreter, "i8 u8 i16", "Condition",
     "[lhs.scale, lhs.zero_point] == [rhs.scale, rhs.zero_point]",
     "equal values differ once they are rounded to two scales">;
 
@@ -131,6 +202,7 @@ def EqualityScales : Limit<["equal", "not_equal"], Interpreter, "i8 u8", "Condit
 
 defvar IsReduced = "(i in axes.values or i - input.rank in axes.values)";
 defvar Terms = !strconcat("product(input.shape[i] for i in range(input.rank) if ", IsReduced, ")");
+defvar LargestStored = "(2 ** 15 if input.type == 'i16' else 128 + abs(input.zero_point))";
 defvar MostTerms = " <= (2 ** 16 if input.type == 'i16' else 2 ** 23)";
 
 def ReductionSum : Limit<["mean", "sum"], Everywhere, "i8 u8 i16", "Condition",
@@ -147,6 +219,13 @@ def ReductionRun : Limit<["mean", "sum"], Xnnpack, "i8", "Condition",
     !strconcat("product(input.shape[k] for k in range(input.rank) if all(input.shape[i] == 1 or ",
                IsReduced, " for i in range(input.rank)[k:])) <= 2048"),
     "a sum of more than 2,048 neighbouring values wraps">;
+// Each partial product is rescaled by the same factor, rounded, and kept in 32 bits. The factor
+// must not shrink it, and the 16 bits of its multiplier allow only so many terms.
+def ProductOfTerms : Limit<["reduce_prod"], Interpreter, "i8 i16", "Condition",
+    !strconcat("axes.constant and all(2 <= n <= 16 and all(1 <= ", LargestStored, " * factor and "
+               "factor < 64 and (", LargestStored, " * factor) ** n / min(1, factor) < 2 ** 30 "
+               "for factor in [input.scale / result.scale ** (1 / n)]) for n in [", Terms, "])"),
+    "a partial product can overflow, or be rounded away">;
 def PoolSum : Limit<["average_pool_2d"], Interpreter, "i8 u8 i16", "Condition",
     !strconcat("filter_height * filter_width", MostTerms),
     "so long a sum can overflow 32 bits">;
@@ -160,8 +239,8 @@ def SoftmaxScale : Limit<["softmax"], Reference, "i8 u8", "Condition",
 def SoftmaxRow : Limit<["softmax"], Reference, "i8 u8", "Condition", "input.shape[-1] < 512",
     "it aborts on a flat row of 512 or more values">;
 // Its table ends at exp(-10), so each class that should weigh nothing takes about 1/30,000.
-def SoftmaxRow16 : Limit<["softmax"], Interpreter, "i16", "Condition", "input.shape[-1] <= 256",
-    "a row of more than 256 values loses weight to its least likely ones">;
+def SoftmaxRow16 : Limit<["softmax"], Interpreter, "i16", "Condition", "input.shape[-1] <= 512",
+    "a row of more than 512 values loses weight to its least likely ones">;
 def SoftmaxScale16 : Limit<["softmax"], Interpreter, "i16", "Condition",
     "0 < beta * input.scale < 2",
     "the input overflows as it is rescaled">;

@@ -44,16 +44,20 @@ let weightsAlone = "Dequantized", weightAxis = 0 in {
 let wholeNumbers = "Makes" in
   defm Spec_ : TFL_Specs<["ceil", "floor", "floor_div", "round", "sign"], "None", "">;
 let wholeNumbers = "Keeps" in {
-  defm Spec_ : TFL_Specs<["add_n", "cast", "cumsum", "floor_mod", "neg", "one_hot", "range",
-                          "scatter_nd"], "None", "">;
+  // The integer kernels of `floor_mod`, `neg` and `scatter_nd` ignore zero points, and wrap.
+  defm Spec_ : TFL_Specs<["add_n", "cast", "cumsum", "floor_mod", "neg", "range", "scatter_nd"],
+                         "None", "">;
   defm Spec_ : TFL_Specs<["mul"], "Product">;
-  defm Spec_ : TFL_Specs<["add", "sub"], "Linear">;
-  defm Spec_ : TFL_Specs<["abs", "sum"], "Linear", "i8 i16">;
+  defm Spec_ : TFL_Specs<["add", "sub", "sum"], "Linear">;
+  defm Spec_ : TFL_Specs<["abs"], "Linear", "i8 i16">;
+  defm Spec_ : TFL_Specs<["reduce_prod"], "Free", "i8 i16">;
   let usefulInput = "0, HUGE_VAL" in
     defm Spec_ : TFL_Specs<["relu"], "Linear">;
   defm Spec_ : TFL_Specs<["max_pool_2d", "maximum", "minimum", "reduce_max", "reduce_min",
-                          "resize_nearest_neighbor"], "Same">;
-  defm Spec_ : TFL_Specs<["topk_v2"], "Same", "i8 u8">;
+                          "resize_nearest_neighbor", "topk_v2"], "Same">;
+  defm Spec_ : TFL_Specs<["one_hot"], "Moves", "i8 u8">;
+  // The kernel stores zeros off the diagonal, whatever the zero point.
+  defm Spec_ : TFL_Specs<["matrix_diag"], "Same", "i16">;
 }
 
 defm Spec_ : TFL_Specs<["leaky_relu", "mean"], "Linear">;
@@ -67,12 +71,16 @@ let usefulInput = "-1, 1" in
 let usefulInput = "-3, HUGE_VAL" in
   defm Spec_ : TFL_Specs<["hard_swish"], "Linear", "i8 u8">;
 defm Spec_ : TFL_Specs<["squared_difference"], "Free", "i8">;
-defm Spec_ : TFL_Specs<["gelu"], "Free", "i8 u8">;
+let usefulInput = "-6, HUGE_VAL" in {
+  defm Spec_ : TFL_Specs<["gelu"], "Free">;
+  defm Spec_ : TFL_Specs<["elu"], "Free", "i8">;
+}
+defm Spec_ : TFL_Specs<["sqrt"], "Free", "i8 i16">;
 let isAbsolute = 1 in
   defm Spec_ : TFL_Specs<["exp"], "Free", "i8 i16">;
 defm Spec_ : TFL_Specs<["log", "rsqrt"], "Singular", "i8 i16">;
 let wholeNumbers = "Divides" in
-  defm Spec_ : TFL_Specs<["div"], "Singular", "">;
+  defm Spec_ : TFL_Specs<["div"], "Singular">;
 
 let fixedRange = "0, 1", usefulInput = "-8, 8" in
   defm Spec_ : TFL_Specs<["logistic"], "Fixed">;
@@ -91,16 +99,16 @@ defm Spec_ : TFL_Specs<["average_pool_2d", "resize_bilinear"], "Same">;
 defm Spec_ : TFL_Specs<["reshape", "squeeze", "expand_dims", "transpose", "broadcast_to", "slice",
                         "strided_slice", "split", "split_v", "unpack", "gather_nd", "select",
                         "select_v2", "pack", "pad", "padv2", "mirror_pad", "reverse_v2",
-                        "space_to_batch_nd", "batch_to_space_nd", "concatenation"], "Moves">;
+                        "space_to_batch_nd", "batch_to_space_nd", "concatenation", "tile", "fill",
+                        "dynamic_update_slice", "matrix_set_diag"], "Moves">;
 let weightsAlone = "Dequantized" in
   defm Spec_ : TFL_Specs<["gather"], "Moves">;
-defm Spec_ : TFL_Specs<["tile", "space_to_depth", "depth_to_space"], "Moves", "i8 u8">;
-defm Spec_ : TFL_Specs<["fill"], "Moves", "i8 i16">;
-defm Spec_ : TFL_Specs<["dynamic_update_slice"], "Moves", "i8">;
+defm Spec_ : TFL_Specs<["space_to_depth", "depth_to_space", "sparse_to_dense"], "Moves", "i8 u8">;
+defm Spec_ : TFL_Specs<["reverse_sequence"], "Moves", "u8 i16">;
 
 defm Spec_ : TFL_Specs<["shape", "rank"], "Reads">;
 defm Spec_ : TFL_Specs<["arg_max", "arg_min"], "Reads", "i8 u8">;
 defm Spec_ : TFL_Specs<["equal", "not_equal", "less", "less_equal", "greater", "greater_equal"],
-                       "Reads", "i8 u8">;
+                       "Reads">;
 
 #endif

@@ -7,8 +7,9 @@ target_link_libraries(tac-solver-tests PRIVATE tac_solver GTest::gtest_main)
 
 add_executable(tac-unit-tests
   dialect/ExpressionTest.cpp dialect/KernelLimitsTest.cpp dialect/ResultsTest.cpp
-  flatbuffer/SchemaTest.cpp quantization/ArithmeticTest.cpp support/SupportTest.cpp
-  transforms/CatalogTest.cpp transforms/ResizingTest.cpp)
+  dialect/WeightLimitsTest.cpp flatbuffer/SchemaTest.cpp quantization/ArithmeticTest.cpp
+  support/SupportTest.cpp
+  transforms/CatalogTest.cpp transforms/RecipeTest.cpp transforms/ResizingTest.cpp)
 target_link_libraries(tac-unit-tests PRIVATE tac_driver GTest::gtest_main)
 target_precompile_headers(tac-unit-tests REUSE_FROM tac_precompiled)
 

@@ -36,6 +36,15 @@ Datum firstOf(const Range &range) {
 }
 
 Datum typeName(Value tensor) { return Datum::ofOption(TypeAttr::get(tensor.getType())); }
+Datum blockSize(Value tensor) {
+  if (auto type = dyn_cast<quant::UniformQuantizedSubChannelType>(getElementTypeOrSelf(tensor)))
+    for (auto [axis, size] : type.getBlockSizeInfo())
+      if (axis + 1 == rankOf(tensor))
+        return size;
+  IntegerAttr size = describeTensor(tensor).blockSize;
+  return size ? Datum(size.getInt()) : Datum();
+}
+
 Datum rank(Value tensor) {
   std::optional<int64_t> known = rankOf(tensor);
   return known ? Datum(*known) : Datum();
@@ -234,6 +243,7 @@ ArrayRef<Builtin> fields() {
       {"quantized", ofTensor<isQuantized>},
       {"per_axis", ofTensor<[](Value t) { return granularityOf(t) == Granularity::PerAxis; }>},
       {"blockwise", ofTensor<[](Value t) { return granularityOf(t) == Granularity::Blockwise; }>},
+      {"block_size", ofTensor<blockSize>},
       {"scale", ofTensor<[](Value t) { return firstOf(affineOf(t.getType()).scales); }>},
       {"scales", ofTensor<[](Value t) { return Datum::listOf(affineOf(t.getType()).scales); }>},
       {"zero_point", ofTensor<[](Value t) { return firstOf(affineOf(t.getType()).zeroPoints); }>},

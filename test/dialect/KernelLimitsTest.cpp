@@ -20,7 +20,7 @@ TEST(KernelLimits, EachParsesAndNamesWhatItsOpsHave) {
         EXPECT_EQ((OpScope{builtin, context}.faultOf(own)), "") << builtin.str();
     }
     for (llvm::StringRef precision : llvm::split(limit.precisions, ' '))
-      EXPECT_TRUE(llvm::is_contained({"i8", "u8", "i16", "hybrid", "f32"}, precision))
+      EXPECT_TRUE(llvm::is_contained({"i4", "i8", "u8", "i16", "hybrid", "f32"}, precision))
           << precision.str();
   }
   EXPECT_FALSE(allKernelLimits().empty());

@@ -9,6 +9,7 @@ import pytest
 from error_budget import ErrorBudget, read_model
 from property_runs import check_seeds
 from random_models import random_model
+from random_rare_ops import random_model_of_rare_ops
 
 import tac_opt as runtime
 from tac_opt.litert import KERNELS, load
@@ -75,9 +76,9 @@ def interface_of(path):
     return [(end.name, list(end.shape)) for end in ends], signature.signatureKey, named
 
 
-def judge(tac_opt, seed, report):
+def judge(tac_opt, seed, report, generate=random_model):
     """Returns how many runs it compared. It reports each stage, since a kernel may abort."""
-    model, samples = random_model(seed)
+    model, samples = generate(seed)
     source = model.save(tac_opt.folder / "0.tflite")
     try:
         expected = outputs_of(source, "optimized", samples)
@@ -122,3 +123,20 @@ def judge(tac_opt, seed, report):
 @pytest.mark.filterwarnings("ignore")
 def test_written_models_compute_what_their_sources_do(tac_opt):
     check_seeds(functools.partial(judge, tac_opt), 150)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_so_do_models_of_rare_ops(tac_opt):
+    check_seeds(functools.partial(judge, tac_opt, generate=random_model_of_rare_ops), 80)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(703427, id="bias_correction_shows_where_the_weights_error_is_clamped"),
+        pytest.param(703550, id="values_are_rounded_to_exactly_zero"),
+    ],
+)
+def test_error_budget_explains_ordinary_rounding(tac_opt, seed):
+    assert judge(tac_opt, seed, lambda _: None)

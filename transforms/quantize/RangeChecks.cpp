@@ -1,7 +1,10 @@
 #include "transforms/quantize/RangeChecks.h"
 
 #include "dialect/Constants.h"
+#include "dialect/KernelLimits.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Layers.h"
+#include "transforms/quantize/Domains.h"
 #include "transforms/quantize/Eligibility.h"
 
 using namespace mlir;
@@ -33,11 +36,12 @@ static bool isMaskLike(Range range, double depth) {
   return range.min < -depth && range.min < -kLopsided * std::abs(range.max);
 }
 
-static bool feedsSingularity(Value tensor) {
-  return llvm::any_of(tensor.getUses(), [](OpOperand &use) {
+/// Whether an op that is infinite at zero reads values of the tensor that are under `least`.
+static bool feedsSingularity(Value tensor, RangeOf rangeOf, double least) {
+  return llvm::any_of(tensor.getUses(), [&](OpOperand &use) {
     auto op = dyn_cast<tfl::Operator>(use.getOwner());
     return op && op.getQuantizationSpec().rule == tfl::ScaleRule::Singular &&
-           use.getOperandNumber() + 1 == op->getNumOperands();
+           use.getOperandNumber() + 1 == op->getNumOperands() && nearestToZero(op, rangeOf) < least;
   });
 }
 
@@ -64,8 +68,7 @@ StringRef whyTooWide(Value tensor, RangeOf rangeOf, quantization::Storage storag
       fresh.getValueAsDouble() <
           kMinSteps * range->magnitude() / std::ldexp(1, static_cast<int>(storage.bits)))
     return "grows so far over a stream that one scale would round away its values from fresh state";
-  if (range->min >= 0 && range->min < kMinSteps * stepOf(*range, storage) &&
-      feedsSingularity(tensor))
+  if (range->min >= 0 && feedsSingularity(tensor, rangeOf, kMinSteps * stepOf(*range, storage)))
     return "comes too near zero for the op that follows";
   if (!needsAbsolutePrecision(tensor))
     return "";
@@ -79,6 +82,19 @@ StringRef whyTooWide(Value tensor, RangeOf rangeOf, quantization::Storage storag
   return stepOf(*range, storage) > (isMasked ? 0.125 : 1)
              ? "is too wide for the exponential that follows"
              : "";
+}
+
+std::string whyTooNearZero(tfl::Operator op, RangeOf rangeOf, double step, StringRef precision) {
+  if (op.getQuantizationSpec().rule != tfl::ScaleRule::Singular)
+    return "";
+  // Without a range, a logarithm or a root is as safe as the scale that it was given. The sign of a
+  // divisor would be unknown.
+  if (op->getNumOperands() == 1 && !rangeOf(op->getOperand(0)))
+    return "";
+  auto steps = tfl::kernelBound(op, precision, tfl::Measure::StepsAboveZero);
+  if (nearestToZero(op, rangeOf) >= (steps ? steps->value : 2) * step)
+    return "";
+  return steps ? steps->limit->describe() : "its input comes too near zero";
 }
 
 bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage) {
@@ -111,14 +127,20 @@ bool losesSmallFactor(tfl::Operator op, RangeOf rangeOf, quantization::Storage s
   return hasSmallFactor && product > stepOf(rangeOf(op->getResult(0)).value_or(Range()), storage);
 }
 
-bool missesFixedRange(tfl::Operator op, Range result, quantization::Storage storage) {
-  const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
-  if (spec.rule != tfl::ScaleRule::Fixed)
+bool missesFixedRange(tfl::Operator op, std::optional<Range> result, Type pin,
+                      quantization::Storage storage) {
+  auto [low, high] = op.getQuantizationSpec().fixedRange;
+  double step = quantization::fixedParameters({low, high}, storage).scale;
+  auto pinned = pin ? quantization::parametersOf(pin) : std::nullopt;
+  if (result && !pinned && result->magnitude() < kMinSteps * step)
+    return true;
+  // The other fixed ranges hold every value of their functions.
+  if (!isa<tfl::LogSoftmaxOp>(*op))
     return false;
-  double step =
-      quantization::fixedParameters({spec.fixedRange[0], spec.fixedRange[1]}, storage).scale;
-  return result.magnitude() < kMinSteps * step ||
-         result.min < spec.fixedRange[0] - (kMinSteps * step);
+  double least = result ? result->min : -HUGE_VAL;
+  if (pinned)
+    least = std::max(least, quantization::representedRange(pinned->first, pinned->second).min);
+  return least < low - (step / 2);
 }
 
 Value underresolvedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage) {

@@ -22,6 +22,11 @@ mlir::Value underresolvedInput(tfl::Operator join, RangeOf rangeOf, quantization
 std::pair<mlir::Value, mlir::Value> underresolvedPart(tfl::Operator op, RangeOf rangeOf,
                                                       quantization::Storage storage);
 
+/// For an op that is infinite at zero, returns why its last operand comes too near zero for that
+/// step, or an empty string.
+std::string whyTooNearZero(tfl::Operator op, RangeOf rangeOf, double step,
+                           llvm::StringRef precision);
+
 /// Whether the op adds a mask so large that the other operand would span too few quantization
 /// steps.
 bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage);
@@ -30,7 +35,9 @@ bool addsMask(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage);
 /// result.
 bool losesSmallFactor(tfl::Operator op, RangeOf rangeOf, quantization::Storage storage);
 
-/// Whether the op's kernel has a fixed output range that the result barely uses, or exceeds.
-bool missesFixedRange(tfl::Operator op, quantization::Range result, quantization::Storage storage);
+/// For a kernel with a fixed output range, whether the result barely uses that range, or may exceed
+/// it. `pin` is the type that the model already rounds the result to, or null.
+bool missesFixedRange(tfl::Operator op, std::optional<quantization::Range> result, mlir::Type pin,
+                      quantization::Storage storage);
 
 } // namespace tac::quantize

@@ -7,6 +7,7 @@
 #include "support/Text.h"
 #include "transforms/quantize/BatchReductions.h"
 #include "transforms/quantize/Conversions.h"
+#include "transforms/quantize/Domains.h"
 #include "transforms/quantize/LoopControl.h"
 #include "transforms/quantize/RangeChecks.h"
 
@@ -213,9 +214,8 @@ private:
     }
     if (losesSmallFactor(op, range, storage))
       return "a constant is too small for any scale";
-    if (std::optional<Range> result =
-            op->getNumResults() == 1 ? rangeOf(op->getResult(0)) : std::nullopt;
-        result && !pins.contains(op->getResult(0)) && missesFixedRange(op, *result, storage))
+    if (op.getQuantizationSpec().rule == ScaleRule::Fixed &&
+        missesFixedRange(op, rangeOf(op->getResult(0)), pins.lookup(op->getResult(0)), storage))
       return "its kernel's fixed range does not suit its result";
     if (Value crushed = keepsScale ? underresolvedInput(op, range, storage) : nullptr) {
       warn(op->getResult(0),
@@ -238,7 +238,11 @@ private:
           !llvm::all_equal(input.value.getUsers()) || op->getNumResults() != 1)
         continue;
       std::optional<Range> own = rangeOf(input.value);
-      if (spec.keepsScale()) {
+      auto range = [&](Value tensor) { return rangeOf(tensor); };
+      if (auto wider =
+              input.position == 0 ? numeratorRange(op, range, storage, precision) : std::nullopt) {
+        ranges[input.value] = *wider;
+      } else if (spec.keepsScale()) {
         if (Type pin = pins.lookup(op->getResult(0)); pin && spec.rule == ScaleRule::Moves)
           pins.try_emplace(input.value, pin);
         if (std::optional<Range> result = rangeOf(op->getResult(0)); result && own)
@@ -329,21 +333,17 @@ private:
       (tensor.isResult ? results : inputs).push_back(tensor.value);
     if (inputs.empty() || (llvm::all_of(inputs, tfl::isConstant) && !spec.keepsScale()))
       return "it only reads constants";
-    double coarsest = 0;
-    double product = 1;
+    SmallVector<double, 2> steps;
     for (Value input : inputs) {
       std::optional<double> scale =
           scaleOf(input, spec.weightAxis >= 0 ? quantization::Storage() : storage);
       if (!scale)
         return kNoRange.str();
-      coarsest = std::max(coarsest, *scale);
-      product *= *scale;
+      steps.push_back(*scale);
     }
-    if (std::optional<Range> own = rangeOf(inputs.front()); rule == ScaleRule::Singular && own) {
-      auto steps = tfl::kernelBound(op, precision, tfl::Measure::StepsAboveZero);
-      if (own->min < (steps ? steps->value : 2) * coarsest)
-        return steps ? steps->limit->describe() : "its input comes too near zero";
-    }
+    auto range = [&](Value tensor) { return rangeOf(tensor); };
+    if (std::string reason = whyTooNearZero(op, range, steps.back(), precision); !reason.empty())
+      return reason;
 
     Type shared =
         spec.keepsScale() && !results.empty() ? sharedType(inputs, results.front()) : nullptr;
@@ -357,7 +357,7 @@ private:
             quantization::fixedParameters({spec.fixedRange[0], spec.fixedRange[1]}, storage),
             result);
       else if (std::string reason =
-                   assignFreeScale(op, result, rule == ScaleRule::Product ? product : coarsest);
+                   assignFreeScale(op, result, tfl::scaleBeforeRescaling(rule, steps));
                !reason.empty())
         return reason;
     return "";
