@@ -14,11 +14,21 @@ using namespace mlir;
 
 namespace tac::quantize {
 
+/// Whether these are a hybrid op's weights, and an op on quantized data could take their values.
+/// Old files store signed hybrid weights as u8, or without a scale.
+static bool canCarryOver(tfl::Operator op, const tfl::OperatorTensor &tensor) {
+  std::optional<tfl::Element> element = tfl::elementOf(tensor.value.getType());
+  return tensor.role == tfl::Role::Weights &&
+         (element == tfl::Element::I8 || element == tfl::Element::I4) &&
+         tfl::isConstant(tensor.value) && !tfl::affineOf(tensor.value.getType()).scales.empty() &&
+         op.getQuantizationSpec().rule == tfl::ScaleRule::Product && tfl::isHybrid(op);
+}
+
 SmallVector<tfl::OperatorTensor, 4> floatTensorsOf(tfl::Operator op) {
   SmallVector<tfl::OperatorTensor, 4> tensors;
   tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
     if ((tensor.role == tfl::Role::Data || tensor.role == tfl::Role::Weights) &&
-        isFloat32(tensor.value))
+        (isFloat32(tensor.value) || canCarryOver(op, tensor)))
       tensors.push_back(tensor);
   });
   return tensors;
@@ -111,8 +121,9 @@ std::string whyIneligible(tfl::Operator op, const Options &options) {
       reason = "it has state";
     else if (tensor.role == tfl::Role::Bias && !tfl::isConstant(tensor.value))
       reason = "its bias is not constant";
-    else if (tensor.role == tfl::Role::Weights && !isFloat32(tensor.value))
-      reason = "it is hybrid";
+    else if (tensor.role == tfl::Role::Weights && !isFloat32(tensor.value) &&
+             !canCarryOver(op, tensor))
+      reason = "its hybrid weights have no form for quantized data";
   });
   return reason;
 }

@@ -8,7 +8,8 @@
 
 namespace tac::quantize {
 
-/// Returns the op's f32 data and weight tensors. Quantizing the op means quantizing all of them.
+/// Returns the op's f32 data and weight tensors, and its weights if it is hybrid. Quantizing the op
+/// means giving all of them a quantized type.
 llvm::SmallVector<tfl::OperatorTensor, 4> floatTensorsOf(tfl::Operator op);
 
 /// Returns the op's scale rule. A custom op that the user has declared has unconstrained scales.

@@ -14,10 +14,10 @@ namespace tac::quantize {
 
 /// Whether ops of that precision are a valid input or output of the scheme.
 static bool takes(Scheme scheme, StringRef precision) {
-  if (precision == "f32")
+  if (precision == "f32" || precision == tfl::kHybridPrecision)
     return true;
   if (!needsRanges(scheme))
-    return precision == tfl::kHybridPrecision;
+    return false;
   return scheme == Scheme::Int16x8 ? precision == "i16" : precision == "i8" || precision == "u8";
 }
 
@@ -41,7 +41,7 @@ LogicalResult checkSchemeApplies(ModuleOp module, const Options &options) {
       llvm::any_of(precisions, [&](StringRef own) { return takes(options.scheme, own); }))
     return success();
   bool wasFloat = llvm::any_of(precisions, [](StringRef own) {
-    return llvm::is_contained<StringRef>({"i8", "u8", "i16", tfl::kHybridPrecision}, own);
+    return llvm::is_contained<StringRef>({"i8", "u8", "i16"}, own);
   });
   return emitError(UnknownLoc::get(module.getContext()))
          << "--quantize=" << nameOf(options.scheme) << " does not apply, since the model's "
