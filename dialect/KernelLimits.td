@@ -208,7 +208,10 @@ defvar MostTerms = " <= (2 ** 16 if input.type == 'i16' else 2 ** 23)";
 def ReductionSum : Limit<["mean", "sum"], Everywhere, "i8 u8 i16", "Condition",
     !strconcat("axes.constant and ", Terms, MostTerms),
     "so long a sum can overflow 32 bits">;
-def ReductionGain16 : Limit<["mean", "sum"], Interpreter, "i16", "Gain",
+// The count of terms is folded into the factor, so a mean's bound does not depend on it.
+def MeanGain16 : Limit<["mean"], Interpreter, "i16", "Gain", "2 ** 14",
+    "a mean far outside the result's range wraps">;
+def SumGain16 : Limit<["sum"], Interpreter, "i16", "Gain",
     "max(1, 2 ** 14 * result.elements / input.elements)",
     "a long sum can overflow as it is rescaled">;
 def ReductionGain : Limit<["mean", "sum"], Interpreter, "i8 u8", "Gain",

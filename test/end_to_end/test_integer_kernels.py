@@ -22,6 +22,8 @@ from tac_opt.model_builder import Model, table
 
 SIGNED = uniform(-3, 3, 4, 1, 8, 64)
 POSITIVE = uniform(1, 3, 4, 1, 8, 64)
+#: Rows of 768 whose means are a thousandth of their values, as before a layer normalization.
+CENTRED = np.tile(np.concatenate([SIGNED, -SIGNED], -1), 6) + POSITIVE[..., :1] / 1000
 
 
 def quotient(low, high):
@@ -62,6 +64,7 @@ KERNEL_CASES = {
     "div_with_coarser_numerator": ("int8 uint8 int16x8", quotient(0.5, 3)),
     "sum": ("int8 uint8 int16x8", reduction("sum", SIGNED)),
     "mean": ("int8 uint8 int16x8", reduction("mean", SIGNED)),
+    "mean_near_zero": ("int16x8", reduction("mean", CENTRED)),
     "reduce_prod": ("int8 int16x8", reduction("reduce_prod", uniform(0.5, 2, 4, 1, 64, 3))),
     "softmax": ("int16x8", softmax(512, has_flat_row=False)),
     "batch_matmul": ("int8 int16x8", matrix_product_of_data()),

@@ -52,12 +52,17 @@ CASES = [
     *case("add sub mul", ALL, [X, X], **NONE),
     *case("add sub mul", ALL, [w(8), X], name="constant", **RELU6),
     *case("mean", ALL, [X, [1, 2]], [(1, 8)], keep_dims=False),
-    *case("sum", SIGNED, [X, [1, 2]], [(1, 8)], keep_dims=False),
+    *case("sum", ALL, [X, [1, 2]], [(1, 8)], keep_dims=False),
+    *case("reduce_prod", SIGNED, [X, [1]], [X[:1] + X[2:]], span=(0.5, 1), keep_dims=False),
+    *case("div", ALL, [X, X], span=(1, 2), **NONE),
+    *case("gelu", ALL),
+    *case("elu", "int8"),
+    *case("sqrt", SIGNED, span=(0, 2)),
     *case("reduce_max reduce_min", ALL, [X, [1, 2]], [(1, 8)], keep_dims=False),
     *case("leaky_relu", ALL, properties="alpha = 0.2 : f32"),
     *case("prelu", BYTES, [X, w(1, 1, 8)]),
     *case("relu relu6 logistic tanh", ALL),
-    *case("relu_0_to_1 relu_n1_to_1 hard_swish gelu log_softmax", BYTES),
+    *case("relu_0_to_1 relu_n1_to_1 hard_swish log_softmax", BYTES),
     *case("abs exp", SIGNED),
     *case("log rsqrt", SIGNED, span=(0.2, 2)),
     *case("squared_difference", "int8", [X, X]),
@@ -68,7 +73,7 @@ CASES = [
     *case("maximum minimum", ALL, [X, w(8)], name="constant"),
     *case("resize_bilinear", ALL, [X, [8, 8]], [DOUBLE], align_corners=False),
     *case("resize_nearest_neighbor", ALL, [X, [8, 8]], [DOUBLE], align_corners=False),
-    *case("topk_v2", BYTES, [X, 2], [(1, 4, 4, 2)] * 2),
+    *case("topk_v2", ALL, [X, 2], [(1, 4, 4, 2)] * 2),
     *case("reshape", ALL, [X, [16, 8]], [(16, 8)]),
     *case("squeeze", ALL, [X], [X[1:]]),
     *case("expand_dims", ALL, [X[1:], 0]),
@@ -92,16 +97,22 @@ CASES = [
     *case("reverse_v2", ALL, [X, [1]]),
     *case("space_to_batch_nd", ALL, [HALF, [2, 2], EDGES[1:3]], [(4, 2, 2, 8)]),
     *case("batch_to_space_nd", ALL, [(4, 2, 2, 8), [2, 2], [[0, 0], [0, 0]]]),
-    *case("tile", BYTES, [HALF, [1, 2, 2, 1]]),
+    *case("tile", ALL, [HALF, [1, 2, 2, 1]]),
     *case("space_to_depth", BYTES, [X], [(1, 2, 2, 32)], block_size=2),
     *case("depth_to_space", BYTES, [(1, 2, 2, 32)], block_size=2),
-    *case("fill", SIGNED, [[*X], ()]),
-    *case("dynamic_update_slice", "int8", [X, HALF, [0, 1, 1, 0]]),
+    *case("fill", ALL, [[*X], ()]),
+    *case("dynamic_update_slice", ALL, [X, HALF, [0, 1, 1, 0]]),
+    *case("reverse_sequence", "uint8 int16x8", [X, [3]], seq_dim=1, batch_dim=0),
+    *case("matrix_diag", "int16x8", [(4, 8)], [(4, 8, 8)]),
+    *case("matrix_set_diag", ALL, [X, X[:3]]),
+    *case("one_hot", BYTES, ["ids", 3, (), ()], [(4, 3)], axis=-1),
+    *case("sparse_to_dense", BYTES, [[0, 2], [4], (2,), ()], [(4,)]),
     *case("shape", ALL, [X], [(4,)]),
     *case("rank", ALL, [X], [()]),
     *case("arg_max arg_min", BYTES, [X, 3], [X[:3]]),
     *case("less less_equal greater greater_equal", BYTES, [X, X]),
     *case("equal not_equal", BYTES, [X, "same"]),
+    *case(COMPARISONS, "int16x8", [X, "same"], name="16", span=(-200, 200)),
 ]
 
 # Past the limits of a kernel's arithmetic. The op may stay float, but must run and be close.
@@ -231,5 +242,4 @@ def test_every_op_of_the_table_has_a_case():
     listed = set(
         re.findall(r'"(\w+)"', "".join(re.findall(r'TFL_Specs<\[([^]]*)],(?!\s*"None")', table)))
     )
-    missing = listed - {row.values[0] for row in CASES}
-    assert missing == {"div"}
+    assert not listed - {row.values[0] for row in CASES}

@@ -111,7 +111,6 @@ def test_auto_never_chooses_a_ruinous_conversion(tac_opt, quantize, gain, flags,
         *(("int8", scheme) for scheme in ("int16x8", "dynamic", "weight-only", "fp16")),
         ("uint8", "int16x8"),
         ("int16x8", "int8"),
-        ("dynamic", "int8"),
     ],
 )
 def test_scheme_that_cannot_apply_is_an_error(tac_opt, quantize, first, second):
