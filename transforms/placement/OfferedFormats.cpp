@@ -1,6 +1,7 @@
 // Decides which number formats the solver is offered, for each op and device.
 #include "transforms/placement/FormatAlternatives.h"
 
+#include "dialect/ops/Layers.h"
 #include "transforms/quantize/Notes.h"
 
 using namespace mlir;
@@ -37,9 +38,10 @@ void FormatAlternatives::listFormats(const System &system) {
   add({Scheme::Dynamic});
   if (quantizesData)
     add({Scheme::Int16x8});
-  // Without a floor that holds, nothing would stop 4 bits from ruining the model.
+  // Without a floor that holds, nothing would stop 4 bits from ruining the model. Blocks are used
+  // only on request, since LiteRT's reference kernels lack them.
   if (builder->floor.isStrict() || seeksSize)
-    add(NumberFormat::of(Scheme::Int4));
+    add({Scheme::Dynamic, /*isPerAxis=*/true, /*weightBits=*/4});
   // Weights that are expanded on loading save bytes, but no time.
   if (widensOnly || seeksSize || llvm::any_of(system.devices, [](const Device &own) {
         return own.maxWeightBytes.has_value();
@@ -81,8 +83,10 @@ bool FormatAlternatives::isOffered(tfl::Operator op, const solver::Node &node, F
   // With no scheme named, or with the default one of `--precision=auto`, every format is offered.
   if (wanted.scheme == Scheme::Float)
     return options.objective == quantize::Objective::Size;
-  if (!widensOnly && wanted.scheme == Scheme::Int8 && offered.weightBits == 4)
-    return true;
+  if (offered.weightBits == 4)
+    return !widensOnly && wanted.scheme == Scheme::Int8 &&
+           (isa<tfl::FullyConnectedOp>(*op) || options.objective == quantize::Objective::Size ||
+            builder->rounder.readers.layerTiedTo(op));
   bool isOtherInteger =
       quantize::needsRanges(offered.scheme) &&
       (!quantize::needsRanges(wanted.scheme) || offered.scheme != Scheme::Int16x8);

@@ -10,6 +10,7 @@
 #include "dialect/ops/Indexing.h"
 #include "quantization/ScaleRules.h"
 #include "support/Text.h"
+#include "transforms/quantize/Domains.h"
 #include "transforms/quantize/NumericChecks.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -288,6 +289,7 @@ LogicalResult applyFormats(ModuleOp module, const OpFormats &formats, const Scal
     }
   }
 
+  DomainGuards guards(module);
   NumericChecks checks(module, formats, options.numericVerify);
   for (const auto &[op, format] : formats)
     if (failed(applier.apply(cast<tfl::Operator>(op), format)))
@@ -296,6 +298,7 @@ LogicalResult applyFormats(ModuleOp module, const OpFormats &formats, const Scal
   for (const auto &[entry, types] : interfaces)
     applier.changeInterface(entry, types);
   applier.finish();
+  guards.insert();
   return success();
 }
 
