@@ -139,7 +139,7 @@ template <typename Values, typename Importance>
 float bestScale(const Values &values, const Importance &importance, Storage storage,
                 float (*snap)(float)) {
   constexpr float kShrink = 0.94F;
-  constexpr int kMaxTries = 20;
+  constexpr int kMaxTries = 48;
   constexpr float kClearlyWorse = 1.3F;
   auto least = static_cast<float>(storage.least());
   auto most = static_cast<float>(storage.most());
@@ -197,7 +197,7 @@ FactoredCorrelations::of(const ChannelStatistics &statistics) {
 
   // Correlations from few rows are partly chance, so they are shrunk towards zero.
   constexpr double kLeastShrinkage = 0.01;
-  static const double kShrinkage = getenv("SHR") ? atof(getenv("SHR")) : 0.3;
+  constexpr double kShrinkage = 0.3;
   auto channels = static_cast<double>(size);
   double shrinkage =
       kLeastShrinkage + (kShrinkage * channels / (channels + static_cast<double>(statistics.rows)));

@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 import tac_opt as runtime
-from tac_opt.litert import KERNELS, schema
+from tac_opt.litert import DEFAULT_KERNELS, KERNELS, schema
 from tac_opt.model_builder import Model, table
 from tac_opt.runtimes.model import Model as SavedModel
 
@@ -136,8 +136,10 @@ class Bench:
         self.edit_calibration(lambda content: content.pop("statistics"))
         return self
 
-    def snr(self, kernels=KERNELS):
-        """The worst on all kernel sets."""
+    def snr(self):
+        """The worst on all kernel sets. The reference kernels have none for weights in blocks."""
+        has_blocks = any(getattr(t.table.quantization, "details", None) for t in self.graph.tensors)
+        kernels = DEFAULT_KERNELS if has_blocks else KERNELS
         return min(
             runtime.verify(
                 self.source, self.folder / "out.tflite", self.held_out, kernels=own, layers=False

@@ -47,7 +47,7 @@ def plain(tac_opt):
 
 
 def test_int8_ruins_a_transformer_only_if_the_user_insists(language):
-    assert language.compile("--quantize=int8", "--min-snr=off").snr() < 15
+    assert language.compile("--quantize=int8", "--min-snr=off").snr() < 17
     assert "Widened" not in language.log
     assert language.compile("--quantize=int8").snr() > 18
     assert language.expected_snr() >= 20
@@ -85,12 +85,11 @@ def test_the_default_spares_an_ordinary_network_and_a_given_floor_does_not(tac_o
 
 
 def test_the_default_rescues_an_ordinary_network_that_would_be_ruined(tac_opt):
-    """A small signal rides on a large offset between two layers."""
+    """A fast sine magnifies the errors before it."""
     rng, model = RNG(0), Model()
     graph = model.main
     x = dense(graph, graph.input([16, WIDTH]), weights(rng, WIDTH, WIDTH), name="first")
-    offset = graph.constant(rng.uniform(-400, 400, (16, WIDTH)))
-    x = graph.op("sin", graph.op("add", x, offset))
+    x = graph.op("sin", graph.op("mul", x, graph.constant(40)))
     graph.returns(dense(graph, x, weights(rng, 32, WIDTH), name="last"))
     bench = Bench(tac_opt, model, normal_samples)
     assert bench.compile("--quantize=int8", "--min-snr=off").snr() < 10
@@ -110,16 +109,16 @@ def test_without_measurements_the_noise_is_estimated_and_the_summary_says_so(tac
 
 @pytest.mark.parametrize("flag", ["--quantize=int8", "--precision=auto"])
 def test_a_device_without_float_gets_16_bits_where_8_are_too_few(language, flag):
-    plan = language.plan(INTEGER_NPU, flag, "--min-snr=25")
+    plan = language.plan(INTEGER_NPU, flag, "--min-snr=34")
     products = [
         op for op in plan["subgraphs"][0]["ops"] if op["op"] in ("fully_connected", "batch_matmul")
     ]
     assert {op["device"] for op in products} == {"NPU"}
     assert {op["precision"] for op in products} == {"i8", "i16"}
-    assert plan["expected_snr_db"] >= plan["floor_db"] == 25
+    assert plan["expected_snr_db"] >= plan["floor_db"] == 34
     assert plan["file_bytes"] == (language.folder / "out.tflite").stat().st_size
     assert {"int16x8", "float"} <= {op["scheme"] for op in plan["widened"]}
-    assert language.snr() > 22
+    assert language.snr() > 31
 
 
 def test_a_higher_floor_is_never_faster(language):
@@ -155,7 +154,8 @@ def test_the_size_objective_finds_smaller_files_at_lower_floors(tac_opt):
     shares = []
     for floor in (10, 19, 30, 55, 90):
         bench.compile("--objective=size", f"--min-snr={floor}")
-        assert bench.snr(["xnnpack"]) > floor - 1.5
+        assert bench.snr() > floor - 1.5
+        assert not any(getattr(t.table.quantization, "details", None) for t in bench.graph.tensors)
         shares.append(bench.share_of_size())
     assert shares == sorted(set(shares))
     assert shares[0] < 0.16

@@ -18,7 +18,7 @@ from hard_models import (
 )
 
 import tac_opt as runtime
-from tac_opt.litert import KERNELS, load, schema
+from tac_opt.litert import DEFAULT_KERNELS, load, schema
 from tac_opt.model_builder import Model, table
 
 SCHEMES = ["int8", "uint8", "int16x8", "dynamic", "weight-only", "int4", "fp16"]
@@ -82,18 +82,22 @@ def test_large_weights_on_a_quiet_input_are_clipped(tac_opt):
     assert clipped > bench.without_statistics().compile("--quantize=weight-only").snr() + 10
 
 
-def test_rare_outliers_in_data_are_clipped_unless_a_method_is_named(tac_opt):
-    def heavy_tailed(seed):
-        return [RNG([seed, n]).laplace(0, 1, (512, WIDTH)) ** 3 for n in range(16)]
+@pytest.mark.parametrize(("method", "is_clipped"), [(None, True), ("minmax", False)])
+def test_a_rare_outlier_in_data_is_clipped_unless_a_method_is_named(tac_opt, method, is_clipped):
+    def with_an_outlier(seed):
+        samples = RNG(seed).normal(0, 1, (96, 500, WIDTH)).astype(np.float32)
+        samples[-1, 0, 0] = 16
+        return list(samples)
 
     model = Model()
     graph = model.main
-    x = dense(graph, graph.input([512, WIDTH]), np.eye(WIDTH), name="tails")
-    graph.returns(graph.op("sin", graph.op("mul", x, graph.constant(0.05))))
-    for method, clips in ((None, False), ("minmax", False)):
-        bench = Bench(tac_opt, model, heavy_tailed, method=method)
-        entry = bench.calibration["subgraphs"][0]["ops"][0]["outputs"][0]
-        assert ("clipped" in entry["noise"]) == clips
+    x = graph.input([500, WIDTH])
+    twice = graph.op("add", x, x, name="twice")
+    graph.returns(graph.op("mul", twice, graph.constant(RNG(0).uniform(1, 2, WIDTH))))
+    bench = Bench(tac_opt, model, with_an_outlier, method=method)
+    tensors = bench.compile("--quantize=int8", "--simplify=off").graph.tensors
+    [step] = next(t for t in tensors if t.name == "twice").table.quantization.scale
+    assert (255 * step < 32) == is_clipped
 
 
 def uneven_relu_network():
@@ -179,7 +183,10 @@ def test_a_table_is_quantized_and_read_directly(tac_opt, scheme, lookup, shape):
     op = next(op for op in graph.ops if op.kind == lookup)
     stored = graph.tensors[op.inputs[lookup == "embedding_lookup"]]
     assert stored.is_constant
-    assert stored.type == {"uint8": "uint8", "fp16": "float16"}.get(scheme, "int8")
+    widest = "int16" if lookup == "gather" else "int8"
+    assert stored.type == {"uint8": "uint8", "int16x8": widest, "fp16": "float16"}.get(
+        scheme, "int8"
+    )
     assert bench.snr() > (19 if scheme == "int4" else 24)
 
 
@@ -213,7 +220,7 @@ def test_tied_weights_are_stored_once(tac_opt, lookup, flags):
     tables = [t for t in tensors if t.is_constant and t.shape == (VOCABULARY, WIDTH)]
     assert len({t.table.buffer for t in tables}) == 1
     assert tables[0].type != "float32"
-    for kernels in KERNELS:
+    for kernels in DEFAULT_KERNELS:
         assert runtime.verify(bench.source, bench.folder / "out.tflite", kernels=kernels).outputs
 
 

@@ -19,8 +19,8 @@ namespace tac {
 
 namespace {
 
-/// Marks a conversion that has an entry in `decisions`. Its address is not a reliable key, because
-/// applying formats may erase the op and reuse the address.
+/// Marks an op that has an entry in `decisions`. Its address is not a reliable key, because
+/// applying formats may erase a conversion and reuse the address for an op that it adds.
 constexpr StringLiteral kDecided = "tac.decided";
 
 bool isDecomposed(const Placement &placement, size_t node) {
@@ -105,7 +105,7 @@ private:
       decomposition->commit();
     }
     module.walk([&](tfl::Operator op) {
-      if (op->hasTrait<tfl::trait::Converts>() && decisions.contains(op))
+      if (decisions.contains(op))
         op->setDiscardableAttr(kDecided, UnitAttr::get(op.getContext()));
     });
     return success();
@@ -113,7 +113,7 @@ private:
 
   void dropStaleDecisions() {
     module.walk([&](tfl::Operator op) {
-      if (op->hasTrait<tfl::trait::Converts>() && !op->removeDiscardableAttr(kDecided))
+      if (!op->removeDiscardableAttr(kDecided))
         decisions.erase(op);
     });
   }

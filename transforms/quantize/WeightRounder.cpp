@@ -28,10 +28,12 @@ static bool wasQuantized(Value constant) {
   return tfl::isQuantized(tfl::constantSource(constant)->getResult(0));
 }
 
-static ElementsAttr zeros(ArrayRef<int64_t> shape, Type element) {
+/// Returns values that take no memory, and break no kernel's limit on weights or on scales.
+static ElementsAttr standIn(ArrayRef<int64_t> shape, Type element) {
   Builder builder(element.getContext());
   return DenseElementsAttr::get(RankedTensorType::get(shape, element),
-                                Attribute(builder.getZeroAttr(element)));
+                                Attribute(isa<FloatType>(element) ? builder.getOneAttr(element)
+                                                                  : builder.getZeroAttr(element)));
 }
 
 WeightRounder::WeightRounder(ModuleOp module, const Options &options,
@@ -197,8 +199,8 @@ ConvertedOperand WeightRounder::fit(OpOperand &weights, Type element, int blockS
   } else {
     ArrayRef<int64_t> shape = store.floats(weights.get())->shape;
     Builder builder(element.getContext());
-    result.values = zeros(shape, builder.getIntegerType(4));
-    result.blockScales = zeros({shape[0], shape[1] / blockSize}, builder.getF16Type());
+    result.values = standIn(shape, builder.getIntegerType(4));
+    result.blockScales = standIn({shape[0], shape[1] / blockSize}, builder.getF16Type());
   }
   return result;
 }
@@ -225,7 +227,7 @@ ConvertedOperand WeightRounder::toHalves(Value constant, Effort effort) {
   constexpr size_t kQuickToConvert = 1 << 12;
   bool isDraft = effort == Effort::Draft && values.count > kQuickToConvert;
   return {.element = half,
-          .values = isDraft ? zeros(values.shape, half) : store.convert(constant, half),
+          .values = isDraft ? standIn(values.shape, half) : store.convert(constant, half),
           .isExpanded = true,
           .isDraft = isDraft,
           .error = {.relative = kRelativeError}};
