@@ -164,3 +164,48 @@ def test_activation_joins_a_transposed_convolution(simplify):
     y = graph.op("add", y, graph.constant([1, 2, 3, 4]), options=table("AddOptions"))
     graph.returns(graph.op("relu", y))
     assert simplify(model) == ["transpose_conv"]
+
+
+@pytest.mark.parametrize("is_resizable", [False, True])
+def test_softmax_is_not_given_rows_that_can_be_empty(tac_opt, tmp_path, is_resizable):
+    model = Model()
+    graph = model.main
+    bounds = (integers(graph, values) for values in ([0, 1], [0, 0], [1, 1]))
+    options = table("StridedSliceOptions", endMask=3)
+    x = graph.op("strided_slice", graph.input([1, 5]), *bounds, options=options, shape=[1, 4])
+    powers, options = graph.op("exp", x), table("ReducerOptions", keepDims=True)
+    total = graph.op("sum", powers, integers(graph, [1]), options=options, shape=[1, 1])
+    graph.returns(graph.op("div", powers, total, options=table("DivOptions")))
+    flags = [] if is_resizable else ["--input-shape=t0=1x5"]
+    output = tmp_path / "out.tflite"
+    tac_opt(model.save(tmp_path / "in.tflite"), "--simplify=on", *flags, "-o", output)
+    assert ("softmax" in op_kinds(output)) != is_resizable
+    if is_resizable:
+        assert results_at(output, "optimized", [1, 1])[0].shape == (1, 0)
+
+
+@pytest.mark.parametrize("change", ["add", "sum", "negation", "scale"])
+def test_sign_of_a_zero_stays_where_it_decides_an_angle(simplify, change):
+    model = Model()
+    graph = model.main
+
+    def binary(kind, a, b):
+        return graph.op(kind, a, b, options=table(OPTIONS[kind]))
+
+    x = graph.input([40, 1])
+    # These have the signs of the inputs.
+    zeros = binary("mul", x, graph.constant(0))
+    if change == "add":
+        y = binary("add", zeros, graph.constant(0))
+    elif change == "sum":
+        zeros = graph.op("reshape", zeros, integers(graph, [-1, 1]))
+        options = table("ReducerOptions", keepDims=True)
+        y = graph.op("sum", zeros, integers(graph, [1]), options=options)
+    elif change == "negation":
+        y = binary("add", zeros, binary("sub", graph.constant(0), graph.op("abs", zeros)))
+    else:
+        options = table("FullyConnectedOptions")
+        y = graph.op("fully_connected", zeros, graph.constant([[1]]), -1, options=options)
+        y = binary("mul", y, graph.constant(-2))
+    graph.returns(graph.op("atan2", y, binary("sub", graph.constant(-4), x)))
+    simplify(model)

@@ -9,6 +9,7 @@
 #include "dialect/ops/Conversion.h"
 #include "dialect/ops/Layout.h"
 #include "dialect/ops/Sources.h"
+#include "transforms/simplify/ZeroSigns.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
@@ -55,6 +56,7 @@ Graph::Graph(ModuleOp module) : module(module), own(module.getContext(), this) {
 
 void Graph::analyze(const tfl::Subgraphs &subgraphs) {
   resizing = tfl::Resizing(subgraphs);
+  signedZeros = tensorsWhoseZeroSignMatters(subgraphs);
   plainOps.clear();
   for (func::FuncOp function : subgraphs.inFileOrder())
     if (subgraphs.isEntry(function) && subgraphs.callersOf(function).empty())
@@ -300,6 +302,8 @@ void Graph::makeTemporary(Value result, const Shape &shape, Value like) {
                           ? nullptr
                           : own.getStringAttr(anchorName + "/" + kind + "_" + Twine(nameCount++)));
   temporaries[result] = anchorName;
+  if (zeroSignMatters(like))
+    signedZeros.insert(result);
 }
 
 Value Graph::changeLayout(Value result, const Shape &shape, function_ref<Value(Value)> restore) {
@@ -321,6 +325,8 @@ void Graph::takeIdentity(Value result, Value old) {
   setType(result, old.getType());
   tfl::copyIdentity(old, result);
   resizing.set(result, resizing.symbolsOf(old));
+  if (zeroSignMatters(old))
+    signedZeros.insert(result);
   if (auto temporary = temporaries.find(old); temporary != temporaries.end())
     temporaries.insert_or_assign(result, StringRef(temporary->second));
   else
@@ -410,6 +416,7 @@ void Graph::notifyOperationErased(Operation *op) {
   for (Value result : op->getResults()) {
     resizing.forget(result);
     temporaries.erase(result);
+    signedZeros.erase(result);
     if (onErased)
       onErased(result);
   }

@@ -17,7 +17,7 @@ class Graph : public mlir::RewriterBase::Listener {
 public:
   explicit Graph(mlir::ModuleOp module);
 
-  /// Works out afresh which sizes can change.
+  /// Works out afresh which sizes can change, and where the sign of a zero matters.
   void analyze(const tfl::Subgraphs &subgraphs);
   /// Gives new and changed ops their versions, and closes the gaps in control edges.
   void finish();
@@ -51,6 +51,8 @@ public:
   Size unknownSize();
   /// Whether another constant refers to the same bytes as this one, which holds data.
   bool sharesBytes(mlir::Value constant) const;
+  /// Whether the outputs may differ if the tensor holds -0 for +0.
+  bool zeroSignMatters(mlir::Value tensor) const { return signedZeros.contains(tensor); }
   bool isEntry(mlir::Operation *function) const { return entries.contains(function); }
 
   // Building. New ops go before the op that was last passed to `startAt`, and are named after it.
@@ -137,6 +139,7 @@ private:
   llvm::StringRef anchorName;
   llvm::DenseSet<mlir::Operation *> entries, touched;
   llvm::DenseMap<mlir::Operation *, bool> plainOps;
+  llvm::DenseSet<mlir::Value> signedZeros;
   /// For each temporary tensor, the name that its own is derived from.
   llvm::DenseMap<mlir::Value, llvm::StringRef> temporaries;
   /// For the address of each constant's bytes, the number of constants that refer to them.

@@ -25,9 +25,10 @@ FrozenRewritePatternSet allPatterns(MLIRContext *context, Graph &graph) {
   RewritePatternSet set(context);
   Patterns patterns(set, graph);
   // Activations are recognized before their ops are fused into others.
-  for (auto *add : {addConstantPatterns, addReshapePatterns, addSlicePatterns, addCastPatterns,
-                    addActivationPatterns, addSoftmaxPatterns, addArithmeticPatterns,
-                    addBroadcastPatterns, addLayerPatterns, addProductPatterns, addWindowPatterns})
+  for (auto *add :
+       {addConstantPatterns, addReshapePatterns, addSlicePatterns, addCastPatterns,
+        addActivationPatterns, addSoftmaxPatterns, addNormalizationPatterns, addArithmeticPatterns,
+        addBroadcastPatterns, addLayerPatterns, addProductPatterns, addWindowPatterns})
     add(patterns);
   return set;
 }
@@ -83,13 +84,16 @@ private:
       eraseDeadOps(function, graph);
       markScalars(function);
     }
-    // Real models need up to four rounds. The bound keeps the time linear for any other.
-    constexpr int kMaxRounds = 8;
+    // Real models need up to six rounds. The bound keeps the time linear for any other.
+    constexpr int kMaxRounds = 10;
     for (int round = 0; round < kMaxRounds && !pending.empty(); ++round) {
       graph.analyze(*subgraphs);
       llvm::erase_if(pending, [&](func::FuncOp function) {
         size_t before = graph.changes();
         runRound(function, patterns, graph);
+        // This comes last, since the axes of size 1 that it leaves would hide other patterns.
+        if (graph.changes() == before)
+          dropUnusedRows(function, graph);
         return graph.changes() == before;
       });
     }

@@ -232,8 +232,9 @@ LogicalResult recognizeActivation(Operation *op, Graph &graph) {
 } // namespace
 
 void addActivationPatterns(Patterns &patterns) {
-  patterns.addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp, tfl::MaximumOp, tfl::MinimumOp,
-                  tfl::SelectOp, tfl::SelectV2Op>(recognizeActivation);
+  patterns.keepingZeroSigns()
+      .addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp, tfl::MaximumOp, tfl::MinimumOp,
+              tfl::SelectOp, tfl::SelectV2Op>(recognizeActivation);
 }
 
 } // namespace tac::simplify

@@ -69,9 +69,10 @@ static LogicalResult addNegationToSub(tfl::AddOp op, Graph &graph) {
 }
 
 void addArithmeticPatterns(Patterns &patterns) {
-  patterns.addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp>(dropNeutralOperand);
+  patterns.addFor<tfl::MulOp, tfl::DivOp>(dropNeutralOperand);
+  patterns.keepingZeroSigns().addFor<tfl::AddOp, tfl::SubOp>(dropNeutralOperand);
   patterns.addFor<tfl::SelectOp, tfl::SelectV2Op>(selectByConstant);
-  patterns.add(addNegationToSub);
+  patterns.keepingZeroSigns().add(addNegationToSub);
 }
 
 } // namespace tac::simplify

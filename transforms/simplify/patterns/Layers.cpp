@@ -263,10 +263,12 @@ LogicalResult moveUpToLayer(Operation *op, Graph &graph) {
 } // namespace
 
 void addLayerPatterns(Patterns &patterns) {
-  patterns.addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp>(fuseScaleOrBias);
+  patterns.keepingZeroSigns().addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp>(
+      fuseScaleOrBias);
   patterns.add(adoptBias);
-  patterns.addFor<tfl::ReluOp, tfl::Relu6Op, tfl::ReluN1To1Op, tfl::MaximumOp, tfl::MinimumOp>(
-      fuseActivation);
+  patterns.keepingZeroSigns()
+      .addFor<tfl::ReluOp, tfl::Relu6Op, tfl::ReluN1To1Op, tfl::MaximumOp, tfl::MinimumOp>(
+          fuseActivation);
   patterns.addFor<tfl::AddOp, tfl::SubOp, tfl::MulOp, tfl::DivOp, tfl::ReluOp, tfl::Relu6Op>(
       moveUpToLayer);
 }

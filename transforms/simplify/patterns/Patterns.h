@@ -15,21 +15,26 @@ class Patterns {
 public:
   Patterns(mlir::RewritePatternSet &set, Graph &graph) : set(set), graph(graph) {}
 
+  /// Returns a collector for patterns that may turn -0 into +0 or back. They are not applied to an
+  /// op where that matters.
+  Patterns keepingZeroSigns() const {
+    Patterns guarded = *this;
+    guarded.changesZeroSigns = true;
+    return guarded;
+  }
+
   template <typename Op>
   void add(mlir::LogicalResult (*function)(Op, Graph &)) {
-    set.add<Adapter<mlir::OpRewritePattern<Op>, Op>>(set.getContext(), function, graph);
+    set.add<Adapter<mlir::OpRewritePattern<Op>, Op>>(function, *this);
   }
   using Untyped = mlir::LogicalResult (*)(mlir::Operation *, Graph &);
   template <typename... Ops>
   void addFor(Untyped function) {
-    (set.add<Adapter<mlir::OpRewritePattern<Ops>, Ops, mlir::Operation *>>(set.getContext(),
-                                                                           function, graph),
-     ...);
+    (set.add<Adapter<mlir::OpRewritePattern<Ops>, Ops, mlir::Operation *>>(function, *this), ...);
   }
   template <template <typename> class Trait>
   void addForTrait(Untyped function) {
-    set.add<Adapter<mlir::OpTraitRewritePattern<Trait>, mlir::Operation *>>(set.getContext(),
-                                                                            function, graph);
+    set.add<Adapter<mlir::OpTraitRewritePattern<Trait>, mlir::Operation *>>(function, *this);
   }
 
 private:
@@ -37,11 +42,12 @@ private:
   class Adapter : public Base {
   public:
     using Function = mlir::LogicalResult (*)(Argument, Graph &);
-    Adapter(mlir::MLIRContext *context, Function function, Graph &graph)
-        : Base(context), function(function), graph(graph) {}
+    Adapter(Function function, const Patterns &owner)
+        : Base(owner.set.getContext()), function(function), graph(owner.graph),
+          changesZeroSigns(owner.changesZeroSigns) {}
 
     mlir::LogicalResult matchAndRewrite(Op op, mlir::PatternRewriter &rewriter) const override {
-      if (!graph.isPlain(op))
+      if (!graph.isPlain(op) || (changesZeroSigns && graph.zeroSignMatters(op->getResult(0))))
         return mlir::failure();
       graph.useRewriter(&rewriter);
       llvm::scope_exit restore([&] { graph.useRewriter(nullptr); });
@@ -52,10 +58,12 @@ private:
   private:
     Function function;
     Graph &graph;
+    bool changesZeroSigns;
   };
 
   mlir::RewritePatternSet &set;
   Graph &graph;
+  bool changesZeroSigns = false;
 };
 
 // The patterns of each file. If several match an op, the one that was added first is used.
@@ -67,6 +75,7 @@ void addBroadcastPatterns(Patterns &patterns);
 void addCastPatterns(Patterns &patterns);
 void addActivationPatterns(Patterns &patterns);
 void addSoftmaxPatterns(Patterns &patterns);
+void addNormalizationPatterns(Patterns &patterns);
 void addLayerPatterns(Patterns &patterns);
 void addProductPatterns(Patterns &patterns);
 void addWindowPatterns(Patterns &patterns);

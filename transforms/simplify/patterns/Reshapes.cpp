@@ -39,6 +39,10 @@ static bool allIntegers(Value tensor, function_ref<bool(int64_t)> test) {
 
 /// Whether the op keeps the order of its elements, provided that it keeps their number.
 static bool keepsOrderIfCountStays(Operation *op, Value input, Graph &graph) {
+  // A sum of one element starts from +0, and so turns -0 into +0.
+  if (isa<tfl::SumOp, tfl::MeanOp, tfl::AveragePool2DOp, tfl::ResizeBilinearOp>(op) &&
+      graph.zeroSignMatters(op->getResult(0)))
+    return false;
   return TypeSwitch<Operation *, bool>(op)
       .Case<tfl::SliceOp, tfl::TileOp, tfl::BroadcastToOp, tfl::PackOp, tfl::UnpackOp, tfl::SplitOp,
             tfl::SplitVOp>([](auto) { return true; })

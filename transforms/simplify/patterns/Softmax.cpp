@@ -59,7 +59,8 @@ public:
     Shape rows(ArrayRef(shape).take_front(firstAxis));
     rows.push_back(productOf(ArrayRef(shape).drop_front(firstAxis)));
     bool isReshaped = rows.size() != shape.size();
-    if ((isReshaped && !(canBeStated(rows) && canBeStated(shape))) ||
+    // LiteRT's built-in kernel crashes on an empty row, which a resized input could give it.
+    if (rows.back().canChange() || (isReshaped && !(canBeStated(rows) && canBeStated(shape))) ||
         !llvm::all_of(parts, [&](Operation *part) { return Graph::mayMerge(op, part); }))
       return failure();
     Value result = graph.create<tfl::SoftmaxOp>(

@@ -20,5 +20,7 @@ void narrowIndices(mlir::func::FuncOp function, Graph &graph);
 void lowerRanks(mlir::func::FuncOp function, Graph &graph);
 /// Moves reshapes, and then transposes, through the ops between them until they cancel.
 void moveLayoutChanges(mlir::func::FuncOp function, Graph &graph);
+/// Makes the ops before a slice or gather compute only the rows that it reads.
+void dropUnusedRows(mlir::func::FuncOp function, Graph &graph);
 
 } // namespace tac::simplify

@@ -7,7 +7,7 @@
 !f = tensor<2x3xf32>
 !column = tensor<2x1xf32>
 !axes = tensor<1xi32>
-func.func @quotient(%x: !f) -> !f {
+func.func @quotient(%x: !f {tac.fixed_shape}) -> !f {
   %last = arith.constant dense<1> : !axes
   %m = "tfl.reduce_max"(%x, %last) {keep_dims = true} : (!f, !axes) -> !column
   %0 = "tfl.sub"(%x, %m) {fused_activation_function = "NONE"} : (!f, !column) -> !f
@@ -25,7 +25,7 @@ func.func @quotient(%x: !f) -> !f {
 // CHECK: tfl.div
 !f = tensor<2x3xf32>
 !axes = tensor<1xi32>
-func.func @first_axis(%x: !f) -> !f {
+func.func @first_axis(%x: !f {tac.fixed_shape}) -> !f {
   %first = arith.constant dense<0> : !axes
   %0 = "tfl.exp"(%x) : (!f) -> !f
   %1 = "tfl.sum"(%0, %first) {keep_dims = true} : (!f, !axes) -> tensor<1x3xf32>
@@ -58,7 +58,7 @@ func.func @two_axes(%x: !f {tac.fixed_shape}) -> !f {
 !f = tensor<2x3xf32>
 !column = tensor<2x1xf32>
 !axes = tensor<1xi32>
-func.func @product(%x: !f) -> !f {
+func.func @product(%x: !f {tac.fixed_shape}) -> !f {
   %last = arith.constant dense<1> : !axes
   %one = arith.constant dense<1.0> : tensor<f32>
   %0 = "tfl.exp"(%x) : (!f) -> !f
@@ -77,7 +77,7 @@ func.func @product(%x: !f) -> !f {
 !f = tensor<2x3xf32>
 !column = tensor<2x1xf32>
 !axes = tensor<1xi32>
-func.func @scaled_product(%x: !f) -> !f {
+func.func @scaled_product(%x: !f {tac.fixed_shape}) -> !f {
   %last = arith.constant dense<1> : !axes
   %two = arith.constant dense<2.0> : tensor<f32>
   %0 = "tfl.exp"(%x) : (!f) -> !f
@@ -126,4 +126,21 @@ func.func @unmatched_shift(%x: !f {tac.fixed_shape}, %m: !column {tac.fixed_shap
   %4 = "tfl.sub"(%x, %3) {fused_activation_function = "NONE"} : (!f, !column) -> !f
   %5 = "tfl.exp"(%4) : (!f) -> !f
   return %5 : !f
+}
+
+// -----
+
+// A resized input could leave the rows empty, and LiteRT's built-in softmax crashes on those.
+// CHECK-LABEL: @resizable_rows
+// CHECK-NOT: tfl.softmax
+// CHECK: tfl.div
+!f = tensor<2x3xf32>
+!column = tensor<2x1xf32>
+!axes = tensor<1xi32>
+func.func @resizable_rows(%x: !f) -> !f {
+  %last = arith.constant dense<1> : !axes
+  %0 = "tfl.exp"(%x) : (!f) -> !f
+  %1 = "tfl.sum"(%0, %last) {keep_dims = true} : (!f, !axes) -> !column
+  %2 = "tfl.div"(%0, %1) {fused_activation_function = "NONE"} : (!f, !column) -> !f
+  return %2 : !f
 }
