@@ -45,6 +45,7 @@ std::vector<Rewrite> activationRewrites();
 std::vector<Rewrite> layerRewrites();
 std::vector<Rewrite> meanRewrites();
 std::vector<Rewrite> floatRewrites();
+std::vector<Rewrite> winogradRewrites();
 
 // These patterns take any rank, so collapse_to_rank_4 uses them too.
 mlir::LogicalResult packToConcatenation(tfl::PackOp op, Restatement &out);

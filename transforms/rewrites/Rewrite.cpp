@@ -109,9 +109,9 @@ ArrayRef<Rewrite> builtInRewrites() {
   static const std::vector<Rewrite> all = [] {
     using namespace rewrites;
     std::vector<Rewrite> list;
-    for (auto *rewritesOfFile :
-         {layoutRewrites, sliceRewrites, collapseRewrites, gatherRewrites, repeatRewrites,
-          arithmeticRewrites, activationRewrites, layerRewrites, meanRewrites, floatRewrites})
+    for (auto *rewritesOfFile : {layoutRewrites, sliceRewrites, collapseRewrites, gatherRewrites,
+                                 repeatRewrites, arithmeticRewrites, activationRewrites,
+                                 layerRewrites, meanRewrites, floatRewrites, winogradRewrites})
       llvm::append_range(list, rewritesOfFile());
     return list;
   }();

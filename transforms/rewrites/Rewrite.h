@@ -13,7 +13,8 @@ struct Rewrite {
   /// Builds the op's replacement. On failure, which means that the rewrite does not apply, whatever
   /// it has built is dropped.
   std::function<mlir::LogicalResult(tfl::Operator op, Restatement &out)> build;
-  /// Set if quantized results may differ. Such a rewrite is off unless it is asked for.
+  /// Set if quantized results may differ, or floats round more coarsely. Such a rewrite is off
+  /// unless it is asked for.
   bool changesResults = false;
   /// Whether it changes element types, which can help if a device refuses a type.
   bool changesTypes = false;
@@ -26,6 +27,8 @@ struct Rewrite {
   /// Whether it produces other kinds of op, which a device may accept in a type that it refuses for
   /// the old op.
   bool changesKinds = false;
+  /// Whether it exists to save time, and so is weighed for the host too.
+  bool isForSpeed = false;
 
   SizeTracking sizeTracking = SizeTracking::Probed;
 
