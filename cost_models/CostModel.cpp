@@ -1,6 +1,7 @@
 #include "cost_models/CostModel.h"
 
 #include "dialect/Placement.h"
+#include "dialect/TensorFacts.h"
 #include "dialect/Work.h"
 #include "support/Error.h"
 #include "targets/ConfigFiles.h"
@@ -42,8 +43,8 @@ CostModel::Entry CostModel::readEntry(const Json &json, const OpScope &scope) {
 }
 
 CostModel CostModel::read(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json, {"estimated", "launch_us", "default", "ops", "measurements", "fits",
-                          "profile", "function"});
+  expectConfigKeys(json, {"estimated", "expands_weights", "launch_us", "default", "ops",
+                          "measurements", "fits", "profile", "function"});
   CostModel model;
   model.where = json.place();
   model.measurements = Measurements::read(json, context);
@@ -51,6 +52,8 @@ CostModel CostModel::read(const Json &json, MLIRContext &context) {
   model.function = decltype(model.function)::read(json["function"]);
   if (Json value = json["estimated"])
     model.estimated = value.boolean();
+  if (Json value = json["expands_weights"])
+    model.expandsWeights = value.boolean();
   if (Json value = json["launch_us"])
     model.launchUs = value.nonNegative();
   if (Json entry = json["default"])
@@ -124,6 +127,16 @@ bool CostModel::looksAtNeighbours(StringRef builtin) const {
                    }));
 }
 
+/// Returns how much larger the op's weights are as f32.
+static double bytesAddedByExpanding(tfl::Operator op) {
+  double added = 0;
+  tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
+    if (tensor.role == tfl::Role::Weights)
+      added += (sizeof(float) * tfl::elementCount(tensor.value)) - tfl::byteSize(tensor.value);
+  });
+  return added;
+}
+
 llvm::Expected<double> CostModel::byFormula(const tfl::EvaluationContext &evaluation) const {
   tfl::Operator op = evaluation.op;
   const Entry *entry = entryFor(op.getBuiltinName());
@@ -145,6 +158,8 @@ llvm::Expected<double> CostModel::byFormula(const tfl::EvaluationContext &evalua
   // Rates are in billions per second, which is thousands per microsecond.
   auto timeFor = [](double amount, double rate) { return rate == 0 ? 0 : amount / (rate * 1000); };
   tfl::Workload work = tfl::workloadOf(op);
+  if (expandsWeights && work.multiplyAccumulates > 0 && tfl::isHybrid(op))
+    work.bytesTouched += bytesAddedByExpanding(op);
   return terms.fixedUs + formula + (terms.usPerOutputElement * work.outputElements) +
          std::max(timeFor(work.multiplyAccumulates, terms.gmacPerSecond),
                   timeFor(work.bytesTouched, terms.gbPerSecond));

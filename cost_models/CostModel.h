@@ -56,6 +56,7 @@ private:
   llvm::StringMap<Entry> entries;
   double launchUs = 0;
   bool estimated = false;
+  bool expandsWeights = false;
   std::string where;
 };
 

@@ -11,7 +11,7 @@ using namespace mlir;
 
 namespace tac {
 
-static void printTensor(Value tensor, bool showsValues, raw_ostream &out) {
+static void printTensor(Value tensor, tfl::Role role, raw_ostream &out) {
   std::optional<tfl::Element> element = tfl::elementOf(tensor.getType());
   if (!element) {
     out << "none";
@@ -22,10 +22,15 @@ static void printTensor(Value tensor, bool showsValues, raw_ostream &out) {
   out << tfl::nameOf(*element);
   if (tfl::Granularity scales = tfl::granularityOf(tensor); scales > tfl::Granularity::PerTensor)
     out << (scales == tfl::Granularity::PerAxis ? "/axis" : "/block");
+  // Kernels for signed weights with a zero point are other ones, and far slower.
+  if (role == tfl::Role::Weights && element == tfl::Element::I8 &&
+      tfl::firstNonZeroZeroPoint(tensor))
+    out << "/asymmetric";
   out << '[';
   llvm::interleave(tfl::workingShape(tensor), out, ",");
   out << ']';
   constexpr size_t kMaxValues = 12;
+  bool showsValues = role == tfl::Role::Index;
   if (auto values = showsValues ? tfl::storedNumbers(tensor, kMaxValues) : std::nullopt) {
     out << '(';
     llvm::interleave(*values, out, [&](double value) { out << tfl::Datum(value).text(); }, ",");
@@ -53,12 +58,11 @@ std::string keyOf(tfl::Operator op) {
   std::string key;
   llvm::raw_string_ostream out(key);
   llvm::interleaveComma(op->getOpOperands(), out, [&](OpOperand &operand) {
-    tfl::Role role = op.getFacts().operandRole(operand.getOperandNumber());
-    printTensor(operand.get(), role == tfl::Role::Index, out);
+    printTensor(operand.get(), op.getFacts().operandRole(operand.getOperandNumber()), out);
   });
   out << " -> ";
   llvm::interleaveComma(op->getResults(), out,
-                        [&](Value result) { printTensor(result, false, out); });
+                        [&](Value result) { printTensor(result, tfl::Role::Data, out); });
   printOptions(op, out);
   return key;
 }
