@@ -324,6 +324,15 @@ class ExportGenerator(Generator):
         scores = self.op("batch_matmul", pair, [*flat[:2], flat[1]], "BatchMatMul", adjY=True)
         return self.reshaped(self.softmax(scores), [*x.shape[:3], flat[1]])
 
+    def some_rows(self, x):
+        weights, shape = self.weights([4, x.shape[-1]]), [*x.shape[:-1], 4]
+        y = self.op("fully_connected", [x, weights, -1], shape, "FullyConnected", keepNumDims=True)
+        y = self.follow(y, self.OUTER, self.pick(0, 1))
+        axis = int(self.rng.integers(len(y.shape)))
+        index, shape = self.integers([y.shape[axis] // 2]), list(y.shape)
+        shape[axis] = 1
+        return self.op("gather", [y, index], shape, "Gather", axis=axis)
+
     def repeated(self, x):
         state = self.rng.bit_generator.state
         first = self.follow(x, self.INNER, 2)
@@ -354,7 +363,7 @@ class ExportGenerator(Generator):
         *[between_transposes, between_reshapes, layer_with_tail] * 3,
         *[padded_window, dilated_by_batching, spelled_activation, spelled_softmax, normalization],
         *[broadcast, regular_gather, wide_indices, attention, repeated, of_constants, regrouped],
-        computed_slice,
+        *[computed_slice, some_rows],
         *INNER[:6],
     )
 

@@ -7,6 +7,7 @@ import pytest
 from graphs import chain, loop
 from runtime_command import DELEGATE, Runtime
 from test_configs import validate
+from test_winograd import network
 
 from tac_opt import Backend
 from tac_opt.model_builder import Model
@@ -54,6 +55,29 @@ def test_generated_ops_run_with_the_shapes_that_they_state(tmp_path, kind):
         call, submodel = benchmark.load(Backend()), benchmark.submodel
         for tensor in submodel.outputs:
             assert list(call.copy(submodel.indices[tensor]).shape) == model.main.shape(tensor)
+
+
+@pytest.mark.parametrize("scheme", ["dynamic", "int8", "int16x8"])
+def test_a_models_ops_are_measured_in_the_other_formats(runtime, tac_opt, tmp_path, scheme):
+    source = network().save(tmp_path / "in.tflite")
+    profiled(runtime, source, "--generate=none")
+    np.save(tmp_path / "data.npy", np.random.default_rng(0).normal(0, 1, [4, 26, 29, 2]))
+    runtime("calibrate", source, "data.npy", "-o", "ranges.json")
+    flags = [f"--quantize={scheme}", "--calibration=ranges.json", "--min-snr=off"]
+    assert set(sources(tac_opt.plan(source, "host.json", *flags))) == {"measurement"}
+
+
+def test_kernels_of_one_precision_get_fits_of_their_own(runtime):
+    [device] = profiled(runtime, "--generate=batch_matmul,embedding_lookup,quantize")["devices"]
+    fits = device["cost_model"]["fits"]
+    cases = {(kind, fit["precision"], fit.get("when")) for kind in fits for fit in fits[kind]}
+    assert cases >= {
+        ("batch_matmul", "i8", "rhs.zero_point"),
+        ("batch_matmul", "i16", None),
+        ("embedding_lookup", "hybrid", "table.blockwise"),
+        ("quantize", "i8", "result.type == 'i16'"),
+    }
+    assert any("/asymmetric" in key for key in device["cost_model"]["measurements"]["batch_matmul"])
 
 
 def test_loops_are_counted_and_keys_hold_the_real_shapes(tmp_path):

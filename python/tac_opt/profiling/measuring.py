@@ -60,8 +60,13 @@ class DeviceMeasurements:
         """Returns the ops' times, scaled to their model's time where the two differ widely."""
         ratios, weights = defaultdict(list), defaultdict(list)
         for position, ratio in self.ratios.items():
-            total = self._sum_of_ops(profiled_models[position])
-            for workload, count in profiled_models[position].counts.items():
+            profiled = profiled_models[position]
+            total = self._sum_of_ops(profiled)
+            # Variants are scaled like the ops that they would replace, which keeps their ranking.
+            for workload, count in {
+                **dict.fromkeys(profiled.variants, 1),
+                **profiled.counts,
+            }.items():
                 ratios[workload].append(
                     ratio if max(ratio, 1 / ratio) > _MIN_SIGNIFICANT_RATIO else 1
                 )

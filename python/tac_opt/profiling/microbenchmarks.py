@@ -47,19 +47,29 @@ def _microbenchmark(graph: Graph, submodel: Submodel, inputs: list[Array]) -> Mi
     return Microbenchmark(submodel, inputs, sum(value.nbytes for value in inputs) + sum(bits) // 8)
 
 
+def stored_benchmarks(model: Model) -> dict[Workload, Microbenchmark]:
+    """Returns the ops that take random values, in the shapes that the file stores."""
+    benchmarks = {}
+    decoders = [weight_decoders(graph) for graph in model.graphs]
+    for (subgraph, position), workload in workloads_of(model.path).items():
+        graph = model.graphs[subgraph]
+        op = graph.ops[position]
+        if workload in benchmarks or op.kind in EMULATED_OPS:
+            continue
+        submodel = Submodel(model, graph, [op], decoders[subgraph])
+        tensors = [graph.tensors[tensor] for tensor in submodel.inputs]
+        # Other integers may be sizes. A lookup checks its positions.
+        if all(map(_is_number, tensors)) or op.kind == "embedding_lookup":
+            inputs = [noise(tensor.shape, tensor.type) for tensor in tensors]
+            benchmarks[workload] = _microbenchmark(graph, submodel, inputs)
+    return benchmarks
+
+
 def generated_benchmarks(kinds: Collection[str], scratch: Path) -> dict[Workload, Microbenchmark]:
     benchmarks = {}
     for generated in generate(kinds):
-        model = Model(
-            write_scratch(scratch / "generated.tflite", generated.to_bytes()), trusted=True
-        )
-        graph = model.graphs[0]
-        for (_, position), workload in workloads_of(model.path).items():
-            submodel = Submodel(model, graph, [graph.ops[position]], {})
-            tensors = [graph.tensors[tensor] for tensor in submodel.inputs]
-            benchmarks[workload] = _microbenchmark(
-                graph, submodel, [noise(t.shape, t.type) for t in tensors]
-            )
+        path = write_scratch(scratch / "generated.tflite", generated.to_bytes())
+        benchmarks |= stored_benchmarks(Model(path, trusted=True))
     return benchmarks
 
 
@@ -70,6 +80,8 @@ class ProfiledModel:
     model: Model
     sample: Sample
     benchmarks: dict[Workload, Microbenchmark] = field(default_factory=dict)
+    #: Its ops in other formats, and the ops that rewrites give for them.
+    variants: dict[Workload, Microbenchmark] = field(default_factory=dict)
     counts: Counter[Workload] = field(default_factory=Counter)
     #: Maps a workload with the file's stale shapes to the workload with the shapes at run time.
     aliases: dict[Workload, Workload] = field(default_factory=dict)
@@ -135,7 +147,10 @@ def _aliases(
     }
 
 
+def _is_number(tensor: Tensor) -> bool:
+    return tensor.type == "float32" or tensor.is_quantized
+
+
 def _benchmark_input(tensor: Tensor, value: Array) -> Array:
-    is_number = tensor.type == "float32" or tensor.is_quantized
     is_large = value.nbytes > _LARGEST_KEPT_BYTES
-    return noise(value.shape, tensor.type) if is_number and is_large else value
+    return noise(value.shape, tensor.type) if _is_number(tensor) and is_large else value

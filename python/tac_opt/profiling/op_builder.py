@@ -7,10 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from tac_opt.litert import Array
-from tac_opt.model_builder import Subgraph, affine
+from tac_opt.litert import Array, schema
+from tac_opt.model_builder import Subgraph, affine, table
 
-_DTYPES = {"f32": "float32", "hybrid": "float32", "i8": "int8", "u8": "uint8", "i16": "int16"}
+#: The type of the data in each format. `blocks` is `hybrid` with 4-bit weights in blocks.
+_DTYPES = {
+    "f32": "float32",
+    "hybrid": "float32",
+    "blocks": "float32",
+    "i8": "int8",
+    "u8": "uint8",
+    "i16": "int16",
+}
+BLOCK_SIZE = 32
 _SCALE = 1 / 64
 _POOL_ELEMENTS = 1 << 21
 
@@ -42,32 +51,52 @@ class OpBuilder:
         dtype = dtype or self.dtype
         if dtype == "float32":
             return {"dtype": dtype}
-        offset = {"int8": zero_point, "uint8": zero_point + 128}.get(dtype, 0)
+        if dtype == "int16":
+            return {"dtype": dtype, "quantization": affine(scale / 256)}
+        offset = zero_point + 128 if dtype == "uint8" else zero_point
         return {"dtype": dtype, "quantization": affine(scale, offset)}
 
-    def data(self, shape: Sequence[int], is_constant: bool = False) -> int:
+    def data(self, shape: Sequence[int], is_constant: bool = False, zero_point: int = 0) -> int:
+        fields = self.typed(zero_point=zero_point)
         if is_constant:
-            return self.graph.constant(noise(shape, self.dtype), **self.typed())
-        return self.graph.input(shape, **self.typed())
+            return self.graph.constant(noise(shape, self.dtype), **fields)
+        return self.graph.input(shape, **fields)
 
     def index(self, values: Any) -> int:
         return self.graph.constant(values, "int32")
 
-    def weights(self, shape: Sequence[int], axis: int | None, channels: int) -> list[int]:
-        """A filter and its bias. With an `axis`, signed weights get a scale for each channel."""
+    def weights(self, shape: Sequence[int], axis: int | None) -> int:
+        """With an `axis`, signed weights get a scale for each channel."""
+        if self.precision == "blocks":
+            return self._blocks(shape)
         dtype = {"f32": "float32", "u8": "uint8"}.get(self.precision, "int8")
-        fields, scales = self.typed(dtype=dtype), np.array([_SCALE])
+        fields = self.typed(dtype=dtype)
         if dtype == "int8" and axis is not None:
-            scales = np.full(channels, _SCALE)
-            fields["quantization"] = affine(scales, 0, axis)
+            fields["quantization"] = affine(np.full(shape[axis], _SCALE), 0, axis)
+        return self.graph.constant(noise(shape, dtype), **fields)
+
+    def _blocks(self, shape: Sequence[int]) -> int:
+        rows, depth = shape
+        scales = self.graph.constant(np.full((rows, depth // BLOCK_SIZE), _SCALE), "float16")
+        quantization = table(
+            "QuantizationParameters",
+            detailsType=schema.QuantizationDetails.BlockwiseQuantization,
+            details=table(
+                "BlockwiseQuantization", scales=scales, zeroPoints=-1, blockSize=BLOCK_SIZE
+            ),
+        )
+        packed = self.graph.model.buffer(noise([rows * depth // 2], "int8").tobytes())
+        return self.graph.tensor(shape, "int4", buffer=packed, quantization=quantization)
+
+    def layer(self, shape: Sequence[int], axis: int) -> list[int]:
+        """A filter whose output channels lie along `axis`, and its bias."""
         bias: dict[str, Any] = {"dtype": "float32"}
         if self.dtype != "float32":
+            scale = self.typed()["quantization"].scale[0] * _SCALE
+            scales = np.full(1 if self.dtype == "uint8" else shape[axis], scale)
             wide = "int64" if self.dtype == "int16" else "int32"
-            bias = {"dtype": wide, "quantization": affine(scales * _SCALE)}
-        return [
-            self.graph.constant(noise(shape, dtype), **fields),
-            self.graph.constant(np.ones(channels), **bias),
-        ]
+            bias = {"dtype": wide, "quantization": affine(scales)}
+        return [self.weights(shape, axis), self.graph.constant(np.ones(shape[axis]), **bias)]
 
     def finish(
         self,

@@ -3,19 +3,19 @@
 import datetime
 import math
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 from tqdm import tqdm
 
-from tac_opt.compiler.executables import execute
 from tac_opt.profiling.generated import KINDS
 from tac_opt.profiling.measuring import measure_devices
-from tac_opt.profiling.microbenchmarks import extract_ops, generated_benchmarks
+from tac_opt.profiling.microbenchmarks import generated_benchmarks
 from tac_opt.profiling.system import describe_machine, device_of, link_of, to_text
 from tac_opt.profiling.timing import DEFAULT_PASSES, METHOD
+from tac_opt.profiling.variants import extract_graphs
 from tac_opt.runtimes.backend import Backend
 from tac_opt.runtimes.model import op_kind
 from tac_opt.samples.loading import Data
@@ -24,15 +24,6 @@ from tac_opt.support.outputs import PathLike, atomic_output
 
 # With no arguments, a slow machine makes fewer passes rather than take over five minutes.
 _MAX_SECONDS = 240
-
-
-def _graphs_of(model: PathLike, scratch: Path) -> Iterator[PathLike]:
-    """Yields the model, and then its simplified form if that differs. A plan may use either."""
-    yield model
-    simplified = Path(tempfile.mkdtemp(dir=scratch), f"{Path(model).stem}.simplified.tflite")
-    result = execute("tac-opt", str(Path(model).absolute()), "--simplify=on", "-o", str(simplified))
-    if result.returncode == 0 and ": simplified " in result.stderr:
-        yield simplified
 
 
 def profile(
@@ -70,13 +61,11 @@ def profile(
     with writing as write, tempfile.TemporaryDirectory() as scratch:
         bar = tqdm(models, unit="model", leave=False, disable=None if progress else True)
         profiled_models = [
-            extract_ops(graph, data, Path(scratch))
-            for model in bar
-            for graph in _graphs_of(model, Path(scratch))
+            graph for model in bar for graph in extract_graphs(model, data, Path(scratch))
         ]
         benchmarks = generated_benchmarks(kinds, Path(scratch))
         for profiled in profiled_models:
-            benchmarks |= profiled.benchmarks
+            benchmarks |= profiled.variants | profiled.benchmarks
         if not benchmarks:
             raise TacError("no op of the models can be timed alone; use --generate to add some")
         aliases = {stored: real for p in profiled_models for stored, real in p.aliases.items()}

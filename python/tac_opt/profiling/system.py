@@ -11,6 +11,7 @@ from typing import Any
 
 from tac_opt.profiling.fitting import Times, cost_model_of, rounded
 from tac_opt.profiling.measuring import DeviceMeasurements
+from tac_opt.profiling.variants import SPEED_REWRITES
 from tac_opt.profiling.workloads import Workload
 from tac_opt.support.errors import TacError
 
@@ -36,6 +37,8 @@ def device_of(
 ) -> dict[str, Any]:
     """Returns a device's config. The host accepts every op, since it has the built-in kernels."""
     target: Any = "cpu"
+    if is_host and device.backend.kernels == "xnnpack":
+        target = {"extends": "cpu", "rewrites": dict.fromkeys(SPEED_REWRITES, "on")}
     if not is_host and (device.backend.delegate or device.backend.kernels == "xnnpack"):
         target = _target_of(times, device.delegated) if device.backend.delegate else "xnnpack"
         times = {workload: time for workload, time in times.items() if workload in device.delegated}

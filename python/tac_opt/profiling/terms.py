@@ -65,7 +65,7 @@ _FAMILIES = {
             *_padded("filter.shape[0]", 8, 16, 32),
             *_beyond_caches("filter.bytes"),
         ),
-        ("result.elements == filter.shape[0]",),
+        ("filter.blockwise", "result.elements == filter.shape[0]"),
     ),
     "batch_matmul": Family(
         (
@@ -76,9 +76,12 @@ _FAMILIES = {
             "rhs.elements",
             *_padded("result.shape[-1]", 16),
             "product(result.shape[:-2])",
+            *_beyond_caches("op.bytes_touched"),
         ),
-        ("rhs.constant",),
+        ("rhs.zero_point", "rhs.constant"),
     ),
+    "embedding_lookup": Family(_SIZED, ("table.blockwise",)),
+    "quantize": Family(_SIZED, ("result.type == 'i16'", "result.type == 'u8'")),
     "average_pool_2d max_pool_2d l2_pool_2d": Family(
         (
             "result.elements * filter_height * filter_width",

@@ -21,6 +21,10 @@ METHOD = (
 
 _SAMPLE_SECONDS = 50e-6
 _PASS_SECONDS = 2e-3
+# A call this slow gains nothing from warm caches, and is timed once in each pass.
+_SLOW_SECONDS = 50e-3
+# A call this slow outlasts most bursts of other work, and is left out of the later passes.
+_VERY_SLOW_US = 500e3
 _MIN_SAMPLES = 3
 _KEPT_PASSES = 2
 
@@ -45,12 +49,17 @@ def measure(
         for done in range(1, passes + 1):
             shuffler.shuffle(order)
             for key in order:
-                if (done == 1 or medians[key]) and (call := jobs[key]()):
+                if (done == 1 or _needs_more(medians[key])) and (call := jobs[key]()):
                     medians[key].append(_median_us(call))
                 bar.update()
             if (time.monotonic() - start) * (done + 1) / done > max_seconds:
                 break
     return {key: mean_of_fastest(times) for key, times in medians.items() if times}, done
+
+
+def _needs_more(medians: list[float]) -> bool:
+    """A job with no time cannot run."""
+    return bool(medians) and (len(medians) < _KEPT_PASSES or min(medians) < _VERY_SLOW_US)
 
 
 def mean_of_fastest(times: list[float]) -> float:
@@ -59,7 +68,10 @@ def mean_of_fastest(times: list[float]) -> float:
 
 def _median_us(call: Callable[[], object]) -> float:
     clock = time.perf_counter
+    start = clock()
     call()
+    if (first := clock() - start) > _SLOW_SECONDS:
+        return first * 1e6
     start = clock()
     call()
     # Quick calls are timed in batches, so that the clock's own cost does not count.
