@@ -135,7 +135,7 @@ def test_ops_are_scaled_only_if_they_are_far_from_their_models_time():
 
 def test_bursts_of_noise_are_trimmed(monkeypatch):
     medians = iter([90, 10, 50, 12, 70])
-    monkeypatch.setattr(timing, "_median_us", lambda call: next(medians))
+    monkeypatch.setattr(timing, "_median_us", lambda call, clock: next(medians))
     assert timing.measure({"a": lambda: print, "broken": lambda: None}) == ({"a": 11}, 5)
 
 

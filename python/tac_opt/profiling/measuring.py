@@ -98,7 +98,10 @@ def measure_devices(
             enumerate(profiled_models), range(_WHOLE_MODEL_REPEATS)
         ):
             jobs[device, position, repeat] = partial(_load_model, device, profiled)
-    times, passes = measure(jobs, passes, max_seconds=max_seconds, progress=progress)
+    on_one_thread = all(backend.threads == 1 and not backend.delegate for backend in backends)
+    times, passes = measure(
+        jobs, passes, max_seconds=max_seconds, progress=progress, on_one_thread=on_one_thread
+    )
 
     model_times = defaultdict(list)
     for (device, key, _), time in times.items():

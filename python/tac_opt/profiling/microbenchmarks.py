@@ -66,7 +66,7 @@ def stored_benchmarks(model: Model) -> dict[Workload, Microbenchmark]:
 
 
 def generated_benchmarks(kinds: Collection[str], scratch: Path) -> dict[Workload, Microbenchmark]:
-    benchmarks = {}
+    benchmarks: dict[Workload, Microbenchmark] = {}
     for generated in generate(kinds):
         path = write_scratch(scratch / "generated.tflite", generated.to_bytes())
         benchmarks |= stored_benchmarks(Model(path, trusted=True))

@@ -39,8 +39,14 @@ def measure(
     *,
     max_seconds: float = math.inf,
     progress: bool = False,
+    on_one_thread: bool = False,
 ) -> tuple[dict[Key, float], int]:
-    """Returns the microseconds of each job that can run, and the number of passes made."""
+    """Returns the microseconds of each job that can run, and the number of passes made.
+
+    `on_one_thread` says that the calling thread does all the work. Its CPU time then counts, since
+    on a busy machine the wall clock would slow long calls more than short ones.
+    """
+    clock = time.thread_time if on_one_thread and _has_fine_thread_clock() else time.perf_counter
     medians: dict[Key, list[float]] = {key: [] for key in jobs}
     order, shuffler, start = list(jobs), random.Random(0), time.monotonic()
     # With None, tqdm draws on terminals only.
@@ -50,7 +56,7 @@ def measure(
             shuffler.shuffle(order)
             for key in order:
                 if (done == 1 or _needs_more(medians[key])) and (call := jobs[key]()):
-                    medians[key].append(_median_us(call))
+                    medians[key].append(_median_us(call, clock))
                 bar.update()
             if (time.monotonic() - start) * (done + 1) / done > max_seconds:
                 break
@@ -66,8 +72,13 @@ def mean_of_fastest(times: list[float]) -> float:
     return statistics.fmean(sorted(times)[:_KEPT_PASSES])
 
 
-def _median_us(call: Callable[[], object]) -> float:
-    clock = time.perf_counter
+def _has_fine_thread_clock() -> bool:
+    """Some sandboxes advance that clock only on each tick of their scheduler."""
+    readings = [time.thread_time() for _ in range(100)]
+    return len(set(readings)) > len(readings) // 2
+
+
+def _median_us(call: Callable[[], object], clock: Callable[[], float]) -> float:
     start = clock()
     call()
     if (first := clock() - start) > _SLOW_SECONDS:
