@@ -115,21 +115,31 @@ def fit_device(device: Device, folder: Path) -> dict[str, Terms]:
     return fitted
 
 
-def default_entry(fitted: dict[str, Terms]) -> dict[str, Any]:
+def estimated_precisions(terms: Terms, eight_bit: Terms) -> dict[str, Terms]:
+    """No figure is published for these on a CPU, so they follow the ratios of `litert-cpu`."""
+    macs, traffic = terms["gmac_per_s"], terms["gb_per_s"]
+    return {
+        "hybrid": {"gmac_per_s": eight_bit["gmac_per_s"], "gb_per_s": two_digits(traffic / 2)},
+        "i16": {"gmac_per_s": two_digits(macs / 18), "gb_per_s": two_digits(traffic / 10)},
+    }
+
+
+def default_entry(fitted: dict[str, Terms], is_cpu: bool) -> dict[str, Any]:
     terms = next(iter(fitted.values()))
     if "float" not in fitted:
-        return terms
+        return {**terms, "precisions": estimated_precisions(terms, terms)} if is_cpu else terms
     if "8-bit" in fitted:
         eight_bit = {name: fitted["8-bit"][name] for name in ("gmac_per_s", "gb_per_s")}
     else:
         # A GPU expands 8-bit tensors to float, so it moves four times their bytes.
         eight_bit = {"gb_per_s": terms["gb_per_s"] / 4}
-    return {**terms, "precisions": {"i8": eight_bit, "u8": eight_bit}}
+    others = estimated_precisions(terms, eight_bit) if is_cpu else {}
+    return {**terms, "precisions": {"i8": eight_bit, "u8": eight_bit, **others}}
 
 
-def write(path: Path, fitted: dict[str, Terms]) -> None:
+def write(path: Path, entry: dict[str, Any]) -> None:
     cost_model = json.loads(path.read_text())
-    cost_model["default"] = default_entry(fitted)
+    cost_model["default"] = entry
     text = json.dumps(cost_model, indent=2)
     # Each innermost object goes on one line.
     text = re.sub(r"\{\s+([^{}]*?)\s+\}", lambda m: "{" + " ".join(m[1].split()) + "}", text)
@@ -151,9 +161,10 @@ def main() -> None:
                 continue
             fitted = fit_device(device, Path(folder))
             path = cost_model_path(device.system, device.name)
+            entry = default_entry(fitted, device.name == "CPU")
             if arguments.write:
-                write(path, fitted)
-            if arguments.check and json.loads(path.read_text())["default"] != default_entry(fitted):
+                write(path, entry)
+            if arguments.check and json.loads(path.read_text())["default"] != entry:
                 raise SystemExit(f"{path} differs from the fit, {fitted}; run with --write")
             for kind, terms in fitted.items():
                 guesses = device.guesses[kind]

@@ -89,9 +89,9 @@ void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal
   bool isGrouped = grouped != groupedRewrites.end();
   if (isGrouped && grouped->second.device)
     costedRewrites.push_back(grouped->second);
-  // What stays on the host stays as it is written.
-  bool mayBeFaster =
-      device != settings.system.host && settings.system.devices[device].costs.hasPerOpCosts();
+  // What stays on the host stays as it is written, unless a rewrite exists to save time.
+  bool isHost = device == settings.system.host;
+  bool hasPerOpCosts = settings.system.devices[device].costs.hasPerOpCosts();
   // The cost of a body is known only to the solver, so it weighs every decomposition of a
   // composite.
   bool hasBody = isa<tfl::CompositeOp>(*op);
@@ -99,6 +99,7 @@ void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal
   for (const EnabledRewrite &choice : settings.rewrites[device]) {
     const Rewrite &rewrite = *choice.rewrite;
     bool isAlways = choice.use == RewriteUse::Always;
+    bool mayBeFaster = hasPerOpCosts && (!isHost || rewrite.isForSpeed);
     bool isWorthTrying =
         hasBody || (refusal ? Legalizer::mayHelp(rewrite, *refusal) : mayBeFaster || isAlways);
     if (rewrite.group ? isGrouped : !isWorthTrying)

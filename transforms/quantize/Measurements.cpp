@@ -35,6 +35,17 @@ DictionaryAttr MeasuredRounding::toAttribute(MLIRContext *context) const {
                              NamedAttribute(kFigures, DenseF64ArrayAttr::get(context, figures)));
 }
 
+std::optional<Range> recordedRange(Value tensor) {
+  tfl::TensorFacts facts = tfl::factsOf(tensor);
+  if (facts.observedRange && facts.observedRange.size() == 2)
+    return Range{facts.observedRange[0], facts.observedRange[1]};
+  if (!facts.min || !facts.max || facts.min.empty() || facts.max.empty())
+    return std::nullopt;
+  Range range{*llvm::min_element(facts.min.asArrayRef()),
+              *llvm::max_element(facts.max.asArrayRef())};
+  return range.min <= range.max ? std::optional(range) : std::nullopt;
+}
+
 Range clippedRange(Value tensor, Range recorded) {
   std::optional<MeasuredRounding> measured = MeasuredRounding::of(tensor);
   if (!measured || !measured->clipped || measured->range != recorded)

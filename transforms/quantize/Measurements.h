@@ -1,4 +1,4 @@
-// What calibration has measured beyond ranges, and how it is kept in the IR.
+// What calibration has measured, and how it is kept in the IR.
 #pragma once
 
 #include "quantization/ChannelStatistics.h"
@@ -6,6 +6,9 @@
 #include "mlir/IR/BuiltinOps.h"
 
 namespace tac::quantize {
+
+/// Returns the tensor's calibrated range, or else the `min` and `max` stored in the model.
+std::optional<quantization::Range> recordedRange(mlir::Value tensor);
 
 /// The noise that rounding one tensor adds to the model's outputs, as a share of their energy.
 struct MeasuredRounding {

@@ -9,7 +9,6 @@
 #include "transforms/quantize/Conversions.h"
 #include "transforms/quantize/Domains.h"
 #include "transforms/quantize/LoopControl.h"
-#include "transforms/quantize/Measurements.h"
 #include "transforms/quantize/RangeChecks.h"
 
 #include "llvm/Support/Format.h"
@@ -21,17 +20,6 @@ namespace tac::quantize {
 using quantization::Parameters;
 using quantization::Range;
 using tfl::ScaleRule;
-
-std::optional<Range> recordedRange(Value tensor) {
-  tfl::TensorFacts facts = tfl::factsOf(tensor);
-  if (facts.observedRange && facts.observedRange.size() == 2)
-    return Range{facts.observedRange[0], facts.observedRange[1]};
-  if (!facts.min || !facts.max || facts.min.empty() || facts.max.empty())
-    return std::nullopt;
-  Range range{*llvm::min_element(facts.min.asArrayRef()),
-              *llvm::max_element(facts.max.asArrayRef())};
-  return range.min <= range.max ? std::optional(range) : std::nullopt;
-}
 
 namespace {
 
@@ -255,6 +243,10 @@ private:
           pins.try_emplace(input.value, pin);
         if (std::optional<Range> result = rangeForScale(op->getResult(0)); result && own)
           ranges[input.value] = own->joined(*result);
+      } else if (own && input.role == tfl::Role::Weights && storage == quantization::Storage()) {
+        // XNNPACK multiplies by signed values only if their zero point is 0.
+        constexpr double kLowestOverHighest = -128.0 / 127;
+        ranges[input.value] = {kLowestOverHighest * own->magnitude(), own->magnitude()};
       } else if (own && (storage.bits == 8 || spec.rule != ScaleRule::Fixed)) {
         auto [low, high] = spec.usefulInput;
         Range useful{std::clamp(own->min, low, high), std::clamp(own->max, low, high)};

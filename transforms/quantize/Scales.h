@@ -4,12 +4,10 @@
 
 #include "quantization/WeightStore.h"
 #include "transforms/quantize/Eligibility.h"
+#include "transforms/quantize/Measurements.h"
 #include "transforms/quantize/WholeNumbers.h"
 
 namespace tac::quantize {
-
-/// Returns the tensor's calibrated range, or else the `min` and `max` stored in the model.
-std::optional<quantization::Range> recordedRange(mlir::Value tensor);
 
 inline constexpr llvm::StringLiteral kNoRange = "no range is known";
 
