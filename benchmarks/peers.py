@@ -1,7 +1,8 @@
-"""Other int8 quantizers: peers.py tensorflow|ai-edge-quantizer calibrate|quantize FILES...
+"""Other quantizers: peers.py tensorflow|ai-edge-quantizer STEP ARGUMENTS...
 
-    calibrate MODEL SAMPLES.npz RANGES
-    quantize MODEL RANGES OUTPUT
+    calibrate MODEL SAMPLES.npz RANGES               for int8
+    quantize MODEL RANGES OUTPUT                     to int8
+    apply MODEL SAMPLES.npz OUTPUT RECIPE[+METHOD]   both at once, for ai-edge-quantizer only
 
 Each runs in an environment of its own, because they pin other runtimes.
 """
@@ -58,7 +59,7 @@ class AiEdgeQuantizer:
         builder.Finish(model.Pack(builder), b"TFL3")
         return bytearray(builder.Output())
 
-    def calibrate(self, model: Path, samples: Path, ranges: Path) -> None:
+    def rows_for(self, model: Path, samples: Path) -> list[dict[str, Any]]:
         from ai_edge_litert.interpreter import Interpreter
 
         rows = samples_of(samples)
@@ -66,10 +67,38 @@ class AiEdgeQuantizer:
             # A model's only input takes the only array, whatever its name.
             if len(signature["inputs"]) == 1:
                 rows = [dict(zip(signature["inputs"], row.values(), strict=True)) for row in rows]
+        return rows
+
+    def calibrate(self, model: Path, samples: Path, ranges: Path) -> None:
+        rows = self.rows_for(model, samples)
         ranges.write_bytes(pickle.dumps(self.open(model).calibrate({None: rows})))
 
     def quantize(self, model: Path, ranges: Path, output: Path) -> None:
         self.open(model).quantize(pickle.loads(ranges.read_bytes())).export_model(str(output))
+
+    def apply(self, model: Path, samples: Path, output: Path, choice: Path) -> None:
+        """Applies a stock recipe, with another algorithm for the ops that this supports."""
+        from ai_edge_quantizer import calibrator, quantizer, recipe, recipe_manager
+
+        name, _, algorithm = str(choice).partition("+")
+        rules = getattr(recipe, name)()
+        if algorithm:
+            # Under another pattern, a rule adds to the stock one instead of replacing it.
+            better = getattr(recipe, name)(algorithm_key=recipe.AlgorithmName[algorithm])
+            rules += [rule | {"regex": ".+"} for rule in better]
+        content = self.with_signature(model)
+        peer, statistics = quantizer.Quantizer(content, rules), None
+        # OSCAR uses statistics if it gets them, but `Quantizer.calibrate` does not gather them.
+        if peer.need_calibration or algorithm == "OSCAR":
+            manager = recipe_manager.RecipeManager()
+            manager.load_quantization_recipe(rules)
+            recorder = calibrator.Calibrator(content, num_threads=1)
+            rows = self.rows_for(model, samples)
+            # The samples of a signature must have its batch axis.
+            batched = [{key: value[None] for key, value in row.items()} for row in rows]
+            recorder.calibrate({None: batched}, manager)
+            statistics = recorder.get_model_qsvs()
+        peer.quantize(statistics).export_model(str(output))
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -55,3 +56,24 @@ def private_megabytes(command: Command) -> float:
             peak = max(peak, _anonymous_kilobytes(process.pid))
             time.sleep(0.0005)
     return peak * 1024 / 1e6
+
+
+def cpu_seconds_and_megabytes(command: Command) -> tuple[float, float]:
+    """The CPU time and the peak of anonymous memory of a long command, with its children."""
+
+    def used() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    peak, before = 0, used()
+    with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
+        with subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process:
+            while process.poll() is None:
+                peak = max(peak, _anonymous_kilobytes(process.pid))
+                time.sleep(0.02)
+        if process.returncode:
+            log.seek(0)
+            lines = log.read().decode(errors="replace").strip().splitlines()
+            last = lines[-1] if lines and process.returncode > 0 else f"status {process.returncode}"
+            raise RuntimeError(last)
+    return used() - before, peak * 1024 / 1e6
