@@ -2,7 +2,8 @@
 
     calibrate MODEL SAMPLES.npz RANGES               for int8
     quantize MODEL RANGES OUTPUT                     to int8
-    apply MODEL SAMPLES.npz OUTPUT RECIPE[+METHOD]   both at once, for ai-edge-quantizer only
+    apply MODEL SAMPLES.npz OUTPUT RECIPE[+ALGORITHM] OPS
+                                                     both at once, for ai-edge-quantizer only
 
 Each runs in an environment of its own, because they pin other runtimes.
 """
@@ -76,16 +77,16 @@ class AiEdgeQuantizer:
     def quantize(self, model: Path, ranges: Path, output: Path) -> None:
         self.open(model).quantize(pickle.loads(ranges.read_bytes())).export_model(str(output))
 
-    def apply(self, model: Path, samples: Path, output: Path, choice: Path) -> None:
-        """Applies a stock recipe, with another algorithm for the ops that this supports."""
+    def apply(self, model: Path, samples: Path, output: Path, choice: str, ops: str) -> None:
+        """Applies a stock recipe, and another algorithm to the ops that match the pattern `ops`."""
         from ai_edge_quantizer import calibrator, quantizer, recipe, recipe_manager
 
-        name, _, algorithm = str(choice).partition("+")
+        name, _, algorithm = choice.partition("+")
         rules = getattr(recipe, name)()
         if algorithm:
             # Under another pattern, a rule adds to the stock one instead of replacing it.
             better = getattr(recipe, name)(algorithm_key=recipe.AlgorithmName[algorithm])
-            rules += [rule | {"regex": ".+"} for rule in better]
+            rules += [rule | {"regex": f"(?:{ops})"} for rule in better]
         content = self.with_signature(model)
         peer, statistics = quantizer.Quantizer(content, rules), None
         # OSCAR uses statistics if it gets them, but `Quantizer.calibrate` does not gather them.
@@ -102,9 +103,9 @@ class AiEdgeQuantizer:
 
 
 def main() -> None:
-    name, step, *files = sys.argv[1:]
+    name, step, *arguments = sys.argv[1:]
     peer = {"tensorflow": TensorFlow, "ai-edge-quantizer": AiEdgeQuantizer}[name]()
-    getattr(peer, step)(*map(Path, files))
+    getattr(peer, step)(*map(Path, arguments[:3]), *arguments[3:])
 
 
 if __name__ == "__main__":

@@ -141,7 +141,7 @@ class Job:
     needs: str | None = None
 
 
-def jobs_for(model: Path, scratch: Path, peer: Path | None) -> Iterator[Job]:
+def jobs_for(model: Path, scratch: Path, peer: Path | None, peer_ops: str) -> Iterator[Job]:
     """A job that makes a model writes it to out.tflite in `scratch`."""
     data, output, runtime = model.with_suffix(".npz"), scratch / "out.tflite", BIN / "tac-runtime"
     calibration, host, integer = (scratch / f"{n}.json" for n in ("ranges", "host", "integer"))
@@ -159,7 +159,7 @@ def jobs_for(model: Path, scratch: Path, peer: Path | None) -> Iterator[Job]:
     for recipe, algorithms in RECIPES.items() if peer else ():
         for choice in (recipe, *(f"{recipe}+{algorithm}" for algorithm in algorithms)):
             start: Command = [str(peer), PEERS, "ai-edge-quantizer", "apply"]
-            yield Job(f"peer {choice}", [*start, model, data, output, choice])
+            yield Job(f"peer {choice}", [*start, model, data, output, choice, peer_ops])
 
 
 def placement_of(report: Path) -> str:
@@ -188,6 +188,12 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--peer", type=Path, help="a Python that has ai-edge-quantizer")
+    parser.add_argument(
+        "--peer-ops",
+        default="",
+        metavar="REGEX",
+        help="use the peer's other algorithms only on these ops, and its stock one on the rest",
+    )
     parser.add_argument("--models", default="", metavar="REGEX", help="only these models")
     parser.add_argument("--rows", default="", metavar="REGEX", help="only these rows")
     parser.add_argument("--samples", type=int, default=24, help="score on at most this many")
@@ -200,7 +206,7 @@ def main() -> None:
         scorer = Scorer(model, arguments.samples)
         print(f"{model.stem}: a float run takes {scorer.run_seconds * 1e3:.0f} ms.\n", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            jobs = list(jobs_for(model, Path(folder), peer))
+            jobs = list(jobs_for(model, Path(folder), peer, arguments.peer_ops))
             wanted = [job for job in jobs if re.search(arguments.rows, job.name)]
             names = {name for job in wanted for name in (job.name, job.needs)}
             rows = [row_of(job, Path(folder), scorer) for job in jobs if job.name in names]

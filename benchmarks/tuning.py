@@ -1,4 +1,4 @@
-"""What `tac-runtime tune` finds under several floors, checked by `verify`.
+"""What `tac-runtime tune` finds under several floors, checked by `verify` on unseen samples.
 
 python -m benchmarks.tuning MODELS DATA CONFIG
 """
@@ -33,26 +33,28 @@ def main(models: Path, data: Path, config: str, output: Path) -> None:
     rows = []
     for name, (samples, floors) in cases.items():
         model = models / f"{name}.tflite"
+        given, unseen = np.split(samples, [len(samples) * 3 // 5])
         for floor in floors:
             start = time.monotonic()
-            result = tune(model, samples, config, output, min_snr_db=floor, progress=True)
+            result = tune(model, given, config, output, min_snr_db=floor, progress=True)
             seconds = round(time.monotonic() - start)
-            held_out = samples[result.calibration_samples :]
-            snr = verify(model, output, held_out, layers=False).min_snr_db
+            snr = verify(model, output, unseen, layers=False).min_snr_db
             chosen = result.chosen
             times = chosen.predicted_us / 1e3, (result.as_written or chosen).predicted_us / 1e3
             rows.append(
                 [
                     name,
                     floor,
+                    f"{chosen.snr_db:.1f}",
                     f"{snr:.1f}",
                     chosen.quantized_ops,
                     *(f"{t:.3f}" for t in times),
+                    result.plans_measured,
                     seconds,
                 ]
             )
-    header = ["Model", "Floor, dB", "Verified, dB", "Quantized ops", "Plan, ms", "Float, ms"]
-    print_table([*header, "Search, s"], rows)
+    header = ["Model", "Floor, dB", "Held out, dB", "Unseen, dB", "Quantized ops"]
+    print_table([*header, "Plan, ms", "Float, ms", "Plans", "Time, s"], rows)
 
 
 if __name__ == "__main__":

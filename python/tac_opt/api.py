@@ -8,8 +8,10 @@ from tac_opt.profiling.importing import import_profiles
 from tac_opt.profiling.profile import profile
 from tac_opt.profiling.running import Execution, PartitionTime, Timing, run
 from tac_opt.runtimes.backend import Backend
+from tac_opt.samples.options import SampleFiles
 from tac_opt.support.errors import TacError
-from tac_opt.tuning.tune import Point, Tuning, tune
+from tac_opt.tuning.results import Point, Tuning
+from tac_opt.tuning.tune import tune
 from tac_opt.verification.layers import Layer
 from tac_opt.verification.verify import Output, Verification, verify
 
@@ -23,6 +25,7 @@ __all__ = [
     "PlacedOp",
     "Plan",
     "Point",
+    "SampleFiles",
     "Study",
     "TacError",
     "Timing",

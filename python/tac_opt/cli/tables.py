@@ -10,6 +10,10 @@ def duration(us: float | None) -> str:
     return "-" if us is None else f"{us / 1e3:.2f} ms" if us >= 1e3 else f"{us:.1f} us"
 
 
+def size(count: int) -> str:
+    return f"{count / 1e6:.2f} MB" if count >= 1e6 else f"{count / 1e3:.1f} kB"
+
+
 def decibels(value: float | None) -> str:
     return "-" if value is None else "exact" if value == math.inf else f"{value:.1f}"
 

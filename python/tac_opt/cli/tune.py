@@ -1,35 +1,57 @@
-"""Find the fastest plan whose measured accuracy meets a floor."""
+"""Find the fastest or smallest plan whose measured accuracy meets a floor."""
 
 import argparse
 import json
+import math
 import shlex
+from collections.abc import Callable
 from dataclasses import asdict
 
 from tac_opt.calibration.ranges import METHODS
-from tac_opt.cli.sample_flags import add_sample_flags
-from tac_opt.cli.tables import decibels, duration, print_table
+from tac_opt.cli.sample_flags import DATA_HELP, add_sample_flags, required_data_of
+from tac_opt.cli.tables import decibels, duration, print_table, size
 from tac_opt.litert import KERNELS
 from tac_opt.support.errors import printable
 from tac_opt.support.outputs import atomic_output
-from tac_opt.tuning.tune import SCHEMES, Tuning, inputs_of, overlays_in, tune
+from tac_opt.tuning.flags import overlays_in
+from tac_opt.tuning.outputs import DEFAULT_CONFIG, Outputs, inputs_of
+from tac_opt.tuning.results import OBJECTIVES, Point, Tuning
+from tac_opt.tuning.search import DEFAULT_FLOOR_DB
+from tac_opt.tuning.tune import SCHEMES, tune
 from tac_opt.verification.snr import infinities_as_strings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a .tflite file")
-    add("data", metavar="DATA", help="as for calibrate")
-    add("--config", required=True, metavar="NAME|FILE", help="the system to plan for")
-    add("--min-snr", type=float, metavar="DB", help="the floor, for every output")
+    add("data", metavar="DATA", help=DATA_HELP)
+    add(
+        "--config",
+        default=DEFAULT_CONFIG,
+        metavar="NAME|FILE",
+        help="the system to plan for; with a profile of this machine, plans are timed too "
+        "(default %(default)s)",
+    )
+    add(
+        "--min-snr",
+        type=_floor,
+        metavar="DB|off",
+        help=f"the floor, for every output (default {DEFAULT_FLOOR_DB:g}, if there is no other)",
+    )
     add("--max-top1-drop", type=float, metavar="POINTS", help="the floor, in top-1 accuracy")
-    add("--labels", metavar="FILE", help="a class for each sample (default: DATA's array y)")
+    add("--objective", choices=OBJECTIVES, default="latency", help="(default %(default)s)")
+    add(
+        "--labels",
+        metavar="FILE",
+        help="a class for each sample (default: DATA's array y, or its subfolders)",
+    )
     add("-o", dest="output", metavar="FILE", help="write the model, as tac-opt does")
     add("--emit-devices", metavar="DIR", help="write one model per device")
     add("--report", metavar="FILE", help="write the plan")
-    add("--save-calibration", metavar="FILE", help="write the ranges and the sensitivities")
+    add("--save-calibration", metavar="FILE", help="write the calibration, and FILE.stats")
     add("--json", metavar="FILE", help="also write the frontier here")
     add("--quantize", choices=SCHEMES, default="int8", help="(default %(default)s)")
-    add("--method", choices=METHODS, default="minmax", help="for ranges (default %(default)s)")
+    add("--method", choices=METHODS, help="for ranges, as for calibrate")
     add("--kernels", choices=KERNELS, help="measure only on these (default: optimized and xnnpack)")
     add(
         "--calibration-samples",
@@ -46,19 +68,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _floor(text: str) -> float:
+    try:
+        return -math.inf if text == "off" else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a number of decibels, or off") from None
+
+
 def run(options: argparse.Namespace) -> None:
-    others = inputs_of(options.model, options.data, options.config, options.labels, options.flag)
-    others += [options.output, options.report, options.save_calibration]
-    others += [options.emit_devices, *overlays_in(options.flag)]
-    others += [options.emit_devices and f"{options.emit_devices}/schedule.json"]
-    with atomic_output(options.json, *others) as write:
+    data = required_data_of(options)
+    inputs = inputs_of(options.model, data, options.config, options.labels, options.flag)
+    outputs = Outputs(
+        options.output,
+        options.emit_devices,
+        options.report,
+        options.save_calibration,
+        overlays_in(options.flag),
+    )
+    with atomic_output(options.json, *inputs, *outputs.paths()) as write:
         result = tune(
             options.model,
-            options.data,
+            data,
             options.config,
             options.output,
             min_snr_db=options.min_snr,
             max_top1_drop=options.max_top1_drop,
+            objective=options.objective,
             labels=options.labels,
             emit_devices=options.emit_devices,
             report=options.report,
@@ -78,6 +113,12 @@ def run(options: argparse.Namespace) -> None:
     print(printable(f"{options.model} on {options.config}"))
     _print_frontier(result)
     print(_verdict(result))
+    if result.source_measured_us is None:
+        print(
+            "The times are predictions. With a config from tac-runtime profile, they are measured."
+        )
+    if result.ran_out_of_time:
+        print("The search stopped at its time limit, so a better plan may exist.")
     if options.save_calibration:
         command = ["tac-opt", options.model, f"--calibration={options.save_calibration}"]
         print(printable(f"To build it again: {shlex.join(command + result.flags)}"))
@@ -90,25 +131,47 @@ def _print_frontier(result: Tuning) -> None:
         f"The best of {result.plans_measured} plans, calibrated on {result.calibration_samples} "
         f"samples and measured on {result.held_out_samples} others:\n"
     )
-    has_labels = result.source_top1 is not None
-    rows = [["", "Predicted", "SNR (dB)", *["Top-1"] * has_labels, "Quantized ops"]]
-    for point in result.frontier:
-        figures = [duration(point.predicted_us), decibels(point.snr_db)]
-        figures += [f"{point.top1:.2f}%"] if has_labels else []
-        rows.append(["->" * (point == result.chosen), *figures, str(point.quantized_ops)])
-    print_table(rows)
+    columns: dict[str, Callable[[Point], str]] = {"": lambda point: "->" * (point == result.chosen)}
+    if source_us := result.source_measured_us:
+        columns["Measured"] = lambda point: duration(point.measured_us)
+        columns["Speed"] = lambda p: f"{source_us / p.measured_us:.2f}x" if p.measured_us else "-"
+    columns["Predicted"] = lambda point: duration(point.predicted_us)
+    columns["Size"] = lambda point: size(point.file_bytes)
+    columns["SNR (dB)"] = lambda point: decibels(point.snr_db)
+    columns["Margin"] = lambda point: decibels(point.margin_db or None)
+    if result.source_top1 is not None:
+        columns["Top-1"] = lambda point: f"{point.top1:.2f}%"
+    columns["Quantized ops"] = lambda point: str(point.quantized_ops)
+    print_table([list(columns), *([cell(p) for cell in columns.values()] for p in result.frontier)])
     print()
 
 
 def _verdict(result: Tuning) -> str:
-    chosen, source = result.chosen, result.as_written
-    if chosen.quantized_ops == 0:
-        if any(point.predicted_us < chosen.predicted_us for point in result.frontier):
-            return "Only float meets the floor: every faster plan falls short of it."
-        return "Float is fastest on this system, so nothing is quantized."
-    text = f"The marked plan meets the floor in {duration(chosen.predicted_us)}"
-    if source:
-        text += f", against {duration(source.predicted_us)} in the model's own precisions"
+    chosen = result.chosen
+    if chosen.quantized_ops == 0 and chosen.expected_snr_db == math.inf:
+        return _reason_for_float(result)
+    floor = result.min_snr_db
+    text = "The marked plan meets the floor"
+    text += f" of {floor:g} dB" if floor is not None and math.isfinite(floor) else ""
+    text += f" in {duration(chosen.time_us)} and {size(chosen.file_bytes)}"
+    if result.source_measured_us:
+        source = f"{duration(result.source_measured_us)} and {size(result.source_bytes)}"
+        text += f", against {source} for the source"
+    elif own := result.as_written:
+        source = f"{duration(own.predicted_us)} and {size(own.file_bytes)}"
+        text += f", against {source} in the model's own precisions"
     if result.source_top1 is not None:
         text += f". The source's top-1 is {result.source_top1:.2f}%"
     return text + "."
+
+
+def _reason_for_float(result: Tuning) -> str:
+    better, best = ("smaller", "smallest") if result.objective == "size" else ("faster", "fastest")
+    if result.frontier[0] == result.chosen:
+        return f"Float is {best} on this system, so nothing is quantized."
+    if result.source_measured_us:
+        return (
+            f"Nothing is quantized: every {better} plan falls short of the floor, or may be slower "
+            "than the source."
+        )
+    return f"Only float meets the floor: every {better} plan falls short of it."

@@ -48,6 +48,10 @@ class Plan(HtmlResult):
     explanation: str = field(repr=False)
     #: The predicted time of the model as it came, on the host.
     source_us: float | None = None
+    #: The predicted SNR of the worst output. None if the plan is exact.
+    expected_snr_db: float | None = None
+    #: The size of the flat model.
+    file_bytes: int | None = None
 
 
 def compile(

@@ -1,1 +1,1 @@
-"""Finds the fastest plan whose measured accuracy meets a floor."""
+"""Finds the fastest or smallest plan whose measured accuracy meets a floor."""

@@ -2,39 +2,41 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from tac_opt.litert import Array
-from tac_opt.runtimes.model import Entry, Model
+from tac_opt.runtimes.model import Model
 from tac_opt.runtimes.program import Interpreters, flat_program
-from tac_opt.samples.loading import Sample
 from tac_opt.samples.streams import FeedMode
 from tac_opt.support.errors import TacError
+from tac_opt.tuning.split import Split
+from tac_opt.tuning.spool import Spool
 from tac_opt.verification.snr import Snr
 
-#: Maps the index of each scored sample to its outputs, keyed by entry and position.
-_Outputs = dict[int, dict[tuple[Entry, int], Array]]
+# Two sets of samples differ by the root of 2 times the standard error of one, and rare samples have
+# far more noise than most, so the usual 2 would be too few.
+_STANDARD_ERRORS = 3
+# Few samples say little about their spread, so the margin is at least this over their number.
+_LEAST_MARGIN_DB = 2
+
+#: The outputs of one sample, keyed by signature and position.
+_Outputs = dict[tuple[str | None, int], Array]
+#: A kernel set and a feed mode.
+_Run = tuple[str, FeedMode]
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    #: The SNR of each output in its worst run.
-    snrs_db: list[float]
+    #: The SNR of the worst output in its worst run.
+    snr_db: float
+    #: How much lower that may be on other samples.
+    margin_db: float
     #: In percent, if there are labels.
     top1: float | None
-
-    @property
-    def snr_db(self) -> float:
-        return min(self.snrs_db, default=math.inf)
-
-    @property
-    def noise(self) -> float:
-        """The total ratio of noise to signal. Unlike decibels, it adds up over independent ops."""
-        return sum(10 ** (-max(snr, -100) / 10) for snr in self.snrs_db)
 
 
 class Evaluator:
@@ -42,79 +44,108 @@ class Evaluator:
 
     def __init__(
         self,
-        source: Model,
-        samples: Sequence[Sample],
-        first_scored: int,
+        split: Split,
         feeds: Sequence[FeedMode],
         kernel_sets: Sequence[str],
-        labels: Array | None = None,
+        labels: Array | None,
+        spool: Spool,
     ) -> None:
-        """The samples before `first_scored` only build up the state of a stream."""
-        self._source, self._samples, self._first_scored = source, samples, first_scored
-        self._labels = labels
-        self._expected: dict[tuple[str, FeedMode], _Outputs] = {}
+        """`spool` takes the source's outputs."""
+        self._split, self._labels, self._spool = split, labels, spool
+        #: For each run, the indices of the source's outputs in the spool.
+        self._expected: dict[_Run, list[int]] = {}
+        top1s: dict[_Run, float] = {}
         errors = []
         for kernels in kernel_sets:
             try:
-                self._expected |= {
-                    (kernels, feed): self._run(source, kernels, feed) for feed in feeds
-                }
+                recorded = {(kernels, feed): self._record((kernels, feed)) for feed in feeds}
             except TacError as error:
                 errors.append(error)
+                continue
+            self._expected |= {run: places for run, (places, _) in recorded.items()}
+            top1s |= {run: _percent(hits) for run, (_, hits) in recorded.items() if hits}
         if not self._expected:
             raise errors[0]
-        #: The kernel sets that can run the source.
-        self.kernel_sets = list(dict.fromkeys(kernels for kernels, _ in self._expected))
         # Top-1 counts only in the feed mode where the source scores best, which is the intended
         # one.
-        top1s = {
-            run: _top1(outputs, labels)
-            for run, outputs in self._expected.items()
-            if outputs and labels is not None
-        }
         self.source_top1 = max(top1s.values(), default=None)
         best = {feed for (_, feed), top1 in top1s.items() if top1 == self.source_top1}
         self._source_top1s = {run: top1 for run, top1 in top1s.items() if run[1] in best}
 
     def score(self, compiled: Path) -> Accuracy:
         model = Model(compiled, trusted=True)
-        worst: dict[tuple[Entry, int], float] = {}
+        worst = assured = math.inf
         drops = []
-        for run, expected in self._expected.items():
-            actual = self._run(model, *run)
-            ratios: dict[tuple[Entry, int], Snr] = defaultdict(Snr)
-            for index, values in expected.items():
-                for output, value in values.items():
-                    ratios[output].add(value, actual[index][output])
-            for output, ratio in ratios.items():
-                worst[output] = min(worst.get(output, math.inf), ratio.decibels)
-            if self._labels is not None and run in self._source_top1s:
-                drops.append(self._source_top1s[run] - _top1(actual, self._labels))
+        for run, places in self._expected.items():
+            ratios: dict[tuple[str | None, int], list[Snr]] = defaultdict(list)
+            hits = []
+            for place, (index, actual) in zip(places, self._outputs(model, run), strict=True):
+                for output, expected in self._spool[place].items():
+                    ratios[output].append(Snr())
+                    ratios[output][-1].add(expected, actual[output])
+                hits += self._hits(index, actual)
+            for decibels, margin in map(snr_with_margin, ratios.values()):
+                worst, assured = min(worst, decibels), min(assured, decibels - margin)
+            if run in self._source_top1s:
+                drops.append(self._source_top1s[run] - _percent(hits))
         top1 = None if self.source_top1 is None else self.source_top1 - max(drops)
-        return Accuracy(list(worst.values()), top1)
+        return Accuracy(worst, worst - assured if math.isfinite(worst) else 0, top1)
 
-    def _run(self, model: Model, kernels: str, feed: FeedMode) -> _Outputs:
+    def _record(self, run: _Run) -> tuple[list[int], list[bool]]:
+        places, hits = [], []
+        for index, outputs in self._outputs(self._split.source, run):
+            places.append(self._spool.append(outputs))
+            hits += self._hits(index, outputs)
+        return places, hits
+
+    def _outputs(self, model: Model, run: _Run) -> Iterator[tuple[int, _Outputs]]:
+        """Yields each held-out sample's index and outputs. Earlier samples only build up state."""
+        kernels, feed = run
         sequences, interpreters = flat_program(model).sequences, Interpreters(kernels)
-        frames = list(feed.frames(self._samples))
-        start = self._first_scored
-        while self._source.has_state and not frames[start][0]:
-            start -= 1
-        outputs: _Outputs = defaultdict(dict)
-        for index, (is_fresh, sample) in enumerate(frames[start:], start):
-            if is_fresh and self._source.has_state:
+        has_state, first = self._split.source.has_state, self._split.calibrating
+        start = first
+        if has_state:
+            start -= first % feed.reset_every if feed.reset_every else first
+        for index, (is_fresh, sample) in enumerate(feed.frames(self._split.read())):
+            if index < start:
+                continue
+            if is_fresh and has_state:
                 interpreters.reset()
+            outputs: _Outputs = {}
             for entry, inputs in sample.items():
                 values = sequences[entry.signature].run(entry, inputs, interpreters.call)
-                if index >= self._first_scored:
-                    outputs[index] |= {(entry, place): value for place, value in enumerate(values)}
-        return outputs
+                outputs |= {(entry.signature, place): value for place, value in enumerate(values)}
+            if index >= first and outputs:
+                yield index, outputs
+
+    def _hits(self, index: int, outputs: _Outputs) -> list[bool]:
+        """Says whether the first output's top class is the sample's label, if there is one."""
+        if self._labels is None:
+            return []
+        scores = next(iter(outputs.values())).ravel()
+        if len(scores) <= self._labels.max():
+            raise TacError(
+                f"a label is {self._labels.max()}, but the model's first output has {len(scores)} "
+                "scores; count classes from 0"
+            )
+        return [bool(scores.argmax() == self._labels[index])]
 
 
-def _top1(outputs: _Outputs, labels: Array) -> float:
-    scores = [next(iter(values.values())).ravel() for values in outputs.values()]
-    if (classes := len(scores[0])) <= labels.max():
-        raise TacError(
-            f"a label is {labels.max()}, but the model's first output has {classes} "
-            "scores; count classes from 0"
-        )
-    return float(np.mean([row.argmax() for row in scores] == labels[list(outputs)]) * 100)
+def snr_with_margin(samples: Sequence[Snr]) -> tuple[float, float]:
+    """Returns the SNR of all the samples together, and how much lower it may be on others, in dB.
+
+    Noise over signal is a ratio of two sums, whose standard error the delta method gives.
+    """
+    signals, noises = np.array([(sample.signal, sample.noise) for sample in samples]).T
+    total, count = Snr(), len(samples)
+    total.signal, total.noise = float(signals.sum()), float(noises.sum())
+    if not math.isfinite(total.decibels):
+        return total.decibels, 0
+    residuals = noises / total.noise - signals / total.signal
+    relative_error = math.sqrt(residuals @ residuals * count / max(count - 1, 1))
+    margin = 10 * math.log10(1 + _STANDARD_ERRORS * relative_error)
+    return total.decibels, max(margin, _LEAST_MARGIN_DB / count)
+
+
+def _percent(hits: list[bool]) -> float:
+    return float(np.mean(hits) * 100)

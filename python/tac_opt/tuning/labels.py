@@ -9,30 +9,43 @@ from numpy.typing import ArrayLike
 
 from tac_opt.litert import Array
 from tac_opt.samples.arrays import read_arrays
-from tac_opt.samples.loading import Data, sample_files
+from tac_opt.samples.loading import Data, Samples, sample_files
 from tac_opt.support.errors import TacError
 from tac_opt.support.outputs import PathLike
+from tac_opt.tuning.split import Split
 
 _NAMES = ("y", "labels", "label")
 
 
-def labels_for(data: Data, labels: PathLike | ArrayLike | None, count: int, is_cut: bool) -> Array:
-    """Returns `count` labels.
+def labels_for(
+    data: Data, labels: PathLike | ArrayLike | None, opened: Samples, split: Split, is_limited: bool
+) -> Array:
+    """Returns a label for each sample of `split`.
 
-    With `is_cut`, the data has more samples, so extra labels are fine.
+    With `is_limited`, the user has left out some samples, so extra labels are fine.
     """
-    if labels is None and not (isinstance(data, str | os.PathLike) and str(data).endswith(".npz")):
-        raise TacError("--max-top1-drop needs labels; pass --labels=FILE.npy")
+    if labels is None and opened.labels:
+        return opened.labels()[: split.count]
+    if labels is None and not (
+        isinstance(data, str | os.PathLike) and os.fspath(data).endswith(".npz")
+    ):
+        raise TacError(
+            "--max-top1-drop needs labels; pass --labels=FILE.npy, or give a subfolder of photos "
+            "or sound for each class"
+        )
     given = data if labels is None else labels
     if isinstance(given, str | os.PathLike):
-        place, classes = str(given), read_labels(Path(given))
+        place, classes = os.fspath(given), read_labels(Path(given))
     else:
         place, classes = "labels", classes_of(np.asarray(given), "labels")
-    if len(classes) < count or (len(classes) > count and not is_cut):
+    count, may_be_more = split.count, is_limited or split.is_cut
+    if split.is_cut and opened.count and not is_limited:
+        count, may_be_more = opened.count, False
+    if len(classes) < count or (len(classes) > count and not may_be_more):
         raise TacError(f"{place}: it has {len(classes)} labels for {count} samples; give one each")
     if isinstance(data, str | os.PathLike):
         _check_order(Path(data), place)
-    return classes[:count]
+    return classes[: split.count]
 
 
 def _check_order(data: Path, place: str) -> None:

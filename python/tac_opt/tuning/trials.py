@@ -1,104 +1,116 @@
-"""Compiles trial plans of one model, varying the ops kept in float and the price of noise."""
+"""Compiles and measures trial plans of one model, and keeps the file of the best."""
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from tac_opt.compiler.executables import compile_model
 from tac_opt.runtimes.model import Model
-from tac_opt.support.outputs import write_scratch
+from tac_opt.support.errors import TacError
+from tac_opt.tuning.accuracy import Accuracy, Evaluator
+from tac_opt.tuning.flags import merged_flags
+from tac_opt.tuning.results import Goal, Point
+from tac_opt.tuning.timing import Speed, Timer
 
-#: A subgraph's index, and an op's index in that subgraph.
-Position = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class TrialConfig:
-    price_us: float = 0
-    kept: frozenset[Position] = frozenset()
-    #: If set, these replace --precision=auto.
-    fixed_flags: tuple[str, ...] | None = None
-
-    @property
-    def flags(self) -> list[str]:
-        if self.fixed_flags is not None:
-            return list(self.fixed_flags)
-        return ["--precision=auto", f"--noise-price={self.price_us!r}"]
+_QUANTIZED = ("i8", "u8", "i16", "hybrid")
 
 
 @dataclass(frozen=True)
 class Trial:
-    trial_config: TrialConfig
-    #: The SHA-256 of the compiled model.
-    digest: str
-    predicted_us: float
-    quantized_ops: int
+    #: All the flags that build it, but for the calibration file and the outputs.
+    flags: list[str]
+    point: Point
+    #: False only if it was timed, and may be slower than the source.
+    is_no_slower: bool
+    compile_seconds: float
 
 
-@dataclass
-class TrialCompiler:
-    model: Model
-    calibration: dict[str, Any]
-    scheme: str
-    #: These flags are passed whenever a plan is compiled.
+@dataclass(frozen=True)
+class Compiler:
+    source: Model
+    calibration: Path
+    #: The config and the user's flags.
     flags: Sequence[str]
-    scratch: Path
-    sensitivities: Mapping[Position, float] = field(default_factory=dict)
 
-    @property
-    def output(self) -> Path:
-        """The model of the latest compile."""
-        return self.scratch / "trial.tflite"
+    def build(self, flags: Sequence[str], *outputs: str) -> None:
+        compile_model(self.source.path, f"--calibration={self.calibration}", *flags, *outputs)
 
-    def calibration_text(self, kept: Collection[Position]) -> str:
-        def annotated(position: Position, op: dict[str, Any]) -> dict[str, Any]:
-            share = self.sensitivities.get(position)
-            notes = {"sensitivity": share, "keep_float": position in kept}
-            return op | {key: value for key, value in notes.items() if value}
 
-        subgraphs = [
-            graph | {"ops": [annotated((number, i), op) for i, op in enumerate(graph["ops"])]}
-            for number, graph in enumerate(self.calibration["subgraphs"])
-        ]
-        return json.dumps(self.calibration | {"subgraphs": subgraphs}) + "\n"
+class Trials:
+    def __init__(
+        self,
+        compiler: Compiler,
+        evaluator: Evaluator,
+        timer: Timer | None,
+        goal: Goal,
+        scratch: Path,
+        emits_devices: bool,
+    ) -> None:
+        self._compiler, self._evaluator, self._scratch = compiler, evaluator, scratch
+        self.timer, self.goal = timer, goal
+        # Per-device models have extra constraints that change the plan, so trials emit them too.
+        self._outputs = [f"--emit-devices={scratch / 'devices'}"] * emits_devices
+        #: Maps the hash of each distinct plan to its first trial.
+        self.measured: dict[str, Trial] = {}
+        #: The best trial that meets the floor, whose model is in `best_file`.
+        self.best: Trial | None = None
+        self.best_file = scratch / "best.tflite"
 
-    def quantize(self, kept: Collection[Position]) -> Path:
-        self._compile(kept, f"--quantize={self.scheme}", "-o", str(self.output))
-        return self.output
+    def attempt(self, *own_flags: str, keeps_graph: bool = False) -> Trial:
+        """Raises TacError if tac-opt has no such plan. A plan seen before is not measured again.
 
-    def flags_of(self, trial_config: TrialConfig) -> list[str]:
-        has_scheme = trial_config.fixed_flags is None and self.scheme != "int8"
-        # tac-opt refuses a flag with two values, so the trial's flags replace the user's.
-        fixed = {flag_name(flag) for flag in trial_config.flags}
-        others = [flag for flag in self.flags if flag_name(flag) not in fixed]
-        return [*others, *trial_config.flags, *[f"--quantize={self.scheme}"] * has_scheme]
-
-    def build(self, trial_config: TrialConfig, *outputs: str) -> None:
-        self._compile(trial_config.kept, *self.flags_of(trial_config), *outputs)
-
-    def attempt(self, trial_config: TrialConfig, *outputs: str) -> Trial:
-        report = self.scratch / "plan.json"
-        self.build(trial_config, "-o", str(self.output), f"--report={report}", *outputs)
+        With `keeps_graph`, an exact plan is the source's graph, and so has the source's time.
+        """
+        flags = merged_flags(self._compiler.flags, own_flags)
+        model, report = self._scratch / "trial.tflite", self._scratch / "plan.json"
+        start = time.monotonic()
+        self._compiler.build(flags, "-o", str(model), f"--report={report}", *self._outputs)
+        seconds = time.monotonic() - start
         plan = json.loads(report.read_bytes())
-        quantized = [
-            op
-            for graph in plan["subgraphs"]
-            for op in graph["ops"]
-            if op["precision"] in ("i8", "u8", "i16", "hybrid")
-            and op["op"] not in ("quantize", "dequantize")
-        ]
-        with self.output.open("rb") as stream:
+        with model.open("rb") as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        return Trial(trial_config, digest, plan["total_us"], len(quantized))
+        if digest not in self.measured:
+            point, is_no_slower = self._measure(model, plan, keeps_graph)
+            trial = self.measured[digest] = Trial(flags, point, is_no_slower, seconds)
+            if self.goal.is_met(point, with_margin=False) and (
+                self.best is None or self._rank(trial) < self._rank(self.best)
+            ):
+                self.best = trial
+                model.replace(self.best_file)
+        return self.measured[digest]
 
-    def _compile(self, kept: Collection[Position], *flags: str) -> None:
-        calibration = self.scratch / "calibration.json"
-        write_scratch(calibration, self.calibration_text(kept).encode())
-        compile_model(self.model.path, f"--calibration={calibration}", *flags)
+    def _rank(self, trial: Trial) -> tuple[float, ...]:
+        """A slow or narrow plan wins only if no other meets the floor, as with some pins."""
+        is_narrow = not self.goal.is_met(trial.point)
+        return not trial.is_no_slower, is_narrow, *self.goal.order(trial.point)
 
-
-def flag_name(flag: str) -> str:
-    return flag.lstrip("-").partition("=")[0]
+    def _measure(self, model: Path, plan: dict[str, Any], keeps_graph: bool) -> tuple[Point, bool]:
+        speed = None
+        try:
+            accuracy = self._evaluator.score(model)
+            if self.timer:
+                is_source = keeps_graph and accuracy.snr_db == math.inf
+                speed = Speed(1, True) if is_source else self.timer.compare(model)
+        except TacError:
+            # Quantization noise can make a model fail, as with an index out of range.
+            accuracy = Accuracy(-math.inf, 0, None if self._evaluator.source_top1 is None else 0)
+        ops = [op for graph in plan["subgraphs"] for op in graph["ops"]]
+        point = Point(
+            predicted_us=plan["total_us"],
+            snr_db=accuracy.snr_db,
+            top1=accuracy.top1,
+            quantized_ops=sum(
+                op["precision"] in _QUANTIZED and op["op"] not in ("quantize", "dequantize")
+                for op in ops
+            ),
+            file_bytes=model.stat().st_size,
+            measured_us=speed.ratio * self.timer.source_us if speed and self.timer else None,
+            expected_snr_db=plan.get("expected_snr_db", math.inf),
+            margin_db=accuracy.margin_db,
+        )
+        return point, speed.is_clearly_no_slower if speed else self.timer is None
