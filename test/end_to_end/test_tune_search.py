@@ -11,8 +11,8 @@ from tac_opt import Point, TacError, tune
 from tac_opt.profiling.system import describe_machine
 from tac_opt.tuning import budget, split, spool, trials
 from tac_opt.tuning.accuracy import Evaluator, snr_with_margin
+from tac_opt.tuning.bracket import Bracket
 from tac_opt.tuning.results import Goal
-from tac_opt.tuning.search import Bracket
 from tac_opt.tuning.timing import Speed, Timer, speed_of
 from tac_opt.verification.snr import Snr
 

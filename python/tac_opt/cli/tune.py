@@ -13,10 +13,10 @@ from tac_opt.cli.tables import decibels, duration, print_table, size
 from tac_opt.litert import KERNELS
 from tac_opt.support.errors import printable
 from tac_opt.support.outputs import atomic_output
+from tac_opt.tuning.bracket import DEFAULT_FLOOR_DB
 from tac_opt.tuning.flags import overlays_in
 from tac_opt.tuning.outputs import DEFAULT_CONFIG, Outputs, inputs_of
 from tac_opt.tuning.results import OBJECTIVES, Point, Tuning
-from tac_opt.tuning.search import DEFAULT_FLOOR_DB
 from tac_opt.tuning.tune import SCHEMES, tune
 from tac_opt.verification.snr import infinities_as_strings
 

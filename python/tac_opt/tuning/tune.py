@@ -17,12 +17,13 @@ from tac_opt.samples.streams import FeedMode, feed_modes_for
 from tac_opt.support.errors import TacError
 from tac_opt.support.outputs import PathLike
 from tac_opt.tuning.accuracy import Evaluator
+from tac_opt.tuning.bracket import DEFAULT_FLOOR_DB
 from tac_opt.tuning.budget import start_budget
 from tac_opt.tuning.flags import check_flags, overlays_in, without
 from tac_opt.tuning.labels import labels_for
 from tac_opt.tuning.outputs import DEFAULT_CONFIG, Outputs, inputs_of
 from tac_opt.tuning.results import OBJECTIVES, Goal, Tuning
-from tac_opt.tuning.search import DEFAULT_FLOOR_DB, Search
+from tac_opt.tuning.search import Search
 from tac_opt.tuning.split import Split, split_samples
 from tac_opt.tuning.spool import open_spool
 from tac_opt.tuning.timing import Timer, profiled_backend
