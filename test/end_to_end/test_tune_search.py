@@ -128,6 +128,21 @@ def test_measured_times_overrule_the_costs(files, monkeypatch):
     assert result.chosen.measured_us == result.source_measured_us / 2
 
 
+def test_of_plans_that_are_as_fast_the_most_accurate_wins(files, monkeypatch):
+    mark_as_profiled(files[2])
+    compiled = calls_of(monkeypatch, trials, "compile_model")
+
+    def compare(*_):
+        is_dynamic = "--quantize=dynamic" in compiled[-1]
+        is_first = "--precision=auto" in compiled[-1] and "--min-snr=7" in compiled[-1]
+        return Speed(0.5 if is_first else 0.505 if is_dynamic else 0.9, True)
+
+    monkeypatch.setattr(Timer, "compare", compare)
+    result = tune(*files, min_snr_db=5, flags=["--min-weight-elements=1"])
+    assert result.frontier[1] == result.chosen
+    assert result.frontier[0].snr_db < result.chosen.snr_db
+
+
 def test_a_few_slow_turns_do_not_hide_a_gain_and_a_tie_is_no_gain():
     assert speed_of([0.8] * 8 + [5]) == Speed(0.8, True)
     assert not speed_of([0.97] * 6 + [1.03] * 3).is_clearly_no_slower

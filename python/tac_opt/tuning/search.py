@@ -49,12 +49,16 @@ class Search:
         self.ran_out_of_time = False
 
     def run(self) -> None:
-        self._add_baselines()
+        # A rewrite can change the last bits, so only this plan is sure to be exact.
+        unchanged = ["--simplify=off", "--reorder=off"] if self._trials.timer else []
+        self._add_baseline("--rewrites=off", *unchanged)
         self._narrow(self._mixed, is_first=True)
         for series in self._plain[:1]:
             self._narrow(series)
         while math.isinf(self._mixed.bracket.passed) and self._narrow(self._mixed):
             pass
+        if self._has_time():
+            self._add_baseline()
         for series in (*self._plain, self._mixed):
             while self._narrow(series):
                 pass
@@ -63,17 +67,11 @@ class Search:
                 with suppress(TacError):
                     self._attempt(self._mixed, round(self._mixed.bracket.centre + offset, 2))
 
-    def _add_baselines(self) -> None:
-        """Either may be impossible, as when a pin needs an op quantized."""
-        self._budget.show("Measuring the model as it is")
-        # A rewrite can change the last bits, so only the first is sure to be exact.
-        unchanged = ["--rewrites=off"]
-        if self._trials.timer:
-            unchanged += ["--simplify=off", "--reorder=off"]
+    def _add_baseline(self, *flags: str) -> None:
+        """It may be impossible, as when a pin needs an op quantized."""
+        self._budget.show("Measuring the model in its own precisions")
         with suppress(TacError):
-            self.baselines.append(self._trials.attempt(*unchanged, keeps_graph=True))
-        with suppress(TacError):
-            self.baselines.append(self._trials.attempt())
+            self.baselines.append(self._trials.attempt(*flags, keeps_graph=bool(flags)))
 
     def _narrow(self, series: _Series, is_first: bool = False) -> bool:
         """Tries the series' next floor, and returns whether it had one."""

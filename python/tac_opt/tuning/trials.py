@@ -14,10 +14,13 @@ from tac_opt.runtimes.model import Model
 from tac_opt.support.errors import TacError
 from tac_opt.tuning.accuracy import Accuracy, Evaluator
 from tac_opt.tuning.flags import merged_flags
+from tac_opt.tuning.memory import release_memory
 from tac_opt.tuning.results import Goal, Point
 from tac_opt.tuning.timing import Speed, Timer
 
 _QUANTIZED = ("i8", "u8", "i16", "hybrid")
+# Measured times that are this close count as equal, and the more accurate plan wins.
+_TIMING_TOLERANCE = 0.03
 
 
 @dataclass(frozen=True)
@@ -76,18 +79,27 @@ class Trials:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
         if digest not in self.measured:
             point, is_no_slower = self._measure(model, plan, keeps_graph)
+            release_memory()
             trial = self.measured[digest] = Trial(flags, point, is_no_slower, seconds)
-            if self.goal.is_met(point, with_margin=False) and (
-                self.best is None or self._rank(trial) < self._rank(self.best)
-            ):
+            if self.goal.is_met(point, with_margin=False) and self._beats_best(trial):
                 self.best = trial
                 model.replace(self.best_file)
         return self.measured[digest]
 
-    def _rank(self, trial: Trial) -> tuple[float, ...]:
-        """A slow or narrow plan wins only if no other meets the floor, as with some pins."""
-        is_narrow = not self.goal.is_met(trial.point)
-        return not trial.is_no_slower, is_narrow, *self.goal.order(trial.point)
+    def _beats_best(self, trial: Trial) -> bool:
+        if self.best is None:
+            return True
+        # A slow or narrow plan wins only if no other meets the floor, as with some pins.
+        flaws, best_flaws = (
+            (not own.is_no_slower, not self.goal.is_met(own.point)) for own in (trial, self.best)
+        )
+        if flaws != best_flaws:
+            return flaws < best_flaws
+        point, best = trial.point, self.best.point
+        is_tie = math.isclose(point.time_us, best.time_us, rel_tol=_TIMING_TOLERANCE)
+        if self.timer and self.goal.objective == "latency" and is_tie:
+            return (point.snr_db, -point.time_us) > (best.snr_db, -best.time_us)
+        return self.goal.order(point) < self.goal.order(best)
 
     def _measure(self, model: Path, plan: dict[str, Any], keeps_graph: bool) -> tuple[Point, bool]:
         speed = None

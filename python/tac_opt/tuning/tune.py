@@ -21,6 +21,7 @@ from tac_opt.tuning.bracket import DEFAULT_FLOOR_DB
 from tac_opt.tuning.budget import start_budget
 from tac_opt.tuning.flags import check_flags, overlays_in, without
 from tac_opt.tuning.labels import labels_for
+from tac_opt.tuning.memory import release_memory
 from tac_opt.tuning.outputs import DEFAULT_CONFIG, Outputs, inputs_of
 from tac_opt.tuning.results import OBJECTIVES, Goal, Tuning
 from tac_opt.tuning.search import Search
@@ -88,6 +89,8 @@ def tune(
         with calibrate.calibration_output(compiler.calibration) as save_scratch:
             save_scratch(calibration)
         save_calibration(calibration)
+        del calibration
+        release_memory()
 
         budget.show("Running the source")
         evaluator = Evaluator(split, feeds, wanted, classes, stack.enter_context(open_spool()))
