@@ -4,7 +4,7 @@ import math
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tac_opt.support.errors import TacError
 from tac_opt.tuning.bracket import Bracket
@@ -28,6 +28,8 @@ class _Series:
     flags: list[str]
     bracket: Bracket
     floors_left: int
+    #: For each plan, its floor and its expected SNR. Any floor between them gives it again.
+    covered: list[tuple[float, float]] = field(default_factory=list)
 
 
 class Search:
@@ -63,9 +65,12 @@ class Search:
             while self._narrow(series):
                 pass
         for offset in _FRONTIER_OFFSETS_DB:
-            if self._budget.seconds_left - self._plan_seconds > self._budget.seconds / 2:
+            floor = round(self._mixed.bracket.centre + offset, 2)
+            is_known = any(low <= floor <= high for low, high in self._mixed.covered)
+            has_spare = self._budget.seconds_left - self._plan_seconds > self._budget.seconds / 2
+            if has_spare and not is_known:
                 with suppress(TacError):
-                    self._attempt(self._mixed, round(self._mixed.bracket.centre + offset, 2))
+                    self._attempt(self._mixed, floor)
 
     def _add_baseline(self, *flags: str) -> None:
         """It may be impossible, as when a pin needs an op quantized."""
@@ -111,6 +116,7 @@ class Search:
         start = time.monotonic()
         trial = self._trials.attempt(*flags)
         self._plan_seconds = max(self._plan_seconds, time.monotonic() - start)
+        series.covered.append((floor, trial.point.expected_snr_db))
         return trial
 
     def _has_time(self) -> bool:
