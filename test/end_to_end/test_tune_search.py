@@ -9,8 +9,8 @@ from tuned_models import SYSTEM, write_rotations
 
 from tac_opt import Point, TacError, tune
 from tac_opt.profiling.system import describe_machine
-from tac_opt.tuning import budget, split, spool, trials
-from tac_opt.tuning.accuracy import Evaluator, snr_with_margin
+from tac_opt.tuning import accuracy, budget, split, spool, trials
+from tac_opt.tuning.accuracy import Evaluator, snr_of_cut_run, snr_with_margin
 from tac_opt.tuning.bracket import Bracket
 from tac_opt.tuning.results import Goal
 from tac_opt.tuning.timing import Speed, Timer, speed_of
@@ -28,6 +28,13 @@ def mark_as_profiled(config, processor=None):
     cpu = cpu | {"runtime": {"kernels": "xnnpack", "threads": 1}}
     cpu["cost_model"] = cpu["cost_model"] | {"profile": record}
     config.write_text(json.dumps(SYSTEM | {"devices": [cpu]}))
+
+
+def snrs_of(*errors):
+    samples = [Snr() for _ in errors]
+    for sample, error in zip(samples, errors, strict=True):
+        sample.add(np.ones(1), np.array([1 + error]))
+    return samples
 
 
 def calls_of(monkeypatch, owner, name):
@@ -58,10 +65,7 @@ def test_the_search_ends_soon_if_every_floor_gives_one_plan():
 
 def test_the_margin_follows_the_spread_and_the_number_of_samples():
     def margin(*errors):
-        samples = [Snr() for _ in errors]
-        for sample, error in zip(samples, errors, strict=True):
-            sample.add(np.ones(1), np.array([1 + error]))
-        return snr_with_margin(samples)[1]
+        return snr_with_margin(snrs_of(*errors))[1]
 
     assert margin(0, 0) == 0
     assert margin(*[0.1] * 16) < margin(*[0.05, 0.15] * 8) < margin(*[0.05, 0.15] * 2)
@@ -95,6 +99,22 @@ def test_a_slow_model_takes_fewer_samples(files, monkeypatch):
     assert len(list(unread)) > 4700
     with pytest.raises(TacError, match="4999 labels for 5000 samples"):
         tune(model, samples, config, labels=labels[1:])
+
+
+def test_slow_kernels_are_compared_on_fewer_samples(files, monkeypatch):
+    whole = tune(*files, min_snr_db=30)
+    monkeypatch.setattr("tac_opt.tuning.tune.HELD_OUT_SHARE", 0)
+    cut_runs = calls_of(monkeypatch, accuracy, "snr_of_cut_run")
+    result = tune(*files, min_snr_db=30, max_top1_drop=100)
+    assert {(len(cut), len(complete)) for cut, complete in cut_runs} == {(1, 64)}
+    assert result.chosen.snr_db == pytest.approx(whole.chosen.snr_db, abs=1)
+
+
+def test_a_cut_run_keeps_its_distance_from_the_complete_one():
+    complete = snrs_of(0.01, 0.1, 0.1)
+    decibels, margin = snr_with_margin(complete)
+    assert snr_of_cut_run(snrs_of(0.1), complete) == pytest.approx((decibels - 20, margin))
+    assert snr_of_cut_run(snrs_of(math.nan), complete)[0] == -math.inf
 
 
 def test_only_a_profile_of_this_processor_times_the_plans(files):

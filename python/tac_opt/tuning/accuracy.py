@@ -1,6 +1,7 @@
 """Measures a compiled model's SNR against its source, and its top-1 accuracy."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ _LEAST_MARGIN_DB = 2
 
 #: The outputs of one sample, keyed by signature and position.
 _Outputs = dict[tuple[str | None, int], Array]
+#: The SNR of each output on each sample.
+_Ratios = dict[tuple[str | None, int], list[Snr]]
 #: A kernel set and a feed mode.
 _Run = tuple[str, FeedMode]
 
@@ -49,14 +52,20 @@ class Evaluator:
         kernel_sets: Sequence[str],
         labels: Array | None,
         spool: Spool,
+        max_seconds: float,
     ) -> None:
-        """`spool` takes the source's outputs."""
+        """`spool` takes the source's outputs.
+
+        The built-in kernels take a hundred times as long as XNNPACK for some formats. So only the
+        first kernel set always runs every sample, and the others stop after `max_seconds`.
+        """
+        self._max_seconds = max_seconds
         self._split, self._labels, self._spool = split, labels, spool
         #: For each run, the indices of the source's outputs in the spool.
         self._expected: dict[_Run, list[int]] = {}
         top1s: dict[_Run, float] = {}
         errors = []
-        for kernels in kernel_sets:
+        for kernels in sorted(kernel_sets, key=lambda name: name != "xnnpack"):
             try:
                 recorded = {(kernels, feed): self._record((kernels, feed)) for feed in feeds}
             except TacError as error:
@@ -76,20 +85,34 @@ class Evaluator:
         model = Model(compiled, trusted=True)
         worst = assured = math.inf
         drops = []
-        for run, places in self._expected.items():
-            ratios: dict[tuple[str | None, int], list[Snr]] = defaultdict(list)
-            hits = []
-            for place, (index, actual) in zip(places, self._outputs(model, run), strict=True):
-                for output, expected in self._spool[place].items():
-                    ratios[output].append(Snr())
-                    ratios[output][-1].add(expected, actual[output])
-                hits += self._hits(index, actual)
-            for decibels, margin in map(snr_with_margin, ratios.values()):
+        complete: dict[FeedMode, _Ratios] = {}
+        for run in self._expected:
+            feed = run[1]
+            ratios, hits, is_cut = self._compare(model, run, may_stop=feed in complete)
+            complete.setdefault(feed, ratios)
+            for output, own in ratios.items():
+                decibels, margin = (
+                    snr_of_cut_run(own, complete[feed][output]) if is_cut else snr_with_margin(own)
+                )
                 worst, assured = min(worst, decibels), min(assured, decibels - margin)
-            if run in self._source_top1s:
+            if run in self._source_top1s and not is_cut:
                 drops.append(self._source_top1s[run] - _percent(hits))
         top1 = None if self.source_top1 is None else self.source_top1 - max(drops)
         return Accuracy(worst, worst - assured if math.isfinite(worst) else 0, top1)
+
+    def _compare(self, model: Model, run: _Run, may_stop: bool) -> tuple[_Ratios, list[bool], bool]:
+        """Returns the SNRs, the top-1 hits, and whether the run stopped early for lack of time."""
+        ratios: _Ratios = defaultdict(list)
+        hits: list[bool] = []
+        places, end = self._expected[run], time.monotonic() + self._max_seconds
+        for place, (index, actual) in zip(places, self._outputs(model, run), strict=True):
+            for output, expected in self._spool[place].items():
+                ratios[output].append(Snr())
+                ratios[output][-1].add(expected, actual[output])
+            hits += self._hits(index, actual)
+            if may_stop and place != places[-1] and time.monotonic() > end:
+                return ratios, hits, True
+        return ratios, hits, False
 
     def _record(self, run: _Run) -> tuple[list[int], list[bool]]:
         places, hits = [], []
@@ -145,6 +168,16 @@ def snr_with_margin(samples: Sequence[Snr]) -> tuple[float, float]:
     relative_error = math.sqrt(residuals @ residuals * count / max(count - 1, 1))
     margin = 10 * math.log10(1 + _STANDARD_ERRORS * relative_error)
     return total.decibels, max(margin, _LEAST_MARGIN_DB / count)
+
+
+def snr_of_cut_run(cut: Sequence[Snr], complete: Sequence[Snr]) -> tuple[float, float]:
+    """Shifts a complete run's SNR by how much a cut run differs on the samples that they share."""
+    own = snr_with_margin(cut)
+    shift = own[0] - snr_with_margin(complete[: len(cut)])[0]
+    if not math.isfinite(shift):
+        return own
+    decibels, margin = snr_with_margin(complete)
+    return decibels + shift, margin
 
 
 def _percent(hits: list[bool]) -> float:

@@ -20,7 +20,7 @@ from tac_opt.tuning.timing import run_seconds
 _CALIBRATING = 25, 200
 _HELD_OUT = 16, 4096
 # These shares of the budget are for the pass that records ranges, and for measuring one plan.
-_CALIBRATING_SHARE, _HELD_OUT_SHARE = 0.2, 0.05
+_CALIBRATING_SHARE, HELD_OUT_SHARE = 0.2, 0.05
 # Recording a sample takes about this many runs on the built-in kernels.
 _RUNS_TO_RECORD = 3
 
@@ -67,7 +67,7 @@ def split_samples(
     recording = feeds * _RUNS_TO_RECORD * seconds["optimized"]
     measuring = feeds * sum(seconds[kernels] for kernels in kernel_sets)
     most_calibrating = budget.affordable(_CALIBRATING_SHARE, recording, *_CALIBRATING)
-    most_held_out = budget.affordable(_HELD_OUT_SHARE, measuring, *_HELD_OUT)
+    most_held_out = budget.affordable(HELD_OUT_SHARE, measuring, *_HELD_OUT)
     wanted = most_calibrating if calibrating is None else max(calibrating, 0)
     # One more sample tells whether any are left out.
     for sample in islice(unread, min(max(wanted + most_held_out, 2 * wanted), sys.maxsize)):

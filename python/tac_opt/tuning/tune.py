@@ -25,7 +25,7 @@ from tac_opt.tuning.memory import release_memory
 from tac_opt.tuning.outputs import DEFAULT_CONFIG, Outputs, inputs_of
 from tac_opt.tuning.results import OBJECTIVES, Goal, Tuning
 from tac_opt.tuning.search import Search
-from tac_opt.tuning.split import Split, split_samples
+from tac_opt.tuning.split import HELD_OUT_SHARE, Split, split_samples
 from tac_opt.tuning.spool import open_spool
 from tac_opt.tuning.timing import Timer, profiled_backend
 from tac_opt.tuning.trials import Compiler, Trials
@@ -93,7 +93,8 @@ def tune(
         release_memory()
 
         budget.show("Running the source")
-        evaluator = Evaluator(split, feeds, wanted, classes, stack.enter_context(open_spool()))
+        expected, seconds = stack.enter_context(open_spool()), HELD_OUT_SHARE * budget.seconds
+        evaluator = Evaluator(split, feeds, wanted, classes, expected, seconds)
         backend = profiled_backend(config)
         timer = Timer(source, backend, next(split.read())) if backend else None
         min_top1 = None if max_top1_drop is None else (evaluator.source_top1 or 0) - max_top1_drop
