@@ -40,7 +40,17 @@ std::optional<ChannelStatistics> ChannelStatistics::read(llvm::StringRef bytes, 
 }
 
 Range ChannelStatistics::range() const {
-  return {*llvm::min_element(lows), *llvm::max_element(highs)};
+  // Once the channels are even, each is about to exceed the range on other samples, and not just the
+  // widest. So each reaches as far as it would have with as many values as all of them have.
+  constexpr double kTailExponent = 0.75;
+  double seen = std::log(static_cast<double>(rows) + 2);
+  double all = seen + std::log(static_cast<double>(channels()));
+  double room = isTransformed ? std::pow(all / seen, kTailExponent) - 1 : 0;
+  Range range{INFINITY, -INFINITY};
+  for (auto [mean, low, high] : llvm::zip_equal(means, lows, highs))
+    range = range.joined({low < 0 ? low - (room * (mean - low)) : low,
+                          high > 0 ? high + (room * (high - mean)) : high});
+  return range;
 }
 
 double ChannelStatistics::squaredRowStep() const {
@@ -54,6 +64,7 @@ double ChannelStatistics::squaredRowStep() const {
 }
 
 void ChannelStatistics::transform(llvm::ArrayRef<float> scales, llvm::ArrayRef<float> offsets) {
+  isTransformed = true;
   for (size_t channel = 0; channel < channels(); ++channel) {
     float scale = scales[channel];
     auto map = [&](float &value) {

@@ -18,6 +18,7 @@ struct ChannelStatistics {
   size_t channels() const { return means.size(); }
   /// Whether enough rows were seen to fit weights to them.
   bool isRepresentative() const { return rows >= 16; }
+  /// Returns the range that a scale must cover. After a `transform`, it leaves some room.
   Range range() const;
   /// Returns the mean squared step of a kernel that quantizes each row to 8 bits as it runs.
   double squaredRowStep() const;
@@ -32,6 +33,7 @@ struct ChannelStatistics {
   std::vector<float> sample;
   /// By channel: the factor by which `transform` has scaled it.
   std::vector<float> factors;
+  bool isTransformed = false;
   /// The strict lower triangle of the correlations before any `transform`, by rows, as 16-bit
   /// fractions. It is empty if they were not recorded.
   llvm::StringRef correlations;

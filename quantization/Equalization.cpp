@@ -40,7 +40,7 @@ public:
   }
 
   std::pair<Equalization, Equalization> run() {
-    Equalization plain = measure({}, /*centres=*/false);
+    plain = measure({}, /*centres=*/false);
     best = plain;
     bestScore = plain.noise();
     Magnitudes weights = magnitudesOf(problem.readers);
@@ -149,7 +149,23 @@ private:
     return std::pow(whole, 1 - problem.perRow) * std::pow(perRow, problem.perRow) / 12;
   }
 
+  /// The gains take a channel to matter as much as its weights are large, but later layers may cancel
+  /// what large weights add. This returns how much errors of one size grow if all channels matter
+  /// alike, either as they are or in proportion to their spreads.
+  double errorGrowth(llvm::ArrayRef<float> inverses) const {
+    double alike = 0;
+    double relativeAfter = 0;
+    double relativeBefore = 0;
+    for (auto [inverse, spread] : llvm::zip_equal(inverses, data.spreads)) {
+      alike += inverse * inverse / static_cast<double>(channels);
+      relativeAfter += std::pow(double{inverse} / spread, 2);
+      relativeBefore += std::pow(1.0 / spread, 2);
+    }
+    return std::min(alike, relativeAfter / relativeBefore);
+  }
+
   Equalization measure(std::vector<float> wanted, bool centres) const {
+    bool isChanged = !wanted.empty() || centres;
     Equalization result{std::move(wanted)};
     std::vector<float> factors = result.factors;
     factors.resize(channels, 1);
@@ -162,7 +178,8 @@ private:
         result.offsets.push_back(-mean * factor);
     }
     ChannelStatistics changed = data;
-    changed.transform(factors, result.offsets);
+    if (isChanged)
+      changed.transform(factors, result.offsets);
     double variance = varianceOf(changed);
     for (auto [reader, original] : llvm::zip(problem.readers, samples)) {
       WeightSample sample = original;
@@ -179,6 +196,11 @@ private:
           relativeError(reader.isDepthwise ? depthwiseRatios(changed) : sample.inputRatios(input),
                         variance);
     }
+    if (isChanged && result.dataNoise > 0) {
+      double cautious = plain.dataNoise * variance / varianceOf(data) * errorGrowth(inverses);
+      result.caution = std::max(cautious / result.dataNoise, 1.0);
+      result.dataNoise *= result.caution;
+    }
     if (problem.writer && !problem.writer->isPerAxis) {
       WeightSample sample = samples.back();
       sample.scaleChannels(factors);
@@ -194,7 +216,7 @@ private:
   size_t channels;
   /// Those of the readers, and then that of the writer.
   std::vector<WeightSample> samples;
-  Equalization best;
+  Equalization plain, best;
   double bestScore = 0;
 };
 

@@ -41,6 +41,9 @@ struct Equalization {
   /// The expected noise from the data and from the weights.
   double dataNoise = 0, weightNoise = 0;
 
+  /// The factor by which `dataNoise` is above what the readers' input gains give.
+  double caution = 1;
+
   double noise() const { return dataNoise + weightNoise; }
 };
 

@@ -207,6 +207,9 @@ void scaleChannels(const ScalingSite &site, const quantization::Equalization &ch
     }
     LayerRecord record = LayerRecord::of(reader.op);
     record.transform(change.factors, change.offsets);
+    if (record.inputGain)
+      record.inputGain = FloatAttr::get(record.inputGain.getType(),
+                                        record.inputGain.getValueAsDouble() * change.caution);
     record.attachTo(reader.op);
   }
 }

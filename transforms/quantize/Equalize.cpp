@@ -250,7 +250,10 @@ bool hasRepresentativeStatistics(ModuleOp module) {
 
 void equalizeChannels(ModuleOp module, const Options &options, quantization::WeightStore &store,
                       bool mayStayFloat) {
-  if (!hasRepresentativeStatistics(module) || tfl::hasMetadata(module, tfl::kArenaPlanEntry))
+  // No layer with 8-bit weights reaches such a floor.
+  constexpr double kBeyondEightBitsDb = 60;
+  if ((mayStayFloat && options.minSnrDb > kBeyondEightBitsDb) ||
+      !hasRepresentativeStatistics(module) || tfl::hasMetadata(module, tfl::kArenaPlanEntry))
     return;
   auto finder = [&] { return std::make_unique<SiteFinder>(module, options, store, mayStayFloat); };
   auto apply = [&](ArrayRef<Candidate> candidates) {
