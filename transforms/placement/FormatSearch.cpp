@@ -157,11 +157,9 @@ private:
         choice.cost = solver::add(choice.cost, (choice.cost / 2) + 1);
   }
 
-  /// Returns the problem with a price on bytes, if those matter.
+  /// Returns the problem with the costs that the search minimizes.
   solver::Problem withObjective(ArrayRef<SmallVector<double, 4>> noises) const {
     solver::Problem problem = model.problem;
-    if (!seeksSize && !alternatives.widensOnly)
-      return problem;
     double ticks = 1;
     double bytes = 1;
     for (auto [op, node] : llvm::zip(ops(), problem.nodes)) {
@@ -170,14 +168,15 @@ private:
       bytes += bytesOf(op, kAsWritten);
     }
     // The float weights together count as this many times the float model's latency. One who asks
-    // for a scheme wants it small too.
-    double price = (seeksSize ? 1000 : 2) * ticks / bytes;
+    // for a scheme wants it small too. Otherwise bytes only break near ties, as for a table.
+    double weight = alternatives.widensOnly ? 2 : 0.01;
+    double price = (seeksSize ? 1000 : weight) * ticks / bytes;
     // With no config the costs are only a guess, so noise is not spent on a slight gain in time.
     constexpr double kWorthOfBudget = 0.5;
-    bool isGuess = !seeksSize && settings.system.name == kDefaultSystem;
+    bool isGuess = !seeksSize && alternatives.widensOnly && settings.system.name == kDefaultSystem;
     double noisePrice = isGuess ? kWorthOfBudget * ticks / floor.budget() : 0;
     for (auto [op, node, own] : llvm::zip(ops(), problem.nodes, noises)) {
-      if (!seeksSize)
+      if (!seeksSize && alternatives.widensOnly)
         preferRequested(op, node);
       auto runs = static_cast<double>(std::max<int64_t>(problem.runs(node.sequence), 1));
       for (auto [choice, noise] : llvm::zip_equal(node.choices, own)) {

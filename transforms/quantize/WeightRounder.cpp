@@ -169,10 +169,15 @@ const WeightRounder::Verdict &WeightRounder::measure(OpOperand &weights, Type el
     store.factor(all);
   }
   input.correlations = store.correlationsOf(*input.statistics);
-  if (input.correlations)
-    if (quantization::WeightError better = sample.measure(grid, input);
-        better.relative < kWorthFitting * verdict.error.relative)
-      verdict = {better, /*compensates=*/true};
+  if (!input.correlations)
+    return verdict;
+  // The error is measured on the very correlations that it was fitted to. Other data differs.
+  constexpr double kLostOnOtherData = 0.15;
+  quantization::WeightError better = sample.measure(grid, input);
+  if (better.relative < kWorthFitting * verdict.error.relative) {
+    better.relative = std::lerp(better.relative, verdict.error.relative, kLostOnOtherData);
+    verdict = {better, /*compensates=*/true};
+  }
   return verdict;
 }
 

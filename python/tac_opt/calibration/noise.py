@@ -41,6 +41,9 @@ _MAX_STORED_BYTES = 512 << 20
 _RELATIVE_ERROR = 0.01
 # The noise of a probe that makes the model fail, and the most that any probe counts for.
 _RUINED = 10.0
+# A probe on one sample is off by about this share. The solver favours the roundings whose noise came
+# out too low, so each figure is raised by its standard error.
+_SAMPLING_ERROR = 0.45
 _MAY_SATURATE = 1e-3
 _WORTH_CLIPPING = 1e-5
 # No 8-bit or 16-bit scale is usable for a range that is this wide.
@@ -319,7 +322,8 @@ class _Prober:
                     for key, value in expected.items():
                         errors[key] += _squared_error(value, values.get(key))
         shares = [error / self._energies[k] for k, error in errors.items() if self._energies[k]]
-        return min(max(shares, default=0) / self._clips_per_probe, _RUINED)
+        noise = max(shares, default=0) / self._clips_per_probe
+        return min(noise * (1 + _SAMPLING_ERROR / math.sqrt(self._clips_per_probe)), _RUINED)
 
 
 def _squared_error(expected: Array, actual: Array | None) -> float:
