@@ -18,8 +18,9 @@ from tac_opt.litert import interpreter
 Floats = NDArray[np.float32]
 CALIBRATION_SAMPLES = 200
 SETTINGS = {
-    "tac-opt": ("minmax", []),
-    "`--no-bias-correction`": ("minmax", ["--no-bias-correction"]),
+    "tac-opt": (None, []),
+    "`--no-bias-correction`": (None, ["--no-bias-correction"]),
+    "`--method=minmax`": ("minmax", []),
     "`--method=percentile`": ("percentile", []),
     "`--method=mse`": ("mse", []),
 }

@@ -2,14 +2,14 @@ find_package(GTest REQUIRED)
 
 add_executable(tac-solver-tests
   solver/BaselinesTest.cpp solver/CheckerTest.cpp solver/CompletionTest.cpp solver/MinimizeTest.cpp
-  solver/RandomProblem.cpp solver/SolverTest.cpp)
+  solver/RandomProblem.cpp solver/SideConstraintTest.cpp solver/SolverTest.cpp)
 target_link_libraries(tac-solver-tests PRIVATE tac_solver GTest::gtest_main)
 
 add_executable(tac-unit-tests
   dialect/ExpressionTest.cpp dialect/KernelLimitsTest.cpp dialect/ResultsTest.cpp
   dialect/WeightLimitsTest.cpp flatbuffer/SchemaTest.cpp quantization/ArithmeticTest.cpp
-  support/SupportTest.cpp
-  transforms/CatalogTest.cpp transforms/RecipeTest.cpp transforms/ResizingTest.cpp)
+  quantization/RoundingTest.cpp support/SupportTest.cpp transforms/CatalogTest.cpp
+  transforms/RecipeTest.cpp transforms/ResizingTest.cpp)
 target_link_libraries(tac-unit-tests PRIVATE tac_driver GTest::gtest_main)
 target_precompile_headers(tac-unit-tests REUSE_FROM tac_precompiled)
 

@@ -102,7 +102,7 @@ def normal_samples(seed, width=WIDTH, count=24, mixing=None):
 
 
 class Bench:
-    """Holds in.tflite with its ranges.json, and scores out.tflite on samples that it has not seen."""
+    """Holds in.tflite with its ranges.json, and scores out.tflite on held-out samples."""
 
     def __init__(self, compiler, model, samples, **calibration):
         self.compiler, self.folder = compiler, compiler.folder

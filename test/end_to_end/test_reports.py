@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from conftest import ROOT
 from graphs import chain, loop
+from hard_models import Bench, token_samples, transformer
 from playwright.sync_api import expect, sync_playwright
 from systems import NO_STRIDES, cutting, device, system
 
@@ -85,6 +86,22 @@ def test_plan_page(page, show):
     page.get_by_label("Search ops").fill("per AXIS")
     assert column(page, "ops", 2) == ["logits"]
     assert column(page, "fallbacks", 3) == [row["op"] for row in plan["fallbacks"]]
+
+
+def test_the_page_gives_the_expected_snr_and_the_widened_ops(page, tac_opt, tmp_path):
+    bench = Bench(tac_opt, transformer(), token_samples)
+    plan = bench.plan("litert-cpu", "--quantize=int8", "--report=page.html")
+    page.goto((tmp_path / "page.html").as_uri())
+    expect(page.locator("#accuracy")).to_contain_text(f"SNR: {plan['expected_snr_db']:.1f} dB")
+    assert column(page, "widened", 2) == [op["name"] for op in plan["widened"][:10]] != []
+
+
+def test_the_page_of_tune_draws_the_frontier(page, tmp_path):
+    source = transformer().save(tmp_path / "m.tflite")
+    result = package.tune(source, token_samples(0), report=tmp_path / "page.html")
+    page.goto((tmp_path / "page.html").as_uri())
+    expect(page.locator("#frontier .point")).to_have_count(len(result.frontier))
+    expect(page.locator("#frontier .chosen")).to_have_count(1)
 
 
 def test_dark_mode(page, show):

@@ -1,9 +1,10 @@
-"""The flags that give ops their own schemes refuse what they cannot read."""
+"""The flags that give ops their own schemes."""
 
 import json
 
 import pytest
 from graphs import chain
+from hard_models import WIDTH, Bench, normal_samples, perceptron
 
 RECIPE = [
     {
@@ -49,3 +50,24 @@ def test_recipe_over_the_limit(tac_opt, tmp_path):
 def test_recipe_is_not_overwritten(tac_opt, name):
     flags = ["--recipe=recipes/bundle.json", "--config=pixel4", f"--report=recipes/{name}"]
     assert name in tac_opt.fails("in.tflite", *flags)
+
+
+def test_a_recipe_sets_each_ops_format_and_the_last_entry_wins(tac_opt, tmp_path):
+    def entry(regex, **config):
+        return RECIPE[0] | {"regex": regex, "op_config": RECIPE[0]["op_config"] | config}
+
+    recipe = [
+        *RECIPE,
+        entry("layer1", activation_tensor_config={"num_bits": 8, "symmetric": False}),
+        entry("layer2", weight_tensor_config={"num_bits": 4, "granularity": "CHANNELWISE"}),
+        {"regex": "layer3", "operation": "*", "algorithm_key": "no_quantize"},
+    ]
+    (tmp_path / "mixed.json").write_text(json.dumps(recipe))
+    bench = Bench(tac_opt, perceptron(*[WIDTH] * 5), normal_samples).compile("--recipe=mixed.json")
+    assert list(bench.layer_types().values()) == [
+        ("float32", "int8"),
+        ("int8", "int8"),
+        ("float32", "int4"),
+        ("float32", "float32"),
+    ]
+    assert bench.snr() > 15

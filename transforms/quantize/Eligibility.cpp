@@ -40,21 +40,22 @@ tfl::ScaleRule ruleOf(tfl::Operator op, const Options &options) {
   return isDeclared ? tfl::ScaleRule::Free : op.getQuantizationSpec().rule;
 }
 
-/// Whether the op, or a source op of `holder`, is of this kind or has a matching name.
-static bool standsFor(Operation *holder, StringRef kind) {
+bool standsFor(Operation *holder, const Pattern *name, ArrayRef<std::string> kinds) {
+  auto matches = [&](StringRef ownName, auto isOfKind) {
+    return (!name || name->matches(ownName)) && (kinds.empty() || llvm::any_of(kinds, isOfKind));
+  };
   auto op = dyn_cast<tfl::Operator>(holder);
-  return (op && tfl::isOfKind(op, kind)) ||
-         tfl::anySourceOp(holder, [&](const tfl::SourceOp &own) { return own.isOfKind(kind); });
-}
-static bool standsFor(Operation *holder, const Pattern &name) {
-  return (isa<tfl::Operator>(holder) && name.matches(tfl::opName(holder))) ||
-         tfl::anySourceOp(holder, [&](const tfl::SourceOp &own) { return name.matches(own.name); });
+  return (op &&
+          matches(tfl::opName(op), [&](StringRef kind) { return tfl::isOfKind(op, kind); })) ||
+         tfl::anySourceOp(holder, [&](const tfl::SourceOp &own) {
+           return matches(own.name, [&](StringRef kind) { return own.isOfKind(kind); });
+         });
 }
 
 bool isKept(tfl::Operator op, const Options &options) {
   return op->hasAttr(tfl::kKeepFloat) ||
-         llvm::any_of(options.keptKinds, [&](StringRef kind) { return standsFor(op, kind); }) ||
-         llvm::any_of(options.keptNames, [&](const Pattern &name) { return standsFor(op, name); });
+         (!options.keptKinds.empty() && standsFor(op, nullptr, options.keptKinds)) ||
+         llvm::any_of(options.keptNames, [&](const Pattern &name) { return standsFor(op, &name); });
 }
 
 LogicalResult checkLists(ModuleOp module, const Options &options) {
@@ -79,14 +80,14 @@ LogicalResult checkLists(ModuleOp module, const Options &options) {
         });
   };
   for (const Pattern &name : options.keptNames)
-    if (!standsFor(module, name) &&
+    if (!standsFor(module, &name) &&
         failed(check(
             "--keep-float", name.text(),
             [&](tfl::Operator op) { return name.matches(tfl::opName(op)); },
             [] { return "an op's name is that of its first output"; })))
       return failure();
   for (const std::string &kind : options.keptKinds)
-    if (!standsFor(module, kind) && failed(checkKind("--keep-float-op", kind, false)))
+    if (!standsFor(module, nullptr, kind) && failed(checkKind("--keep-float-op", kind, false)))
       return failure();
   return success(llvm::all_of(options.customCodes, [&](StringRef code) {
     auto isCustom = [&](const tfl::SourceOp &own) {

@@ -15,6 +15,10 @@ llvm::SmallVector<tfl::OperatorTensor, 4> floatTensorsOf(tfl::Operator op);
 /// Returns the op's scale rule. A custom op that the user has declared has unconstrained scales.
 tfl::ScaleRule ruleOf(tfl::Operator op, const Options &options);
 
+/// Whether `holder`, or an op of the source that it replaces, matches the name and one of the
+/// kinds. A null name matches every op, and so does an empty list of kinds.
+bool standsFor(mlir::Operation *holder, const Pattern *name,
+               llvm::ArrayRef<std::string> kinds = {});
 /// Whether a block list names the op.
 bool isKept(tfl::Operator op, const Options &options);
 /// Reports an entry of the options' lists that matches no op.

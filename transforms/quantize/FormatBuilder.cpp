@@ -1,9 +1,9 @@
 #include "transforms/quantize/FormatBuilder.h"
 
 #include "dialect/Constants.h"
-#include "dialect/SourceOps.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/ops/Indexing.h"
+#include "transforms/quantize/Eligibility.h"
 
 using namespace mlir;
 
@@ -18,18 +18,8 @@ Scheme mainSchemeOf(const Options &options) {
   return main;
 }
 
-/// Whether the rule selects the op, or an op of the source that `holder` stands for.
 static bool selects(const SchemeRule &rule, Operation *holder) {
-  auto matches = [&](StringRef name, auto isOfKind) {
-    return (!rule.name || rule.name->matches(name)) &&
-           (rule.kinds.empty() || llvm::any_of(rule.kinds, isOfKind));
-  };
-  auto op = dyn_cast<tfl::Operator>(holder);
-  return (op &&
-          matches(tfl::opName(op), [&](StringRef kind) { return tfl::isOfKind(op, kind); })) ||
-         tfl::anySourceOp(holder, [&](const tfl::SourceOp &own) {
-           return matches(own.name, [&](StringRef kind) { return own.isOfKind(kind); });
-         });
+  return standsFor(holder, rule.name ? &*rule.name : nullptr, rule.kinds);
 }
 
 LogicalResult checkRules(ModuleOp module, const Options &options) {

@@ -1,4 +1,4 @@
-"""Calibrates a model on samples: its ranges, shapes and loop trips, its noise, and its statistics."""
+"""Calibrates a model on samples: its ranges, shapes, loop trips, noise and statistics."""
 
 import json
 import random

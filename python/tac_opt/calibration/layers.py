@@ -45,7 +45,7 @@ def input_channels(graph: Graph, op: Op, constants: set[int]) -> int | None:
 
 
 class ChannelStatistics:
-    """The moments, extremes and correlations of each channel of one tensor, and some of its rows."""
+    """The moments, extremes and correlations of a tensor's channels, and some of its rows."""
 
     def __init__(self, channels: int) -> None:
         self.channels = channels
@@ -101,7 +101,7 @@ class ChannelStatistics:
         variances = np.maximum(self._sums[1] / self.rows - (self._sums[0] / self.rows) ** 2, 0)
         variances += self.means().astype(np.float64) ** 2 / self.rows**2
         # A channel that never varied may do so on other samples.
-        return np.sqrt(variances + 1e-4 * np.median(variances) + 1e-30).astype(np.float32)
+        return np.asarray(np.sqrt(variances + 1e-4 * np.median(variances) + 1e-30), np.float32)
 
     def summary(self) -> Array:
         return np.vstack([self.means(), self.spreads(), self._lows, self._highs, self._sample])

@@ -41,8 +41,8 @@ _MAX_STORED_BYTES = 512 << 20
 _RELATIVE_ERROR = 0.01
 # The noise of a probe that makes the model fail, and the most that any probe counts for.
 _RUINED = 10.0
-# A probe on one sample is off by about this share. The solver favours the roundings whose noise came
-# out too low, so each figure is raised by its standard error.
+# A probe on one sample is off by about this share. The solver favours the roundings whose noise
+# came out too low, so each figure is raised by its standard error.
 _SAMPLING_ERROR = 0.45
 _MAY_SATURATE = 1e-3
 _WORTH_CLIPPING = 1e-5
@@ -149,7 +149,7 @@ class _Prober:
         for values in (values for clip in self._expected for values in clip):
             for key, value in values.items():
                 finite = value[np.isfinite(value)].astype(np.float64)
-                self._energies[key] += finite @ finite / len(self._clips)
+                self._energies[key] += float(finite @ finite) / len(self._clips)
         self._next_clip = 0
         self._clips_per_probe = 1
         self._noise = Noise()
@@ -228,13 +228,13 @@ class _Prober:
             entry["int16"] = _short(probe(_in_16_bits, bounds))
         first = tensors[0]
         is_interface = first in graph.inputs or first in self._watched.get(graph, ())
-        if noise > _WORTH_CLIPPING and len(tensors) == 1 and not is_interface:
-            if narrower := self._seen.ranges[graph, first].clipped():
-                low, high, share = narrower
-                clipped = probe(_in_8_bits, {first: (low, high)})
-                if clipped < 0.7 * noise:
-                    expected = _short(max(clipped, share * noise))
-                    entry["clipped"] = {"min": low, "max": high, "int8": expected}
+        may_clip = noise > _WORTH_CLIPPING and len(tensors) == 1 and not is_interface
+        if may_clip and (narrower := self._seen.ranges[graph, first].clipped()):
+            low, high, share = narrower
+            clipped = probe(_in_8_bits, {first: (low, high)})
+            if clipped < 0.7 * noise:
+                expected = _short(max(clipped, share * noise))
+                entry["clipped"] = {"min": low, "max": high, "int8": expected}
         for tensor in tensors:
             power = self._seen.ranges[graph, tensor].mean_square()
             self._noise.tensors[graph, tensor] = entry | {"mean_square": _short(power)}

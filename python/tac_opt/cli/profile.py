@@ -9,9 +9,7 @@ from tac_opt.cli.sample_flags import add_media_flags, data_of
 from tac_opt.profiling.importing import import_profiles
 from tac_opt.profiling.profile import profile
 from tac_opt.profiling.timing import DEFAULT_PASSES
-from tac_opt.samples.loading import files_of_samples
 from tac_opt.support.errors import TacError, printable
-from tac_opt.support.outputs import check_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,8 +39,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    if media := files_of_samples(options.data):
-        check_output(options.output, *media)
     config = _imported(options) if options.imports else _measured(options)
     for device in config["devices"]:
         tables = device["cost_model"]["measurements"]

@@ -17,7 +17,7 @@ from tac_opt.profiling.system import to_text
 from tac_opt.profiling.workloads import Workload, workloads_of, workloads_on_sample
 from tac_opt.runtimes.model import OP_NAMES, Model, Op, op_kind
 from tac_opt.runtimes.tracing import CONTROL_OPS
-from tac_opt.samples.loading import Data, first_sample
+from tac_opt.samples.loading import Data, files_of_samples, first_sample
 from tac_opt.support.errors import TacError, hint, one_line, quoted
 from tac_opt.support.outputs import PathLike, atomic_output
 
@@ -50,7 +50,7 @@ def import_profiles(
     models = [Model(model) for model, _ in pairs]
     weights = [file for model in models for file in model.external_files]
     configs = [] if extends is None else files_of_config(extends)
-    with atomic_output(output, *inputs, *weights, *configs, data) as write:
+    with atomic_output(output, *inputs, *weights, *configs, data, *files_of_samples(data)) as write:
         samples = defaultdict(list)
         for model, (_, file) in zip(models, pairs, strict=True):
             for workload, us in _times(model, Path(file), data, warn):

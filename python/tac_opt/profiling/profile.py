@@ -18,7 +18,7 @@ from tac_opt.profiling.timing import DEFAULT_PASSES, METHOD
 from tac_opt.profiling.variants import extract_graphs
 from tac_opt.runtimes.backend import Backend
 from tac_opt.runtimes.model import op_kind
-from tac_opt.samples.loading import Data
+from tac_opt.samples.loading import Data, files_of_samples
 from tac_opt.support.errors import TacError, hint
 from tac_opt.support.outputs import PathLike, atomic_output
 
@@ -55,9 +55,8 @@ def profile(
         raise TacError("--data gives a model its input; add the model")
     if passes is not None and passes < 1:
         raise TacError(f"--passes is {passes}; give 1 or more")
-    writing = atomic_output(
-        output, *models, data, *(file for backend in devices.values() for file in backend.files)
-    )
+    libraries = [file for backend in devices.values() for file in backend.files]
+    writing = atomic_output(output, *models, data, *files_of_samples(data), *libraries)
     with writing as write, tempfile.TemporaryDirectory() as scratch:
         bar = tqdm(models, unit="model", leave=False, disable=None if progress else True)
         profiled_models = [

@@ -118,6 +118,8 @@ class _Interface:
 
     def __init__(self, program: Program) -> None:
         self.label = program.label
+        #: Its metadata says how photos and sounds become inputs.
+        self.root = next((model.root for model in program.models.values()), None)
         self.entries = [self._entry(*pair) for pair in program.sequences.items()]
 
     @staticmethod

@@ -38,8 +38,8 @@ def check_output(output: PathLike, *inputs: object) -> None:
 def atomic_output(output: PathLike | None, *inputs: object) -> Iterator[Write | None]:
     """Checks `output`, and yields a function that writes it, or None if there is no output.
 
-    The content goes to a temporary file, which replaces `output` only if the block succeeds. So nested
-    outputs fail together.
+    The content goes to a temporary file, which replaces `output` only if the block succeeds. So
+    nested outputs fail together.
     """
     if output is None:
         yield None
