@@ -49,8 +49,11 @@ WeightError WeightSample::measure(const Grid &grid, InputModel input) const {
   WeightError error{.meanSquare = rounded.meanSquare};
   auto count = static_cast<double>(indices.size());
   std::vector<float> signals = signalsOf(rows(), input);
-  for (auto [signal, variance, shift] : llvm::zip_equal(signals, rounded.variances, rounded.shifts))
-    if (signal > 0) {
+  // Training leaves some channels with next to no weights, and nothing depends on those.
+  constexpr double kDeadShare = 1e-8;
+  double least = kDeadShare * llvm::sum_of(signals, 0.0) / count;
+  for (auto [own, variance, shift] : llvm::zip_equal(signals, rounded.variances, rounded.shifts))
+    if (double signal = std::fmax(own, least); own > 0) {
       error.relative += std::fmin(variance / signal, 1) / count;
       error.shift += std::fmin(shift * shift / signal, 1) / count;
     }

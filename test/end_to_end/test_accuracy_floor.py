@@ -207,3 +207,16 @@ def test_noise_is_measured_before_an_op_that_picks_a_winner(tac_opt):
     graph.returns(graph.op("arg_max", scores, axis, options=options, shape=[16], dtype="int32"))
     bench = Bench(tac_opt, model, normal_samples)
     assert 30 < bench.compile("--quantize=int8").expected_snr() < 42
+
+
+@pytest.mark.parametrize("is_calibrated", [True, False])
+def test_dead_channels_are_not_counted_as_noise(tac_opt, is_calibrated):
+    rng, model = RNG(0), Model()
+    matrix = weights(rng, WIDTH, WIDTH)
+    matrix[rng.random(WIDTH) < 0.4] *= 1e-9
+    hidden = dense(model.main, model.main.input([16, WIDTH]), matrix)
+    model.main.returns(dense(model.main, hidden, weights(rng, 32, WIDTH)))
+    bench = Bench(tac_opt, model, normal_samples)
+    bench.compile("--quantize=dynamic", calibrated=is_calibrated)
+    assert "Widened" not in bench.log
+    assert bench.expected_snr() == pytest.approx(bench.snr(), abs=6)

@@ -260,3 +260,21 @@ def test_no_written_model_holds_the_measurements(tac_opt):
     text = tac_opt("in.tflite", "--quantize=dynamic", "--calibration=ranges.json").stdout
     assert "fully_connected" in text
     assert not any(word in text for word in ("statistics", "rounding", "tac.accuracy"))
+
+
+def test_16_bits_leave_room_for_larger_values_than_calibration_saw(tac_opt):
+    bench = Bench(tac_opt, perceptron(WIDTH, 96, 32), normal_samples).compile("--quantize=int16x8")
+    usual = bench.snr()
+    bench.held_out = [2.5 * sample for sample in bench.held_out]
+    assert bench.snr() > usual - 1
+
+
+def test_a_slight_gain_is_not_worth_scaling_up_a_channel_that_was_quiet(tac_opt):
+    model = Model()
+    graph = model.main
+    hidden = dense(graph, graph.input([16, WIDTH]), np.eye(WIDTH), activation=RELU)
+    graph.returns(dense(graph, hidden, weights(RNG(0), 32, WIDTH)))
+    quiet = np.diag(np.where(np.arange(WIDTH) < 4, 1, 0.1))
+    bench = Bench(tac_opt, model, lambda seed: normal_samples(seed, mixing=quiet))
+    bench.held_out = [np.roll(sample, 8, axis=1) for sample in bench.held_out]
+    assert bench.compile("--quantize=int8").snr() > 25

@@ -28,6 +28,8 @@ namespace {
 constexpr double kWorthEqualizing = 0.75;
 /// Added ops must remove at least this share of the noise of all layers.
 constexpr double kWorthOps = 0.01;
+/// A channel that is scaled up may saturate on other samples, which a smaller gain is not worth.
+constexpr double kWorthSaturating = 2e-4;
 
 struct Candidate {
   ScalingSite site;
@@ -58,7 +60,8 @@ public:
     llvm::DenseSet<Operation *> taken;
     for (const Layer &reader : layers)
       if (std::optional<Layer> writer = writerOf(reader); writer && !taken.contains(writer->op))
-        if (Candidate own = measure({{reader}, writer}); own.isWorthIt()) {
+        if (Candidate own = measure({{reader}, writer});
+            own.isWorthIt() && own.gain() > leastGainFor(reader)) {
           taken.insert(reader.op);
           candidates.push_back(std::move(own));
         }
@@ -105,6 +108,10 @@ public:
   }
 
 private:
+  double leastGainFor(const Layer &reader) {
+    return needsRanges(builder.requested(reader.op).format.scheme) ? kWorthSaturating : 0;
+  }
+
   /// Whether the layer will be quantized, and its constants can be replaced without being copied.
   bool mayChange(const Layer &layer) {
     Value weights = layer.weights->get();

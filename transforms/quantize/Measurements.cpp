@@ -54,6 +54,18 @@ Range clippedRange(Value tensor, Range recorded) {
           std::min(recorded.max, std::max(measured->clipped->max, 0.0))};
 }
 
+Range paddedRange(Value tensor, Range recorded) {
+  constexpr double kNegligibleNoise = 1e-7, kMostPadding = 4;
+  std::optional<MeasuredRounding> measured = MeasuredRounding::of(tensor);
+  if (!measured)
+    return recorded;
+  double stepRatio =
+      (measured->range.magnitude() / 32767) / (measured->range.joined({}).width() / 255);
+  double noise = measured->int16 >= 0 ? measured->int16 : measured->int8 * stepRatio * stepRatio;
+  double factor = std::clamp(std::sqrt(kNegligibleNoise / noise), 1.0, kMostPadding);
+  return {factor * recorded.min, factor * recorded.max};
+}
+
 LayerRecord LayerRecord::of(Operation *op) {
   return tfl::readRecord<LayerRecord>(op->getDiscardableAttr(tfl::kLayerStatistics));
 }

@@ -28,6 +28,9 @@ struct MeasuredRounding {
 
 /// Narrows a tensor's recorded range, if clipping it lowered the noise in 8 bits.
 quantization::Range clippedRange(mlir::Value tensor, quantization::Range recorded);
+/// Widens a tensor's recorded range, as far as that adds no noise to speak of in 16 bits. Values
+/// beyond those of the calibration samples then do not saturate.
+quantization::Range paddedRange(mlir::Value tensor, quantization::Range recorded);
 
 /// The value of `tfl::kLayerStatistics`.
 struct LayerRecord {

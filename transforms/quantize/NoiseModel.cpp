@@ -217,6 +217,8 @@ OpNoise NoiseModel::of(tfl::Operator op, const OpFormat &format) {
 Type NoiseModel::interfaceTypeOf(Value tensor) const {
   std::optional<quantization::Storage> storage = rounder.options.interface;
   std::optional<Range> range = storage ? recordedRange(tensor) : std::nullopt;
+  if (range && storage->bits > 8)
+    range = paddedRange(tensor, *range);
   return range ? quantization::typeOf(quantization::activationParameters(*range, *storage),
                                       *storage, tensor.getContext())
                : nullptr;

@@ -84,11 +84,12 @@ private:
     return recorded ? recorded : rangeOfSelectedConstants(tensor);
   }
 
-  /// Returns the range that the tensor's scale should cover, which may leave out rare values.
+  /// Returns the range that the tensor's scale should cover.
   std::optional<Range> rangeForScale(Value tensor) {
     std::optional<Range> range = rangeOf(tensor);
-    return range && storage.bits == 8 && !ranges.contains(tensor) ? clippedRange(tensor, *range)
-                                                                  : range;
+    if (!range || ranges.contains(tensor))
+      return range;
+    return storage.bits == 8 ? clippedRange(tensor, *range) : paddedRange(tensor, *range);
   }
 
   /// Returns the range of a tensor that only selects from constants. The runtime may compute it at
