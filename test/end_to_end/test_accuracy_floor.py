@@ -220,3 +220,8 @@ def test_dead_channels_are_not_counted_as_noise(tac_opt, is_calibrated):
     bench.compile("--quantize=dynamic", calibrated=is_calibrated)
     assert "Widened" not in bench.log
     assert bench.expected_snr() == pytest.approx(bench.snr(), abs=6)
+
+
+def test_a_widened_op_keeps_to_one_scale_if_that_was_asked_for(plain):
+    assert "Widened" in plain.compile("--quantize=int8", "--per-tensor", "--min-snr=37").log
+    assert {len(t.table.quantization.scale) for t in plain.graph.tensors if t.is_quantized} == {1}

@@ -64,7 +64,9 @@ def test_the_file(tmp_path):
     graph.returns(graph.op("fully_connected", *operands, shape=[1, 40], name="out"))
     model.save(tmp_path / "m.tflite")
     np.savez(tmp_path / "d.npz", x=np.array([[1, 2], [3, 8], [99, 99]], np.uint8), y=[0])
-    Runtime(tmp_path)("calibrate", "m.tflite", "d.npz", "-o", "c.json", "--samples=2")
+    Runtime(tmp_path)(
+        "calibrate", "m.tflite", "d.npz", "-o", "c.json", "--samples=2", "--ranges-only"
+    )
     ops = [
         {"op": "neg", "constants_xxh3": hash_of(-bias), "outputs": [{"name": "bias"}]},
         {
@@ -197,7 +199,7 @@ def test_a_folder_with_dynamic_sizes(calibrated, tmp_path):
     np.save(tmp_path / "a.npy", np.full((2, 7, 3), 1))
     np.savez(tmp_path / "b.npz", **{"in": np.full((3, 1, 2, 3), 2)})
     np.save(tmp_path / "c.npy", np.full((4, 3), 3))
-    [main] = calibrated(negation([1, 1, 3], shapeSignature=[1, -1, 3]), tmp_path)
+    [main] = calibrated(negation([1, 1, 3], shapeSignature=[1, -1, 3]), tmp_path, ranges_only=True)
     assert main["calls"] == 6
     assert result(main, 0) == {"name": "out", "min": -3, "max": -1, "shape": [1, 7, 3]}
 

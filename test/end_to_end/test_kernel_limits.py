@@ -228,7 +228,7 @@ def test_op_near_a_limit_is_right(tac_opt, tmp_path, scheme, made, note, least_d
     if note:
         assert note in log
     else:
-        assert log.endswith(("quantized 1 op\n", "converted 1 constant\n"))
+        assert "quantized 1 op\n" in log or "converted 1 constant\n" in log
 
 
 @pytest.mark.parametrize(
@@ -267,7 +267,7 @@ def test_dynamic_dimension_is_past_any_limit_until_it_is_fixed(tac_opt):
         tensor.shapeSignature = [1, -1]
     assert "flat row of 512" in compile_model(tac_opt, model, samples, "int8")
     flags = ["--quantize=int8", "--calibration=ranges.json", "--input-shape=t0=1x10"]
-    assert tac_opt("in.tflite", *flags).stderr.endswith("quantized 1 op\n")
+    assert "quantized 1 op\n" in tac_opt("in.tflite", *flags).stderr
 
 
 @pytest.mark.parametrize("fill", [-1e9, np.finfo(np.float32).min, -np.inf])

@@ -76,7 +76,7 @@ def interface_of(path):
     return [(end.name, list(end.shape)) for end in ends], signature.signatureKey, named
 
 
-def judge(tac_opt, seed, report, generate=random_model):
+def judge(tac_opt, seed, report, generate=random_model, more_flags=()):
     """Returns how many runs it compared. It reports each stage, since a kernel may abort."""
     model, samples = generate(seed)
     source = model.save(tac_opt.folder / "0.tflite")
@@ -92,7 +92,7 @@ def judge(tac_opt, seed, report, generate=random_model):
     for step, flags in enumerate(commands):
         report(f"tac-opt {' '.join(flags)}")
         written.append(tac_opt.folder / f"{step + 1}.tflite")
-        result = tac_opt.attempt(f"{step}.tflite", *flags, "-o", written[-1])
+        result = tac_opt.attempt(f"{step}.tflite", *flags, *more_flags, "-o", written[-1])
         if result.returncode == 1 and any(refusal in result.stderr for refusal in REFUSALS):
             return 0
         assert result.returncode == 0, result.stderr
@@ -139,4 +139,4 @@ def test_so_do_models_of_rare_ops(tac_opt):
     ],
 )
 def test_error_budget_explains_ordinary_rounding(tac_opt, seed):
-    assert judge(tac_opt, seed, lambda _: None)
+    assert judge(tac_opt, seed, lambda _: None, more_flags=["--min-snr=off"])

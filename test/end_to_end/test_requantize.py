@@ -80,7 +80,7 @@ def test_one_scale_for_weights_that_had_one_for_each_channel_is_judged_too(tac_o
 
 
 def test_weights_with_one_scale_keep_every_value(tac_opt, tmp_path, quantize):
-    quantize("int8 --per-tensor", gain=300)
+    quantize("int8 --per-tensor --min-snr=off", gain=300)
     tac_opt("first.tflite", "--quantize=uint8", "--min-snr=100", "-o", "u8.tflite")
     tac_opt("u8.tflite", "--quantize=int8", "--min-snr=100", "-o", "out.tflite")
     first, *others = (
@@ -140,9 +140,7 @@ def test_quantized_inputs_and_outputs_change_their_type(
         assert types == {getattr(schema.TensorType, after.upper()), schema.TensorType.INT32}
 
 
-def test_floor_must_be_a_number_and_says_what_it_does_not_judge(tac_opt, quantize):
+def test_floor_must_be_a_number_and_needs_a_lossy_scheme(tac_opt, quantize):
     quantize("int8")
     assert "decibels, or off" in tac_opt.fails("first.tflite", "--quantize=uint8", "--min-snr=high")
     assert "needs --quantize" in tac_opt.fails("first.tflite", "--min-snr=20")
-    log = tac_opt("in.tflite", "--quantize=dynamic", "--min-snr=20", "-o", "out.tflite").stderr
-    assert "this run has none" in log

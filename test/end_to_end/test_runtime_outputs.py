@@ -185,7 +185,7 @@ def test_a_crash_of_the_runtime_gets_a_message(runtime, tmp_path):
     ("arguments", "message"),
     [
         ("calibrate m.tflite data -o a.json -o b.json", "-o is given twice, as a.json and b.json"),
-        ("calibrate m.tflite data -o a.json --samples=1 --sam 2", "--samples is given twice"),
+        ("calibrate m.tflite data -o a.json --samples=1 --samples 2", "--samples is given twice"),
         ("verify m.tflite out --seed=0 --seed=1", "--seed is given twice, as 0 and 1"),
         ("verify m.tflite out --kernels=xnnpack --kernels=reference", "--kernels is given twice"),
         ("run out --runs=1 --runs=2", "--runs is given twice"),

@@ -31,7 +31,6 @@ def files(tmp_path):
         ("--scheme=int8", "--scheme=int8: give a regular expression and a scheme"),
         ("--scheme=a=b=int9", "unknown scheme 'int9'"),
         ("--scheme=(=int8", "'(' is not a valid regular expression"),
-        ("--objective=size", "add --quantize"),
         ("--recipe=", "--recipe"),
         ("--recipe=gone.json", "gone.json"),
         ("--recipe=recipes/broken.json", "recipes/broken.json: default: recipes/gone.json"),

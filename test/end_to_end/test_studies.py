@@ -54,9 +54,10 @@ def test_a_model_that_fails_is_a_row(files, tmp_path):
     report = Command(tmp_path / "models")(
         "compare", "=0.tflite", "a.tflite", "-o", "../s.csv"
     ).stdout
-    assert "4 plans failed" in report
     rows = list(csv.DictReader((tmp_path / "s.csv").read_text().splitlines()))
-    assert [bool(row["error"]) for row in rows] == [True] * 4 + [False] * 4
+    systems = len({row["config"] for row in rows})
+    assert f"{systems} plans failed" in report
+    assert [bool(row["error"]) for row in rows] == [True] * systems + [False] * systems
     assert rows[0]["model"] == "'=0.tflite"
 
 

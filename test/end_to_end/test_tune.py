@@ -1,6 +1,7 @@
 """`tac-runtime tune`, and the price on noise that the solver takes."""
 
 import json
+import os
 import re
 import shlex
 
@@ -224,4 +225,8 @@ def test_bad_arguments(runtime, tmp_path, arguments, message):
 
 def test_interrupt(runtime):
     flags = ["--config=system.json", "--min-snr=30", "-o", "o.tflite"]
-    runtime.is_interrupted("tune", "m.tflite", "d.npz", *flags)
+
+    def has_started(scratch):
+        return len(list(os.walk(scratch))) > 2
+
+    runtime.is_interrupted("tune", "m.tflite", "d.npz", *flags, until=has_started, after_seconds=0)

@@ -35,19 +35,19 @@ void FormatAlternatives::listFormats(const System &system) {
   }
   if (!widensOnly)
     add({Scheme::Float});
-  add({Scheme::Dynamic});
+  add({Scheme::Dynamic, options.isPerAxis});
   if (quantizesData)
-    add({Scheme::Int16x8});
+    add({Scheme::Int16x8, options.isPerAxis});
   // Without a floor that holds, nothing would stop 4 bits from ruining the model. Blocks are used
   // only on request, since LiteRT's reference kernels lack them.
-  if (builder->floor.isStrict() || seeksSize)
+  if ((builder->floor.isStrict() || seeksSize) && options.isPerAxis)
     add({Scheme::Dynamic, /*isPerAxis=*/true, /*weightBits=*/4});
   // Weights that are expanded on loading save bytes, but no time.
   if (widensOnly || seeksSize || llvm::any_of(system.devices, [](const Device &own) {
         return own.maxWeightBytes.has_value();
       }))
     for (Scheme scheme : {Scheme::WeightOnly, Scheme::Fp16})
-      add({scheme});
+      add(NumberFormat::of(scheme, options.isPerAxis));
 }
 
 bool FormatAlternatives::suitsDevice(const solver::Node &node, Format format, int device,

@@ -28,8 +28,6 @@ namespace {
 constexpr double kWorthEqualizing = 0.75;
 /// Added ops must remove at least this share of the noise of all layers.
 constexpr double kWorthOps = 0.01;
-/// A channel that is scaled up may saturate on other samples, which a smaller gain is not worth.
-constexpr double kWorthSaturating = 2e-4;
 
 struct Candidate {
   ScalingSite site;
@@ -108,8 +106,13 @@ public:
   }
 
 private:
+  /// Quantized data may saturate on other samples where a channel is scaled up. That risk is taken
+  /// only for a good share of the noise that the floor allows.
   double leastGainFor(const Layer &reader) {
-    return needsRanges(builder.requested(reader.op).format.scheme) ? kWorthSaturating : 0;
+    constexpr double kShare = 0.1, kDefaultBudget = 0.01;
+    return needsRanges(builder.requested(reader.op).format.scheme)
+               ? kShare * std::min(builder.floor.budget(), kDefaultBudget)
+               : 0;
   }
 
   /// Whether the layer will be quantized, and its constants can be replaced without being copied.

@@ -3,6 +3,8 @@
 #include "dialect/Constants.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Elementwise.h"
+#include "dialect/ops/Reduction.h"
 
 using namespace mlir;
 
@@ -57,7 +59,10 @@ Range clippedRange(Value tensor, Range recorded) {
 Range paddedRange(Value tensor, Range recorded) {
   constexpr double kNegligibleNoise = 1e-7, kMostPadding = 4;
   std::optional<MeasuredRounding> measured = MeasuredRounding::of(tensor);
-  if (!measured)
+  // These kernels work only for narrow ratios of their scales.
+  auto isSensitive = llvm::IsaAndPresentPred<tfl::DivOp, tfl::ReduceProdOp>;
+  if (!measured || isSensitive(tensor.getDefiningOp()) ||
+      llvm::any_of(tensor.getUsers(), isSensitive))
     return recorded;
   double stepRatio =
       (measured->range.magnitude() / 32767) / (measured->range.joined({}).width() / 255);
