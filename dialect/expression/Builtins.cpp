@@ -149,6 +149,15 @@ Datum activations(Operator op) {
   return list;
 }
 
+Datum data(Operator op) {
+  Datum::List list;
+  forEachTensor(op, [&](const OperatorTensor &tensor) {
+    if (tensor.role == Role::Data || tensor.role == Role::Weights)
+      list.emplace_back(tensor.value);
+  });
+  return list;
+}
+
 /// Applies `Fold` to a list of numbers. Returns null for any other argument.
 template <auto Fold>
 Datum ofNumbers(const Datum &argument, const EvaluationContext &) {
@@ -220,6 +229,7 @@ ArrayRef<Builtin> commonNames() {
       {"result", ofOp<result>},
       {"tensors", ofOp<tensors>},
       {"activations", ofOp<activations>},
+      {"data", ofOp<data>},
       {"subgraph_has_run_time_sizes", subgraphHasRunTimeSizes},
   };
   return kWords;
@@ -256,6 +266,7 @@ ArrayRef<Builtin> fields() {
 
       {"kind", ofOp<displayKind>},
       {"version", ofOp<[](Operator op) { return int64_t{versionOf(op)}; }>},
+      {"needed_version", ofOp<[](Operator op) { return int64_t{neededVersion(op)}; }>},
       {"precision", ofOp<precisionOf>},
       {"inference_type", ofOp<[](Operator op) { return inferenceTypeOf(op); }>},
       {"macs", ofOp<[](Operator op) { return workloadOf(op).multiplyAccumulates; }>},
