@@ -1,20 +1,34 @@
-"""Compare a target's rules with the vendor's own tool, op by op.
+"""Compare a target's rules with the real software, op by op.
 
-python -m benchmarks.agreement xnnpack|ethos-u55 FOLDER_OF_MODELS [--vela PATH]
+python -m benchmarks.agreement STACK FOLDER_OF_MODELS [--target NAME|FILE] [--models REGEX]
+
+XNNPACK and Vela judge each model whole. Any other stack is asked about each op alone, and an op
+counts as taken unless it is refused, crashes or gives wrong results.
 """
 
 import argparse
+import multiprocessing
+import re
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from textwrap import shorten
 
-from real_tools import vela, xnnpack
-from real_tools.verdicts import ToolError, Verdicts
-
 from benchmarks.common import print_table
 from benchmarks.plans import plan_in_file_order
+from tac_opt.probing.observing import Judge, Verdict
+from tac_opt.probing.probe import observe_model
+from tac_opt.runtimes.model import Model
+from tac_opt.stacks import vela, xnnpack
+from tac_opt.stacks.process import StackProcess
+from tac_opt.stacks.stack import RefusalError, Verdicts
+
+TARGETS = {"xnnpack": "xnnpack", "vela": "ethos-u55", "gpu": "litert-gpu", "openvino": "openvino"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +36,7 @@ class Outcome:
     model: str
     kind: str
     our_refusal: str | None
-    # None if the tool discards the op.
+    # None if the tool discards the op, or cannot be asked about it alone.
     they_accept: bool | None
 
     @property
@@ -71,7 +85,8 @@ def print_report(outcomes: Sequence[Outcome], failures: Sequence[Sequence[object
     only_theirs = [o for o in outcomes if o.they_accept and not o.we_accept]
     print_groups("Only they accept", only_theirs, with_reason=True)
     print_groups(
-        "Discarded by the tool, so not compared", [o for o in outcomes if o.they_accept is None]
+        "Discarded by the tool or not asked about, so not compared",
+        [o for o in outcomes if o.they_accept is None],
     )
     print(f"### Models that the tool could not process: {len(failures)}\n")
     if failures:
@@ -83,28 +98,49 @@ def run(models: Sequence[Path], target: str, ask: Callable[[Path], Verdicts]) ->
     for model in models:
         try:
             outcomes += compare(model, target, ask(model))
-        except ToolError as error:
+        except RefusalError as error:
             ours = [outcome.we_accept for outcome in compare(model, target, {})]
             failures.append([model.stem, f"{sum(ours)} of {len(ours)}", shorten(str(error), 120)])
     print_report(outcomes, failures)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("target", choices=["xnnpack", "ethos-u55"])
-    parser.add_argument("models", type=Path)
-    parser.add_argument("--vela", help="the program, if it is not on PATH or beside Python")
-    arguments = parser.parse_args()
-    models = sorted(arguments.models.glob("*.tflite"))
-    if not models:
-        parser.error(f"{arguments.models} holds no .tflite file")
+def ask_xnnpack(model: Path) -> Verdicts:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        try:
+            return pool.submit(xnnpack.verdicts, model).result()
+        except (BrokenProcessPool, RuntimeError, ValueError) as error:
+            raise RefusalError(error) from error
 
-    if arguments.target == "xnnpack":
-        run(models, "xnnpack", xnnpack.verdicts)
-    elif program := vela.find(arguments.vela):
-        run(models, "ethos-u55", lambda model: vela.compile_model(model, program).verdicts)
+
+def ask_about_each_op(judge: Judge, model: Path) -> Verdicts:
+    taken = (Verdict.ACCEPTED, Verdict.UNCHECKED)
+    verdicts: Verdicts = {}
+    for own in observe_model(Model(model), judge):
+        verdicts[own.facts.place] = own.verdict in taken
+    return verdicts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("stack", choices=TARGETS)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--target", help="a target's name or file (default: the built-in one)")
+    parser.add_argument("--models", default="", metavar="REGEX", help="only these models")
+    arguments = parser.parse_args()
+    models = sorted(arguments.folder.glob("*.tflite"))
+    models = [model for model in models if re.search(arguments.models, model.stem)]
+    if not models:
+        parser.error(f"{arguments.folder} holds no such .tflite file")
+    target = arguments.target or TARGETS[arguments.stack]
+    if arguments.stack == "xnnpack":
+        run(models, target, ask_xnnpack)
+    elif arguments.stack == "vela":
+        run(models, target, lambda model: vela.compile_model(model).verdicts)
     else:
-        parser.error(vela.MISSING)
+        with tempfile.TemporaryDirectory() as folder, StackProcess(arguments.stack) as stack:
+            run(models, target, partial(ask_about_each_op, Judge(stack, Path(folder))))
 
 
 if __name__ == "__main__":

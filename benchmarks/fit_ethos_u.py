@@ -1,6 +1,6 @@
 """Fit the Ethos-U55's costs to Vela's cycles for each layer, and compare whole models.
 
-python -m benchmarks.fit_ethos_u FOLDER_OF_MODELS [--write] [--vela PATH]
+python -m benchmarks.fit_ethos_u FOLDER_OF_MODELS [--write]
 """
 
 import argparse
@@ -13,8 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from real_tools import single_ops, vela
-from real_tools.verdicts import ToolError
 from scipy.optimize import minimize
 
 from benchmarks.common import print_table
@@ -23,6 +21,9 @@ from benchmarks.latency import GOAL
 from benchmarks.plans import CONFIGS, ops_of, plan_in_file_order
 from tac_opt.litert import Array
 from tac_opt.model_builder import Model
+from tac_opt.probing.families import BUILDERS, add_op
+from tac_opt.stacks import vela
+from tac_opt.stacks.stack import RefusalError
 
 COST_MODEL = CONFIGS / "cost_models" / "ethos-u55-128.json"
 # A model with fewer cycles takes less time than its launch.
@@ -74,18 +75,16 @@ def layers_of(model: Path, cycles: dict[int, int], weight: float) -> list[Layer]
     ]
 
 
-def single_op_layers(program: str) -> list[Layer]:
+def single_op_layers() -> list[Layer]:
     layers = []
     with tempfile.TemporaryDirectory() as folder:
-        for kind, builder in single_ops.BUILDERS.items():
+        for kind in BUILDERS:
             for shape in SINGLE_OP_SHAPES:
-                if builder in single_ops.OF_FOUR_CHANNELS and shape[-1] != 4:
-                    continue
                 model = Model()
-                builder(single_ops.OpBuilder(model.main, kind, {"shape": shape}))
+                add_op(model.main, kind, shape=shape)
                 path = model.save(Path(folder, "op.tflite"))
                 if npu_costs(path, {"default": {}}):
-                    cycles = vela.compile_model(path, program).total_cycles
+                    cycles = vela.compile_model(path).total_cycles
                     # Alone, a view becomes a copy, which says nothing of its usual cost.
                     if cycles and kind not in ("reshape", "squeeze", "expand_dims"):
                         layers += layers_of(path, {0: cycles}, SINGLE_OP_WEIGHT)
@@ -129,13 +128,13 @@ def predicted_us(model: Path, entries: dict[str, Any]) -> float:
     return sum(cost for _, cost in costs.values())
 
 
-def compile_all(folder: Path, program: str) -> dict[Path, vela.Compilation]:
+def compile_all(folder: Path) -> dict[Path, vela.Compilation]:
     compiled = {}
     for model in sorted(folder.glob("*.tflite")):
         if npu_costs(model, {"default": {}}):
             try:
-                compiled[model] = vela.compile_model(model, program)
-            except ToolError as error:
+                compiled[model] = vela.compile_model(model)
+            except RefusalError as error:
                 print(f"Left out {model.name}: {error}.\n")
     return {model: c for model, c in compiled.items() if c.total_cycles >= MIN_CYCLES}
 
@@ -170,17 +169,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path)
     parser.add_argument("--write", action="store_true", help=f"update {COST_MODEL.name}")
-    parser.add_argument("--vela", help="the program, if it is not on PATH or beside Python")
     arguments = parser.parse_args()
-    program = vela.find(arguments.vela) or parser.error(vela.MISSING)
-    compiled = compile_all(arguments.models, program)
+    compiled = compile_all(arguments.models)
     if not compiled:
         parser.error(f"{arguments.models} holds no model that gives the NPU enough work")
 
     # Every second one by name is held out, as is any whose cycles Vela does not trace to its ops.
     traced = [model for model, c in compiled.items() if c.op_cycles and -1 not in c.op_cycles]
     fitted = traced[::2]
-    layers = single_op_layers(program)
+    layers = single_op_layers()
     for model in fitted:
         layers += layers_of(model, compiled[model].op_cycles, 1)
     entries = entries_from(lambda g: fit(g, [x for x in layers if group_of(x.kind) is g]))

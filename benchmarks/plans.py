@@ -70,7 +70,8 @@ def count_work(model: Path, rate: str) -> Array:
 
 def plan_in_file_order(model: Path, target: str, costs: Any = None) -> Any:
     """A plan with the host's `costs`, whose rows say why a DEVICE of this target refuses an op."""
-    targets = {"CPU": "cpu", "DEVICE": str(CONFIGS / "targets" / f"{target}.json")}
+    file = Path(target) if target.endswith(".json") else CONFIGS / "targets" / f"{target}.json"
+    targets = {"CPU": "cpu", "DEVICE": str(file.absolute())}
     devices = [
         {"name": name, "target": rules, "cost_model": costs or {"default": {"fixed_us": 1}}}
         for name, rules in targets.items()

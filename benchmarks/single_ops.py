@@ -5,9 +5,27 @@ python -m benchmarks.single_ops FOLDER [--seed N] [--count N]
 
 import argparse
 import random
+from contextlib import suppress
 from pathlib import Path
 
-from real_tools.single_ops import draw
+from tac_opt.model_builder import Model
+from tac_opt.probing.builder import OpBuilder
+from tac_opt.probing.families import BUILDERS, add_op
+
+CHANGES = 3
+
+
+def draw(rng: random.Random) -> OpBuilder:
+    """Families are equally likely, so that the many unary ops do not crowd out the rest."""
+    family = rng.choice(list(dict.fromkeys(BUILDERS.values())))
+    kind = rng.choice([kind for kind, own in BUILDERS.items() if own is family])
+    builder = add_op(Model().main, kind, dtype=rng.choice(["float32", "int8", "int8"]))
+    for _ in range(rng.randint(0, CHANGES)):
+        name = rng.choice(list(builder.alternatives))
+        changes = {**builder.given, name: rng.choice(builder.alternatives[name])}
+        with suppress(IndexError, ValueError, ZeroDivisionError):
+            builder = add_op(Model().main, kind, **changes)
+    return builder
 
 
 def main() -> None:
@@ -19,9 +37,9 @@ def main() -> None:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     rng = random.Random(arguments.seed)
     for number in range(arguments.count):
-        model, builder = draw(rng)
-        model.save(arguments.folder / f"{number:04}_{builder.kind}.tflite")
-        print(f"{number:04}", builder.kind, builder.choices)
+        builder = draw(rng)
+        builder.graph.model.save(arguments.folder / f"{number:04}_{builder.kind}.tflite")
+        print(f"{number:04}", builder.kind, builder.given)
 
 
 if __name__ == "__main__":

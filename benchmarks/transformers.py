@@ -151,6 +151,7 @@ def jobs_for(model: Path, scratch: Path, peer: Path | None, peer_ops: str) -> It
     for flags in SCHEMES:
         yield Job(f"tac-opt {flags}", [*compiler, *flags.split()], "calibrate")
     planned = [f"--config={integer}", "--precision=auto", f"--report={scratch / 'plan.json'}"]
+    planned += [f"--forbid-op={kind}=CPU" for kind in MATRIX_PRODUCTS]
     yield Job("tac-opt for an integer device", [*compiler, *planned], "calibrate")
     yield Job("profile", [runtime, "profile", model, f"--data={data}", "-o", host])
     tune: Command = [runtime, "tune", model, data, "--min-snr=20", "-o", output]

@@ -2,15 +2,13 @@
 
 import pytest
 from conftest import EXAMPLE
-from real_tools import vela, xnnpack
-from real_tools.single_ops import add_op
-from real_tools.verdicts import ToolError
 from systems import device, system
 
 from tac_opt.model_builder import Model, affine, table
+from tac_opt.probing.families import add_op
+from tac_opt.stacks import vela, xnnpack
 
-VELA = vela.find()
-needs_vela = pytest.mark.skipif(not VELA, reason="Vela is not installed: pip install ethos-u-vela")
+needs_vela = pytest.mark.skipif(not vela.is_installed(), reason=vela.MISSING)
 F32 = {"dtype": "float32"}
 
 # An op, choices that the tool accepts, and a change to them that it refuses.
@@ -31,7 +29,7 @@ XNNPACK_EDGES = [
     ("mean", {"axes": (0, 1, 2, 3)}, {"constant_index": False}),
     ("concatenation", {"count": 5}, {"count": 6}),
     ("split", {"count": 4}, {"count": 5}),
-    ("reshape", {"sizes": [256]}, {"sizes": [-1]}),
+    ("reshape", {"sizes": 2}, {"sizes": 1}),
     ("slice", {"to_end": True}, {"dtype": "int16"}),
     ("strided_slice", {}, {"step": 2}),
     ("pad", {}, {"index_type": "int64"}),
@@ -48,7 +46,7 @@ VELA_EDGES = [
     ),
     ("fully_connected", {"constant_weights": False, "per_axis": False}, {"dtype": "int16"}),
     ("average_pool_2d", {"kernel": (9, 9), "padding": "VALID"}, {"padding": "SAME"}),
-    ("add", {"dtype": "int32", "quantized": False}, {"activation": "RELU"}),
+    ("add", {"dtype": "int32"}, {"activation": "RELU"}),
     ("mul", {"other": "scalar", "constant": True}, {"constant": False}),
     ("maximum", {}, {"rescale": 2}),
     ("relu", {"dynamic_axis": 0}, {"dynamic_axis": -1}),
@@ -58,7 +56,7 @@ VELA_EDGES = [
     ("resize_bilinear", {"factors": (4, 4), "mode": "corners"}, {"mode": "centers"}),
     ("resize_nearest_neighbor", {"factors": (8, 8)}, {"factors": (3, 3)}),
     ("strided_slice", {"step": 2, "axis": 1}, {"axis": 3}),
-    ("transpose", {"dtype": "int32", "axis": 2, "to": 1}, {"axis": 3}),
+    ("transpose", {"dtype": "int32", "quantized": True, "axis": 2, "to": 1}, {"axis": 3}),
 ]
 
 
@@ -74,7 +72,7 @@ def check_edges(tac_opt, target, ask, edges):
     model, cases = Model(), []
     for kind, accepted, change in edges:
         for choices, verdict in [(accepted, True), (accepted | change, False)]:
-            add_op(model.main, kind, **choices)
+            assert choices.keys() <= add_op(model.main, kind, **choices).choices.keys()
             cases.append((kind, choices, verdict))
     path = model.save(tac_opt.folder / "edges.tflite")
     ours, theirs = accepted_by_target(tac_opt, path, target), ask(path)
@@ -88,7 +86,7 @@ def check_edges(tac_opt, target, ask, edges):
 
 
 def ask_vela(path):
-    return vela.compile_model(path, VELA).verdicts
+    return vela.compile_model(path).verdicts
 
 
 def test_xnnpack_and_its_target_draw_the_same_lines(tac_opt):
@@ -113,7 +111,7 @@ def test_a_scale_change_that_breaks_xnnpack_is_refused(tac_opt, tmp_path):
     model = Model()
     add_op(model.main, "pad", rescale=2)
     path = model.save(tmp_path / "m.tflite")
-    with pytest.raises(ToolError, match="failed to delegate PAD"):
+    with pytest.raises(RuntimeError, match="failed to delegate PAD"):
         xnnpack.verdicts(path)
     assert accepted_by_target(tac_opt, path, "xnnpack") == [False]
 
@@ -148,7 +146,7 @@ def test_the_microcontroller_keeps_only_float_ops_on_its_cpu(tac_opt):
 
 @needs_vela
 def test_the_npu_s_costs_are_near_vela_s_for_a_model_outside_the_fit(tac_opt):
-    theirs = vela.compile_model(EXAMPLE, VELA).total_cycles / vela.CYCLES_PER_US
+    theirs = vela.compile_model(EXAMPLE).total_cycles / vela.CYCLES_PER_US
     ops = classifier_on_the_microcontroller(tac_opt)
     ours = sum(op["cost_us"] for op in ops if op["device"] != "CPU")
     assert ours == pytest.approx(theirs, rel=0.3)

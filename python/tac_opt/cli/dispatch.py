@@ -10,10 +10,17 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from tac_opt import __version__
-from tac_opt.cli import calibrate, profile, run, tune, verify
+from tac_opt.cli import calibrate, probe, profile, run, tune, verify
 from tac_opt.support.errors import TacError, fail, one_line
 
-_COMMANDS = {"calibrate": calibrate, "verify": verify, "profile": profile, "run": run, "tune": tune}
+_COMMANDS = {
+    "calibrate": calibrate,
+    "verify": verify,
+    "profile": profile,
+    "probe": probe,
+    "run": run,
+    "tune": tune,
+}
 
 
 class _StoreOnce(argparse.Action):

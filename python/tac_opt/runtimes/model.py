@@ -198,6 +198,11 @@ class Model:
         groups = getattr(self.root, "externalBufferGroups", None) or []
         return [self.path.parent / os.fsdecode(group.name or b"") for group in groups]
 
+    def buffer_bytes(self, index: int) -> Array | None:
+        buffer = self.root.buffers[index]
+        is_inline = buffer.data is not None and len(buffer.data) > 0
+        return buffer.data if is_inline else self._bytes_at(buffer.offset, buffer.size)
+
     def _read(self) -> bytes | mmap.mmap:
         try:
             if self.path.is_dir():
@@ -215,11 +220,7 @@ class Model:
         return np.frombuffer(self._content, np.uint8, size, offset) if offset > 1 and size else None
 
     def _tensor(self, table: Any) -> Tensor:
-        data = None
-        if table.buffer:
-            buffer = self.root.buffers[table.buffer]
-            is_inline = buffer.data is not None and len(buffer.data) > 0
-            data = buffer.data if is_inline else self._bytes_at(buffer.offset, buffer.size)
+        data = self.buffer_bytes(table.buffer) if table.buffer else None
         shape = tuple(_integers(table.shape))
         shape_signature = tuple(_integers(table.shapeSignature)) or shape
         kind = _TYPE_NAMES.get(table.type, "unknown")

@@ -31,6 +31,12 @@ def weight_decoders(graph: Graph) -> dict[int, Op]:
     return decoders
 
 
+def _packed(root: Any) -> bytes:
+    builder = flatbuffers.Builder(1024)
+    builder.Finish(root.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
+
+
 class _Writer:
     """Copies ops into a new model, with only the tensors and data that they use."""
 
@@ -101,24 +107,25 @@ class _Writer:
                 self.add(body, body.ops, body.inputs, body.outputs)
         return operator
 
-    def _flatbuffer(self) -> bytes:
-        builder = flatbuffers.Builder(1024)
-        builder.Finish(self._root.Pack(builder), b"TFL3")
-        return bytes(builder.Output())
+    def to_plain_bytes(self) -> bytes:
+        """Serializes the model with its weights inside the flatbuffer, as every tool reads it."""
+        root = copy.copy(self._root)
+        root.buffers = [schema.BufferT(), *(schema.BufferT(data) for data in self._data)]
+        return _packed(root)
 
     def to_bytes(self) -> bytes:
         """Serializes the model.
 
         Weights follow the flatbuffer, aligned and free of its 2 GB limit.
         """
-        end = len(self._flatbuffer())
+        end = len(_packed(self._root))
         parts: list[Any] = []
         for buffer, data in zip(self._root.buffers[1:], self._data, strict=True):
             padding = -end % _ALIGNMENT
             buffer.offset = end + padding
             end = buffer.offset + len(data)
             parts += [bytes(padding), data.data]
-        return b"".join([self._flatbuffer(), *parts, bytes(_ALIGNMENT)])
+        return b"".join([_packed(self._root), *parts, bytes(_ALIGNMENT)])
 
 
 class Submodel:
@@ -170,6 +177,9 @@ class Submodel:
 
     def to_bytes(self) -> bytes:
         return self._writer.to_bytes()
+
+    def to_plain_bytes(self) -> bytes:
+        return self._writer.to_plain_bytes()
 
 
 class SubmodelRunner(Submodel):

@@ -1,19 +1,14 @@
-"""The ops that the installed runtime hands to XNNPACK.
-
-Run as a module with a model's path, it prints the nodes that are left in each subgraph.
-"""
+"""XNNPACK, as the default delegate of the installed runtime."""
 
 import ctypes
-import json
-import subprocess
-import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from real_tools.verdicts import ToolError, Verdicts
-from tac_opt.litert import interpreter, schema
+from tac_opt.litert import load, schema
+from tac_opt.stacks.interpreter import interpreter_runner
+from tac_opt.stacks.stack import RefusalError, Runner, Stack, Verdicts
 
-HELPERS = Path(__file__).resolve().parents[1]
 ALLOW_DYNAMIC_TENSORS = 1
 MISSING_KERNELS = ("unresolved custom op", "Select TensorFlow op")
 # A TfLiteIntArray: a length, and then that many numbers.
@@ -53,7 +48,7 @@ def execution_plans(model: Path) -> list[list[int]]:
         return status
 
     observer = Delegate(prepare=Prepare(record), flags=ALLOW_DYNAMIC_TENSORS)
-    runtime = interpreter.Interpreter(model_path=str(model))
+    runtime = load("xnnpack", model_path=str(model))
     try:
         runtime.allocate_tensors()
     except RuntimeError as error:
@@ -67,17 +62,8 @@ def execution_plans(model: Path) -> list[list[int]]:
 
 
 def verdicts(model: Path) -> Verdicts:
-    """Asks XNNPACK in a subprocess, since some models crash the runtime."""
-    command = [sys.executable, "-m", "real_tools.xnnpack", str(model.resolve())]
-    result = subprocess.run(command, cwd=HELPERS, capture_output=True, text=True, check=False)
-    if result.returncode < 0:
-        raise ToolError(f"the runtime dies of signal {-result.returncode}")
-    if result.returncode != 0:
-        raise ToolError(result.stderr.strip().splitlines()[-1])
-    return missing_from(json.loads(result.stdout), model)
-
-
-def missing_from(plans: list[list[int]], model: Path) -> Verdicts:
+    """Returns whether XNNPACK takes each op. Some models crash the runtime."""
+    plans = execution_plans(model)
     root = schema.Model.GetRootAs(model.read_bytes())
     subgraphs = {
         index: root.Subgraphs(index).OperatorsLength()
@@ -86,7 +72,7 @@ def missing_from(plans: list[list[int]], model: Path) -> Verdicts:
         if not (root.Subgraphs(index).Name() or b"").startswith(b"VALIDATION:")
     }
     if len(plans) != len(subgraphs):
-        raise ToolError(f"the runtime shows {len(plans)} of {len(subgraphs)} subgraphs")
+        raise RefusalError(f"the runtime shows {len(plans)} of {len(subgraphs)} subgraphs")
     return {
         (index, position): position not in plan
         for (index, count), plan in zip(subgraphs.items(), map(set, plans), strict=True)
@@ -94,8 +80,13 @@ def missing_from(plans: list[list[int]], model: Path) -> Verdicts:
     }
 
 
-if __name__ == "__main__":
-    try:
-        print(json.dumps(execution_plans(Path(sys.argv[1]))))
-    except (RuntimeError, ValueError) as error:
-        raise SystemExit(str(error).strip().splitlines()[0]) from None
+class Xnnpack(Stack):
+    device = "CPU"
+
+    def version(self) -> str:
+        return f"the XNNPACK delegate of ai-edge-litert {version('ai-edge-litert')}"
+
+    def compile(self, model: Path) -> Runner:
+        if not all(verdicts(model).values()):
+            raise RefusalError("XNNPACK leaves it to the built-in kernels")
+        return interpreter_runner(model, "xnnpack")

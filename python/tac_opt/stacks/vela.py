@@ -1,35 +1,38 @@
-"""The ops that Arm's Vela compiler puts on an Ethos-U55, and the cycles that it estimates."""
+"""The ops that Arm's Vela compiler puts on an Ethos-U, and the cycles that it estimates."""
 
 import csv
-import os
+import multiprocessing
 import re
-import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 from xml.etree import ElementTree
 
 import flatbuffers
 import numpy as np
 
-from real_tools.verdicts import ToolError, Verdicts
 from tac_opt.litert import schema
+from tac_opt.model_builder import Model, affine
+from tac_opt.stacks.stack import RefusalError, Runner, Stack, Verdicts
+from tac_opt.support.errors import TacError
 
 CYCLES_PER_US = 500
 TIMEOUT_S = 120
-FLAGS = [
-    "--accelerator-config=ethos-u55-128",
-    "--config=Arm/vela.ini",
-    "--system-config=Ethos_U55_High_End_Embedded",
-    "--memory-mode=Shared_Sram",
-    "--enable-debug-db",
-    "--verbose-performance",
-]
-MISSING = "Vela was not found. Run `pip install ethos-u-vela`, or give its path with --vela."
+#: Vela's flags for the system that `ethos-u-mcu` describes.
+ETHOS_U55 = {
+    "accelerator-config": "ethos-u55-128",
+    "config": "Arm/vela.ini",
+    "system-config": "Ethos_U55_High_End_Embedded",
+    "memory-mode": "Shared_Sram",
+}
+MISSING = "vela: it is not installed; run: pip install ethos-u-vela"
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,8 @@ class Compilation:
     total_cycles: int
 
 
-def find(program: str | None = None) -> str | None:
-    folders = [os.environ.get("PATH", os.defpath), str(Path(sys.executable).parent)]
-    return shutil.which(program or "vela", path=os.pathsep.join(folders))
+def is_installed() -> bool:
+    return find_spec("ethosu") is not None
 
 
 def read_labelled(path: Path) -> Any:
@@ -86,7 +88,7 @@ def live_positions(subgraph: Any, kept: set[int]) -> set[int]:
 def placement(source: Any, compiled: Any, log: str) -> Verdicts:
     """An op is refused if it is still in the compiled model, and taken if Vela absorbed it."""
     if len(compiled.subgraphs) != len(source.subgraphs):
-        raise ToolError("Vela changes the number of subgraphs")
+        raise RefusalError("Vela changes the number of subgraphs")
     left = {identity(compiled, s, op) for s in compiled.subgraphs for op in s.operators or []}
     warned_of = set(re.findall(r"Warning \(supported operators\).*ofm: '(\w+)'", log))
     verdicts = {}
@@ -123,25 +125,46 @@ def complaint(log: str) -> str:
     return (log.strip().splitlines() or ["Vela fails silently"])[-1]
 
 
-def compile_model(model: Path, program: str) -> Compilation:
+def run_vela(arguments: list[str], log: Path) -> int:
+    """Returns its exit status. It keeps state between runs, so each gets a fork of this process."""
+    if not is_installed():
+        raise TacError(MISSING)
+    main = import_module("ethosu.vela.vela").main
+
+    def run() -> None:
+        with log.open("w") as sys.stdout:
+            sys.stderr = sys.stdout
+            try:
+                sys.exit(main(arguments))
+            except Exception as error:
+                print(repr(error))
+                sys.exit(1)
+
+    child = multiprocessing.get_context("fork").Process(target=run)
+    child.start()
+    child.join(TIMEOUT_S)
+    if (status := child.exitcode) is None:
+        child.kill()
+        child.join()
+        raise RefusalError(f"Vela does not finish in {TIMEOUT_S} s")
+    return status
+
+
+def compile_model(model: Path, settings: Mapping[str, str] = ETHOS_U55) -> Compilation:
     source = read_labelled(model)
     builder = flatbuffers.Builder()
     builder.Finish(source.Pack(builder), b"TFL3")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "model.tflite").write_bytes(builder.Output())
-        command = [program, *FLAGS, f"--output-dir={folder}", str(folder / "model.tflite")]
-        try:
-            result = subprocess.run(
-                command, capture_output=True, text=True, check=False, timeout=TIMEOUT_S
-            )
-        except subprocess.TimeoutExpired:
-            raise ToolError(f"Vela does not finish in {TIMEOUT_S} s") from None
-        log = result.stdout + result.stderr
-        if result.returncode < 0:
-            raise ToolError(f"Vela dies of signal {-result.returncode}")
-        if result.returncode != 0 or not (folder / "model_vela.tflite").exists():
-            raise ToolError(complaint(log))
+        flags = [f"--{key}={value}" for key, value in settings.items()]
+        flags += ["--enable-debug-db", "--verbose-performance", f"--output-dir={folder}"]
+        status = run_vela([*flags, str(folder / "model.tflite")], folder / "log")
+        log = (folder / "log").read_text(errors="replace")
+        if status < 0:
+            raise RefusalError(f"Vela dies of signal {-status}")
+        if status != 0 or not (folder / "model_vela.tflite").exists():
+            raise RefusalError(complaint(log))
         compiled = schema.ModelT.InitFromPackedBuf((folder / "model_vela.tflite").read_bytes())
         summary = next(folder.glob("model_summary_*.csv")).read_text().splitlines()
         return Compilation(
@@ -149,3 +172,28 @@ def compile_model(model: Path, program: str) -> Compilation:
             cycles_by_op(folder / "model_debug.xml") if len(source.subgraphs) == 1 else {},
             round(float(next(csv.DictReader(summary))["cycles_total"])),
         )
+
+
+class Vela(Stack):
+    """It only compiles, since running takes the chip."""
+
+    options: ClassVar[Mapping[str, str | None]] = ETHOS_U55
+
+    def __init__(self, settings: Mapping[str, str]) -> None:
+        super().__init__(settings)
+        model = Model()
+        fields: dict[str, Any] = {"dtype": "int8", "quantization": affine(0.1)}
+        model.main.returns(model.main.op("tanh", model.main.input([1, 4], **fields), **fields))
+        try:
+            self.compile(model.save(Path(tempfile.mkdtemp(), "tanh.tflite")))
+        except RefusalError as error:
+            raise TacError(f"vela: it compiles nothing: {error}; check its options") from error
+
+    def version(self) -> str:
+        return f"Vela {version('ethos-u-vela')}, for an {self.settings['accelerator-config']}"
+
+    def compile(self, model: Path) -> Runner | None:
+        verdicts = compile_model(model, self.settings).verdicts
+        if not verdicts or not all(verdicts.values()):
+            raise RefusalError("Vela leaves it to the CPU")
+        return None

@@ -1,0 +1,1 @@
+"""Learns a target by asking a stack about models of one op."""

@@ -1,0 +1,1 @@
+"""The real software of accelerators, each run in a child process."""

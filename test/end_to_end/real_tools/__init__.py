@@ -1,1 +1,0 @@
-"""Asks Vela and XNNPACK which ops they accept, to check the built-in targets against them."""
