@@ -4,17 +4,22 @@ import argparse
 import json
 import math
 from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from tac_opt.cli.sample_flags import add_sample_flags, data_of
+from tac_opt.cli.stack_flags import add_stack_flags, options_of
 from tac_opt.cli.tables import decibels
 from tac_opt.compiler.indirect_inputs import files_in_flags
 from tac_opt.litert import KERNELS
 from tac_opt.runtimes.schedule import files_of_schedule
 from tac_opt.samples.loading import files_of_samples
 from tac_opt.samples.streams import FRESH, STREAM
+from tac_opt.stacks.registry import is_file_name
 from tac_opt.support.errors import TacError, printable
 from tac_opt.support.outputs import atomic_output
 from tac_opt.verification.layers import DEFAULT_REPLAYS, Layer
+from tac_opt.verification.on_stack import RefusedOp, StackRefusalError
 from tac_opt.verification.verify import Output, Verification, verify
 
 _NAME_WIDTH = 60
@@ -58,7 +63,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="measure the impact of the N largest own errors (default %(default)s)",
     )
-    add("--kernels", choices=KERNELS, help="run only these (default: optimized and xnnpack)")
+    add(
+        "--kernels",
+        metavar="NAME",
+        help=f"run only on {', '.join(KERNELS)}, or on a stack such as gpu or openvino "
+        "(default: optimized and xnnpack)",
+    )
+    add("--device", metavar="NAME", help="the device of the plan whose ops run on the stack")
+    add_stack_flags(parser)
     add("--seed", type=int, default=0, help="of the random inputs (default %(default)s)")
     add_sample_flags(parser)
 
@@ -74,7 +86,8 @@ def run(options: argparse.Namespace) -> None:
     inputs = options.source, options.compiled, data_of(options)
     others = [*files_in_flags(options.decompose), *files_of_schedule(options.compiled)]
     others += files_of_samples(options.data)
-    with atomic_output(options.json, *inputs, *others) as write:
+    others += [Path(options.kernels)] if is_file_name(options.kernels or "") else []
+    with atomic_output(options.json, *inputs, *others) as write, _listing_refusals():
         result = verify(
             *inputs,
             decompose=options.decompose,
@@ -83,6 +96,8 @@ def run(options: argparse.Namespace) -> None:
             seed=options.seed,
             reset_every=options.reset_every,
             kernels=options.kernels,
+            device=options.device,
+            options=options_of(options),
             layers=not options.no_layers,
             replays=options.replays,
             progress=True,
@@ -102,6 +117,16 @@ def run(options: argparse.Namespace) -> None:
             f"{worst.snr_db:.1f} dB, under --min-snr={options.min_snr:g} ({_run_name(worst)}); "
             f"{remedy}"
         )
+
+
+@contextmanager
+def _listing_refusals() -> Iterator[None]:
+    try:
+        yield
+    except StackRefusalError as error:
+        for op in error.ops:
+            print(printable(f"Refused: {_layer_name(op)}: {op.reason}"), flush=True)
+        raise
 
 
 def _report(result: Verification, top: int) -> Iterator[str]:
@@ -152,7 +177,7 @@ def _layer_row(layer: Layer) -> str:
     return f"{''.join(figures)}  {_layer_name(layer)}"
 
 
-def _layer_name(layer: Layer) -> str:
+def _layer_name(layer: Layer | RefusedOp) -> str:
     # Converters join the names of fused ops, and the end tells them apart.
     name = layer.name if len(layer.name) <= _NAME_WIDTH else "..." + layer.name[-_NAME_WIDTH:]
     place = f" in subgraph {layer.subgraph}" if layer.subgraph else ""

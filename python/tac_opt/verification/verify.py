@@ -4,22 +4,26 @@ import math
 import os
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from tac_opt.compiler.executables import compile_model, convert
-from tac_opt.litert import kernel_sets
+from tac_opt.litert import KERNELS, kernel_sets
 from tac_opt.runtimes.model import Entry, Model
 from tac_opt.runtimes.program import Interpreters, Program, flat_program, open_schedule
 from tac_opt.samples.checks import checked_samples
 from tac_opt.samples.loading import Data, Sample, random_samples, read_samples
 from tac_opt.samples.streams import FeedMode, feed_modes_for
+from tac_opt.stacks.process import StackProcess
+from tac_opt.stacks.registry import is_stack_name
 from tac_opt.support.errors import TacError, one_line
 from tac_opt.support.outputs import PathLike
 from tac_opt.verification.layers import DEFAULT_REPLAYS, Layer, LayerAnalysis
+from tac_opt.verification.on_stack import StackRunner
 from tac_opt.verification.snr import Snr, infinities_as_strings
 
 _RANDOM_SAMPLES = 16
@@ -28,6 +32,8 @@ _RANDOM_STREAM_SAMPLES = 64
 # Kernel sets round differently, so layers are traced on the first set unless another is this much
 # worse.
 _SIMILAR_SNR_DB = 3
+# A GPU in software may take minutes over a large model.
+_STACK_SECONDS = 1800
 
 #: An entry, and the position of one of its outputs.
 _OutputKey = tuple[Entry, int]
@@ -76,6 +82,8 @@ def verify(
     seed: int = 0,
     reset_every: int | None = None,
     kernels: str | None = None,
+    device: str | None = None,
+    options: Mapping[str, str] | None = None,
     layers: bool = True,
     replays: int = DEFAULT_REPLAYS,
     progress: bool = False,
@@ -84,15 +92,22 @@ def verify(
 
     In place of `compiled`, `decompose` gives rewrites, or files of them, to force on the source.
     `input_shapes`, such as "x=1x96x96x3", then fix the sizes that those may rely on.
+
+    If `kernels` names a stack, the ops of `device` run on it, with `options`.
     """
     if (compiled is None) != bool(decompose):
         raise TacError("give either the compiled model, or --decompose")
     if input_shapes and not decompose:
         raise TacError("--input-shape goes with --decompose; a compiled model has its own shapes")
-    wanted = kernel_sets(kernels)
+    stack = None
+    if kernels is not None and kernels not in KERNELS:
+        stack, layers = _stack_named(kernels, options), False
+    elif device or options:
+        raise TacError("--device and --option go with a stack, such as --kernels=gpu")
+    wanted = (stack.name,) if stack else kernel_sets(kernels)
     if replays < 0:
         raise TacError(f"--replays is {replays}; give 0 or more")
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, stack or nullcontext():
         model = _open_model(Path(source), Path(scratch, "source.tflite"))
         if compiled is None:
             compiled = Path(scratch, "decomposed.tflite")
@@ -115,7 +130,8 @@ def verify(
             items = fed.with_bar(progress)
             return items if data is None else checked_samples(items, fed.label)
 
-        comparison = _Comparison(model, program, read)
+        on_stack = stack and StackRunner(stack, program, device, Path(scratch))
+        comparison = _Comparison(model, program, read, on_stack)
         feeds = feed_modes_for(model, reset_every)
         analyse = cache(comparison.analyse_layers)
         if layers and model.has_loops:
@@ -123,6 +139,10 @@ def verify(
             for feed in feeds:
                 analyse(wanted[0], feed)
         runs, skipped = comparison.compare_outputs(wanted, feeds)
+        if on_stack and not on_stack.has_run:
+            raise TacError(
+                f"{program.label}: no sample reached an op on {kernels}; give samples that do"
+            )
         ranked = analyse(*_run_to_trace(runs)).ranked(replays, progress) if layers else []
     return Verification(
         runs[0].samples,
@@ -132,6 +152,13 @@ def verify(
         [name for name in wanted if name not in skipped],
         skipped,
     )
+
+
+def _stack_named(name: str, options: Mapping[str, str] | None) -> StackProcess:
+    if not is_stack_name(name):
+        choices = [*KERNELS, "gpu", "openvino"]
+        raise TacError(f"there are no kernels '{name}'; choose from {', '.join(choices)}")
+    return StackProcess(name, options, _STACK_SECONDS)
 
 
 @dataclass
@@ -147,8 +174,13 @@ class _Run:
 
 class _Comparison:
     def __init__(
-        self, source: Model, program: Program, read: Callable[[], Iterable[Sample]]
+        self,
+        source: Model,
+        program: Program,
+        read: Callable[[], Iterable[Sample]],
+        on_stack: StackRunner | None,
     ) -> None:
+        self._on_stack = on_stack
         self._source, self._program, self._read = source, program, read
         self._original = flat_program(source).sequences
         self._sequences = {entry: program.sequence_for(source, entry) for entry in source.entries}
@@ -175,16 +207,19 @@ class _Comparison:
         return analysis
 
     def _run(self, kernels: str, feed: FeedMode) -> _Run:
-        run, interpreters = _Run(kernels, feed), Interpreters(kernels)
+        run = _Run(kernels, feed)
+        interpreters = Interpreters("xnnpack" if self._on_stack else kernels)
+        compiled = self._on_stack or interpreters
         for is_fresh, sample in feed.frames(self._read()):
             if is_fresh and self._source.has_state:
                 interpreters.reset()
+                compiled.reset()
             for entry, inputs in sample.items():
                 try:
                     expected = self._original[entry.signature].run(entry, inputs, interpreters.call)
                 except TacError as error:
                     raise _SourceError(error) from error.__cause__
-                actual = self._sequences[entry].run(entry, inputs, interpreters.call)
+                actual = self._sequences[entry].run(entry, inputs, compiled.call)
                 for position, pair in enumerate(zip(expected, actual, strict=True)):
                     run.snrs[entry, position].add(*pair)
             run.entries.update(sample)
