@@ -1,4 +1,4 @@
-// Rewrites a quantized op as a float op between conversions.
+// Rewrites that give an op float operands: a quantized op between conversions, or expanded weights.
 #include "transforms/rewrites/ToFloat.h"
 
 #include "dialect/Constants.h"
@@ -16,15 +16,21 @@ using namespace mlir;
 
 namespace tac::rewrites {
 
-static Value floatConstant(Value constant, Restatement &out) {
+static Value floatConstant(Value constant, Restatement &out, bool isHalf = false) {
   std::optional<quantization::FloatConstant> values = quantization::readFloats(constant);
   if (!values)
     return nullptr;
   Type real = out.attributes().getF32Type();
-  Value expanded = out.constant(DenseElementsAttr::get(RankedTensorType::get(values->shape, real),
-                                                       ArrayRef(values->values(), values->count)),
-                                real);
-  if (StringAttr name = tfl::describeTensor(constant).name)
+  auto dense = DenseElementsAttr::get(RankedTensorType::get(values->shape, real),
+                                      ArrayRef(values->values(), values->count));
+  if (isHalf)
+    dense = dense.mapValues(out.attributes().getF16Type(), [](APFloat value) {
+      bool losesInfo = false;
+      value.convert(APFloat::IEEEhalf(), APFloat::rmNearestTiesToEven, &losesInfo);
+      return value.bitcastToAPInt();
+    });
+  Value expanded = out.constant(dense, dense.getElementType());
+  if (StringAttr name = tfl::describeTensor(constant).name; name && !isHalf)
     tfl::rename(expanded, name);
   return expanded;
 }
@@ -118,6 +124,38 @@ static LogicalResult quantizedToFloat(tfl::Operator op, Restatement &out) {
   return fits ? toFloat(op, out, false) : out.decline("f16 cannot hold its values");
 }
 
+static Value sparseSourceOf(Value operand) {
+  if (!getElementTypeOrSelf(operand).isF32() || !tfl::isConstant(operand))
+    return nullptr;
+  Value stored = tfl::constantSource(operand)->getResult(0);
+  return tfl::describeTensor(stored).sparsity ? stored : nullptr;
+}
+
+/// op(x, densify(w)) -> op(x, dense w). Weights that were stored in f16 stay so.
+static LogicalResult expandSparseWeights(tfl::Operator op, Restatement &out) {
+  SmallVector<Value> operands(op->getOperands());
+  for (Value &operand : operands) {
+    Value stored = sparseSourceOf(operand);
+    if (!stored)
+      continue;
+    Shape shape = out.shapeOf(operand);
+    bool isHalf = getElementTypeOrSelf(stored).isF16();
+    operand = floatConstant(operand, out, isHalf);
+    if (!operand)
+      return failure();
+    if (isHalf)
+      operand = out.create<tfl::DequantizeOp>(shape, out.attributes().getF32Type(), operand);
+  }
+  auto shapes =
+      llvm::map_to_vector<1>(op->getResults(), [&](Value own) { return out.shapeOf(own); });
+  auto elements =
+      llvm::map_to_vector<1>(op->getResults(), [](Value own) { return getElementTypeOrSelf(own); });
+  Operation *dense = out.createLike(op, operands, shapes, elements);
+  for (auto [result, value] : llvm::zip_equal(op->getResults(), dense->getResults()))
+    out.replace(result, value);
+  return success();
+}
+
 const Rewrite &withDequantizedWeights() {
   static const Rewrite rewrite{.name = "float", .build = quantizedToFloat};
   return rewrite;
@@ -132,11 +170,17 @@ const Rewrite &withFloatWeights() {
 }
 
 std::vector<Rewrite> floatRewrites() {
-  return {{.name = "quantized_to_float",
-           .build = quantizedToFloat,
-           .changesResults = true,
-           .changesTypes = true,
-           .sizeTracking = SizeTracking::Stated}};
+  return {
+      {.name = "quantized_to_float",
+       .build = quantizedToFloat,
+       .changesResults = true,
+       .changesTypes = true,
+       .sizeTracking = SizeTracking::Stated},
+      {.name = "expand_sparse_weights",
+       .build = expandSparseWeights,
+       .changesTypes = true,
+       .isFor = [](tfl::Operator op) { return llvm::any_of(op->getOperands(), sparseSourceOf); },
+       .sizeTracking = SizeTracking::Stated}};
 }
 
 } // namespace tac::rewrites
