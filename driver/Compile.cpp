@@ -2,6 +2,7 @@
 
 #include "dialect/ModelFacts.h"
 #include "driver/AccuracyReport.h"
+#include "driver/Causes.h"
 #include "driver/DeviceModels.h"
 #include "driver/Exactness.h"
 #include "driver/Explain.h"
@@ -148,13 +149,17 @@ private:
   llvm::Error place() {
     bool ranksFallbacks = llvm::any_of(
         options.reports, [](StringRef path) { return path.ends_with_insensitive(".html"); });
+    // A baseline would not take advantage of a lifted rule.
+    bool seeksCauses = settings->system.deviceCount() > 1 &&
+                       settings->solver.strategy == solver::Strategy::Optimal &&
+                       (ranksFallbacks || isSmallEnoughForCauses(*session.module));
     // Explanations re-solve the model under other rules, so they need a copy without rewrites.
     TAC_ASSIGN(Planned planned,
-               planCheapestGraph(session,
-                                 {.settings = settings,
-                                  .simplification = simplification(),
-                                  .quantization = quantization(),
-                                  .keepsUnplaced = ranksFallbacks || !options.explained.empty()}));
+               planCheapestGraph(session, {.settings = settings,
+                                           .simplification = simplification(),
+                                           .quantization = quantization(),
+                                           .keepsUnplaced = ranksFallbacks || seeksCauses ||
+                                                            !options.explained.empty()}));
     dropRunAttributes(*session.module);
     plan = std::move(planned.plan);
     plan->accuracy = takeAccuracy(*session.module);
@@ -165,6 +170,8 @@ private:
     if (!options.explained.empty()) {
       TAC_ASSIGN(explanation, explain(*planned.unplaced, settings, options.explained));
     }
+    if (seeksCauses && hasRefusals(*plan))
+      plan->causes = findCauses(*planned.unplaced, *settings, /*isThorough=*/ranksFallbacks);
     if (ranksFallbacks)
       plan->fallbacks = rankFallbacks(*planned.unplaced, settings);
     if (llvm::Error error =

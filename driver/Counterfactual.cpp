@@ -22,7 +22,8 @@ std::vector<RefusedOps> refusedOpsIn(ModuleOp module, const System &system) {
       if (auto refusal = system.devices[device].target.check({op, &sizedAtRunTime})) {
         RuleId ruleId{device, op.getBuiltinName().str(), tfl::displayKind(op).str(),
                       refusal->rule.str()};
-        found.try_emplace(ruleId, ruleId, refusal->message).first->second.ops.push_back(op);
+        found.try_emplace(ruleId, ruleId, refusal->message, refusal->isOfType)
+            .first->second.ops.push_back(op);
       }
   });
   auto values = llvm::make_second_range(found);

@@ -21,6 +21,8 @@ struct RefusedOps {
   RuleId ruleId;
   /// Why the first of `ops` is refused.
   std::string reason;
+  /// As `Refusal::isOfType`.
+  bool isOfType = false;
   llvm::SmallVector<tfl::Operator> ops;
 };
 

@@ -3,14 +3,12 @@
 #include "dialect/Constants.h"
 #include "dialect/SourceOps.h"
 #include "dialect/TensorFacts.h"
-#include "driver/Counterfactual.h"
+#include "driver/Replanner.h"
 #include "support/Error.h"
 #include "support/Text.h"
 #include "transforms/placement/ViolatedLimits.h"
 
 #include "llvm/ADT/StringExtras.h"
-
-#include <map>
 
 using namespace mlir;
 using llvm::formatv;
@@ -30,71 +28,6 @@ std::string describe(tfl::Operator op) {
   return formatv("{0} at index {1}", printable(tfl::displayKind(op)),
                  std::distance(siblings.begin(), llvm::find(siblings, op)));
 }
-
-/// Disables the choice of number formats: explanations use those that the plan has chosen.
-std::shared_ptr<PlacementSettings> withFixedFormats(const PlacementSettings &settings) {
-  auto fixed = std::make_shared<PlacementSettings>(settings);
-  fixed->formats.reset();
-  return fixed;
-}
-
-/// Holds a copy of the module, its base plan, and a cache of the plans with some rules lifted.
-class Replanner {
-public:
-  Replanner(ModuleOp source, const SharedSettings &settings)
-      : module(source.clone()), settings(settings), base(solveUnder(*module, settings)) {
-    if (!base)
-      return;
-    refusals = refusedOpsIn(*module, settings->system);
-    // Ignore a rule if rewrites have already put all its ops on that device.
-    llvm::erase_if(refusals, [&](const RefusedOps &own) {
-      return llvm::all_of(own.ops, [&](tfl::Operator op) {
-        return isPlaced(op) && deviceOf(*base, op) == own.ruleId.device;
-      });
-    });
-    // Save the annotations, since later solves overwrite them.
-    module->walk([&](tfl::Operator op) { attributes[op] = op->getAttrDictionary(); });
-  }
-
-  bool isPlaced(Operation *op) const { return base->model.nodes.contains(op); }
-  static int deviceOf(const Placement &plan, Operation *op) { return choiceFor(plan, op).device; }
-
-  double microsecondsOf(const RefusedOps &refused) const {
-    double sum = 0;
-    for (tfl::Operator op : refused.ops)
-      sum += isPlaced(op) ? toMicroseconds(choiceFor(*base, op).cost) : 0;
-    return sum;
-  }
-
-  /// Returns the refusals that satisfy `keep`, those with the most expensive ops first.
-  SmallVector<const RefusedOps *> costliest(function_ref<bool(const RefusedOps &)> keep) const {
-    auto kept = llvm::to_vector(llvm::make_pointer_range(llvm::make_filter_range(refusals, keep)));
-    llvm::sort(kept, [&](const RefusedOps *a, const RefusedOps *b) {
-      return std::pair(-microsecondsOf(*a), a) < std::pair(-microsecondsOf(*b), b);
-    });
-    return kept;
-  }
-
-  const std::optional<Placement> &without(const std::vector<RuleId> &ruleIds) {
-    auto [entry, isNew] = lifted.try_emplace(ruleIds);
-    if (isNew)
-      entry->second = solveUnder(*module, withLifted(*settings, ruleIds));
-    return entry->second;
-  }
-
-  double gainOf(const Placement &other) const {
-    return totalMicroseconds(*base) - totalMicroseconds(other);
-  }
-
-  OwningOpRef<ModuleOp> module;
-  SharedSettings settings;
-  std::optional<Placement> base;
-  std::vector<RefusedOps> refusals;
-  llvm::DenseMap<Operation *, DictionaryAttr> attributes;
-
-private:
-  std::map<std::vector<RuleId>, std::optional<Placement>> lifted;
-};
 
 class Explainer {
 public:
@@ -248,7 +181,7 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
 
 llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &settings,
                                     ArrayRef<std::string> selectors) {
-  Replanner plans(module, withFixedFormats(*settings));
+  Replanner plans(module, *settings, settings->solver.strategy);
   std::string text;
   llvm::raw_string_ostream out(text);
   for (const std::string &selector : selectors) {
@@ -266,9 +199,7 @@ llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &setti
 
 std::vector<report::Fallback> rankFallbacks(ModuleOp module, const SharedSettings &settings) {
   // Use the optimal strategy, since a baseline would not take advantage of a lifted rule.
-  auto optimal = withFixedFormats(*settings);
-  optimal->solver.strategy = solver::Strategy::Optimal;
-  Replanner plans(module, optimal);
+  Replanner plans(module, *settings, solver::Strategy::Optimal);
   std::vector<report::Fallback> fallbacks;
   int host = settings->system.host;
   auto holdsOpOnHost = [&](const RefusedOps &own) {

@@ -40,6 +40,8 @@ struct Op {
   Reasons costedRewrites;
   /// The devices that could run it if `--input-shape` fixed the sizes of the inputs.
   llvm::SmallVector<int, 0> needsFixedSizes;
+
+  const std::string &kind() const { return customCode.empty() ? op : customCode; }
 };
 
 struct Partition {
@@ -97,6 +99,27 @@ struct Fallback {
   std::optional<double> gainUs;
 };
 
+/// What one device holds against some ops, and what the plan would gain without it.
+struct Cause {
+  /// An op that stays on the host because of it.
+  struct HeldOp {
+    std::string kind, name;
+    /// Whether it is not refused itself.
+    bool onlyFollows = false;
+  };
+
+  int device = 0;
+  /// The kinds of the refused ops, the most expensive first, and why that first is refused.
+  std::vector<std::string> kinds;
+  std::string reason;
+  size_t ops = 0;
+  double gainUs = 0;
+  /// Whether it stands for all of the device's refusals together.
+  bool isJoint = false;
+  std::string remedy;
+  std::vector<HeldOp> heldOps;
+};
+
 struct Plan {
   std::string model, config;
   std::vector<Device> devices;
@@ -125,6 +148,8 @@ struct Plan {
   bool hasRecordedTrips = false;
   std::vector<Baseline> baselines;
   std::vector<Subgraph> subgraphs;
+  /// The greatest gain first.
+  std::vector<Cause> causes;
   /// Computed only for the HTML report, since each one needs a solve.
   std::optional<std::vector<Fallback>> fallbacks;
 
@@ -137,6 +162,9 @@ void writeJson(const Plan &plan, llvm::raw_ostream &out);
 
 /// Writes a short summary for a terminal.
 void writeSummary(const Plan &plan, llvm::raw_ostream &out);
+
+/// Writes the part of the summary that says why ops are not on an accelerator.
+void writeCauses(const Plan &plan, llvm::raw_ostream &out);
 
 /// Formats a time, such as "2.58 ms".
 std::string duration(double microseconds);

@@ -61,6 +61,7 @@ public:
       });
       json.attribute("host", nameOf(plan.host));
       rows("devices", plan.devices);
+      rows("causes", plan.causes);
       if (plan.fallbacks)
         rows("fallbacks", *plan.fallbacks);
       json.attributeArray("subgraphs", [&] {
@@ -150,6 +151,19 @@ private:
     line.attribute("bytes", transfer.bytes);
     decimal(line, "cost_us", transfer.costUs);
     line.attribute("before", transfer.before);
+  }
+
+  void writeRow(OStream &line, const Cause &cause) const {
+    line.attribute("device", nameOf(cause.device));
+    line.attributeArray("kinds", [&] {
+      for (const std::string &kind : cause.kinds)
+        line.value(validUtf8(kind));
+    });
+    line.attribute("ops", cause.ops);
+    line.attribute("together", cause.isJoint);
+    line.attribute("reason", validUtf8(cause.reason));
+    decimal(line, "gain_us", cause.gainUs);
+    line.attribute("remedy", validUtf8(cause.remedy));
   }
 
   void writeRow(OStream &line, const Fallback &fallback) const {

@@ -4,7 +4,6 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
 #include <cmath>
@@ -19,29 +18,6 @@ std::string duration(double microseconds) {
     return formatv("{0:f2} s", microseconds / 1e6);
   return microseconds >= 1e3 ? formatv("{0:f2} ms", microseconds / 1e3).str()
                              : formatv("{0:f1} us", microseconds).str();
-}
-
-std::string fallbackReason(const Plan &plan, const Op &op) {
-  std::vector<std::string> clauses;
-  for (auto [index, device] : llvm::enumerate(plan.devices)) {
-    if (std::cmp_equal(index, plan.host))
-      continue;
-    std::string reason = "supported, but not chosen";
-    if (plan.strategy == solver::Strategy::Optimal)
-      reason = device.mayBeFull ? "supported, but no faster within its limits"
-                                : "supported, but no faster overall";
-    for (const auto &[refuser, text] :
-         llvm::concat<const Reasons::value_type>(op.unsupported, op.excluded))
-      reason = std::cmp_equal(refuser, index) ? text : reason;
-    auto isOwn = [&](const auto &entry) { return std::cmp_equal(entry.first, index); };
-    if (const auto *candidate = llvm::find_if(op.costedRewrites, isOwn);
-        candidate != op.costedRewrites.end() && llvm::any_of(op.unsupported, isOwn) &&
-        llvm::none_of(op.excluded, isOwn) && plan.strategy == solver::Strategy::Optimal)
-      reason += ", and " + candidate->second + " does not pay" +
-                (device.mayBeFull ? " within its limits" : "");
-    clauses.push_back(device.name + ": " + printable(reason));
-  }
-  return clauses.empty() ? "there is no other device" : llvm::join(clauses, "; ");
 }
 
 static void writeVerdict(const Plan &plan, llvm::raw_ostream &out) {
@@ -154,43 +130,6 @@ static void writeRewrites(const Plan &plan, llvm::raw_ostream &out) {
                    plan.devices[key.second].name);
 }
 
-static void writeFallbacks(const Plan &plan, llvm::raw_ostream &out) {
-  std::map<std::pair<std::string, std::string>, size_t> counts;
-  // Most ops have the same reasons as the previous op of their kind, so reuse its formatted text.
-  llvm::StringMap<std::pair<const Op *, size_t *>> lastOfKind;
-  auto causes = [](const Op &op) {
-    return std::tie(op.unsupported, op.excluded, op.costedRewrites);
-  };
-  for (const Subgraph &subgraph : plan.subgraphs)
-    for (const Op &op : subgraph.ops) {
-      if (!plan.fallsBack(op))
-        continue;
-      auto &[last, count] = lastOfKind[op.op];
-      if (!last || causes(*last) != causes(op))
-        count = &counts[{op.op, fallbackReason(plan, op)}];
-      last = &op;
-      ++*count;
-    }
-  if (counts.empty() || plan.devices.size() == 1)
-    return;
-  auto groups = llvm::to_vector(llvm::make_pointer_range(counts));
-  llvm::sort(groups, [](const auto *a, const auto *b) {
-    return std::tie(b->second, a->first) < std::tie(a->second, b->first);
-  });
-
-  constexpr size_t kMaxShown = 5;
-  out << "\nWhy ops stay on " << plan.devices[plan.host].name << ":\n";
-  size_t others = 0;
-  for (auto [rank, group] : llvm::enumerate(groups))
-    if (rank < kMaxShown)
-      out << formatv("  {0,4} {1} - {2}\n", group->second, printable(group->first.first),
-                     group->first.second);
-    else
-      others += group->second;
-  if (others != 0)
-    out << formatv("  {0,4} more; --report=plan.json has the reason for each\n", others);
-}
-
 static void writeFixedSizeHints(const Plan &plan, llvm::raw_ostream &out) {
   std::map<int, size_t> counts;
   for (const Subgraph &subgraph : plan.subgraphs)
@@ -215,8 +154,8 @@ void writeSummary(const Plan &plan, llvm::raw_ostream &out) {
   if (plan.accuracy)
     writeAccuracy(*plan.accuracy, plan.fileBytes, out);
   writeDevices(plan, out);
+  writeCauses(plan, out);
   writeRewrites(plan, out);
-  writeFallbacks(plan, out);
   writeFixedSizeHints(plan, out);
 }
 

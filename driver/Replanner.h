@@ -1,0 +1,40 @@
+#pragma once
+
+#include "driver/Counterfactual.h"
+
+#include <map>
+
+namespace tac {
+
+/// Holds a copy of a module, its base plan, and a cache of the plans with some rules lifted. The
+/// number formats stay as they are in the module.
+class Replanner {
+public:
+  Replanner(mlir::ModuleOp source, const PlacementSettings &original, solver::Strategy strategy);
+
+  bool isPlaced(mlir::Operation *op) const { return base && base->model.nodes.contains(op); }
+  static int deviceOf(const Placement &plan, mlir::Operation *op) {
+    return choiceFor(plan, op).device;
+  }
+  double microsecondsOf(const RefusedOps &refused) const;
+  /// Returns the refusals that satisfy `keep`, those with the most expensive ops first.
+  llvm::SmallVector<const RefusedOps *>
+  costliest(llvm::function_ref<bool(const RefusedOps &)> keep) const;
+
+  const std::optional<Placement> &without(const std::vector<RuleId> &ruleIds);
+  double gainOf(const Placement &other) const {
+    return base ? totalMicroseconds(*base) - totalMicroseconds(other) : 0;
+  }
+
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  SharedSettings settings;
+  std::optional<Placement> base;
+  std::vector<RefusedOps> refusals;
+  /// The ops' annotations under the base plan, which later solves overwrite.
+  llvm::DenseMap<mlir::Operation *, mlir::DictionaryAttr> attributes;
+
+private:
+  std::map<std::vector<RuleId>, std::optional<Placement>> lifted;
+};
+
+} // namespace tac
