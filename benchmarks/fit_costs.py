@@ -48,7 +48,6 @@ def rates(gmac_per_s: float, gb_per_s: float, **others: float) -> Terms:
 
 DEVICES = [
     Device("pixel4", "CPU", {"float": rates(40, 10), "8-bit": rates(120, 10)}, fixed_us=1),
-    Device("pixel4", "GPU", {"float": rates(150, 15, fixed_us=15)}),
     Device("pixel4", "DSP", {"8-bit": rates(400, 10, fixed_us=15)}),
     Device("gpu-phone", "CPU", {"float": rates(30, 10), "8-bit": rates(50, 10)}, fixed_us=1),
     Device("gpu-phone", "GPU", {"float": rates(150, 15, fixed_us=15)}),

@@ -67,7 +67,9 @@ class Figure:
     @property
     def is_fitted(self) -> bool:
         is_streamed = self.device == "TPU" and self.network in STREAMED_ON_TPU
-        return self.network in FITTED_NETWORKS and not is_streamed
+        # benchmarks.phones.fit_gpu fits this device to other measurements.
+        has_own_fit = (self.system, self.device) == ("pixel4", "GPU")
+        return self.network in FITTED_NETWORKS and not is_streamed and not has_own_fit
 
 
 Column = tuple[str, str, Precision]
