@@ -1,4 +1,4 @@
-"""Prints how much of each model the Galaxy phones' plans put on the NPU, and what keeps the rest off.
+"""Prints how much of each model is on the Galaxy phones' NPUs, and what holds back the rest.
 
 python -m benchmarks.phones.coverage FOLDER [--calibrations FOLDER]
 
@@ -19,23 +19,23 @@ from benchmarks.phones.systems import phone, plan_for
 from benchmarks.plans import ops_of
 
 HEADER = ["Model", "Plan", "Ops on the NPU", "Partitions", "Predicted, ms", "What is held back"]
-SHOWN_REASONS = 3
 
 
 def held_back(ops: list[Any]) -> str:
-    """The commonest reasons for which ops are on other devices, with the NPU's refusals first."""
+    """Why ops are on other devices, with the NPU's commonest refusal first."""
     elsewhere = [op for op in ops if op["device"] != "NPU"]
-    refusals = Counter(
-        f"`{op['op']}`: {op['unsupported']['NPU']}"
-        for op in elsewhere
-        if "NPU" in op.get("unsupported", {})
-    )
-    shown = refusals.most_common(SHOWN_REASONS)
-    parts = [f"{count} {reason}" for reason, count in shown]
-    if others := refusals.total() - sum(count for _, count in shown):
-        parts.append(f"{others} refused for other reasons")
-    if accepted := len(elsewhere) - refusals.total():
-        parts.append(f"{accepted} that it accepts, where the plan is no faster with them on it")
+    refused: dict[str, Counter[str]] = {}
+    for op in elsewhere:
+        if reason := op.get("unsupported", {}).get("NPU"):
+            # Overflows differ only in the tensor and the value that they name.
+            cause = "a value overflows f16" if reason.endswith("overflows f16") else reason
+            refused.setdefault(cause, Counter())[op["op"]] += 1
+    parts = [
+        ", ".join(f"{count} `{kind}`" for kind, count in kinds.most_common()) + f": {cause}"
+        for cause, kinds in sorted(refused.items(), key=lambda item: -item[1].total())
+    ]
+    if accepted := len(elsewhere) - sum(kinds.total() for kinds in refused.values()):
+        parts.append(f"{accepted} accepted, but no faster there")
     return "; ".join(parts) or "Nothing"
 
 

@@ -1,6 +1,6 @@
 """Fits the Pixel 4's GPU to the measured time of each kernel of 82 networks.
 
-python -m benchmarks.phones.fit_gpu gpu_op_latencies.csv [--write]
+python -m benchmarks.phones.fit_gpu gpu_op_latencies.csv [--write | --check]
 
 Every fourth network by name is left out of the fit. A prediction is the sum of the ops' costs in
 tac-opt's plan, since the measurements have no launches or transfers either.
@@ -27,9 +27,10 @@ from benchmarks.phones.comparison import (
 from benchmarks.phones.gpu_networks import Kernel, read_networks, rebuild
 from benchmarks.phones.linear_costs import (
     Coefficients,
+    add_write_and_check,
     coefficient_names,
     work_of,
-    write_cost_model,
+    write_or_check,
 )
 from benchmarks.plans import make_plan, ops_of
 from tac_opt.litert import Array
@@ -102,7 +103,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("measurements", type=Path)
-    parser.add_argument("--write", action="store_true", help="update pixel4-gpu.json")
+    add_write_and_check(parser)
     arguments = parser.parse_args()
 
     networks = read_networks(arguments.measurements)
@@ -121,15 +122,14 @@ def main() -> None:
         ]
     print_summary({"pixel4-gpu": comparisons}, GOAL)
     print_rows(held_out(comparisons), GOAL)
-    if arguments.write:
-        header = {
-            "description": DESCRIPTION,
-            "source": f"{SOURCE} {held_out_sentence(comparisons, GOAL, 'networks')}",
-            "unverified": DOUBTS,
-            "estimated": True,
-            "launch_us": LAUNCH_US,
-        }
-        write_cost_model("pixel4-gpu", header | entries)
+    header = {
+        "description": DESCRIPTION,
+        "source": f"{SOURCE} {held_out_sentence(comparisons, GOAL, 'networks')}",
+        "unverified": DOUBTS,
+        "estimated": True,
+        "launch_us": LAUNCH_US,
+    }
+    write_or_check("pixel4-gpu", header | entries, arguments)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Fits the Galaxy phones' NPUs to measured latencies of whole networks.
 
-python -m benchmarks.phones.fit_npu phone_latencies.csv FOLDER [--write]
+python -m benchmarks.phones.fit_npu phone_latencies.csv FOLDER [--write | --check]
 
 FOLDER holds the models from export.py. Their int8 forms are made once, and kept in FOLDER/int8.
 Every third network by name is left out of the fit, in both formats and on both phones. So is any
@@ -21,7 +21,13 @@ from scipy.optimize import least_squares
 import tac_opt
 from benchmarks.phones import npu_terms
 from benchmarks.phones.comparison import Comparison, held_out_sentence, print_rows, print_summary
-from benchmarks.phones.linear_costs import Coefficients, run_tac_opt, work_of, write_cost_model
+from benchmarks.phones.linear_costs import (
+    Coefficients,
+    add_write_and_check,
+    run_tac_opt,
+    work_of,
+    write_or_check,
+)
 from benchmarks.phones.measurements import PHONES, Run, read_latencies
 from benchmarks.phones.systems import phone, plan_for, with_only
 from benchmarks.plans import ops_of
@@ -126,7 +132,7 @@ def main() -> None:
     )
     parser.add_argument("measurements", type=Path)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--write", action="store_true", help="update configs/cost_models")
+    add_write_and_check(parser)
     arguments = parser.parse_args()
     exported = {path.stem for path in arguments.folder.glob("*.tflite")}
 
@@ -151,8 +157,7 @@ def main() -> None:
         for precision, rows in comparisons.items():
             print(f"### {system}, {precision}\n")
             print_rows(rows, GOAL)
-        if arguments.write:
-            write_cost_model(f"{system}-npu", described(system, costs, comparisons))
+        write_or_check(f"{system}-npu", described(system, costs, comparisons), arguments)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 tac-opt evaluates the expressions, both for the fit and in the cost model that is written from it.
 """
 
+import argparse
 import json
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -89,8 +90,14 @@ def cost_model_file(name: str) -> Path:
     return CONFIGS / "cost_models" / f"{name}.json"
 
 
-def write_cost_model(name: str, costs: Mapping[str, Any]) -> None:
-    """Writes a cost model with each formula, and each of its doubts, on a line of its own."""
+def add_write_and_check(parser: argparse.ArgumentParser) -> None:
+    action = parser.add_mutually_exclusive_group()
+    action.add_argument("--write", action="store_true", help="update configs/cost_models")
+    action.add_argument("--check", action="store_true", help="fail if those differ from the fit")
+
+
+def write_or_check(name: str, costs: Mapping[str, Any], arguments: argparse.Namespace) -> None:
+    """A written cost model has each formula, and each of its doubts, on a line of its own."""
 
     def text(value: Any, indent: str) -> str:
         inner = indent + "  "
@@ -101,4 +108,8 @@ def write_cost_model(name: str, costs: Mapping[str, Any]) -> None:
             return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
         return json.dumps(value)
 
-    cost_model_file(name).write_text(text({"version": 1, **costs}, "") + "\n")
+    path, config = cost_model_file(name), {"version": 1, **costs}
+    if arguments.write:
+        path.write_text(text(config, "") + "\n")
+    if arguments.check and json.loads(path.read_text()) != config:
+        raise SystemExit(f"{path} differs from the fit; run with --write")

@@ -1,6 +1,6 @@
 """Estimates the Galaxy phones' CPUs and GPUs, by scaling the costs of other devices.
 
-python -m benchmarks.phones.scale phone_latencies.csv [--exports FOLDER] [--write]
+python -m benchmarks.phones.scale phone_latencies.csv [--exports FOLDER] [--write | --check]
 
 One factor takes each device's costs to the Galaxy S23, for which latencies are published. A second
 takes them from there to each phone, by how much faster it ran the same networks in
@@ -24,7 +24,7 @@ from benchmarks.architectures.layers import Precision
 from benchmarks.common import print_table
 from benchmarks.networks import rebuild
 from benchmarks.phones.comparison import Comparison, held_out_sentence, print_rows, print_summary
-from benchmarks.phones.linear_costs import cost_model_file, write_cost_model
+from benchmarks.phones.linear_costs import add_write_and_check, cost_model_file, write_or_check
 from benchmarks.phones.measurements import PHONES, read_latencies
 from benchmarks.phones.systems import phone, with_only
 from benchmarks.plans import make_plan, ops_of
@@ -68,7 +68,7 @@ DEVICES = [
         "pixel4-gpu",
         "float32",
         "The GPU of the {phone} in f16, which it uses for every number format. An estimate.",
-        "The one transformer that was timed on this GPU is slower than predicted.",
+        "The one transformer that was timed on this GPU takes twice as long as predicted.",
     ),
 ]
 
@@ -166,7 +166,7 @@ def main() -> None:
     )
     parser.add_argument("measurements", type=Path)
     parser.add_argument("--exports", type=Path, metavar="FOLDER")
-    parser.add_argument("--write", action="store_true", help="update configs/cost_models")
+    add_write_and_check(parser)
     arguments = parser.parse_args()
 
     on_s23, exported, factors = {}, [], []
@@ -186,9 +186,8 @@ def main() -> None:
                 exported += compare_exports(
                     device, costs, system, arguments.measurements, arguments.exports
                 )
-            if arguments.write:
-                described = header(device, system, comparisons) | costs
-                write_cost_model(f"{system}-{device.name.lower()}", described)
+            described = header(device, system, comparisons) | costs
+            write_or_check(f"{system}-{device.name.lower()}", described, arguments)
         factors.append(row)
     print_table(["Device", "Times those of", "S23", *PHONES], factors)
     print_summary(on_s23, GOAL)

@@ -21,14 +21,24 @@ def layer_costs(tac_opt, source, system, *flags):
     return costs
 
 
-@pytest.mark.parametrize("system", ["litert-cpu", "pixel4", "gpu-phone", "coral"])
+@pytest.mark.parametrize(
+    "system", ["litert-cpu", "pixel4", "gpu-phone", "coral", "galaxy-s24", "galaxy-s25"]
+)
 def test_16_bits_are_slowest_on_a_cpu(tac_opt, tmp_path, system):
     costs = layer_costs(tac_opt, network().save(tmp_path / "m.tflite"), system, "--strategy=host")
     assert costs["i16"] > 5 * max(costs["f32"], costs["hybrid"], costs["i8"])
 
 
-def test_a_device_that_expands_weights_gains_nothing_from_them(tac_opt, tmp_path):
-    gpu = {"name": "GPU", "target": "cpu", "cost_model": "pixel4-gpu"}
+@pytest.mark.parametrize("npu", ["galaxy-s24-npu", "galaxy-s25-npu"])
+def test_an_npu_is_faster_in_narrower_formats(tac_opt, tmp_path, npu):
+    system = {"host": "NPU", "devices": [{"name": "NPU", "target": "cpu", "cost_model": npu}]}
+    costs = layer_costs(tac_opt, network().save(tmp_path / "m.tflite"), system)
+    assert costs["i8"] < costs["i16"] < costs["f32"]
+
+
+@pytest.mark.parametrize("name", ["pixel3-gpu", "pixel4-gpu", "galaxy-s25-gpu"])
+def test_a_device_that_expands_weights_gains_nothing_from_them(tac_opt, tmp_path, name):
+    gpu = {"name": "GPU", "target": "cpu", "cost_model": name}
     source = network().save(tmp_path / "m.tflite")
     costs = layer_costs(tac_opt, source, {"host": "GPU", "devices": [gpu]})
     assert costs["hybrid"] == costs["f32"]
