@@ -101,10 +101,10 @@ def fit(work: Sequence[Work], measured_us: Sequence[float]) -> tuple[Coefficient
     guesses = np.log(
         [[g[name] for name in NAMES] for g in (npu_terms.GUESSES, npu_terms.INT8_GUESSES)]
     )
-    spreads = np.log([[GUESS_FACTOR], [RATIO_FACTOR]])
+    spreads = np.array([[math.log(GUESS_FACTOR)], [math.log(RATIO_FACTOR)]])
 
     def coefficients(logs: Array) -> Array:
-        return np.exp(logs.reshape(guesses.shape).cumsum(axis=0))
+        return np.asarray(np.exp(logs.reshape(guesses.shape).cumsum(axis=0)))
 
     def residuals(logs: Array) -> Array:
         predicted_us = (amounts * coefficients(logs)).sum(axis=(1, 2)) + transfers_us

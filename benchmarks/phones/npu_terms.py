@@ -59,7 +59,7 @@ GROUPS = [
 ]
 
 #: Microseconds for each unit in float, as round figures: 10 TMAC/s, weights at 65 GB/s, and so on.
-GUESSES = {
+GUESSES: dict[str, float] = {
     "launch": 60,
     "op": 1,
     "mac": 1e-7,
@@ -78,7 +78,7 @@ GUESSES = {
     "spill": 3e-5,
 }
 #: Each coefficient in int8, as a fraction of its value in float.
-INT8_GUESSES = dict.fromkeys(GUESSES, 0.4) | {"launch": 1, "op": 0.7}
+INT8_GUESSES: dict[str, float] = dict.fromkeys(GUESSES, 0.4) | {"launch": 1, "op": 0.7}
 #: Where int16 lies between int8 (0) and float (1), on a logarithmic scale. LiteRT has no such
 #: measurement. This is the median over the 31 networks that qai-hub-models 0.65.0 times in all
 #: three formats on Qualcomm's own runtime, which is 0.72 on the S24 and 0.69 on the S25.
