@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 from hard_models import (
     RNG,
@@ -15,6 +16,7 @@ from hard_models import (
     weights,
 )
 
+from tac_opt import tune
 from tac_opt.litert import schema
 from tac_opt.model_builder import Model, table
 
@@ -225,3 +227,18 @@ def test_dead_channels_are_not_counted_as_noise(tac_opt, is_calibrated):
 def test_a_widened_op_keeps_to_one_scale_if_that_was_asked_for(plain):
     assert "Widened" in plain.compile("--quantize=int8", "--per-tensor", "--min-snr=37").log
     assert {len(t.table.quantization.scale) for t in plain.graph.tensors if t.is_quantized} == {1}
+
+
+@pytest.mark.parametrize("command", ["tac-opt", "tune"])
+def test_an_offset_on_the_scores_does_not_hide_their_ruin(tac_opt, command):
+    model = Model()
+    graph = model.main
+    scores = dense(graph, graph.input([16, WIDTH]), weights(RNG(0), 128, WIDTH), np.full(128, -900))
+    graph.returns(scores)
+    bench = Bench(tac_opt, model, normal_samples)
+    if command == "tune":
+        tune(bench.source, normal_samples(0), output=bench.folder / "out.tflite")
+    else:
+        bench.compile("--quantize=int8", "--min-snr=20")
+    # The offset alone is worth 59 dB.
+    assert bench.snr() > 59 + 10

@@ -25,6 +25,7 @@ import numpy as np
 from tqdm import tqdm
 
 from tac_opt.calibration.layers import ChannelStatistics, data_position
+from tac_opt.calibration.offsets import ALLOWANCE_DB, without_row_means
 from tac_opt.calibration.ranges import Range
 from tac_opt.calibration.replay import Disturbance, Replayer
 from tac_opt.calibration.watched import watched_tensors
@@ -145,14 +146,28 @@ class _Prober:
             if self._replayer.stored_bytes < _MAX_STORED_BYTES:
                 self._expected.append(self._run(clip))
                 self._clips.append(clip)
-        self._energies: dict[TensorKey, float] = defaultdict(float)
-        for values in (values for clip in self._expected for values in clip):
-            for key, value in values.items():
-                finite = value[np.isfinite(value)].astype(np.float64)
-                self._energies[key] += float(finite @ finite) / len(self._clips)
+        self._energies = self._mean_energies(lambda value: value)
+        centred, allowance = self._mean_energies(without_row_means), 10 ** (ALLOWANCE_DB / 10)
+        #: Only for the outputs whose energy is mostly that of an offset.
+        self._centred_energies = {
+            key: allowance * own
+            for key, own in centred.items()
+            if allowance * own < self._energies[key]
+        }
         self._next_clip = 0
         self._clips_per_probe = 1
         self._noise = Noise()
+
+    def _mean_energies(self, part_of: Callable[[Array], Array | None]) -> dict[TensorKey, float]:
+        energies: dict[TensorKey, float] = defaultdict(float)
+        for values in (values for clip in self._expected for values in clip):
+            for key, value in values.items():
+                with np.errstate(all="ignore"):
+                    part = part_of(value)
+                if part is not None:
+                    finite = part[np.isfinite(part)].astype(np.float64)
+                    energies[key] += float(finite @ finite) / len(self._clips)
+        return energies
 
     def measure(self, progress: bool) -> Noise:
         copies = {graph: self._copies_in(graph) for graph in self._model.graphs}
@@ -311,6 +326,7 @@ class _Prober:
     def _noise_of(self, disturbance: Disturbance) -> float:
         self._replayer.disturb(disturbance)
         errors: dict[TensorKey, float] = defaultdict(float)
+        centred: dict[TensorKey, float] = defaultdict(float)
         with np.errstate(all="ignore"):
             for turn in range(self._next_clip, self._next_clip + self._clips_per_probe):
                 index = turn % len(self._clips)
@@ -321,7 +337,12 @@ class _Prober:
                 for expected, values in zip(self._expected[index], actual, strict=True):
                     for key, value in expected.items():
                         errors[key] += _squared_error(value, values.get(key))
+                        if key in self._centred_energies and 0 < errors[key] < math.inf:
+                            centred[key] += _centred_error(value, values[key])
         shares = [error / self._energies[k] for k, error in errors.items() if self._energies[k]]
+        shares += [
+            e / self._centred_energies[k] for k, e in centred.items() if self._centred_energies[k]
+        ]
         noise = max(shares, default=0) / self._clips_per_probe
         return min(noise * (1 + _SAMPLING_ERROR / math.sqrt(self._clips_per_probe)), _RUINED)
 
@@ -337,3 +358,9 @@ def _squared_error(expected: Array, actual: Array | None) -> float:
         finite = difference[np.isfinite(expected).ravel()].astype(np.float64)
         total = float(finite @ finite)
     return math.inf if math.isnan(total) else total
+
+
+def _centred_error(expected: Array, actual: Array) -> float:
+    errors = without_row_means(actual - expected)
+    total = 0.0 if errors is None else float(np.vdot(errors, errors))
+    return total if math.isfinite(total) else 0

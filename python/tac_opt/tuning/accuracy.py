@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tac_opt.calibration.offsets import ALLOWANCE_DB, without_row_means
 from tac_opt.litert import Array
 from tac_opt.runtimes.model import Model
 from tac_opt.runtimes.program import Interpreters, flat_program
@@ -26,8 +27,8 @@ _LEAST_MARGIN_DB = 2
 
 #: The outputs of one sample, keyed by signature and position.
 _Outputs = dict[tuple[str | None, int], Array]
-#: The SNR of each output on each sample.
-_Ratios = dict[tuple[str | None, int], list[Snr]]
+#: The SNR of each output on each sample, with and without the means of its rows.
+_Ratios = dict[tuple[tuple[str | None, int], bool], list[Snr]]
 #: A kernel set and a feed mode.
 _Run = tuple[str, FeedMode]
 
@@ -36,7 +37,7 @@ _Run = tuple[str, FeedMode]
 class Accuracy:
     #: The SNR of the worst output in its worst run.
     snr_db: float
-    #: How much lower that may be on other samples.
+    #: How much lower that may be on other samples, or is worth where a large offset inflates it.
     margin_db: float
     #: In percent, if there are labels.
     top1: float | None
@@ -94,7 +95,11 @@ class Evaluator:
                 decibels, margin = (
                     snr_of_cut_run(own, complete[feed][output]) if is_cut else snr_with_margin(own)
                 )
-                worst, assured = min(worst, decibels), min(assured, decibels - margin)
+                if output[1]:
+                    decibels += ALLOWANCE_DB
+                else:
+                    worst = min(worst, decibels)
+                assured = min(assured, decibels - margin)
             if run in self._source_top1s and not is_cut:
                 drops.append(self._source_top1s[run] - _percent(hits))
         top1 = None if self.source_top1 is None else self.source_top1 - max(drops)
@@ -107,8 +112,11 @@ class Evaluator:
         places, end = self._expected[run], time.monotonic() + self._max_seconds
         for place, (index, actual) in zip(places, self._outputs(model, run), strict=True):
             for output, expected in self._spool[place].items():
-                ratios[output].append(Snr())
-                ratios[output][-1].add(expected, actual[output])
+                ratios[output, False].append(_snr_of(expected, actual[output]))
+                with np.errstate(all="ignore"):
+                    want, got = without_row_means(expected), without_row_means(actual[output])
+                if want is not None and got is not None and np.isfinite(want).all() and want.any():
+                    ratios[output, True].append(_snr_of(want, got))
             hits += self._hits(index, actual)
             if may_stop and place != places[-1] and time.monotonic() > end:
                 return ratios, hits, True
@@ -152,6 +160,12 @@ class Evaluator:
                 "scores; count classes from 0"
             )
         return [bool(scores.argmax() == self._labels[index])]
+
+
+def _snr_of(expected: Array, actual: Array) -> Snr:
+    snr = Snr()
+    snr.add(expected, actual)
+    return snr
 
 
 def snr_with_margin(samples: Sequence[Snr]) -> tuple[float, float]:
