@@ -49,14 +49,11 @@ class OpBuilder:
         self.ceilings[name] = ceiling
         return int(self.pick(name, usual, *others))
 
-    def shape(self, *shapes: Sequence[int]) -> list[int]:
+    def shape(self, *shapes: Sequence[int], longest: int = _LONGEST_AXIS) -> list[int]:
         """Picks a shape. If one axis is stretched to find a limit, the others shrink."""
         shape = list(self.pick("shape", *shapes or SHAPES))
         for name, axis in ("depth", -1), ("width", -2), ("height", -3):
-            if (
-                len(shape) >= -axis
-                and (n := self.size(name, shape[axis], _LONGEST_AXIS)) != shape[axis]
-            ):
+            if len(shape) >= -axis and (n := self.size(name, shape[axis], longest)) != shape[axis]:
                 shape = [1] * len(shape) if n > 64 else shape
                 shape[axis] = n
         return shape

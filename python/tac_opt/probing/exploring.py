@@ -38,7 +38,7 @@ _SECOND_CHANCES: Sequence[Choices] = [
 # Every single change is tried with two types, and this share of them with each further type.
 _SHARE_FOR_MORE_TYPES = 0.3
 _BATCH_SIZE = 250
-_ROUNDS = 3
+_ROUNDS = _ROUGH_STEPS = 3
 _LARGEST_RANDOM_SIZE = 32
 
 
@@ -109,11 +109,15 @@ class Explorer:
         """Bisects each size whose ceiling is refused. All searches advance in one batch."""
         sizes = [(base, *own) for base in bases for own in base.builder.ceilings.items()]
         ends = self._try((base.changes | {name: most} for base, name, most in sizes), True)
-        searches = [
-            (base.changes, name, base.builder.choices[name], most)
-            for (base, name, most), end in zip(sizes, ends, strict=True)
-            if end and end.verdict not in (None, Verdict.ACCEPTED, Verdict.UNCHECKED)
-        ]
+        searches, hung = [], set()
+        for (base, name, most), end in zip(sizes, ends, strict=True):
+            if end and end.verdict is Verdict.CRASHED:
+                # Each step may take the whole timeout, so a rough limit for one type will do.
+                if name not in hung:
+                    self._bisect_roughly(base, name, most)
+                hung.add(name)
+            elif end and end.verdict in (Verdict.REFUSED, Verdict.WRONG):
+                searches.append((base.changes, name, base.builder.choices[name], most))
         while searches := [search for search in searches if search[3] - search[2] > 1]:
             middles = [_between(good, bad) for _, _, good, bad in searches]
             steps = list(zip(searches, middles, strict=True))
@@ -124,6 +128,13 @@ class Explorer:
                 else (changes, name, good, middle)
                 for ((changes, name, good, bad), middle), trial in zip(steps, trials, strict=True)
             ]
+
+    def _bisect_roughly(self, base: Trial, name: str, bad: int) -> None:
+        good = base.builder.choices[name]
+        for _ in range(_ROUGH_STEPS):
+            [trial] = self._try([base.changes | {name: (middle := _between(good, bad))}], True)
+            is_taken = trial and trial.verdict is Verdict.ACCEPTED
+            good, bad = (middle, bad) if is_taken else (good, middle)
 
     def _try(self, wanted: Iterable[Choices], seeks_limit: bool = False) -> list[Trial | None]:
         """Returns the trial of each set of choices, or None if no op can be built from it."""

@@ -214,6 +214,7 @@ _PARTICULAR = [
         "an alpha for each channel",
         "another shape of alpha",
     ),
+    _number("alpha + 0", "a slope"),
     _number("abs(alpha) * input.scale / result.scale", "a rescaled slope"),
     _flag("alpha == 0 if abs(alpha) != null else null", "an alpha of 0", "an alpha other than 0"),
     _flag(f"0 in {_AXES}", "the first axis among its axes", "axes other than the first"),

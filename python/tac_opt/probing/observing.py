@@ -197,6 +197,8 @@ def _random(tensor: Tensor, domain: str, seed: int) -> Array:
 
 def _disagreement(question: Question, expected: Sequence[Array], actual: Sequence[Array]) -> str:
     """Returns how the results differ by more than rounding, or "" if they do not."""
+    if len(actual) != len(expected):
+        return f"it gives {len(actual)} results"
     tensors = question.graph.tensors
     touched = [tensors[t] for op in question.ops for t in op.operands + op.outputs]
     is_rounded = any(t.is_quantized or t.type in ("float16", "int4") for t in touched)
@@ -206,7 +208,7 @@ def _disagreement(question: Question, expected: Sequence[Array], actual: Sequenc
             return f"its result has the shape {list(got.shape)}"
         # LiteRT's buffers give a scalar one dimension.
         snr.add(tensor.dequantize(want), tensor.dequantize(got.reshape(want.shape)))
-        least = _LEAST_ROUNDED_DB if is_rounded else _LEAST_FLOAT_DB
+        least: float = _LEAST_ROUNDED_DB if is_rounded else _LEAST_FLOAT_DB
         if tensor.is_quantized:
             steps = np.abs(want.astype(np.int64) - got.reshape(want.shape)).max(initial=0)
             least = -math.inf if steps <= _MOST_STEPS else least

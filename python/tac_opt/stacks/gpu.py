@@ -58,4 +58,5 @@ class Gpu(Stack):
                 return compiled_runner(model, self._environment, options)
         except RuntimeError as error:
             reasons = (found[1] or found[0][7:] for line in log if (found := _REASON.match(line)))
-            raise RefusalError(one_line(next(reasons, error))) from error
+            # LiteRT's own message starts with the places in its source that it passed through.
+            raise RefusalError(one_line(next(reasons, str(error).rpartition("└")[2]))) from error

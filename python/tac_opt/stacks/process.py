@@ -16,8 +16,8 @@ from tac_opt.stacks.registry import settings_for, stack_class
 from tac_opt.stacks.stack import CrashError, RefusalError
 from tac_opt.support.errors import TacError
 
-DEFAULT_TIMEOUT = 60.0
-_STARTING_SECONDS = 120
+DEFAULT_TIMEOUT = 30.0
+_STARTING_SECONDS, _CPU_SECONDS = 120, 15
 _LOG_TAIL_BYTES = 2000
 
 
@@ -61,8 +61,8 @@ class StackProcess:
             self._call("release", model)
 
     def run_on_cpu(self, model: Path, kernels: str, inputs: Sequence[Array]) -> list[Array]:
-        """Runs subgraph 0 on LiteRT's own kernels, which may crash too."""
-        return list(self._call("run_on_cpu", model, kernels, inputs))
+        """Runs subgraph 0 on LiteRT's own kernels, which may crash or hang too."""
+        return list(self._call("run_on_cpu", model, kernels, inputs, timeout=_CPU_SECONDS))
 
     def _start(self) -> None:
         python, variables = self.stack.launcher()

@@ -130,7 +130,7 @@ def verify(
             items = fed.with_bar(progress)
             return items if data is None else checked_samples(items, fed.label)
 
-        on_stack = stack and StackRunner(stack, program, device, Path(scratch))
+        on_stack = StackRunner(stack, program, device, Path(scratch)) if stack else None
         comparison = _Comparison(model, program, read, on_stack)
         feeds = feed_modes_for(model, reset_every)
         analyse = cache(comparison.analyse_layers)

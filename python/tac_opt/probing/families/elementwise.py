@@ -99,7 +99,7 @@ def binary(b: OpBuilder) -> None:
         options = table(f"{b.kind.title()}Options", fusedActivationFunction=b.activation())
         if b.kind in ("add", "sub"):
             options.potScaleInt16 = False
-    result = {"dtype": "bool"} if b.kind in _COMPARISONS.split() else {}
+    result: dict[str, Any] = {"dtype": "bool"} if b.kind in _COMPARISONS.split() else {}
     b.finish(operands, np.broadcast_shapes(shape, other), options, **result)
 
 

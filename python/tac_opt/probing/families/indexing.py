@@ -12,7 +12,7 @@ from tac_opt.probing.builder import OpBuilder
 
 def _positions(b: OpBuilder, bound: int, *shapes: tuple[int, ...]) -> Array:
     shape = b.pick("index_shape", *shapes)
-    return (np.arange(math.prod(shape)).reshape(shape) * 5 + 1) % max(bound, 1)
+    return np.asarray((np.arange(math.prod(shape)).reshape(shape) * 5 + 1) % max(bound, 1))
 
 
 def plain_slice(b: OpBuilder) -> None:

@@ -23,7 +23,9 @@ def _window(
     b: OpBuilder, name: str, dilation: int = 1
 ) -> tuple[list[int], list[int], list[int], Any]:
     """Returns the input's shape; the result's batch, height and width; the kernel; the options."""
-    shape = b.shape((1, 24, 24, 4), (2, 12, 12, 4), (1, 9, 7, 6), (1, 1, 12, 8), (1, 1, 1, 4))
+    # LiteRT's own depthwise kernel never returns on a few thousand more channels.
+    shapes = (1, 24, 24, 4), (2, 12, 12, 4), (1, 9, 7, 6), (1, 1, 12, 8), (1, 1, 1, 4)
+    shape = b.shape(*shapes, longest=4096) if "depthwise" in b.kind else b.shape(*shapes)
     kernel = _pair(b, "kernel", (3, 3), (1, 1), (2, 5), (2, 2), (8, 8), (9, 9), (shape[1], 1))
     strides = _pair(b, "strides", (1, 1), (2, 2), (3, 1), (4, 4), (1, 4), (5, 2))
     options = table(name, padding=b.padding(), strideH=strides[0], strideW=strides[1])
