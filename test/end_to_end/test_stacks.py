@@ -1,0 +1,159 @@
+"""Plans on the real software of their devices: the GPU accelerator, in software, and OpenVINO."""
+
+from pathlib import Path
+
+import pytest
+from conftest import ROOT
+from graphs import chain
+from runtime_command import Runtime
+from systems import device, system
+
+from tac_opt import StackRefusalError, TacError, probe, verify
+from tac_opt.model_builder import Model
+from tac_opt.probing.families import add_op
+from tac_opt.runtimes.model import Model as SavedModel
+from tac_opt.stacks.openvino import OpenVino
+
+TOY = str(Path(__file__).with_name("toy_stack.py"))
+FORMS = {"devices": ["--emit-devices=out"], "flat": [], "composites": ["--composites"]}
+F32 = {"dtype": "float32"}
+
+# An op, choices that the GPU accelerator computes rightly, and a change that it refuses or ruins.
+GPU_EDGES = [
+    ("conv_2d", F32 | {"stored": "f16"}, {"stored": "sparse"}),
+    ("conv_2d", {}, {"bias": "input"}),
+    ("fully_connected", {"shape": (1, 3, 32), "keep_num_dims": True}, {"keep_num_dims": False}),
+    ("fully_connected", F32 | {"shape": (1, 3, 32)}, {"row_from_axis": 1}),
+    ("transpose_conv", F32, {"height": 7}),
+    ("batch_matmul", F32 | {"adj_y": True}, {"other_batch": "ones"}),
+    ("add", F32 | {"shape": (1, 6, 8), "constant": True}, {"shape": (6, 4, 8)}),
+    ("sub", {"dtype": "int32", "constant": True}, {"swapped": True}),
+    ("leaky_relu", F32, {"alpha": 2.0}),
+    ("softmax", F32 | {"shape": (1, 6)}, {"shape": (12,)}),
+    ("slice", F32 | {"shape": (4, 6)}, {"constant_index": False}),
+    ("reshape", {"dtype": "bool"}, {"shape": (1, 2, 4, 2, 4)}),
+]
+
+
+def has_openvino():
+    try:
+        OpenVino.launcher()
+    except TacError:
+        return False
+    return True
+
+
+needs_openvino = pytest.mark.skipif(not has_openvino(), reason="run scripts/install-openvino")
+
+
+def compiled(tac_opt, model, target, form, name="GPU", **more):
+    source = model.save(tac_opt.folder / "m.tflite")
+    config = system(device(name, None, **more) | {"target": target})
+    plan = tac_opt.plan(source, config, *FORMS[form], "--simplify=off")
+    devices = "".join(op["device"][0] for op in plan["subgraphs"][0]["ops"])
+    return source, tac_opt.folder / ("out" if form == "devices" else "placed.tflite"), devices
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_plan_runs_on_the_gpu(tac_opt, form):
+    model = chain("conv_2d", "tanh", "relu_0_to_1", "cos", "conv_2d")
+    source, output, devices = compiled(tac_opt, model, "litert-gpu", form)
+    assert devices == "GGCGG"
+    result = verify(source, output, kernels="gpu", samples=2)
+    assert result.kernels == ["gpu"]
+    assert 60 < result.min_snr_db < 200
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_op_that_the_gpu_refuses_is_reported(tac_opt, form):
+    model = chain("zeros_like", "conv_2d", "relu_0_to_1")
+    source, output, _ = compiled(tac_opt, model, "cpu", form)
+    with pytest.raises(StackRefusalError, match="gpu refuses 2 of the ops") as caught:
+        verify(source, output, kernels="gpu")
+    assert [op.name for op in caught.value.ops] == ["zeros_like0", "relu_0_to_12"]
+
+
+def test_the_command_lists_the_refused_ops_and_fails(tac_opt, tmp_path):
+    compiled(tac_opt, chain("conv_2d", "zeros_like"), "cpu", "devices")
+    result = Runtime(tmp_path).attempt("verify", "m.tflite", "out", "--kernels=gpu")
+    assert result.returncode == 1
+    assert "Refused: zeros_like 'zeros_like1': Operation is not supported" in result.stdout
+
+
+@pytest.mark.parametrize("form", ["devices", "flat"])
+def test_a_plan_that_leaves_the_gpu_idle_does_not_pass(tac_opt, form):
+    source, output, _ = compiled(tac_opt, chain("zeros_like"), "litert-gpu", form)
+    with pytest.raises(TacError, match="nothing would run on gpu"):
+        verify(source, output, kernels="gpu")
+
+
+def test_a_wrong_result_on_a_stack_shows_in_the_snr(tac_opt):
+    model = Model()
+    model.main.returns(model.main.op("abs", model.main.op("neg", model.main.input([2, 8]))))
+    target = {"ops": {"abs": {}}}
+    source, output, _ = compiled(tac_opt, model, target, "flat", name="Toy")
+    assert verify(source, output, kernels=TOY).min_snr_db == pytest.approx(-6, abs=0.1)
+
+
+def test_the_gpu_and_its_target_draw_the_same_lines(tac_opt, tmp_path):
+    model, expected = Model(), []
+    for kind, good, change in GPU_EDGES:
+        for choices in (good, good | change):
+            assert choices.keys() <= add_op(model.main, kind, **choices).choices.keys()
+        expected += [True, False]
+    # tac-opt gives each op the version that it needs.
+    model.save(tmp_path / "old.tflite")
+    text = tac_opt("old.tflite").stdout
+    (tmp_path / "edges.mlir").write_text(text)
+    tac_opt("edges.mlir", "-o", "edges.tflite")
+    path = tmp_path / "edges.tflite"
+    learned = probe("gpu", [path], ops=[]).target
+    for target in (learned, "litert-gpu"):
+        config = system(device("GPU", None) | {"target": target})
+        plan = tac_opt.plan(path, config, "--strategy=host", "--rewrites=off", "--reorder=off")
+        ops = [op for op in plan["subgraphs"][0]["ops"] if not op.get("constant")]
+        assert ["GPU" not in op["unsupported"] for op in ops] == expected
+
+
+@pytest.mark.parametrize("stored", ["sparse", "sparse f16"])
+def test_sparse_weights_are_expanded_for_the_gpu(tac_opt, stored):
+    model = Model()
+    add_op(model.main, "conv_2d", dtype="float32", stored=stored)
+    source, output, _ = compiled(tac_opt, model, "litert-gpu", "devices")
+    [graph] = SavedModel(output / "GPU.tflite").graphs
+    assert [op.kind for op in graph.ops] == ["dequantize"] * ("f16" in stored) + ["conv_2d"]
+    assert verify(source, output, kernels="gpu", samples=1).min_snr_db > 100
+
+
+@needs_openvino
+@pytest.mark.parametrize("form", FORMS)
+def test_a_plan_runs_on_openvino_with_exactly_its_ops(tac_opt, form):
+    # OpenVINO would take every `tanh` if the plan did not bind it.
+    model = chain("conv_2d", "ceil", "tanh", "conv_2d", "logistic")
+    target = {"extends": "openvino", "ops": {"tanh": None}}
+    source, output, devices = compiled(
+        tac_opt, model, target, form, "NPU", composite="odml.npu_call"
+    )
+    assert devices == "NCCNN"
+    assert verify(source, output, kernels="openvino", samples=2).min_snr_db > 60
+
+
+@needs_openvino
+@pytest.mark.parametrize("form", FORMS)
+def test_an_op_that_openvino_refuses_is_reported(tac_opt, form):
+    model = chain("conv_2d", "ceil")
+    source, output, _ = compiled(tac_opt, model, "cpu", form, "NPU", composite="odml.npu_call")
+    with pytest.raises(StackRefusalError) as caught:
+        verify(source, output, kernels="openvino")
+    assert [op.op for op in caught.value.ops] == ["ceil"]
+
+
+def test_the_installer_and_the_stack_name_the_same_versions(monkeypatch, tmp_path):
+    monkeypatch.setenv("TAC_OPENVINO", str(tmp_path))
+    with pytest.raises(TacError) as caught:
+        OpenVino.launcher()
+    pins = [
+        word for word in (ROOT / "scripts/install-openvino").read_text().split() if "==" in word
+    ]
+    assert len(pins) == 2
+    assert all(pin in str(caught.value) for pin in pins)
