@@ -35,6 +35,7 @@ PASS_FILES = {
     "transforms/rewrites/Passes.td": "Rewrites",
     "transforms/quantize/Passes.td": "Quantization",
     "transforms/placement/Passes.td": "Placement",
+    "transforms/memory/Passes.td": "Memory",
     "transforms/partition/Passes.td": "Partitions",
     "compat/Passes.td": "TAC's passes",
 }

@@ -28,6 +28,8 @@ void accumulate(JsonTree &into, const JsonTree &more) {
 
 /// Splits entries that list several ops, and canonicalizes the spelling of each op's name.
 JsonTree withOneOpPerEntry(JsonTree config) {
+  if (auto arena = config.find("arena"); arena != config.end())
+    *arena = withOneOpPerEntry(std::move(*arena));
   for (const char *key : {"ops", "measurements", "fits"}) {
     auto ops = config.find(key);
     if (ops == config.end() || !ops->is_object())

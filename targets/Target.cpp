@@ -10,7 +10,7 @@ using namespace mlir;
 namespace tac {
 
 Target Target::read(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json, {"accepts_all", "defaults", "float_precision", "ops", "rewrites",
+  expectConfigKeys(json, {"accepts_all", "arena", "defaults", "float_precision", "ops", "rewrites",
                           "stops_at_first_refusal", "decompositions", "predicate"});
   Target target;
   OpRule &defaults = target.defaults;
@@ -31,6 +31,8 @@ Target Target::read(const Json &json, MLIRContext &context) {
     target.stopsAtFirstRefusal = stops.boolean();
   if (Json precision = json["float_precision"])
     target.computesInHalf = precision.oneOf({"f32", "f16"}, "precision") == 1;
+  if (Json arena = json["arena"])
+    target.arena = Arena::read(arena, context);
   target.decompositions = readFiles(json["decompositions"]);
   target.predicate = decltype(target.predicate)::read(json["predicate"]);
   target.isUnconditional = target.fallback && target.rules.empty() && !json["defaults"] &&

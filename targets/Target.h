@@ -1,5 +1,6 @@
 #pragma once
 
+#include "targets/Arena.h"
 #include "targets/Hook.h"
 #include "targets/OpRule.h"
 
@@ -48,6 +49,8 @@ public:
   Hook<std::optional<std::string>(tfl::Operator)> predicate;
   /// If set, once the device has run an op, it runs nothing downstream of an op that it rejects.
   bool stopsAtFirstRefusal = false;
+  /// Set if its runtime keeps everything in one fixed arena. It matters only for a host.
+  std::optional<Arena> arena;
   /// Whether the device stores f32 tensors in 16 bits.
   bool computesInHalf = false;
 

@@ -1,5 +1,6 @@
 #include "transforms/Pipelines.h"
 
+#include "transforms/memory/Passes.h"
 #include "transforms/partition/Passes.h"
 #include "transforms/placement/FormatSearch.h"
 #include "transforms/quantize/Passes.h"
@@ -81,6 +82,7 @@ void addPlacementPipeline(OpPassManager &passes, const SharedSettings &settings,
   }
   passes.addPass(createAnnotate(settings));
   addChoicePipeline(passes, settings, std::move(onFormatsApplied), std::move(onApplied));
+  passes.addPass(memory::createPackMemory(settings));
 }
 
 void addOutliningPipeline(OpPassManager &passes) {
@@ -105,7 +107,8 @@ void registerPasses(const std::function<SharedSettings()> &settings) {
     registerPass(create);
   for (auto *create :
        {createCostSource, createAnnotate, createEnumerate, createSolve, createApplyFormats,
-        createCheckPlan, createWrapComposites, createCompilePartitions})
+        createCheckPlan, memory::createOrderForMemory, memory::createTile, memory::createPackMemory,
+        createWrapComposites, createCompilePartitions})
     registerPass([=] { return create(settings()); });
   registerPass([=] { return createApplyPlan(settings()); });
   registerPass([] { return createDecompose(nullptr, {}); });
