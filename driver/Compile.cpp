@@ -1,7 +1,9 @@
 #include "driver/Compile.h"
 
 #include "dialect/ModelFacts.h"
+#include "dialect/ops/Opaque.h"
 #include "driver/AccuracyReport.h"
+#include "driver/Attempt.h"
 #include "driver/Causes.h"
 #include "driver/DeviceModels.h"
 #include "driver/Exactness.h"
@@ -13,10 +15,13 @@
 #include "driver/PlanReport.h"
 #include "driver/Planning.h"
 #include "driver/Settings.h"
+#include "flatbuffer/DerivedMetadata.h"
 #include "quantization/WeightStore.h"
 #include "report/Formats.h"
 #include "support/Error.h"
+#include "support/Text.h"
 #include "transforms/Pipelines.h"
+#include "transforms/memory/PackMemory.h"
 #include "transforms/partition/Passes.h"
 #include "transforms/simplify/OpCounts.h"
 
@@ -47,7 +52,12 @@ public:
     ModelWriter writer(session, options.input, outputs, out);
     writer.noteChange(whyOptionsMayChangeResults(options));
     writer.noteChange(whyPassesMayChangeResults(preparation));
+    if (places)
+      TAC_TRY(prepareMemory());
     TAC_TRY(session.run(preparation));
+    if (places)
+      sourcePeakBytes =
+          footprintOf(subgraphsOf(*session.module), memory::Rules(settings->system)).peakBytes;
     TAC_TRY(places ? placeAndWrite(writer) : convertAndWrite(writer, isNormal));
     TAC_TRY(outputs.commit());
     if (plan)
@@ -66,6 +76,28 @@ private:
     protectFilesOf(options, outputs);
     if (settings)
       protectFilesOf(settings->system, outputs);
+  }
+
+  /// Checks that the system suits the output, and drops a memory plan that must be made again.
+  llvm::Error prepareMemory() {
+    ModuleOp module = *session.module;
+    bool hasArena = memory::Rules(settings->system).arena != nullptr;
+    if (!hasArena && outputFormat() == ModelFormat::Firmware)
+      return makeError("{0}: this form is for TFLite Micro, which the host of {1} does not run; "
+                       "choose a system such as cortex-m",
+                       printable(options.output), printable(settings->system.name));
+    // A custom op may rely on its tensors' offsets, as the one that Vela writes does.
+    bool hasCustomOps =
+        module.walk([](tfl::CustomOp) { return WalkResult::interrupt(); }).wasInterrupted();
+    bool isOurs = hasArena && tfl::hasMetadata(module, flatbuffer::kPlacementEntry);
+    if (tfl::hasMetadata(module, tfl::kArenaPlanEntry) && !hasCustomOps &&
+        (isOurs || options.memory.limit || options.memory.seeksLeast))
+      memory::dropOffsets(module);
+    return llvm::Error::success();
+  }
+
+  std::optional<ModelFormat> outputFormat() const {
+    return llvm::expectedToOptional(formatOfOutput(options.output));
   }
 
   llvm::Expected<PreparationOptions> preparationOptions(bool places) {
@@ -155,25 +187,28 @@ private:
                        (ranksFallbacks || isSmallEnoughForCauses(*session.module));
     // Explanations re-solve the model under other rules, so they need a copy without rewrites.
     TAC_ASSIGN(Planned planned,
-               planCheapestGraph(session, {.settings = settings,
-                                           .simplification = simplification(),
-                                           .quantization = quantization(),
-                                           .keepsUnplaced = ranksFallbacks || seeksCauses ||
-                                                            !options.explained.empty()}));
+               planBestGraph(session, {.settings = settings,
+                                       .simplification = simplification(),
+                                       .quantization = quantization(),
+                                       .memory = options.memory,
+                                       .keepsUnplaced = ranksFallbacks || seeksCauses ||
+                                                        !options.explained.empty()}));
     dropRunAttributes(*session.module);
     plan = std::move(planned.plan);
+    plan->memory.sourcePeakBytes = sourcePeakBytes;
     plan->accuracy = takeAccuracy(*session.module);
     if (!options.frontier.empty()) {
       TAC_ASSIGN(plan->frontier, report::Frontier::read(options.frontier));
     }
     plan->model = llvm::sys::path::filename(session.input.getBufferIdentifier()).str();
     if (!options.explained.empty()) {
-      TAC_ASSIGN(explanation, explain(*planned.unplaced, settings, options.explained));
+      TAC_ASSIGN(explanation, explain(*planned.unplaced, planned.settings, options.explained));
     }
     if (seeksCauses && hasRefusals(*plan))
-      plan->causes = findCauses(*planned.unplaced, *settings, /*isThorough=*/ranksFallbacks);
+      plan->causes =
+          findCauses(*planned.unplaced, *planned.settings, /*isThorough=*/ranksFallbacks);
     if (ranksFallbacks)
-      plan->fallbacks = rankFallbacks(*planned.unplaced, settings);
+      plan->fallbacks = rankFallbacks(*planned.unplaced, planned.settings);
     if (llvm::Error error =
             options.failOnFallback ? refuseFallbacks(*plan) : llvm::Error::success())
       return session.diagnostics.inFile(std::move(error));
@@ -198,8 +233,10 @@ private:
     TAC_TRY(outputs.addFolder(options.deviceFolder));
     // The flat model is the placed module itself, so it is written before outlining.
     bool hasOutput = !options.output.empty();
-    bool isOutlined = hasOutput && !options.composites &&
-                      llvm::cantFail(formatOfOutput(options.output)) != ModelFormat::Tflite;
+    bool isOutlined = !options.composites && (outputFormat() == ModelFormat::Text ||
+                                              outputFormat() == ModelFormat::Bytecode);
+    if (const Arena *arena = memory::Rules(settings->system).arena)
+      writer.setArena(*arena, plan->memory.arenaBytes.value_or(0));
     if (hasOutput && !isOutlined && !compiles && !options.composites)
       TAC_TRY(writer.write(options.output));
     plan->fileBytes = writer.writtenBytes();
@@ -260,6 +297,7 @@ private:
   /// For a model that is quantized but not placed.
   std::optional<report::Accuracy> accuracy;
   std::string explanation;
+  int64_t sourcePeakBytes = 0;
   OutputFiles outputs;
 };
 

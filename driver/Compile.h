@@ -1,6 +1,7 @@
 // The library's entry point. `tac-opt` only fills in these options.
 #pragma once
 
+#include "driver/MemoryOptions.h"
 #include "report/Plan.h"
 #include "transforms/quantize/Options.h"
 
@@ -51,6 +52,7 @@ struct CompileOptions {
   /// Overrides the config's loop trip count.
   std::optional<int64_t> tripCount;
   solver::Options solver;
+  MemoryOptions memory;
   bool rewrites = true;
   /// Rewrite names. These override the settings of the config's targets.
   std::vector<std::string> enabledRewrites, disabledRewrites;

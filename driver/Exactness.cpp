@@ -16,6 +16,8 @@ std::string whyOptionsMayChangeResults(const CompileOptions &options) {
     return "--drop-unknown-fields may have left out parts of it";
   if (!options.inputShapes.empty())
     return "--input-shape has fixed its sizes";
+  if (options.memory.limit || options.memory.seeksLeast)
+    return "tiling may have replaced its ops";
   if (!options.forcedRewrites.empty())
     return "--decompose may have changed its results";
   return options.quantizes || options.choosesPrecision ? "quantization may have changed its results"
@@ -25,12 +27,17 @@ std::string whyOptionsMayChangeResults(const CompileOptions &options) {
 std::string whyPassesMayChangeResults(OpPassManager &passes) {
   // The placement passes count as exact here, because their rewrites and formats are checked by
   // `whyRewritesMayChangeResults` and `whyOptionsMayChangeResults`.
-  static constexpr auto kExactPasses = std::to_array<StringLiteral>(
-      {"canonicalize", "cse", "tac-annotate", "tac-apply-formats", "tac-apply-plan",
-       "tac-attach-calibration", "tac-check-plan", "tac-cost-source", "tac-enumerate",
-       "tac-fold-constants", "tac-inline-calls", "tac-normalize", "tac-outline",
-       "tac-remove-dead-arguments", "tac-simplify", "tac-solve", "tac-unroll-loops",
-       "tac-wrap-composites"});
+  static constexpr auto kExactPasses =
+      std::to_array<StringLiteral>({"canonicalize",         "cse",
+                                    "tac-annotate",         "tac-apply-formats",
+                                    "tac-apply-plan",       "tac-attach-calibration",
+                                    "tac-check-plan",       "tac-cost-source",
+                                    "tac-enumerate",        "tac-fold-constants",
+                                    "tac-inline-calls",     "tac-normalize",
+                                    "tac-order-for-memory", "tac-outline",
+                                    "tac-pack-memory",      "tac-remove-dead-arguments",
+                                    "tac-simplify",         "tac-solve",
+                                    "tac-unroll-loops",     "tac-wrap-composites"});
   for (Pass &pass : passes.getPasses())
     if (StringRef name = pass.getArgument(); !llvm::is_contained(kExactPasses, name))
       return name.empty() ? "a pass may have changed its results"

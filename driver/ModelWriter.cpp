@@ -1,8 +1,9 @@
 #include "driver/ModelWriter.h"
 
+#include "dialect/ops/Sources.h"
 #include "driver/Bytecode.h"
 #include "driver/Exactness.h"
-#include "flatbuffer/Export.h"
+#include "driver/Firmware.h"
 #include "support/Error.h"
 #include "support/Text.h"
 
@@ -52,7 +53,21 @@ llvm::Error ModelWriter::write(StringRef path) {
   if (!image)
     return session.diagnostics.inFile(image.takeError());
   lastBytes = image->size();
+  if (format == ModelFormat::Firmware)
+    return addFirmware(path, *image);
   return addFile(path, [&](raw_ostream &file) { image->writeTo(file); });
+}
+
+llvm::Error ModelWriter::addFirmware(StringRef path, const flatbuffer::FileImage &image) {
+  ModuleOp module = *session.module;
+  if (module.walk([](tfl::ExternalConstOp) { return WalkResult::interrupt(); }).wasInterrupted())
+    return makeError("{0}: firmware cannot read weights from other files; export the model with "
+                     "its weights inside",
+                     printable(path));
+  TAC_ASSIGN(Firmware firmware, Firmware::of(module, path, *arena, arenaBytes));
+  TAC_TRY(outputs.add(firmware.headerPath,
+                      [&](raw_ostream &file) { firmware.writeHeader(file, image.size()); }));
+  return outputs.add(path, [&](raw_ostream &file) { firmware.writeSource(file, image); });
 }
 
 std::optional<uint64_t> ModelWriter::measure() const {

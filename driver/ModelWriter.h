@@ -2,6 +2,8 @@
 
 #include "driver/ExternalWeights.h"
 #include "driver/Session.h"
+#include "flatbuffer/Export.h"
+#include "targets/Arena.h"
 
 namespace tac {
 
@@ -16,6 +18,11 @@ public:
   /// is recorded, no output may overwrite the source.
   void noteChange(std::string reason);
 
+  /// Gives what C++ source needs: the runtime, which must outlive this, and the size of its arena.
+  void setArena(const Arena &runtime, int64_t bytes) {
+    std::tie(arena, arenaBytes) = std::pair(&runtime, bytes);
+  }
+
   /// The extension picks the format. For .tflite, the module must be in normal form.
   llvm::Error write(llvm::StringRef path);
   /// The size of the .tflite file that was written last, if any.
@@ -28,11 +35,14 @@ public:
 
 private:
   llvm::Error addFile(llvm::StringRef path, OutputFiles::Writer write);
+  llvm::Error addFirmware(llvm::StringRef path, const flatbuffer::FileImage &image);
 
   Session &session;
   OutputFiles &outputs;
   llvm::raw_ostream &out;
   ExternalWeights externalWeights;
+  const Arena *arena = nullptr;
+  int64_t arenaBytes = 0;
   std::string change;
   std::optional<uint64_t> lastBytes;
 };

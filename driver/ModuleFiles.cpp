@@ -29,8 +29,11 @@ llvm::Expected<ModelFormat> formatOfOutput(StringRef path) {
     return ModelFormat::Text;
   if (extension == ".mlirbc")
     return ModelFormat::Bytecode;
-  return makeError("{0}: the extension picks the format; end the name in .tflite, .mlir or .mlirbc",
-                   printable(path));
+  if (extension == ".cc" || extension == ".cpp")
+    return ModelFormat::Firmware;
+  return makeError(
+      "{0}: the extension picks the format; end the name in .tflite, .mlir, .mlirbc or .cc",
+      printable(path));
 }
 
 /// Whether the text starts as MLIR can: with a comment, an alias, a value or an op's name.

@@ -9,7 +9,7 @@
 
 namespace tac {
 
-enum class ModelFormat : uint8_t { Tflite, Text, Bytecode };
+enum class ModelFormat : uint8_t { Tflite, Text, Bytecode, Firmware };
 
 /// As `mapFile`, with advice on a folder that holds another kind of model.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> mapModel(llvm::StringRef path);

@@ -61,8 +61,19 @@ llvm::Error checkOptions(const CompileOptions &options) {
     return makeError("--list-ops and --evaluate only print; leave out --config and -o");
   if (options.composites && options.output.empty())
     return makeError("--composites is a form of the model that -o writes; add -o");
-  return options.output.empty() ? llvm::Error::success()
-                                : formatOfOutput(options.output).takeError();
+  if (options.memory.limit.value_or(0) < 0)
+    return makeError("--max-memory must be 0 or more bytes");
+  bool isPlaced = !options.config.empty() && !options.passes;
+  if ((options.memory.limit || options.memory.seeksLeast) && !isPlaced)
+    return makeError("--max-memory and --objective=memory plan for a system; add --config, such as "
+                     "cortex-m, and leave out any named passes");
+  if (options.output.empty())
+    return llvm::Error::success();
+  TAC_ASSIGN(ModelFormat format, formatOfOutput(options.output));
+  if (format == ModelFormat::Firmware && (!isPlaced || options.composites))
+    return makeError("C++ source holds the flat model of a plan; leave out --composites and any "
+                     "named passes");
+  return llvm::Error::success();
 }
 
 } // namespace tac

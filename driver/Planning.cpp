@@ -1,6 +1,8 @@
 #include "driver/Planning.h"
 
-#include "driver/PlanReport.h"
+#include "dialect/ModelFacts.h"
+#include "driver/MemoryReport.h"
+#include "driver/MemorySearch.h"
 #include "support/Error.h"
 #include "transforms/simplify/OpCounts.h"
 
@@ -8,44 +10,26 @@ using namespace mlir;
 
 namespace tac {
 
-namespace {
-
-struct Attempt {
-  CandidateGraph *graph;
-  std::string simplification;
-  /// What the solver has minimized. Nullopt if there is no plan.
-  std::optional<solver::Cost> cost;
-  Planned planned;
-  std::vector<Diagnostic> diagnostics;
-};
-
-Attempt attempt(Session &session, CandidateGraph &graph, const PlanningOptions &options) {
-  ModuleOp module = *graph.module;
-  Attempt own{&graph, describeSimplification(module)};
-  bool hasError = false;
-  ScopedDiagnosticHandler keep(session.context.get(), [&](Diagnostic &diagnostic) {
-    hasError |= diagnostic.getSeverity() == DiagnosticSeverity::Error;
-    own.diagnostics.push_back(std::move(diagnostic));
-  });
-  PlacementCallback keepCopy;
-  if (options.keepsUnplaced)
-    keepCopy = [&](Placement &) { own.planned.unplaced = module.clone(); };
-  PassManager &passes = session.newPipeline();
-  addPreparationPipeline(
-      passes,
-      {.isNormal = true, .quantization = options.quantization, .devices = options.settings});
-  addPlacementPipeline(passes, options.settings, keepCopy, [&](Placement &placed) {
-    own.planned.plan = describePlacement(placed, *options.settings);
-    own.cost = solver::add(placed.solution.score.total, placed.noisePrice);
-  });
-  if (failed(passes.run(module)) || hasError)
-    own.cost.reset();
-  return own;
+static llvm::Error refuseOverLimit(ModuleOp unplaced, const report::Plan &plan,
+                                   const PlanningOptions &options) {
+  const report::Memory &memory = plan.memory;
+  if (memory.peakBytes <= memory.limitBytes.value_or(INT64_MAX))
+    return llvm::Error::success();
+  StringRef remedy = ", or shrink the tensors there with --quantize=int8 or a smaller input";
+  if (tfl::hasMetadata(unplaced, tfl::kArenaPlanEntry))
+    remedy = ", since the model's own memory plan keeps its ops as they are";
+  else if (!options.memory.mayTile)
+    remedy = ", or turn rewrites on, so that ops can be tiled";
+  else if (!memory.arenaBytes && memory.tiledStages.empty())
+    remedy = ", or fix every input with --input-shape, so that ops can be tiled";
+  return makeError("it does not fit in --max-memory={0}: the least peak within reach is {1} bytes, "
+                   "at {2}; raise the limit{3}",
+                   memory.limitBytes.value_or(0), memory.peakBytes, describePeak(plan), remedy);
 }
 
-} // namespace
-
-llvm::Expected<Planned> planCheapestGraph(Session &session, const PlanningOptions &options) {
+llvm::Expected<Planned> planBestGraph(Session &session, PlanningOptions options) {
+  const System &system = options.settings->system;
+  options.keepsUnplaced |= plansMemory(options);
   TAC_ASSIGN(std::vector<CandidateGraph> graphs,
              candidateGraphs(std::move(session.module), options.simplification,
                              [&](ModuleOp module, function_ref<void(OpPassManager &)> add) {
@@ -53,26 +37,42 @@ llvm::Expected<Planned> planCheapestGraph(Session &session, const PlanningOption
                                add(passes);
                                return session.diagnostics.check(passes.run(module));
                              }));
-  Attempt best = attempt(session, graphs.front(), options);
+  auto attempt = [&](CandidateGraph &graph) {
+    std::string simplification = describeSimplification(*graph.module);
+    Attempt own =
+        fitMemory(session, attemptPlan(session, std::move(graph.module), options), options);
+    own.planned.plan.simplification = std::move(simplification);
+    own.planned.plan.declinesSimplification = graph.kind == CandidateGraph::Unchanged &&
+                                              graphs.front().kind == CandidateGraph::Simplified;
+    return own;
+  };
+  Attempt best = attempt(graphs.front());
   for (CandidateGraph &graph : llvm::drop_begin(graphs)) {
     if (!graph.suits(*options.settings))
       continue;
-    Attempt other = attempt(session, graph, options);
-    if (other.cost && (!best.cost || *other.cost < *best.cost))
+    Attempt other = attempt(graph);
+    // Unless memory is at stake, the earlier graph wins a tie in time.
+    if (other.cost && (!best.cost || (plansMemory(options) ? isBetter(other, best, options.memory)
+                                                           : *other.cost < *best.cost)))
       best = std::move(other);
   }
   for (Diagnostic &diagnostic : best.diagnostics)
     session.context->getDiagEngine().emit(std::move(diagnostic));
-  session.module = std::move(best.graph->module);
+  session.module = std::move(best.module);
   TAC_TRY(session.diagnostics.check(success(best.cost.has_value())));
   TAC_TRY(session.verify());
 
   report::Plan &plan = best.planned.plan;
-  plan.simplification = best.simplification;
-  plan.declinesSimplification = best.graph->kind == CandidateGraph::Unchanged &&
-                                graphs.front().kind == CandidateGraph::Simplified;
   if (auto source = session.module.get()->getAttrOfType<FloatAttr>(tfl::kSourceUs))
     plan.sourceUs = source.getValueAsDouble();
+  plan.memory.peakBytes = best.footprint.peakBytes;
+  plan.memory.limitBytes = options.memory.limit;
+  plan.memory.bookkeepingBytes = best.footprint.bookkeepingBytes;
+  if (memory::Rules(system).arena)
+    plan.memory.arenaBytes = best.footprint.arenaBytes;
+  describeMemory(*session.module, system, plan);
+  if (llvm::Error error = refuseOverLimit(best.planned.unplaced.get(), plan, options))
+    return session.diagnostics.inFile(std::move(error));
   return std::move(best.planned);
 }
 

@@ -1,5 +1,5 @@
 # The pages' files are compiled in, so that a report needs nothing beside the executable.
-foreach(name page.html page.css common.js accuracy.js plan.js study.js)
+foreach(name page.html page.css common.js accuracy.js memory.js plan.js study.js)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${name})
   file(READ page/${name} text)
   string(APPEND entries "{\"${name}\", R\"page(${text})page\"},\n")

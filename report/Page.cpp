@@ -17,9 +17,10 @@ static StringRef pageFile(StringRef name) {
 }
 
 void writePage(StringRef view, StringRef json, llvm::raw_ostream &out) {
-  std::string script = (pageFile("common.js") + (view == "plan" ? pageFile("accuracy.js") : "") +
-                        pageFile((view + ".js").str()))
-                           .str();
+  std::string script = pageFile("common.js").str();
+  if (view == "plan")
+    script += (pageFile("accuracy.js") + pageFile("memory.js")).str();
+  script += pageFile((view + ".js").str());
   // Placeholders in the template are written as @name@.
   bool isName = true;
   for (StringRef part : llvm::split(pageFile("page.html"), '@')) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "report/Accuracy.h"
+#include "report/Memory.h"
 #include "solver/Solver.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -21,6 +22,8 @@ struct Op {
   int device = 0;
   int partition = 0;
   double costUs = 0;
+  /// The memory that is live while it runs.
+  int64_t liveBytes = 0;
   /// "measurement", "plugin", "fit" or "formula"; empty for an op that is free.
   llvm::StringRef costSource;
   /// Whether the op expands a constant. Such an op is free, and is placed with its first user.
@@ -140,6 +143,7 @@ struct Plan {
   /// Unset unless this run has rounded or widened something.
   std::optional<Accuracy> accuracy;
   std::optional<Frontier> frontier;
+  Memory memory;
   bool isOptimal = false;
   bool isReordered = false;
   bool hasWholeBodies = false;
@@ -165,6 +169,12 @@ void writeSummary(const Plan &plan, llvm::raw_ostream &out);
 
 /// Writes the part of the summary that says why ops are not on an accelerator.
 void writeCauses(const Plan &plan, llvm::raw_ostream &out);
+
+/// Writes the part of the summary that is about memory.
+void writeMemory(const Plan &plan, llvm::raw_ostream &out);
+
+/// Names the ops during which the most memory is live.
+std::string describePeak(const Plan &plan);
 
 /// Formats a time, such as "2.58 ms".
 std::string duration(double microseconds);

@@ -44,6 +44,8 @@ public:
         decimal(json, "without_rewrites_us", *plan.withoutRewritesUs);
       if (plan.fileBytes)
         json.attribute("file_bytes", *plan.fileBytes);
+      json.attribute("peak_bytes", plan.memory.peakBytes);
+      json.attributeObject("memory", [&] { writeMemoryKeys(plan.memory); });
       if (plan.accuracy)
         writeAccuracy(*plan.accuracy);
       if (plan.frontier)
@@ -94,6 +96,41 @@ private:
       decimal(json, "floor_db", *accuracy.floorDb);
     if (!accuracy.widened.empty())
       rows("widened", accuracy.widened);
+  }
+
+  void writeMemoryKeys(const Memory &memory) {
+    json.attribute("source_peak_bytes", memory.sourcePeakBytes);
+    if (memory.limitBytes)
+      json.attribute("limit_bytes", *memory.limitBytes);
+    if (memory.orderGapBytes)
+      json.attribute("order_gap_bytes", *memory.orderGapBytes);
+    if (memory.arenaBytes) {
+      json.attribute("arena_bytes", *memory.arenaBytes);
+      json.attribute("bookkeeping_bytes", memory.bookkeepingBytes);
+      json.attribute("has_offsets", memory.hasOffsets);
+    }
+    rows("tensors_at_peak", memory.tensorsAtPeak);
+    if (memory.tiledStages.empty())
+      return;
+    rows("tiled_stages", memory.tiledStages);
+    decimal(json, "tiling_us", memory.tilingUs);
+    decimal(json, "tiling_work", memory.tilingWorkShare);
+    json.attribute("tiling_bookkeeping_bytes", memory.tilingBookkeepingBytes);
+  }
+
+  static void writeRow(OStream &line, const LiveTensor &tensor) {
+    line.attribute("name", validUtf8(tensor.name));
+    line.attribute("bytes", tensor.bytes);
+    if (tensor.isScratch)
+      line.attribute("scratch", true);
+  }
+
+  static void writeRow(OStream &line, const TiledStage &stage) {
+    line.attribute("first", validUtf8(stage.first));
+    line.attribute("last", validUtf8(stage.last));
+    line.attribute("ops", stage.ops);
+    line.attribute("rows", stage.rows);
+    line.attribute("columns", stage.columns);
   }
 
   void writeFrontier(const Frontier &frontier) {
@@ -191,6 +228,7 @@ private:
     line.attribute("precision", op.precision);
     line.attribute("partition", op.partition);
     decimal(line, "cost_us", op.costUs);
+    line.attribute("live_bytes", op.liveBytes);
     if (!op.costSource.empty())
       line.attribute("cost_source", op.costSource);
     if (op.isConstant)

@@ -153,6 +153,7 @@ void writeSummary(const Plan &plan, llvm::raw_ostream &out) {
   writeCostSources(plan, out);
   if (plan.accuracy)
     writeAccuracy(*plan.accuracy, plan.fileBytes, out);
+  writeMemory(plan, out);
   writeDevices(plan, out);
   writeCauses(plan, out);
   writeRewrites(plan, out);

@@ -11,7 +11,7 @@ namespace tac {
 
 struct QuantizeFlags {
   using Scheme = quantize::Scheme;
-  using Objective = quantize::Objective;
+  enum class Objective : uint8_t { Latency, Size, Memory };
   using Check = quantize::NumericVerify;
   enum class Precision : uint8_t { Keep, Auto };
 
@@ -33,10 +33,10 @@ struct QuantizeFlags {
   cl::opt<std::string> recipe{"recipe", cl::value_desc("FILE"), cl::cat(category),
                               cl::desc("The same from an ai-edge-quantizer recipe")};
   Choice<Objective> objective{
-      "objective", cl::cat(category), cl::init(Objective::Latency),
-      cl::desc("What the number formats are chosen for"),
+      "objective", cl::cat(category), cl::init(Objective::Latency), cl::desc("What to make least"),
       cl::values(clEnumValN(Objective::Latency, "latency", "(default)"),
-                 clEnumValN(Objective::Size, "size", "the smallest file above --min-snr"))};
+                 clEnumValN(Objective::Size, "size", "the smallest file above --min-snr"),
+                 clEnumValN(Objective::Memory, "memory", "the least RAM, by ordering and tiling"))};
   Choice<Precision> precision{
       "precision", cl::cat(category), cl::init(Precision::Keep),
       cl::desc("Whether placement changes types"),
@@ -78,12 +78,15 @@ struct QuantizeFlags {
 
   llvm::Error addTo(CompileOptions &options) const {
     options.calibration = calibration;
+    options.memory.seeksLeast = objective == Objective::Memory;
     options.choosesPrecision = precision == Precision::Auto;
-    bool hasNoScheme = (!rules.empty() || !recipe.empty() || objective == Objective::Size) && scheme.getNumOccurrences() == 0 &&
-                        !options.choosesPrecision;
+    bool hasNoScheme = (!rules.empty() || !recipe.empty() || objective == Objective::Size) &&
+                       scheme.getNumOccurrences() == 0 && !options.choosesPrecision;
     options.quantizes = scheme.getNumOccurrences() > 0 || hasNoScheme;
     options.quantization = {.scheme = hasNoScheme ? Scheme::Float : scheme,
-                            .objective = objective,
+                            .objective = objective == Objective::Size
+                                             ? quantize::Objective::Size
+                                             : quantize::Objective::Latency,
                             .keptKinds = {keptKinds.begin(), keptKinds.end()},
                             .customCodes = {customCodes.begin(), customCodes.end()},
                             .isPerAxis = !isPerTensor,

@@ -2,6 +2,7 @@
 #include "driver/Compile.h"
 #include "driver/ConfigCheck.h"
 #include "driver/ConfigText.h"
+#include "driver/ModuleFiles.h"
 #include "support/Error.h"
 #include "support/Text.h"
 #include "tools/Command.h"
@@ -32,6 +33,8 @@ constexpr const char *kOverview =
 )";
 
 constexpr int64_t kStepsPerUnit = 1'000'000;
+/// The system that C++ source is written for, if none is given.
+constexpr const char *kFirmwareSystem = "cortex-m";
 
 struct Flags {
   cl::OptionCategory files{"1. Files"};
@@ -43,7 +46,7 @@ struct Flags {
   cl::opt<std::string> input{cl::Positional, cl::desc("<model.tflite|.mlir|.mlirbc|->"),
                              cl::cat(files)};
   cl::opt<std::string> output{"o", cl::value_desc("FILE"), cl::cat(files),
-                              cl::desc("Write the model as .tflite, .mlir or .mlirbc")};
+                              cl::desc("Write the model as .tflite, .mlir, .mlirbc or .cc")};
   cl::opt<std::string> config{"config", cl::value_desc("NAME|FILE"), cl::cat(files),
                               cl::desc("Partition for this system, such as pixel4")};
   cl::opt<bool> listConfigs{"list-configs", cl::cat(files),
@@ -97,6 +100,8 @@ struct Flags {
                                      cl::cat(constraints), cl::desc("These inputs start there")};
   cl::list<std::string> outputDevices{"output-on", cl::value_desc("REGEX=DEVICE"),
                                       cl::cat(constraints), cl::desc("These outputs end there")};
+  cl::opt<int64_t> maxMemory{"max-memory", cl::value_desc("BYTES"), cl::cat(constraints),
+                             cl::desc("Keep the peak of activation memory within this")};
   cl::opt<bool> failOnFallback{"fail-on-fallback", cl::cat(constraints),
                                cl::desc("Fail and list the ops, if any stays on the host")};
 
@@ -174,6 +179,7 @@ struct Flags {
         .inputDevices = inputDevices,
         .outputDevices = outputDevices,
         .solver = {strategy, reorder == Switch::On, workLimit * kStepsPerUnit},
+        .memory = {.mayTile = rewrites == Switch::On},
         .rewrites = rewrites == Switch::On,
         .enabledRewrites = enabledRewrites,
         .disabledRewrites = disabledRewrites,
@@ -192,6 +198,11 @@ struct Flags {
       options.simplifies = simplify == Switch::On;
     if (tripCount.getNumOccurrences() > 0)
       options.tripCount = tripCount;
+    if (maxMemory.getNumOccurrences() > 0)
+      options.memory.limit = maxMemory;
+    if (config.empty() &&
+        llvm::expectedToOptional(tac::formatOfOutput(output)) == tac::ModelFormat::Firmware)
+      options.config = kFirmwareSystem;
     return options;
   }
 };

@@ -161,7 +161,8 @@ function partitionGraph(graph) {
 function subgraphViews() {
   const views = html("div");
   const show = (graph) => views.replaceChildren(
-    section("timeline", "Timeline", timeline(graph)), section("partitions", "Partitions", partitionGraph(graph)));
+    section("timeline", "Timeline", timeline(graph)), section("memory", "Memory", memoryView(graph)),
+    section("partitions", "Partitions", partitionGraph(graph)));
   show(data.subgraphs[0]);
   const options = data.subgraphs.map((graph, index) => html("option", {}, `Subgraph ${index} ${graph.name}, ${counted(graph.runs, "run")}`));
   const picker = html("select", {"aria-label": "Subgraph", style: "margin-top:20px", onchange: () => show(data.subgraphs[picker.selectedIndex])}, options);
