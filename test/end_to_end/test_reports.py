@@ -181,3 +181,10 @@ def test_study_page_in_a_notebook(page, tmp_path, kind, flags, marks):
     expect(frame.locator(f"#plot {marks}").first).to_be_visible()
     expect(frame.locator("#rows tbody tr")).to_have_count(len(result.rows))
     expect(frame.get_by_role("cell", name=MARKUP, exact=True).first).to_be_visible()
+
+
+def test_the_page_draws_live_memory_and_lists_the_tensors_at_the_peak(show, page, oddly_named):
+    plan = show(oddly_named, NPU)
+    expect(page.locator("#memory .live")).to_have_count(4)
+    expect(page.locator("#memory")).to_contain_text(f"The peak is {plan['peak_bytes']:,} bytes.")
+    assert column(page, "memory", 1) == [MARKUP, "x"]
