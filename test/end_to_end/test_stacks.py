@@ -1,5 +1,6 @@
 """Plans on the real software of their devices: the GPU accelerator, in software, and OpenVINO."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from tac_opt.model_builder import Model
 from tac_opt.probing.families import add_op
 from tac_opt.runtimes.model import Model as SavedModel
 from tac_opt.stacks.openvino import OpenVino
+from tac_opt.stacks.plugin import LITERT
 
 TOY = str(Path(__file__).with_name("toy_stack.py"))
 FORMS = {"devices": ["--emit-devices=out"], "flat": [], "composites": ["--composites"]}
@@ -101,12 +103,7 @@ def test_the_gpu_and_its_target_draw_the_same_lines(tac_opt, tmp_path):
         for choices in (good, good | change):
             assert choices.keys() <= add_op(model.main, kind, **choices).choices.keys()
         expected += [True, False]
-    # tac-opt gives each op the version that it needs.
-    model.save(tmp_path / "old.tflite")
-    text = tac_opt("old.tflite").stdout
-    (tmp_path / "edges.mlir").write_text(text)
-    tac_opt("edges.mlir", "-o", "edges.tflite")
-    path = tmp_path / "edges.tflite"
+    path = model.save(tmp_path / "edges.tflite")
     learned = probe("gpu", [path], ops=[]).target
     for target in (learned, "litert-gpu"):
         config = system(device("GPU", None) | {"target": target})
@@ -141,11 +138,23 @@ def test_a_plan_runs_on_openvino_with_exactly_its_ops(tac_opt, form):
 @needs_openvino
 @pytest.mark.parametrize("form", FORMS)
 def test_an_op_that_openvino_refuses_is_reported(tac_opt, form):
-    model = chain("conv_2d", "ceil")
+    model = Model()
+    for kind in ("conv_2d", "l2_pool_2d"):
+        add_op(model.main, kind, **F32)
     source, output, _ = compiled(tac_opt, model, "cpu", form, "NPU", composite="odml.npu_call")
-    with pytest.raises(StackRefusalError) as caught:
+    with pytest.raises(StackRefusalError, match="does not select it") as caught:
         verify(source, output, kernels="openvino")
-    assert [op.op for op in caught.value.ops] == ["ceil"]
+    assert [op.op for op in caught.value.ops] == ["l2_pool_2d"]
+
+
+@pytest.mark.skipif(not find_spec("openvino"), reason="pip install --no-deps openvino==2026.5.0")
+def test_a_plugin_is_probed_by_its_path():
+    [library] = LITERT.glob("vendors/intel_openvino/compiler/*.so")
+    options = {"soc_manufacturer": "IntelOpenVINO", "soc_model": "PTL"}
+    options["intel_openvino_graph_backends"] = "0:cpu"
+    result = probe(str(library), ops=["tanh", "l2_pool_2d"], trials=0, options=options)
+    assert result.ops == ["tanh"]
+    assert library.name in result.target["source"]
 
 
 def test_the_installer_and_the_stack_name_the_same_versions(monkeypatch, tmp_path):

@@ -36,7 +36,10 @@ class OpenVino(VendorPlugin):
                 f"python-rapidjson && {folder}/bin/pip install --no-deps {_OPENVINO}"
             )
         paths = filter(None, [str(libraries), os.environ.get("LD_LIBRARY_PATH")])
-        return folder / "bin/python", {"LD_LIBRARY_PATH": ":".join(paths)}
+        # LiteRT loads a compiled program without its precision hint, and OpenVINO then computes in
+        # bf16 on any processor that has it. This limit hides those instructions.
+        limit = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
+        return folder / "bin/python", {"LD_LIBRARY_PATH": ":".join(paths), **limit}
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         library = _VENDOR / "compiler/libLiteRtCompilerPlugin_IntelOpenvino.so"

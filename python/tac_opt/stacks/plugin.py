@@ -20,6 +20,8 @@ from tac_opt.support.errors import TacError, one_line
 
 LITERT = Path(ai_edge_litert.__file__).parent
 NPU_CALL, CPU_CALL = "odml.npu_call", "odml.cpu_call"
+_FAILURE = re.compile(r"^ERROR|[Ff]ailed|Unknown")
+_PLACES = re.compile(r"( at: .* with error: )?(ERROR|WARNING): (\[.*?\] ?)?")
 
 
 def composite_name(op: Op) -> str | None:
@@ -36,8 +38,11 @@ class VendorPlugin(Stack):
         super().__init__(settings)
         self._folder = Path(tempfile.mkdtemp())
         self._library = Path(settings["library"])
-        # The tool loads every plugin in a folder, so this one gets a folder of its own.
-        (self._folder / self._library.name).symlink_to(self._library)
+        # A plugin finds its libraries relative to its folder, but the tool loads every plugin there.
+        self._plugins = self._library.parent
+        if list(self._plugins.rglob("libLiteRtCompilerPlugin*")) != [self._library]:
+            self._plugins = self._folder
+            (self._folder / "libLiteRtCompilerPlugin_Vendor.so").symlink_to(self._library)
         try:
             self._apply(_simplest_model().save(self._folder / "add.tflite"), "partition")
         except RefusalError as error:
@@ -85,7 +90,8 @@ class VendorPlugin(Stack):
         # An earlier result may still be mapped, so it must not be overwritten in place.
         output.unlink(missing_ok=True)
         flags = self.flags(partitions)
-        flags |= {"cmd": command, "model": str(model), "o": str(output), "libs": str(self._folder)}
+        flags |= {"cmd": command, "model": str(model), "o": str(output)}
+        flags["libs"] = str(self._plugins)
         result = subprocess.run(
             [LITERT / "tools/apply_plugin_main", *(f"--{key}={v}" for key, v in flags.items())],
             capture_output=True,
@@ -93,11 +99,14 @@ class VendorPlugin(Stack):
             check=False,
         )
         if result.returncode or not output.exists():
-            lines = (result.stderr + result.stdout).splitlines()
-            errors = [line for line in lines if re.search("error|fail|unknown", line, re.I)]
-            reason = re.sub(r"^ERROR: (\[.*?\] )?", "", errors[0]) if errors else ""
-            raise RefusalError(one_line(reason) or f"the tool ends with {result.returncode}")
+            raise RefusalError(_reason_in(result.stderr + result.stdout))
         return Model(output, trusted=True)
+
+
+def _reason_in(log: str) -> str:
+    # The tool always warns that it has no accelerator, and many errors give only a place.
+    lines = (_PLACES.sub("", line) for line in log.splitlines() if _FAILURE.search(line))
+    return one_line(next(filter(None, lines), "the plugin does not select it, or gives no reason"))
 
 
 def _simplest_model() -> ModelBuilder:
