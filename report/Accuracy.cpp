@@ -50,7 +50,7 @@ static void writeWidened(const Accuracy &accuracy, llvm::raw_ostream &out) {
 void writeAccuracy(const Accuracy &accuracy, std::optional<uint64_t> fileBytes,
                    llvm::raw_ostream &out) {
   if (std::isinf(accuracy.snrDb))
-    out << "No op is rounded.";
+    out << "No loss of accuracy is expected.";
   else
     out << formatv("Expected SNR: {0:f1} dB, {1}.", accuracy.snrDb,
                    accuracy.isMeasured ? "from the noise that calibration measured"

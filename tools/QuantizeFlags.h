@@ -49,7 +49,7 @@ struct QuantizeFlags {
       cl::desc("Under auto, charge this times each quantized op's sensitivity")};
   cl::opt<std::string> minSnr{
       "min-snr", cl::value_desc("DB|off"), cl::cat(category),
-      cl::desc("Refuse to round 8-bit weights again if that is expected to leave less")};
+      cl::desc("The floor on the expected SNR; ops are widened to meet it (default 20)")};
   Choice<Scheme> interface{
       "io-type", cl::cat(category), cl::desc("The type of float and quantized inputs and outputs"),
       cl::values(clEnumValN(Scheme::Int8, "int8", ""), clEnumValN(Scheme::Uint8, "uint8", ""),
@@ -79,8 +79,8 @@ struct QuantizeFlags {
   llvm::Error addTo(CompileOptions &options) const {
     options.calibration = calibration;
     options.choosesPrecision = precision == Precision::Auto;
-    bool hasNoScheme = (!rules.empty() || !recipe.empty() || objective == Objective::Size) && scheme.getNumOccurrences() == 0 &&
-                        !options.choosesPrecision;
+    bool hasNoScheme = (!rules.empty() || !recipe.empty() || objective == Objective::Size) &&
+                       scheme.getNumOccurrences() == 0 && !options.choosesPrecision;
     options.quantizes = scheme.getNumOccurrences() > 0 || hasNoScheme;
     options.quantization = {.scheme = hasNoScheme ? Scheme::Float : scheme,
                             .objective = objective,
