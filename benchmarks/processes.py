@@ -58,8 +58,9 @@ def private_megabytes(command: Command) -> float:
     return peak * 1024 / 1e6
 
 
-def cpu_seconds_and_megabytes(command: Command) -> tuple[float, float]:
-    """The CPU time and the peak of anonymous memory of a long command, with its children."""
+def measured_run(command: Command) -> tuple[float, float, str]:
+    """Returns the CPU seconds and the peak megabytes of anonymous memory of a long command, with
+    its children, and what it printed."""
 
     def used() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -71,9 +72,10 @@ def cpu_seconds_and_megabytes(command: Command) -> tuple[float, float]:
             while process.poll() is None:
                 peak = max(peak, _anonymous_kilobytes(process.pid))
                 time.sleep(0.02)
+        log.seek(0)
+        printed = log.read().decode(errors="replace")
         if process.returncode:
-            log.seek(0)
-            lines = log.read().decode(errors="replace").strip().splitlines()
+            lines = printed.strip().splitlines()
             last = lines[-1] if lines and process.returncode > 0 else f"status {process.returncode}"
             raise RuntimeError(last)
-    return used() - before, peak * 1024 / 1e6
+    return used() - before, peak * 1024 / 1e6, printed

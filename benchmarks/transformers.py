@@ -26,7 +26,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import BIN, PEERS, print_table
-from benchmarks.processes import Command, cpu_seconds_and_megabytes
+from benchmarks.processes import Command, measured_run
 from tac_opt import TacError
 from tac_opt.litert import Array
 from tac_opt.runtimes.model import Model
@@ -153,6 +153,10 @@ def jobs_for(model: Path, scratch: Path, peer: Path | None, peer_ops: str) -> It
     planned = [f"--config={integer}", "--precision=auto", f"--report={scratch / 'plan.json'}"]
     planned += [f"--forbid-op={kind}=CPU" for kind in MATRIX_PRODUCTS]
     yield Job("tac-opt for an integer device", [*compiler, *planned], "calibrate")
+    ranges, plain = scratch / "plain.json", "calibrate --ranges-only"
+    yield Job(plain, [runtime, "calibrate", model, data, "--ranges-only", "-o", ranges])
+    estimated: Command = [BIN / "tac-opt", model, f"--calibration={ranges}", "-o", output]
+    yield Job("tac-opt --quantize=int8, from ranges alone", [*estimated, "--quantize=int8"], plain)
     yield Job("profile", [runtime, "profile", model, f"--data={data}", "-o", host])
     tune: Command = [runtime, "tune", model, data, "--min-snr=20", "-o", output]
     yield Job("tune with the profile", [*tune, f"--config={host}"], "profile")
@@ -175,12 +179,14 @@ def row_of(job: Job, scratch: Path, scorer: Scorer) -> list[str]:
     output.unlink(missing_ok=True)
     report.unlink(missing_ok=True)
     try:
-        seconds, megabytes = cpu_seconds_and_megabytes(job.command)
+        seconds, megabytes, printed = measured_run(job.command)
         scores = scorer.cells(output) if output.exists() else [""] * 5
     except (RuntimeError, TacError) as error:
         return [job.name, *[""] * 8, f"fails: {str(error).replace(str(scratch), '')[:120]}"]
     usage = [f"{seconds:.0f}", f"{seconds / scorer.run_seconds:.0f}", f"{megabytes:.0f}"]
-    return [job.name, *scores, *usage, placement_of(report) if report.exists() else ""]
+    notes = [f"expects {found} dB" for found in re.findall(r"Expected SNR: (\S+) dB", printed)]
+    notes += [placement_of(report)] if report.exists() else []
+    return [job.name, *scores, *usage, "; ".join(notes)]
 
 
 def main() -> None:

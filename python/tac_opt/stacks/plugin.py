@@ -38,7 +38,7 @@ class VendorPlugin(Stack):
         super().__init__(settings)
         self._folder = Path(tempfile.mkdtemp())
         self._library = Path(settings["library"])
-        # A plugin finds its libraries relative to its folder, but the tool loads every plugin there.
+        # A plugin finds its libraries from its own folder, but the tool loads every plugin there.
         self._plugins = self._library.parent
         if list(self._plugins.rglob("libLiteRtCompilerPlugin*")) != [self._library]:
             self._plugins = self._folder
