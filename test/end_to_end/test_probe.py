@@ -94,6 +94,18 @@ def test_a_stack_that_only_compiles_is_taken_at_its_word(tac_opt, tmp_path):
     assert "ethos-u55-128" in target["source"]
 
 
+@pytest.mark.skipif(not vela.is_installed(), reason=vela.MISSING)
+@pytest.mark.parametrize(("npu", "takes_less"), [("ethos-u55-128", False), ("ethos-u85-256", True)])
+def test_vela_needs_only_the_name_of_the_npu(tac_opt, tmp_path, npu, takes_less):
+    model = Model()
+    for kind in ("relu", "less"):
+        add_op(model.main, kind)
+    path = model.save(tmp_path / "m.tflite")
+    target = probe("vela", [path], ops=[], options={"accelerator-config": npu}).target
+    assert accepted(tac_opt, target, path) == [True, takes_less]
+    assert npu in target["source"]
+
+
 def test_every_generated_op_runs_on_litert():
     for kind in BUILDERS:
         is_logical = kind.startswith("logical") or kind in ("reduce_all", "reduce_any")

@@ -1,7 +1,10 @@
 """The ops that Arm's Vela compiler puts on an Ethos-U, and the cycles that it estimates."""
 
 import csv
+import ctypes
+import faulthandler
 import multiprocessing
+import os
 import re
 import sys
 import tempfile
@@ -23,14 +26,11 @@ from tac_opt.model_builder import Model, affine
 from tac_opt.stacks.stack import RefusalError, Runner, Stack, Verdicts
 from tac_opt.support.errors import TacError
 
-CYCLES_PER_US = 500
 TIMEOUT_S = 120
-#: Vela's flags for the system that `ethos-u-mcu` describes.
-ETHOS_U55 = {
-    "accelerator-config": "ethos-u55-128",
-    "config": "Arm/vela.ini",
-    "system-config": "Ethos_U55_High_End_Embedded",
-    "memory-mode": "Shared_Sram",
+#: Vela's flags for each built-in target. It chooses the clock and the memories to suit the NPU.
+NPUS = {
+    "ethos-u55": {"accelerator-config": "ethos-u55-128"},
+    "ethos-u85": {"accelerator-config": "ethos-u85-256"},
 }
 MISSING = "vela: it is not installed; run: pip install ethos-u-vela"
 
@@ -41,6 +41,11 @@ class Compilation:
     # By the op's position. Empty for a model of several subgraphs, which Vela does not tell apart.
     op_cycles: dict[int, int]
     total_cycles: int
+    cycles_per_us: float
+
+    @property
+    def total_us(self) -> float:
+        return self.total_cycles / self.cycles_per_us
 
 
 def is_installed() -> bool:
@@ -72,25 +77,27 @@ def identity(model: Any, subgraph: Any, op: Any) -> tuple[int, str]:
     code = model.operatorCodes[op.opcodeIndex]
     tensors = listed(op.outputs)[:1] or listed(op.inputs)[-1:]
     name = subgraph.tensors[tensors[0]].name.decode() if tensors else ""
-    return max(code.builtinCode, code.deprecatedBuiltinCode), name
+    # Vela adds a suffix to a tensor that it converts, such as a model's bool output.
+    return max(code.builtinCode, code.deprecatedBuiltinCode), name.partition("_")[0]
 
 
 def live_positions(subgraph: Any, kept: set[int]) -> set[int]:
-    """The ops that an output or a kept op depends on."""
+    """The ops that an output, a variable or a kept op depends on."""
     needed, live = set(listed(subgraph.outputs)), set()
     for position, op in reversed(list(enumerate(subgraph.operators))):
-        if position in kept or needed.intersection(listed(op.outputs)):
+        results = listed(op.outputs)
+        if position in kept or not results or needed.intersection(results):
             needed.update(listed(op.inputs))
             live.add(position)
     return live
 
 
-def placement(source: Any, compiled: Any, log: str) -> Verdicts:
+def placement(source: Any, compiled: Any, warnings: str) -> Verdicts:
     """An op is refused if it is still in the compiled model, and taken if Vela absorbed it."""
     if len(compiled.subgraphs) != len(source.subgraphs):
         raise RefusalError("Vela changes the number of subgraphs")
     left = {identity(compiled, s, op) for s in compiled.subgraphs for op in s.operators or []}
-    warned_of = set(re.findall(r"Warning \(supported operators\).*ofm: '(\w+)'", log))
+    warned_of = set(re.findall(r"Warning \(supported operators\).*ofm: '(\w+)'", warnings))
     verdicts = {}
     for index, subgraph in enumerate(source.subgraphs):
         identities = [identity(source, subgraph, op) for op in subgraph.operators]
@@ -125,20 +132,26 @@ def complaint(log: str) -> str:
     return (log.strip().splitlines() or ["Vela fails silently"])[-1]
 
 
-def run_vela(arguments: list[str], log: Path) -> int:
+def run_vela(arguments: list[str], log: Path, warnings: Path) -> int:
     """Returns its exit status. It keeps state between runs, so each gets a fork of this process."""
     if not is_installed():
         raise TacError(MISSING)
     main = import_module("ethosu.vela.vela").main
 
     def run() -> None:
-        with log.open("w") as sys.stdout:
+        # The caller reports a crash, so an inherited handler need not print a trace.
+        faulthandler.disable()
+        with log.open("w") as sys.stdout, warnings.open("w") as native:
             sys.stderr = sys.stdout
+            # Its C++ part prints its warnings to the process's standard output.
+            os.dup2(native.fileno(), 1)
             try:
                 sys.exit(main(arguments))
             except Exception as error:
-                print(repr(error))
+                print(f"{type(error).__name__}: {error}")
                 sys.exit(1)
+            finally:
+                ctypes.CDLL(None).fflush(None)
 
     child = multiprocessing.get_context("fork").Process(target=run)
     child.start()
@@ -150,34 +163,43 @@ def run_vela(arguments: list[str], log: Path) -> int:
     return status
 
 
-def compile_model(model: Path, settings: Mapping[str, str] = ETHOS_U55) -> Compilation:
+def compile_model(model: Path, settings: Mapping[str, str] = NPUS["ethos-u55"]) -> Compilation:
+    """`settings` are Vela's flags. One that is empty is left to Vela."""
     source = read_labelled(model)
     builder = flatbuffers.Builder()
     builder.Finish(source.Pack(builder), b"TFL3")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "model.tflite").write_bytes(builder.Output())
-        flags = [f"--{key}={value}" for key, value in settings.items()]
+        flags = [f"--{key}={value}" for key, value in settings.items() if value]
         flags += ["--enable-debug-db", "--verbose-performance", f"--output-dir={folder}"]
-        status = run_vela([*flags, str(folder / "model.tflite")], folder / "log")
+        status = run_vela(
+            [*flags, str(folder / "model.tflite")], folder / "log", folder / "warnings"
+        )
         log = (folder / "log").read_text(errors="replace")
         if status < 0:
             raise RefusalError(f"Vela dies of signal {-status}")
         if status != 0 or not (folder / "model_vela.tflite").exists():
             raise RefusalError(complaint(log))
         compiled = schema.ModelT.InitFromPackedBuf((folder / "model_vela.tflite").read_bytes())
-        summary = next(folder.glob("model_summary_*.csv")).read_text().splitlines()
+        lines = next(folder.glob("model_summary_*.csv")).read_text().splitlines()
+        summary = next(csv.DictReader(lines))
         return Compilation(
-            placement(source, compiled, log),
+            placement(source, compiled, (folder / "warnings").read_text(errors="replace")),
             cycles_by_op(folder / "model_debug.xml") if len(source.subgraphs) == 1 else {},
-            round(float(next(csv.DictReader(summary))["cycles_total"])),
+            round(float(summary["cycles_total"])),
+            float(summary["core_clock"]) / 1e6,
         )
 
 
 class Vela(Stack):
     """It only compiles, since running takes the chip."""
 
-    options: ClassVar[Mapping[str, str | None]] = ETHOS_U55
+    options: ClassVar[Mapping[str, str | None]] = NPUS["ethos-u55"] | {
+        "config": "",
+        "system-config": "",
+        "memory-mode": "",
+    }
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         super().__init__(settings)
