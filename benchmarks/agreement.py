@@ -3,7 +3,8 @@
 python -m benchmarks.agreement STACK FOLDER_OF_MODELS [--target NAME|FILE] [--models REGEX]
 
 XNNPACK and Vela judge each model whole. Any other stack is asked about each op alone, and an op
-counts as taken unless it is refused, crashes or gives wrong results.
+counts as taken unless it is refused, crashes or gives wrong results. Vela compiles for the NPU
+that the target is named after, or else for an Ethos-U55.
 """
 
 import argparse
@@ -137,7 +138,8 @@ def main() -> None:
     if arguments.stack == "xnnpack":
         run(models, target, ask_xnnpack)
     elif arguments.stack == "vela":
-        run(models, target, lambda model: vela.compile_model(model).verdicts)
+        settings = vela.NPUS.get(Path(target).stem, vela.NPUS[TARGETS["vela"]])
+        run(models, target, lambda model: vela.compile_model(model, settings).verdicts)
     else:
         with tempfile.TemporaryDirectory() as folder, StackProcess(arguments.stack) as stack:
             run(models, target, partial(ask_about_each_op, Judge(stack, Path(folder))))
