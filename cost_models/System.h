@@ -46,6 +46,7 @@ struct System {
   double moveMicroseconds(int from, int to, double bytes) const;
   llvm::SmallVector<llvm::StringRef> deviceNames() const;
   int deviceCount() const { return static_cast<int>(devices.size()); }
+  const Target &hostTarget() const { return devices[host].target; }
 
   std::string name;
   /// The configs that this system was read from.

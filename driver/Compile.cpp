@@ -6,6 +6,7 @@
 #include "driver/DeviceModels.h"
 #include "driver/Exactness.h"
 #include "driver/Explain.h"
+#include "driver/HostForms.h"
 #include "driver/ModelWriter.h"
 #include "driver/OpList.h"
 #include "driver/OptionChecks.h"
@@ -46,6 +47,8 @@ public:
     TAC_TRY(session.read(options.dropUnknownFields));
     ModelWriter writer(session, options.input, outputs, out);
     writer.noteChange(whyOptionsMayChangeResults(options));
+    if (steps.fixesSizes)
+      writer.noteChange("its sizes are now fixed, since the host cannot resize");
     writer.noteChange(whyPassesMayChangeResults(preparation));
     TAC_TRY(session.run(preparation));
     TAC_TRY(places ? placeAndWrite(writer) : convertAndWrite(writer, isNormal));
@@ -72,6 +75,7 @@ private:
     PreparationOptions steps{.isNormal = session.isTflite(),
                              .calibration = options.calibration,
                              .inputShapes = options.inputShapes,
+                             .fixesSizes = places && settings->system.hostTarget().hasFixedSizes,
                              .forcedRewrites = options.forcedRewrites,
                              .catalog = settings ? settings->catalog : nullptr,
                              .settings = places ? settings : nullptr,
@@ -190,6 +194,7 @@ private:
                        "add --compile-partitions=off");
     if (compiles)
       writer.noteChange("a device's compiler may have replaced its ops");
+    TAC_TRY(checkHostLoads(settings->system, options, session));
     TAC_TRY(place());
     if (outputs.isSource(options.output))
       writer.noteChange(whyRewritesMayChangeResults(*session.module, *settings));

@@ -164,7 +164,8 @@ llvm::Error checkConfig(const CompileOptions &options, bool showsModel, raw_ostr
     TAC_ASSIGN(OwningOpRef<ModuleOp> module,
                readModule(*input, *context, options.dropUnknownFields, diagnostics));
     PassManager passes(context.get());
-    addPreparationPipeline(passes, {.inputShapes = options.inputShapes});
+    addPreparationPipeline(passes, {.inputShapes = options.inputShapes,
+                                    .fixesSizes = settings.system.hostTarget().hasFixedSizes});
     TAC_TRY(diagnostics.check(passes.run(*module)));
     FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(*module);
     TAC_TRY(diagnostics.check(subgraphs));

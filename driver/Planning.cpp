@@ -2,6 +2,7 @@
 
 #include "driver/PlanReport.h"
 #include "support/Error.h"
+#include "transforms/placement/HostKernels.h"
 #include "transforms/simplify/OpCounts.h"
 
 using namespace mlir;
@@ -15,6 +16,8 @@ struct Attempt {
   std::string simplification;
   /// What the solver has minimized. Nullopt if there is no plan.
   std::optional<solver::Cost> cost;
+  /// Such a graph loses to any that the host can run, whatever they cost.
+  bool outgrowsHost = false;
   Planned planned;
   std::vector<Diagnostic> diagnostics;
 };
@@ -37,6 +40,7 @@ Attempt attempt(Session &session, CandidateGraph &graph, const PlanningOptions &
   addPlacementPipeline(passes, options.settings, keepCopy, [&](Placement &placed) {
     own.planned.plan = describePlacement(placed, *options.settings);
     own.cost = solver::add(placed.solution.score.total, placed.noisePrice);
+    own.outgrowsHost = outgrowsHost(placed.model, options.settings->system);
   });
   if (failed(passes.run(module)) || hasError)
     own.cost.reset();
@@ -58,7 +62,8 @@ llvm::Expected<Planned> planCheapestGraph(Session &session, const PlanningOption
     if (!graph.suits(*options.settings))
       continue;
     Attempt other = attempt(session, graph, options);
-    if (other.cost && (!best.cost || *other.cost < *best.cost))
+    if (other.cost && (!best.cost || std::pair(other.outgrowsHost, *other.cost) <
+                                         std::pair(best.outgrowsHost, *best.cost)))
       best = std::move(other);
   }
   for (Diagnostic &diagnostic : best.diagnostics)

@@ -6,6 +6,7 @@
 #include "support/Text.h"
 #include "targets/ConfigFiles.h"
 #include "transforms/Pipelines.h"
+#include "transforms/placement/HostKernels.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -19,6 +20,12 @@ namespace tac::study {
 llvm::Error LoadedModel::load() {
   TAC_ASSIGN(loaded->file, mapModel(path));
   loaded->context = makeContext();
+  TAC_ASSIGN(loaded->graphs, readGraphs(/*fixesSizes=*/false));
+  loaded->chosen = *loaded->graphs.front().module;
+  return llvm::Error::success();
+}
+
+llvm::Expected<std::vector<CandidateGraph>> LoadedModel::readGraphs(bool fixesSizes) {
   llvm::raw_null_ostream unread;
   Diagnostics diagnostics(*loaded->context, path, unread);
   TAC_ASSIGN(OwningOpRef<ModuleOp> source,
@@ -30,13 +37,14 @@ llvm::Error LoadedModel::load() {
   };
   bool isNormal = llvm::cantFail(formatOfInput(*loaded->file)) == ModelFormat::Tflite;
   TAC_TRY(run(*source, [&](OpPassManager &passes) {
-    addPreparationPipeline(passes, {.isNormal = isNormal, .inputShapes = options.inputShapes});
+    addPreparationPipeline(
+        passes,
+        {.isNormal = isNormal, .inputShapes = options.inputShapes, .fixesSizes = fixesSizes});
   }));
   std::optional<SimplifyOptions> simplification;
   if (options.simplifies)
     simplification = {.recordSources = true};
-  TAC_ASSIGN(loaded->graphs, candidateGraphs(std::move(source), simplification, run));
-  return llvm::Error::success();
+  return candidateGraphs(std::move(source), simplification, run);
 }
 
 llvm::Expected<ModuleOp> LoadedModel::module() {
@@ -46,7 +54,7 @@ llvm::Expected<ModuleOp> LoadedModel::module() {
   }
   if (!loaded->error.empty())
     return llvm::createStringError(loaded->error);
-  return *loaded->graphs[loaded->chosen].module;
+  return loaded->chosen;
 }
 
 llvm::Expected<SharedSettings> LoadedModel::settingsFor(const System &system) {
@@ -70,18 +78,25 @@ llvm::Expected<Placement> LoadedModel::planGraph(ModuleOp graph, const SharedSet
 llvm::Expected<Placement> LoadedModel::planUnder(const SharedSettings &settings,
                                                  solver::Strategy strategy) {
   TAC_TRY(module().takeError());
+  bool fixesSizes = settings->system.hostTarget().hasFixedSizes;
+  if (fixesSizes && loaded->fixedGraphs.empty()) {
+    TAC_ASSIGN(loaded->fixedGraphs, readGraphs(fixesSizes));
+  }
+  auto rankOf = [&](const Placement &own) {
+    return std::pair(outgrowsHost(own.model, settings->system), own.solution.score.total);
+  };
   std::optional<Placement> best;
   std::string firstError;
-  for (auto [index, graph] : llvm::enumerate(loaded->graphs)) {
+  for (auto [index, graph] : llvm::enumerate(fixesSizes ? loaded->fixedGraphs : loaded->graphs)) {
     if (!graph.suits(*settings))
       continue;
     llvm::Expected<Placement> own = planGraph(*graph.module, settings, strategy);
     if (!own) {
       std::string message = llvm::toString(own.takeError());
       firstError = index == 0 ? message : firstError;
-    } else if (!best || own->solution.score.total < best->solution.score.total) {
+    } else if (!best || rankOf(*own) < rankOf(*best)) {
       best = std::move(*own);
-      loaded->chosen = index;
+      loaded->chosen = *graph.module;
     }
   }
   if (!best)

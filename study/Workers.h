@@ -32,11 +32,14 @@ private:
   struct Loaded {
     std::unique_ptr<llvm::MemoryBuffer> file;
     std::unique_ptr<mlir::MLIRContext> context;
-    std::vector<CandidateGraph> graphs;
-    size_t chosen = 0;
+    /// The graphs as the model states its sizes, and with all of them fixed. The latter are built
+    /// when a system first needs them.
+    std::vector<CandidateGraph> graphs, fixedGraphs;
+    mlir::ModuleOp chosen;
     std::string error;
   };
   llvm::Error load();
+  llvm::Expected<std::vector<CandidateGraph>> readGraphs(bool fixesSizes);
   llvm::Expected<Placement> planGraph(mlir::ModuleOp graph, const SharedSettings &settings,
                                       solver::Strategy strategy);
 

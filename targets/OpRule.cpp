@@ -97,6 +97,8 @@ std::optional<Refusal> OpRule::checkRank(const Tensor &tensor) const {
 
 std::optional<Refusal> OpRule::checkSize(const Tensor &tensor,
                                          const tfl::EvaluationContext &evaluation) const {
+  if (tfl::elementOf(tensor.value.getType()) == tfl::Element::Resource)
+    return std::nullopt;
   if (!allowsRunTimeSizes && evaluation.sizedAtRunTime &&
       evaluation.sizedAtRunTime->contains(tensor.value))
     return refuse("run_time_sizes", "the size of {0} depends on the input's values",

@@ -10,8 +10,9 @@ using namespace mlir;
 namespace tac {
 
 Target Target::read(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json, {"accepts_all", "defaults", "float_precision", "ops", "rewrites",
-                          "stops_at_first_refusal", "decompositions", "predicate"});
+  expectConfigKeys(json,
+                   {"accepts_all", "defaults", "fixed_sizes", "flat_only", "float_precision", "ops",
+                    "rewrites", "stops_at_first_refusal", "decompositions", "predicate"});
   Target target;
   OpRule &defaults = target.defaults;
   if (Json rule = json["defaults"])
@@ -29,6 +30,10 @@ Target Target::read(const Json &json, MLIRContext &context) {
          json["rewrites"].place()});
   if (Json stops = json["stops_at_first_refusal"])
     target.stopsAtFirstRefusal = stops.boolean();
+  if (Json fixed = json["fixed_sizes"])
+    target.hasFixedSizes = fixed.boolean();
+  if (Json flat = json["flat_only"])
+    target.isFlatOnly = flat.boolean();
   if (Json precision = json["float_precision"])
     target.computesInHalf = precision.oneOf({"f32", "f16"}, "precision") == 1;
   target.decompositions = readFiles(json["decompositions"]);

@@ -50,6 +50,11 @@ public:
   bool stopsAtFirstRefusal = false;
   /// Whether the device stores f32 tensors in 16 bits.
   bool computesInHalf = false;
+  /// For a host: whether its runtime gives every tensor its stored shape, and cannot resize one.
+  bool hasFixedSizes = false;
+  /// For a host: whether its runtime loads only a flat model that holds its own weights, and can
+  /// call only the first subgraph.
+  bool isFlatOnly = false;
 
 private:
   const OpRule *ruleFor(llvm::StringRef builtin) const;

@@ -28,8 +28,8 @@ bool addPreparationPipeline(OpPassManager &passes, const PreparationOptions &opt
   };
   if (!options.calibration.empty())
     add(quantize::createAttachCalibration(options.calibration));
-  if (!options.inputShapes.empty())
-    add(createSetInputShapes({llvm::to_vector(options.inputShapes)}));
+  if (!options.inputShapes.empty() || options.fixesSizes)
+    add(createSetInputShapes({llvm::to_vector(options.inputShapes), options.fixesSizes}));
   if (options.settings)
     add(createCostSource(options.settings));
   if (!options.forcedRewrites.empty())
@@ -42,7 +42,7 @@ bool addPreparationPipeline(OpPassManager &passes, const PreparationOptions &opt
   if (options.simplification)
     add(createSimplify(*options.simplification));
   if (options.quantization)
-    add(quantize::createQuantize(options.quantization, formatChooserFor(options.devices)));
+    add(quantize::createQuantize(options.quantization, formatPolicyFor(options.devices)));
   if (options.mustEndNormal)
     normalize();
   return isNormal;
@@ -111,8 +111,7 @@ void registerPasses(const std::function<SharedSettings()> &settings) {
   registerPass([] { return createDecompose(nullptr, {}); });
   registerPass([] { return quantize::createAttachCalibration(""); });
   registerPass([] { return quantize::createEqualize(std::nullopt); });
-  registerPass(
-      [=] { return quantize::createQuantize(std::nullopt, formatChooserFor(settings())); });
+  registerPass([=] { return quantize::createQuantize(std::nullopt, formatPolicyFor(settings())); });
   PassPipelineRegistration<>("tac-place",
                              "Enumerate, solve, apply and check a plan for the annotated ops",
                              [=](OpPassManager &passes) { addChoicePipeline(passes, settings()); });

@@ -17,6 +17,8 @@ struct PreparationOptions {
   /// A calibration file written by `tac-runtime calibrate`.
   std::string calibration;
   std::vector<std::string> inputShapes;
+  /// Whether the inputs that `inputShapes` leaves out are fixed too, at their stored shapes.
+  bool fixesSizes = false;
   /// The rewrites to force, and the catalog that knows them.
   std::vector<std::string> forcedRewrites;
   std::shared_ptr<RewriteCatalog> catalog;

@@ -57,6 +57,21 @@ decomp.func @hard_swish_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
   decomp.return %y
 }
 
+decomp.func @relu_0_to_1_to_minimum<T: [f32]>(%x: tensor<T>) -> tensor<T>
+    attributes {builtin = "relu_0_to_1"} {
+  %one = decomp.tensor 1 like %x
+  %positive = decomp.op "relu"(%x)
+  %y = decomp.op "minimum"(%positive, %one)
+  decomp.return %y
+}
+
+decomp.func @relu_n1_to_1_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
+    attributes {builtin = "relu_n1_to_1"} {
+  %one = decomp.tensor 1 like %x
+  %y = decomp.op "mul"(%x, %one) {fused_activation_function = "RELU_N1_TO_1"}
+  decomp.return %y
+}
+
 decomp.func @leaky_relu_to_maximum<T: [f32]>(%x: tensor<T>, %alpha: f32) -> tensor<T>
     attributes {builtin = "leaky_relu"} {
   %is_flat = decomp.equal %alpha : f32, 0

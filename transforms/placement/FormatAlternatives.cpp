@@ -173,6 +173,8 @@ void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
       if (format != requestedOf(model.ops[node]) &&
           !suitsDevice(model.problem.nodes[node], format, device, system))
         continue;
+      if (!legalizer.mayConvert(cast<tfl::Operator>(model.ops[node]), own->copy, device))
+        continue;
       std::optional<Refusal> refusal =
           legalizer.whyNot(own->copy, device, nullptr, model.ops[node]->getBlock());
       enumerator.find(own->copy, device, refusal, rewrites[node]);

@@ -4,6 +4,7 @@
 #include "dialect/TensorFacts.h"
 #include "solver/SideConstraint.h"
 #include "transforms/placement/FormatAlternatives.h"
+#include "transforms/placement/HostKernels.h"
 #include "transforms/quantize/Notes.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -267,7 +268,7 @@ FailureOr<bool> fixFormatsIfNeeded(ModelProblem &model, const PlacementSettings 
   return differs;
 }
 
-quantize::FormatChooser formatChooserFor(SharedSettings settings) {
+static quantize::FormatChooser formatChooserFor(SharedSettings settings) {
   return [settings = std::move(settings)](const std::shared_ptr<quantize::FormatBuilder> &builder,
                                           quantize::OpFormats &formats) -> LogicalResult {
     if (settings)
@@ -279,6 +280,10 @@ quantize::FormatChooser formatChooserFor(SharedSettings settings) {
       return emitError(UnknownLoc::get(context), llvm::toString(own.takeError()));
     return chooseFormats(std::move(*own), builder, formats);
   };
+}
+
+quantize::FormatPolicy formatPolicyFor(const SharedSettings &settings) {
+  return {formatChooserFor(settings), formatFilterFor(settings)};
 }
 
 } // namespace tac

@@ -11,7 +11,7 @@ namespace tac {
 mlir::FailureOr<bool> fixFormatsIfNeeded(ModelProblem &model, const PlacementSettings &settings,
                                          const solver::Assignment &fastest);
 
-/// Returns the chooser for `--quantize`. With no settings, it plans for LiteRT on one CPU.
-quantize::FormatChooser formatChooserFor(SharedSettings settings);
+/// Returns the policy for `--quantize`. With no settings, it plans for LiteRT on one CPU.
+quantize::FormatPolicy formatPolicyFor(const SharedSettings &settings);
 
 } // namespace tac

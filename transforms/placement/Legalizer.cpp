@@ -48,6 +48,34 @@ bool Legalizer::looksAtNeighbours(StringRef builtin, int device) const {
   return target.looksAtNeighbours(builtin) || expansionsLookAtNeighbours[device];
 }
 
+bool Legalizer::mayRun(tfl::Operator op, int device) const {
+  tfl::NeighbourQueries queries;
+  std::optional<Refusal> refusal = whyNot(op, device, &queries);
+  return !refusal || !queries.empty() ||
+         llvm::any_of(settings.rewrites[device], [&](const EnabledRewrite &choice) {
+           const Rewrite &rewrite = *choice.rewrite;
+           return mayHelp(rewrite, *refusal) &&
+                  rewriteForDevice(device, rewrite, rewrite.opsWith(op));
+         });
+}
+
+bool Legalizer::keepsToHost(tfl::Operator op, int device) const {
+  const System &system = settings.system;
+  return device != system.host && system.hostTarget().isFlatOnly && mayRun(op, system.host);
+}
+
+bool Legalizer::mayConvert(tfl::Operator op, tfl::Operator copy, int device) const {
+  return !keepsToHost(op, device) || mayRun(copy, settings.system.host);
+}
+
+std::optional<Refusal> Legalizer::whyNotHost(tfl::Operator op) const {
+  std::optional<Refusal> refusal = whyNot(op, settings.system.host);
+  if (!refusal)
+    return std::nullopt;
+  return Refusal{"flat_only", "the flat model must also run on the host: " + refusal->message,
+                 refusal->isOfType};
+}
+
 bool Legalizer::isRuledOut(tfl::Operator op, int device) const {
   return llvm::any_of(settings.system.constraints, [&](const Constraint &constraint) {
     return constraint.op && constraint.matchesKind(op) && !constraint.allows(device);
@@ -129,7 +157,8 @@ Legalizer::RewriteStack Legalizer::startStack(int device, tfl::Operator op,
                                               const tfl::Resizing &sizes) const {
   return {.subgraph = op->getBlock(),
           .context = {.resizing = sizes,
-                      .computesInHalf = settings.system.devices[device].target.computesInHalf}};
+                      .computesInHalf = settings.system.devices[device].target.computesInHalf},
+          .keepsToHost = keepsToHost(op, device)};
 }
 
 const tfl::Resizing &Legalizer::resizing() const {
@@ -150,7 +179,7 @@ std::unique_ptr<Restatement> Legalizer::rewriteForDevice(int device, ArrayRef<tf
           test);
     });
   };
-  RewriteStack inner = {stack.rewrites, stack.subgraph, restated->context()};
+  RewriteStack inner = {stack.rewrites, stack.subgraph, restated->context(), stack.keepsToHost};
   if (!allNewOps([&](tfl::Operator op) { return legalize(device, op, inner); }))
     return nullptr;
   restated->tidy();
@@ -160,6 +189,8 @@ std::unique_ptr<Restatement> Legalizer::rewriteForDevice(int device, ArrayRef<tf
 }
 
 bool Legalizer::mayAccept(int device, tfl::Operator op, const RewriteStack &stack) const {
+  if (stack.keepsToHost && whyNotHost(op))
+    return false;
   tfl::NeighbourQueries queries;
   return !whyNot(op, device, &queries, stack.subgraph) ||
          (defersNeighbourRules && stack.rewrites.size() == 1 && !queries.empty());
@@ -168,6 +199,8 @@ bool Legalizer::mayAccept(int device, tfl::Operator op, const RewriteStack &stac
 bool Legalizer::legalize(int device, tfl::Operator op, RewriteStack stack) const {
   constexpr size_t kMaxDepth = 3;
   std::optional<Refusal> refusal = whyNot(op, device, nullptr, stack.subgraph);
+  if (!refusal && stack.keepsToHost)
+    refusal = whyNotHost(op);
   if (stack.rewrites.size() == kMaxDepth)
     return !refusal;
   for (auto [rewrite, use] : settings.rewrites[device]) {

@@ -19,6 +19,16 @@ public:
   /// False if `whyNot` never depends on the ops around an op of this builtin.
   bool looksAtNeighbours(llvm::StringRef builtin, int device) const;
 
+  /// Whether the device accepts the op or a rewrite of it, or might among other neighbours.
+  bool mayRun(tfl::Operator op, int device) const;
+  /// Whether the op, on this accelerator, must have a form that the host runs too. HostKernels.h
+  /// gives the reason.
+  bool keepsToHost(tfl::Operator op, int device) const;
+  /// Whether that rule lets the op take the number format of `copy` on the device.
+  bool mayConvert(tfl::Operator op, tfl::Operator copy, int device) const;
+  /// Returns the host's refusal of the op, worded as an accelerator's.
+  std::optional<Refusal> whyNotHost(tfl::Operator op) const;
+
   /// Whether a constraint on the kind of this new op keeps it off the device.
   bool isRuledOut(tfl::Operator op, int device) const;
 
@@ -67,6 +77,8 @@ private:
     mlir::Block *subgraph;
     /// The context of the ops that are being rewritten.
     RewriteContext context;
+    /// Whether the host must accept the new ops too.
+    bool keepsToHost;
   };
   RewriteStack startStack(int device, tfl::Operator op, const tfl::Resizing &sizes) const;
   /// Registers the op's stand-in tensors with the resizing analysis. Fails if a rank can change.

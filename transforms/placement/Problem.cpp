@@ -95,6 +95,16 @@ private:
     return problem.nodeCount() - 1;
   }
 
+  /// Whether the op is in a number format that many kernels lack, and that can be converted.
+  static bool hasOtherFormats(tfl::Operator op) {
+    auto isExpanded = [](Value operand) {
+      return operand.getDefiningOp() && tfl::expandsConstant(operand.getDefiningOp());
+    };
+    return op.getQuantizationSpec().rule != tfl::ScaleRule::None &&
+           (tfl::isHybrid(op) || tfl::precisionOf(op) == "u8" ||
+            llvm::any_of(op->getOperands(), isExpanded));
+  }
+
   LogicalResult reportUnsupported(tfl::Operator op) {
     InFlightDiagnostic error = op->emitError()
                                << "no device can run this " << printable(tfl::displayKind(op));
@@ -102,7 +112,11 @@ private:
       for (NamedAttribute reason : reasons)
         if (auto text = dyn_cast<StringAttr>(reason.getValue()))
           error << "; " << reason.getName().getValue() << ": " << text.getValue();
-    return error << "; give the host the target \"cpu\"";
+    error << "; ";
+    if (!settings.formats && hasOtherFormats(op))
+      error << "convert the model with --quantize=int8 or --precision=auto, ";
+    return error << "replace the op in the source, or add a rule to the host's target if the host "
+                    "has a kernel for it";
   }
 
   LogicalResult addOp(tfl::Operator op, int sequence) {

@@ -85,6 +85,8 @@ SmallVector<tfl::CostedRewrite, 1> RewriteEnumerator::costRewrite(const EnabledR
 
 void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal> &refusal,
                              SmallVectorImpl<tfl::CostedRewrite> &costedRewrites) {
+  if (!refusal && legalizer.keepsToHost(op, device))
+    refusal = legalizer.whyNotHost(op);
   auto grouped = groupedRewrites.find({op, device});
   bool isGrouped = grouped != groupedRewrites.end();
   if (isGrouped && grouped->second.device)

@@ -12,7 +12,8 @@ public:
       : settings(settings), legalizer(legalizer) {}
 
   /// Appends the op's candidates for the device. It must be called on ops in program order.
-  /// `refusal` is why the device refuses the op; this sets it if the target always rewrites the op.
+  /// `refusal` is why the device refuses the op; this sets it if the target always rewrites the op,
+  /// or if the host needs it rewritten.
   void find(tfl::Operator op, int device, std::optional<Refusal> &refusal,
             llvm::SmallVectorImpl<tfl::CostedRewrite> &costedRewrites);
 

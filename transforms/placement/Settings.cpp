@@ -6,8 +6,10 @@ using namespace mlir;
 
 namespace tac {
 
-static llvm::Expected<std::vector<EnabledRewrite>>
-rewritesOf(const Target &target, RewriteCatalog &catalog, const RewriteOptions &options) {
+static llvm::Expected<std::vector<EnabledRewrite>> rewritesOf(const Target &target,
+                                                              const Target &host,
+                                                              RewriteCatalog &catalog,
+                                                              const RewriteOptions &options) {
   // The first matching rewrite is used, so the target's own decompositions come first.
   std::vector<EnabledRewrite> choices;
   auto choiceOf = [&](const Rewrite *rewrite) -> RewriteUse & {
@@ -38,6 +40,10 @@ rewritesOf(const Target &target, RewriteCatalog &catalog, const RewriteOptions &
     set(*named, use);
     return llvm::Error::success();
   };
+  // An accelerator's ops must suit such a host, so they may need the rewrites that it turns on.
+  for (const Target::RewriteSetting &setting : host.rewrites)
+    if (host.isFlatOnly && setting.use == RewriteUse::On)
+      TAC_TRY(setNamed(setting.name, setting.use, setting.place, false));
   for (const Target::RewriteSetting &setting : target.rewrites)
     TAC_TRY(setNamed(setting.name, setting.use, setting.place, false));
   for (const std::string &name : options.enabled)
@@ -60,7 +66,7 @@ llvm::Expected<PlacementSettings> PlacementSettings::create(System system,
         return makeError("{0} (named at {1})", llvm::toString(std::move(error)), file.place);
   for (const Device &device : settings.system.devices) {
     TAC_ASSIGN(settings.rewrites.emplace_back(),
-               rewritesOf(device.target, *settings.catalog, options));
+               rewritesOf(device.target, settings.system.hostTarget(), *settings.catalog, options));
   }
   return settings;
 }

@@ -18,4 +18,13 @@ using OpFormats = llvm::MapVector<mlir::Operation *, OpFormat>;
 using FormatChooser =
     std::function<llvm::LogicalResult(const std::shared_ptr<FormatBuilder> &, OpFormats &)>;
 
+/// Returns why the devices could not run `op` in the format of its copy, or an empty string.
+using FormatFilter = std::function<std::string(tfl::Operator op, tfl::Operator copy)>;
+
+/// What the devices contribute to the choice of formats. Either part may be null.
+struct FormatPolicy {
+  FormatChooser choose;
+  FormatFilter whyRefused;
+};
+
 } // namespace tac::quantize

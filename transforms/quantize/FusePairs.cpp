@@ -18,7 +18,7 @@ public:
 private:
   LogicalResult run(ModuleOp module, const Options &options,
                     quantization::WeightStore &store) override {
-    return quantizeModel(module, options, store, /*chooser=*/{}, takePairs(module));
+    return quantizeModel(module, options, store, /*policy=*/{}, takePairs(module));
   }
 };
 

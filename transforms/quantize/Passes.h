@@ -15,7 +15,7 @@ namespace tac::quantize {
 std::unique_ptr<mlir::Pass> createAttachCalibration(llvm::StringRef path);
 /// If `options` is nullopt, the pass uses its `scheme` option, and defaults for everything else.
 std::unique_ptr<mlir::Pass> createQuantize(std::optional<Options> options,
-                                           FormatChooser chooser = {});
+                                           FormatPolicy policy = {});
 /// With options, it prepares for `--precision=auto`.
 std::unique_ptr<mlir::Pass> createEqualize(std::optional<Options> options);
 

@@ -13,8 +13,8 @@ namespace {
 
 class Quantize : public impl::QuantizeBase<Quantize> {
 public:
-  Quantize(std::optional<Options> options, FormatChooser chooser)
-      : given(std::move(options)), chooser(std::move(chooser)) {}
+  Quantize(std::optional<Options> options, FormatPolicy policy)
+      : given(std::move(options)), policy(std::move(policy)) {}
 
 private:
   void runOnOperation() override {
@@ -22,18 +22,18 @@ private:
     quantization::WeightStore own(&getContext());
     quantization::WeightStore &store = given && given->weights ? *given->weights : own;
     if (failed(named) ||
-        failed(quantizeModel(getOperation(), given.value_or(Options{*named}), store, chooser)))
+        failed(quantizeModel(getOperation(), given.value_or(Options{*named}), store, policy)))
       signalPassFailure();
   }
 
   std::optional<Options> given;
-  FormatChooser chooser;
+  FormatPolicy policy;
 };
 
 } // namespace
 
-std::unique_ptr<Pass> createQuantize(std::optional<Options> options, FormatChooser chooser) {
-  return std::make_unique<Quantize>(std::move(options), std::move(chooser));
+std::unique_ptr<Pass> createQuantize(std::optional<Options> options, FormatPolicy policy) {
+  return std::make_unique<Quantize>(std::move(options), std::move(policy));
 }
 
 } // namespace tac::quantize

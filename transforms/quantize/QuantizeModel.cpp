@@ -157,8 +157,32 @@ static LogicalResult checkApplies(ModuleOp module, const Options &options) {
   return success();
 }
 
+/// Keeps in float each op that the devices could not run in its requested format.
+static void dropRefusedFormats(FormatBuilder &builder, OpFormats &formats,
+                               const FormatFilter &whyRefused) {
+  std::string firstReason;
+  formats.remove_if([&](const std::pair<Operation *, OpFormat> &entry) {
+    auto op = cast<tfl::Operator>(entry.first);
+    Block scratch;
+    std::string reason = whyRefused(op, entry.second.probe(op, scratch));
+    if (reason.empty())
+      return false;
+    if (firstReason.empty())
+      firstReason = reason;
+    builder.floatReasons[op] = std::move(reason);
+    return true;
+  });
+  if (firstReason.empty())
+    return;
+  dropIdleOps(formats, builder.floatReasons, builder.options);
+  if (Scheme main = mainSchemeOf(builder.options); formats.empty() && main != Scheme::Int8)
+    emitWarning(UnknownLoc::get(builder.module.getContext()))
+        << "no op can be " << nameOf(main) << " on these devices (" << firstReason
+        << "), so the model stays float; try --quantize=int8";
+}
+
 LogicalResult quantizeModel(ModuleOp module, const Options &options,
-                            quantization::WeightStore &store, const FormatChooser &chooser,
+                            quantization::WeightStore &store, const FormatPolicy &policy,
                             Scales::Given given) {
   Location nowhere = UnknownLoc::get(module.getContext());
   if (failed(checkApplies(module, options)))
@@ -170,7 +194,7 @@ LogicalResult quantizeModel(ModuleOp module, const Options &options,
     released = releaseOtherSign(module, options);
     reportUnreached(module);
   }
-  if (chooser)
+  if (policy.choose)
     equalizeChannels(module, options, store, /*mayStayFloat=*/false);
 
   auto builder = std::make_shared<FormatBuilder>(module, options, store, std::move(given));
@@ -178,12 +202,15 @@ LogicalResult quantizeModel(ModuleOp module, const Options &options,
     return emitError(nowhere, "no range is known for any float tensor; run tac-runtime calibrate "
                               "MODEL DATA.npz -o FILE, and pass --calibration=FILE");
   OpFormats formats = builder->requestedFormats();
+  if (policy.whyRefused)
+    dropRefusedFormats(*builder, formats, policy.whyRefused);
   if (failed(checkSecondRounding(module, formats, options, store)))
     return failure();
   double noise = builder->noiseOf(formats);
-  if (!chooser || (noise <= builder->floor.tolerated() && options.objective != Objective::Size))
+  if (!policy.choose ||
+      (noise <= builder->floor.tolerated() && options.objective != Objective::Size))
     recordAccuracy(*builder, noise, /*isWidened=*/false);
-  else if (failed(chooser(builder, formats)))
+  else if (failed(policy.choose(builder, formats)))
     return failure();
 
   reportFormats(*builder, formats);

@@ -7,9 +7,9 @@
 namespace tac::quantize {
 
 /// Applies any scheme to a module in normal form, and lists the ops that stay float in a remark.
-/// Without a chooser, the accuracy floor widens no op.
+/// Without a chooser in the policy, the accuracy floor widens no op.
 mlir::LogicalResult quantizeModel(mlir::ModuleOp module, const Options &options,
-                                  quantization::WeightStore &store, const FormatChooser &chooser,
+                                  quantization::WeightStore &store, const FormatPolicy &policy,
                                   Scales::Given given = Scales::Given());
 
 /// Lowers the ops from quantization-aware training: `fake_quant` becomes a quantize/dequantize

@@ -4,6 +4,7 @@
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
+#include "dialect/ops/Conversion.h"
 #include "dialect/ops/Elementwise.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -90,10 +91,34 @@ static LogicalResult squaredDifferenceToMul(tfl::SquaredDifferenceOp op, Restate
   return success();
 }
 
+/// relu6(x) -> relu6(quantize(x) at the result's scale)
+static LogicalResult relu6AtResultScale(tfl::Relu6Op op, Restatement &out) {
+  Type element = getElementTypeOrSelf(op.getType());
+  if (!tfl::isQuantized(op.getInput()) || getElementTypeOrSelf(op.getInput()) == element)
+    return failure();
+  Shape shape = out.shapeOf(op);
+  Value rescaledInput =
+      out.create<tfl::QuantizeOp>(shape, element, op.getInput(), /*qtype=*/nullptr);
+  out.replace(op, out.addLike(op, rescaledInput, shape, element));
+  return success();
+}
+
+/// select(condition, x, y) -> select_v2(condition, x, y), where the condition has the rank of x
+static LogicalResult selectToSelectV2(tfl::SelectOp op, Restatement &out) {
+  // `select` applies a condition of rank 1 along the first axis, and `select_v2` along the last.
+  if (out.shapeOf(op.getCondition()).size() != out.shapeOf(op).size())
+    return failure();
+  out.replace(op, out.create<tfl::SelectV2Op>(out.shapeOf(op), getElementTypeOrSelf(op.getType()),
+                                              op.getCondition(), op.getX(), op.getY()));
+  return success();
+}
+
 std::vector<Rewrite> arithmeticRewrites() {
   return {
       rewriteOf("align_ranks", alignRanks<tfl::AddOp>, alignRanks<tfl::SubOp>,
                 alignRanks<tfl::MulOp>, alignRanks<tfl::DivOp>),
+      rewriteOf("select_to_select_v2", selectToSelectV2),
+      onQuantized(rewriteOf("quantized_relu6_at_result_scale", relu6AtResultScale)),
       onQuantized(rewriteOf("quantized_sub_to_add", subToAdd)),
       onQuantized(rewriteOf("quantized_squared_difference_to_mul", squaredDifferenceToMul)),
   };

@@ -105,6 +105,35 @@ static LogicalResult concatenationToRank4(tfl::ConcatenationOp op, Restatement &
   return concatenate(op, op.getFusedActivationFunction(), kCommonRank, out);
 }
 
+/// concatenation(a, b, c, d, ...) -> concatenation(concatenation(a, b), concatenation(c, d), ...)
+static LogicalResult concatenationInGroups(tfl::ConcatenationOp op, Restatement &out) {
+  constexpr size_t kLeastParts = 4;
+  Shape shape = out.shapeOf(op);
+  Type element = getElementTypeOrSelf(op.getType());
+  std::optional<size_t> axis = axisIn(shape.size(), op.getAxisAttr().getInt());
+  auto values = llvm::to_vector(op.getValues());
+  if (!axis || values.size() < kLeastParts || !isMovable(op) ||
+      llvm::any_of(values, [&](Value part) { return out.shapeOf(part).size() != shape.size(); }))
+    return failure();
+  if (shape[*axis].canChange())
+    return out.decline(kReliesOnSize.str());
+  // The square root makes the longest list of operands as short as it can be.
+  auto groupSize = static_cast<size_t>(std::ceil(std::sqrt(values.size())));
+  SmallVector<Value> groups;
+  for (size_t start = 0; start < values.size(); start += groupSize) {
+    ArrayRef<Value> parts = ArrayRef(values).drop_front(start).take_front(groupSize);
+    Shape joined = shape;
+    joined[*axis] = {0};
+    for (Value part : parts)
+      joined[*axis].stored += out.shapeOf(part)[*axis].stored;
+    groups.push_back(parts.size() == 1
+                         ? parts.front()
+                         : out.create<tfl::ConcatenationOp>(joined, element, parts, "NONE", *axis));
+  }
+  out.replace(op, out.addLike(op, groups, shape, element));
+  return success();
+}
+
 /// unpack(x) -> reshape(part) for each part of split(x)
 static LogicalResult unpackToSplit(tfl::UnpackOp op, Restatement &out) {
   Value input = op.getInput();
@@ -151,6 +180,7 @@ std::vector<Rewrite> layoutRewrites() {
       rewriteOf("expand_dims_to_reshape", expandDimsToReshape),
       rewriteOf("pack_to_concatenation", packToConcatenation),
       rewriteOf("concatenation_to_rank_4", concatenationToRank4),
+      rewriteOf("concatenation_in_groups", concatenationInGroups),
       rewriteOf("unpack_to_split", unpackToSplit),
       rewriteOf("padv2_to_pad", padV2ToPad),
   };

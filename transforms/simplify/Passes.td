@@ -26,7 +26,9 @@ def SetInputShapes : TacPass<"tac-set-input-shapes"> {
     cannot be inferred becomes dynamic. It is an error if an op cannot run at the new sizes. No op
     is added or removed.
   }];
-  let options = [ListOption<"shapes", "shapes", "std::string", "Each as NAME=1x224x224x3">];
+  let options = [ListOption<"shapes", "shapes", "std::string", "Each as NAME=1x224x224x3">,
+                 Option<"fixesAll", "all", "bool", "false",
+                        "Also fix every other input, at its stored shape">];
 }
 
 def Simplify : TacPass<"tac-simplify"> {

@@ -8,6 +8,7 @@
 #include "support/Text.h"
 #include "transforms/simplify/ModuleChecks.h"
 #include "transforms/simplify/shapes/Propagation.h"
+#include "transforms/simplify/shapes/Retyping.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -126,6 +127,24 @@ llvm::Error addRequest(StringRef request, const InputNames &names,
   return llvm::Error::success();
 }
 
+/// Adds each input that has no shape yet, at its stored shape.
+void addStoredShapes(const InputNames &names, llvm::DenseMap<Value, Shape> &inputs) {
+  for (const NamedInput &input : names.asTensors)
+    if (isa<TensorType>(input.argument.getType()))
+      inputs.try_emplace(input.argument, tfl::storedShape(input.argument));
+}
+
+/// No rule infers the results of a custom op, so they keep the shapes that the file stores.
+void fixCustomResults(ModuleOp module) {
+  module.walk([](tfl::Operator op) {
+    if (op.getBuiltinName() != "custom")
+      return;
+    for (Value result : op->getResults())
+      if (auto type = dyn_cast<RankedTensorType>(result.getType()); type && !type.hasStaticShape())
+        shapes::setShape(result, Shape(tfl::storedShape(result)));
+  });
+}
+
 class SetInputShapes : public impl::SetInputShapesBase<SetInputShapes> {
 public:
   using SetInputShapesBase::SetInputShapesBase;
@@ -147,7 +166,17 @@ private:
       if (llvm::Error error = addRequest(request, names, inputs))
         return emitError(builder.getUnknownLoc()) << "--input-shape=" << printable(request) << ": "
                                                   << llvm::toString(std::move(error));
-    if (failed(shapes::propagateShapes(module, *subgraphs, inputs)))
+    if (fixesAll) {
+      addStoredShapes(names, inputs);
+      fixCustomResults(module);
+    }
+    // The user may have given no shape, so say where the shapes come from.
+    ScopedDiagnosticHandler explain(module.getContext(), [&](Diagnostic &diagnostic) {
+      if (fixesAll && diagnostic.getSeverity() == DiagnosticSeverity::Error)
+        diagnostic << ", with --input-shape, since the host otherwise keeps the stored shapes";
+      return failure();
+    });
+    if (failed(shapes::propagateShapes(module, *subgraphs, inputs, fixesAll)))
       return failure();
     for (func::FuncOp function : subgraphs->inFileOrder())
       for (BlockArgument argument : function.getArguments())

@@ -291,7 +291,7 @@ LogicalResult runEntries(Interpreter &interpreter, const tfl::Subgraphs &subgrap
 } // namespace
 
 LogicalResult propagateShapes(ModuleOp module, const tfl::Subgraphs &subgraphs,
-                              const llvm::DenseMap<Value, Shape> &inputs) {
+                              const llvm::DenseMap<Value, Shape> &inputs, bool refinesAll) {
   Interpreter interpreter(subgraphs);
   // Iterate to a fixed point, since a variable may be read before the op that assigns it.
   for (size_t known = SIZE_MAX; known != interpreter.resizedVariables.size();) {
@@ -310,9 +310,15 @@ LogicalResult propagateShapes(ModuleOp module, const tfl::Subgraphs &subgraphs,
                               << printable(tfl::displayKind(cast<tfl::Operator>(op)))
                               << " cannot be inferred, so they are dynamic; the costs of the ops "
                                  "that read them assume the sizes in the file";
-  for (auto &[tensor, info] : interpreter.joined)
-    if (info.effect != Effect::None && isa<TensorType>(tensor.getType()))
+  for (auto &[tensor, info] : interpreter.joined) {
+    auto type = dyn_cast<TensorType>(tensor.getType());
+    if (!type)
+      continue;
+    bool isRefined =
+        refinesAll && info.isStatic() && !type.hasStaticShape() && !tfl::isConstant(tensor);
+    if (info.effect != Effect::None || isRefined)
       setShape(tensor, info.shape);
+  }
   updateFunctionTypes(module, subgraphs);
   return success();
 }

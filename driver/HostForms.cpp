@@ -1,0 +1,54 @@
+#include "driver/HostForms.h"
+
+#include "dialect/Bodies.h"
+#include "dialect/ModelFacts.h"
+#include "driver/ExternalWeights.h"
+#include "support/Error.h"
+#include "support/Text.h"
+
+using namespace mlir;
+
+namespace tac {
+
+static bool hasOptionsOutside(ModuleOp module) {
+  auto stop = [](Operation *op) {
+    return WalkResult(failure(op->hasAttr(tfl::kLargeCustomOptions)));
+  };
+  return module.walk(stop).wasInterrupted();
+}
+
+static void warnOfUnreachableSignatures(const std::string &runtime, Session &session) {
+  StringRef first = (*session.module->getOps<func::FuncOp>().begin()).getSymName();
+  for (const tfl::Signature &signature : tfl::signaturesOf(*session.module))
+    if (signature.function.getValue() != first)
+      return session.diagnostics.warn(
+          runtime + " calls only the first subgraph, so it cannot run " + "the signature " +
+          quote(signature.key.getValue()) + "; export each signature as a model of its own");
+}
+
+llvm::Error checkHostLoads(const System &system, const CompileOptions &options, Session &session) {
+  if (!system.hostTarget().isFlatOnly)
+    return llvm::Error::success();
+  std::string runtime = "the runtime on " + system.devices[system.host].name;
+  if (options.composites)
+    return makeError("--composites: {0} loads only flat models; leave this flag out", runtime);
+  if (std::vector<std::string> files = externalFilesOf(*session.module); !files.empty())
+    return session.diagnostics.inFile(
+        makeError("it keeps weights in {0}, and {1} reads only those inside the model; export it "
+                  "without external weights",
+                  quote(files.front()), runtime));
+  if (hasOptionsOutside(*session.module))
+    return session.diagnostics.inFile(
+        makeError("it keeps a custom op's options after the flatbuffer, where {0} does not read "
+                  "them; export it without buffer offsets",
+                  runtime));
+  if (!options.deviceFolder.empty())
+    session.diagnostics.warn(runtime + " cannot follow the schedule of --emit-devices; use that "
+                                       "folder for studies and vendors' tools, and deploy the "
+                                       "flat model that -o writes");
+  if (!session.module->getOps<func::FuncOp>().empty())
+    warnOfUnreachableSignatures(runtime, session);
+  return llvm::Error::success();
+}
+
+} // namespace tac
