@@ -1,6 +1,7 @@
 #include "driver/Attempt.h"
 
 #include "driver/PlanReport.h"
+#include "transforms/placement/HostKernels.h"
 
 using namespace mlir;
 
@@ -23,6 +24,7 @@ Attempt attemptPlan(Session &session, OwningOpRef<ModuleOp> graph, const Plannin
       {.isNormal = true, .quantization = options.quantization, .devices = options.settings});
   addPlacementPipeline(passes, options.settings, keepCopy, [&](Placement &placed) {
     own.planned.plan = describePlacement(placed, *options.settings);
+    own.outgrowsHost = outgrowsHost(placed.model, options.settings->system);
     own.noisePrice = placed.noisePrice;
     own.cost = solver::add(placed.solution.score.total, placed.noisePrice);
   });

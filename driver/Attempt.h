@@ -12,6 +12,8 @@ struct Attempt {
   /// if there is no plan.
   std::optional<solver::Cost> cost;
   solver::Cost noisePrice = 0;
+  /// Such a graph loses to any that the host can run, whatever they cost.
+  bool outgrowsHost = false;
   memory::Footprint footprint;
   Planned planned;
   /// They are reported only if this attempt is kept.

@@ -8,6 +8,7 @@
 #include "driver/DeviceModels.h"
 #include "driver/Exactness.h"
 #include "driver/Explain.h"
+#include "driver/HostForms.h"
 #include "driver/ModelWriter.h"
 #include "driver/OpList.h"
 #include "driver/OptionChecks.h"
@@ -51,6 +52,8 @@ public:
     TAC_TRY(session.read(options.dropUnknownFields));
     ModelWriter writer(session, options.input, outputs, out);
     writer.noteChange(whyOptionsMayChangeResults(options));
+    if (steps.fixesSizes)
+      writer.noteChange("its sizes are now fixed, since the host cannot resize");
     writer.noteChange(whyPassesMayChangeResults(preparation));
     if (places)
       TAC_TRY(prepareMemory());
@@ -104,6 +107,7 @@ private:
     PreparationOptions steps{.isNormal = session.isTflite(),
                              .calibration = options.calibration,
                              .inputShapes = options.inputShapes,
+                             .fixesSizes = places && settings->system.hostTarget().hasFixedSizes,
                              .forcedRewrites = options.forcedRewrites,
                              .catalog = settings ? settings->catalog : nullptr,
                              .settings = places ? settings : nullptr,
@@ -225,6 +229,7 @@ private:
                        "add --compile-partitions=off");
     if (compiles)
       writer.noteChange("a device's compiler may have replaced its ops");
+    TAC_TRY(checkHostLoads(settings->system, options, session));
     TAC_TRY(place());
     if (outputs.isSource(options.output))
       writer.noteChange(whyRewritesMayChangeResults(*session.module, *settings));

@@ -201,9 +201,12 @@ bool isBetter(const Attempt &a, const Attempt &b, const MemoryOptions &options) 
     int64_t peak = own.footprint.peakBytes;
     if (peak > options.limit.value_or(INT64_MAX))
       return {1, peak, cost};
-    return {0, options.seeksLeast ? own.footprint.total() : cost, options.seeksLeast ? cost : peak};
+    if (options.seeksLeast)
+      return {0, own.footprint.total(), cost};
+    // Memory breaks a tie in time only where it is scarce.
+    return {0, cost, options.limit || own.footprint.arenaBytes != 0 ? peak : 0};
   };
-  return rankOf(a) < rankOf(b);
+  return std::pair(a.outgrowsHost, rankOf(a)) < std::pair(b.outgrowsHost, rankOf(b));
 }
 
 } // namespace tac

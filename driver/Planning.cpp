@@ -51,9 +51,7 @@ llvm::Expected<Planned> planBestGraph(Session &session, PlanningOptions options)
     if (!graph.suits(*options.settings))
       continue;
     Attempt other = attempt(graph);
-    // Unless memory is at stake, the earlier graph wins a tie in time.
-    if (other.cost && (!best.cost || (plansMemory(options) ? isBetter(other, best, options.memory)
-                                                           : *other.cost < *best.cost)))
+    if (other.cost && (!best.cost || isBetter(other, best, options.memory)))
       best = std::move(other);
   }
   for (Diagnostic &diagnostic : best.diagnostics)

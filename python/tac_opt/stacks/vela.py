@@ -42,6 +42,8 @@ class Compilation:
     op_cycles: dict[int, int]
     total_cycles: int
     cycles_per_us: float
+    #: What Vela plans for activations and for staging weights.
+    sram_bytes: int
 
     @property
     def total_us(self) -> float:
@@ -189,6 +191,7 @@ def compile_model(model: Path, settings: Mapping[str, str] = NPUS["ethos-u55"]) 
             cycles_by_op(folder / "model_debug.xml") if len(source.subgraphs) == 1 else {},
             round(float(summary["cycles_total"])),
             float(summary["core_clock"]) / 1e6,
+            round(float(summary["sram_memory_used"]) * 1024),
         )
 
 
