@@ -44,7 +44,8 @@ def _run(path: Path) -> Run:
     graph, rng = Model(path).graphs[0], np.random.default_rng(0)
     tensors = [graph.tensors[index] for index in graph.inputs]
     inputs = [
-        rng.uniform(0, 100 if own.is_quantized else 1, own.shape).astype(own.type) for own in tensors
+        rng.uniform(0, 100 if own.is_quantized else 1, own.shape).astype(own.type)
+        for own in tensors
     ]
     return Run(arena_of(path), [own.tobytes() for own in Micro({}).compile(path)(0, inputs)])
 
@@ -119,9 +120,9 @@ def main() -> None:
     grown = sum(sum(row.after.arena) > sum(row.before.arena) for row in rows)
     short = sum(row.plan["memory"]["arena_bytes"] < sum(row.after.arena) for row in rows)
     print(
-        f"Of {len(rows)} models, peak_bytes is the runtime's head in {errors.count(0)}, and at most "
-        f"{max(errors, default=0):.1%} off. The arena grows in {grown}, and is over arena_bytes in "
-        f"{short}."
+        f"Of {len(rows)} models, peak_bytes is the runtime's head in {errors.count(0)}, and at "
+        f"most {max(errors, default=0):.1%} off. The arena grows in {grown}, and is over "
+        f"arena_bytes in {short}."
     )
 
 

@@ -10,7 +10,7 @@ from image_networks import Network, bottleneck, branches
 from micro_runs import assert_same_bits, random_inputs
 from systems import device, system
 
-from tac_opt import verify
+from tac_opt import tune, verify
 from tac_opt.runtimes.model import Model as SavedModel
 from tac_opt.stacks.micro import arena_of
 
@@ -176,3 +176,12 @@ def test_a_target_s_own_scratch_counts(tac_opt, tmp_path):
     tac_opt.plan(branches(1).save(tmp_path / "m.tflite"), config, "--simplify=off")
     tensors = json.loads((tmp_path / "plan.json").read_text())["memory"]["tensors_at_peak"]
     assert [own["bytes"] for own in tensors if own.get("scratch")] == [BRANCH_BYTES, 16]
+
+
+def test_tune_finds_the_least_memory_above_its_floor(tmp_path):
+    source = bottleneck(24).save(tmp_path / "m.tflite")
+    samples = [inputs[0] for inputs in random_inputs(source, 16)]
+    result = tune(source, samples, "cortex-m", tmp_path / "tuned.tflite", objective="memory")
+    assert result.chosen.snr_db >= 20
+    assert result.chosen.peak_bytes == arena_of(tmp_path / "tuned.tflite").head
+    assert result.chosen.peak_bytes < result.as_written.peak_bytes / 4

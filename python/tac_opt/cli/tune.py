@@ -137,6 +137,8 @@ def _print_frontier(result: Tuning) -> None:
         columns["Speed"] = lambda p: f"{source_us / p.measured_us:.2f}x" if p.measured_us else "-"
     columns["Predicted"] = lambda point: duration(point.predicted_us)
     columns["Size"] = lambda point: size(point.file_bytes)
+    if result.objective == "memory":
+        columns["Peak memory"] = lambda point: size(point.peak_bytes)
     columns["SNR (dB)"] = lambda point: decibels(point.snr_db)
     columns["Margin"] = lambda point: decibels(point.margin_db or None)
     if result.source_top1 is not None:
@@ -166,7 +168,7 @@ def _verdict(result: Tuning) -> str:
 
 
 def _reason_for_float(result: Tuning) -> str:
-    better, best = ("smaller", "smallest") if result.objective == "size" else ("faster", "fastest")
+    better, best = ("faster", "fastest") if result.objective == "latency" else ("smaller", "smallest")
     if result.frontier[0] == result.chosen:
         return f"Float is {best} on this system, so nothing is quantized."
     if result.source_measured_us:

@@ -60,7 +60,7 @@ class Bracket:
 
     def add(self, floor: float, point: Point) -> None:
         goal = self._goal
-        cost = point.file_bytes if goal.objective == "size" else point.predicted_us
+        cost = point.predicted_us if goal.objective == "latency" else goal.cost(point)
         expected = point.expected_snr_db if math.isfinite(point.expected_snr_db) else floor
         surplus = math.nan
         if goal.min_snr_db is not None and goal.meets_top1(point):

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-OBJECTIVES = ("latency", "size")
+OBJECTIVES = ("latency", "size", "memory")
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,7 @@ class Point:
     expected_snr_db: float = math.inf
     #: How much lower than `snr_db` the SNR may be on other samples.
     margin_db: float = 0
+    peak_bytes: int = 0
 
     @property
     def time_us(self) -> float:
@@ -62,7 +63,8 @@ class Goal:
     min_top1: float | None
 
     def cost(self, point: Point) -> float:
-        return point.file_bytes if self.objective == "size" else point.time_us
+        costs = {"latency": point.time_us, "size": point.file_bytes, "memory": point.peak_bytes}
+        return costs[self.objective]
 
     def order(self, point: Point) -> tuple[float, ...]:
         """Sorts the best plan first."""

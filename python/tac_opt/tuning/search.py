@@ -41,6 +41,9 @@ class Search:
         self._mixed = _Series(flags, Bracket(trials.goal), _MIXED_FLOORS)
         # Costs can be wrong about a mix of formats, so a timer gets to see plain schemes too.
         schemes = ["dynamic"] * (scheme == "int8") + [scheme] if trials.timer else []
+        if trials.goal.objective == "memory":
+            # The mix is chosen for time, and so may leave a large tensor in float.
+            schemes = [scheme]
         self._plain = [
             _Series([f"--quantize={name}"], Bracket(trials.goal), _PLAIN_FLOORS) for name in schemes
         ]

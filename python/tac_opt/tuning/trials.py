@@ -69,7 +69,8 @@ class Trials:
 
         With `keeps_graph`, an exact plan is the source's graph, and so has the source's time.
         """
-        flags = merged_flags(self._compiler.flags, own_flags)
+        objective = ["--objective=memory"] * (self.goal.objective == "memory")
+        flags = merged_flags(self._compiler.flags, [*own_flags, *objective])
         model, report = self._scratch / "trial.tflite", self._scratch / "plan.json"
         start = time.monotonic()
         self._compiler.build(flags, "-o", str(model), f"--report={report}", *self._outputs)
@@ -124,5 +125,6 @@ class Trials:
             measured_us=speed.ratio * self.timer.source_us if speed and self.timer else None,
             expected_snr_db=plan.get("expected_snr_db", math.inf),
             margin_db=accuracy.margin_db,
+            peak_bytes=plan["peak_bytes"],
         )
         return point, speed.is_clearly_no_slower if speed else self.timer is None
