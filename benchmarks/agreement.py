@@ -21,6 +21,7 @@ from textwrap import shorten
 
 from benchmarks.common import print_table
 from benchmarks.plans import plan_in_file_order
+from tac_opt.compiler.executables import compile_model
 from tac_opt.probing.observing import Judge, Verdict
 from tac_opt.probing.probe import observe_model
 from tac_opt.runtimes.model import Model
@@ -28,7 +29,13 @@ from tac_opt.stacks import vela, xnnpack
 from tac_opt.stacks.process import StackProcess
 from tac_opt.stacks.stack import RefusalError, Verdicts
 
-TARGETS = {"xnnpack": "xnnpack", "vela": "ethos-u55", "gpu": "litert-gpu", "openvino": "openvino"}
+TARGETS = {
+    "xnnpack": "xnnpack",
+    "vela": "ethos-u55",
+    "gpu": "litert-gpu",
+    "openvino": "openvino",
+    "micro": "tflite-micro",
+}
 
 
 @dataclass(frozen=True)
@@ -120,6 +127,13 @@ def ask_about_each_op(judge: Judge, model: Path) -> Verdicts:
     return verdicts
 
 
+def with_fixed_sizes(model: Path, folder: Path) -> Path:
+    """Returns the model as a host that cannot resize gets it."""
+    fixed = folder / model.name
+    compile_model(model, "-tac-set-input-shapes=all", f"-o={fixed}")
+    return fixed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -140,6 +154,9 @@ def main() -> None:
         run(models, target, lambda model: vela.compile_model(model).verdicts)
     else:
         with tempfile.TemporaryDirectory() as folder, StackProcess(arguments.stack) as stack:
+            if stack.stack.target_keys.get("fixed_sizes"):
+                copies = Path(tempfile.mkdtemp(dir=folder))
+                models = [with_fixed_sizes(model, copies) for model in models]
             run(models, target, partial(ask_about_each_op, Judge(stack, Path(folder))))
 
 

@@ -17,6 +17,8 @@ from tac_opt.litert import KERNELS, load
 STATIC = ["int8", "int8", "uint8", "int16x8"]
 SCHEMES = [*STATIC, *STATIC, "dynamic", "dynamic", "weight-only", "fp16", "auto", "float"]
 SYSTEMS = ["pixel4", "gpu-phone", "coral", "ethos-u-mcu", "tac-legacy"]
+# Its host lacks many kernels, and loads no composites. test_micro_kernels.py runs on that host.
+MICRO = "--config=ethos-u-mcu"
 SECOND_SCHEMES = {"int8": "uint8", "uint8": "int8", "dynamic": "fp16", "weight-only": "dynamic"}
 # Refusals that name their remedy are right too.
 REFUSALS = ["--min-snr=off", "leave out --io-type", "does not apply", "no range is known for any"]
@@ -37,7 +39,7 @@ def commands_for(seed):
         commands += [[f"--quantize={SECOND_SCHEMES[scheme]}", "--min-weight-elements=1"]]
     if scheme in ("auto", "float") or rng.random() < 0.4:
         commands[-1] += [f"--config={rng.choice(SYSTEMS)}"]
-        commands[-1] += ["--composites"] * (rng.random() < 0.2)
+        commands[-1] += ["--composites"] * (rng.random() < 0.2 and MICRO not in commands[-1])
     return commands
 
 
@@ -95,6 +97,8 @@ def judge(tac_opt, seed, report, generate=random_model, more_flags=()):
         result = tac_opt.attempt(f"{step}.tflite", *flags, *more_flags, "-o", written[-1])
         if result.returncode == 1 and any(refusal in result.stderr for refusal in REFUSALS):
             return 0
+        if result.returncode == 1 and MICRO in flags and "no device can run" in result.stderr:
+            return 0
         assert result.returncode == 0, result.stderr
     assert interface_of(written[-1]) == interface_of(source)
 
@@ -102,7 +106,7 @@ def judge(tac_opt, seed, report, generate=random_model, more_flags=()):
         model, samples, written, any("--quantize=dynamic" in flags for flags in commands)
     )
     compared = 0
-    for kernels, batch in itertools.product(KERNELS, (1, 2)):
+    for kernels, batch in itertools.product(KERNELS, (1,) if MICRO in commands[-1] else (1, 2)):
         report(f"{commands} on {kernels} at batch {batch}")
         # The promise is about sizes and kernels on which the source itself is right.
         try:

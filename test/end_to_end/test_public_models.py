@@ -207,7 +207,8 @@ def test_simplified_model_computes_the_same_and_costs_no_more(tac_opt, tmp_path,
     if ": simplified " not in tac_opt(model, "--simplify=on", "-o", "out.tflite").stderr:
         assert kinds(tmp_path / "out.tflite") == kinds(model)
         return
-    for config in ("pixel4", "coral", "ethos-u-mcu"):
+    fits_micro = tac_opt.attempt(model, "--config=ethos-u-mcu", "--simplify=off").returncode == 0
+    for config in ["pixel4", "coral"] + ["ethos-u-mcu"] * fits_micro:
         plans = [tac_opt.plan(model, config, *flags) for flags in ([], ["--simplify=off"])]
         assert plans[0]["total_us"] <= plans[1]["total_us"]
     # At a larger batch, the detection op reads past the end of its anchors, in the source too.

@@ -272,6 +272,38 @@ def test_padv2_with_another_value_stays(p, check_unchanged, case):
     check_unchanged("padv2_to_pad", [p.op("padv2", operands, [3, 6], element)])
 
 
+@each("element", [F32, I8, I32])
+@each("case", [(4, 3), (7, 3), (11, 4)])
+def test_concatenation_in_groups(p, check, element, case):
+    count, ops = case
+    parts = [p.input([2, 1 + part % 2], element) for part in range(count)]
+    y = p.op("concatenation", parts, [2, count + count // 2], element, axis=-1, **NONE)
+    check("concatenation_in_groups", [y], "concatenation " * ops)
+
+
+@each("element", [F32, I8])
+def test_select(p, check, element):
+    operands = [p.input([3, 3], BOOL), p.input([3, 3], element), p.input([3, 3], element)]
+    check("select_to_select_v2", [p.op("select", operands, [3, 3], element)], "select_v2")
+
+
+@each("case", [("relu_0_to_1", "minimum", "relu minimum"), ("relu_n1_to_1", "mul", "mul")])
+def test_clamps(p, check, case):
+    kind, last, gives = case
+    check(f"{kind}_to_{last}", [p.op(kind, [p.input([99])], [99])], gives)
+
+
+@each("case", [(F32, U8), (U8, quantized("u8", 0.03, 7))])
+def test_quantize_through_int8(p, check, case):
+    y = p.op("quantize", [p.input([900], case[0])], [900], case[1])
+    check("quantize_through_int8", [y], "quantize quantize", steps=1)
+
+
+def test_relu6_at_result_scale(p, check):
+    y = p.op("relu6", [p.input([900], I8)], [900], quantized("i8", 0.021, -128))
+    check("quantized_relu6_at_result_scale", [y], "quantize relu6", steps=1)
+
+
 @each("element", [F32, I8, U8])
 @each("kind", ["add", "mul", "sub"])
 def test_align_ranks(p, check, element, kind):

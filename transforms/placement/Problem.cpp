@@ -113,8 +113,8 @@ private:
         if (auto text = dyn_cast<StringAttr>(reason.getValue()))
           error << "; " << reason.getName().getValue() << ": " << text.getValue();
     error << "; ";
-    if (!settings.formats && hasOtherFormats(op))
-      error << "convert the model with --quantize=int8 or --precision=auto, ";
+    if (hasOtherFormats(op))
+      error << "convert the model with --calibration and --quantize=int8, ";
     return error << "replace the op in the source, or add a rule to the host's target if the host "
                     "has a kernel for it";
   }

@@ -6,6 +6,7 @@
 #include "dialect/ElementTypes.h"
 #include "dialect/ops/Conversion.h"
 #include "dialect/ops/Elementwise.h"
+#include "quantization/Parameters.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -103,6 +104,27 @@ static LogicalResult relu6AtResultScale(tfl::Relu6Op op, Restatement &out) {
   return success();
 }
 
+/// quantize(x) -> quantize(quantize(x) to i8), to or from u8
+static LogicalResult quantizeThroughInt8(tfl::QuantizeOp op, Restatement &out) {
+  auto isUnsigned = [](Value tensor) {
+    return tfl::elementOf(tensor.getType()) == tfl::Element::U8;
+  };
+  auto isSigned = [](Value tensor) { return tfl::elementOf(tensor.getType()) == tfl::Element::I8; };
+  Value input = op.getInput();
+  Value bytes = isUnsigned(input) ? input : op->getResult(0);
+  auto own = quantization::parametersOf(bytes.getType());
+  if (!own || !isUnsigned(bytes) || isSigned(input) || isSigned(op->getResult(0)))
+    return failure();
+  quantization::Storage int8;
+  Type shifted = quantization::typeOf(quantization::recast(own->first, own->second, int8), int8,
+                                      op.getContext());
+  Shape shape = out.shapeOf(op);
+  Value middle = out.create<tfl::QuantizeOp>(shape, shifted, input, /*qtype=*/nullptr);
+  out.replace(op, out.create<tfl::QuantizeOp>(shape, getElementTypeOrSelf(op.getType()), middle,
+                                              /*qtype=*/nullptr));
+  return success();
+}
+
 /// select(condition, x, y) -> select_v2(condition, x, y), where the condition has the rank of x
 static LogicalResult selectToSelectV2(tfl::SelectOp op, Restatement &out) {
   // `select` applies a condition of rank 1 along the first axis, and `select_v2` along the last.
@@ -118,6 +140,7 @@ std::vector<Rewrite> arithmeticRewrites() {
       rewriteOf("align_ranks", alignRanks<tfl::AddOp>, alignRanks<tfl::SubOp>,
                 alignRanks<tfl::MulOp>, alignRanks<tfl::DivOp>),
       rewriteOf("select_to_select_v2", selectToSelectV2),
+      onQuantized(rewriteOf("quantize_through_int8", quantizeThroughInt8)),
       onQuantized(rewriteOf("quantized_relu6_at_result_scale", relu6AtResultScale)),
       onQuantized(rewriteOf("quantized_sub_to_add", subToAdd)),
       onQuantized(rewriteOf("quantized_squared_difference_to_mul", squaredDifferenceToMul)),

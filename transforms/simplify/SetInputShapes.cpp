@@ -7,8 +7,8 @@
 #include "support/Limits.h"
 #include "support/Text.h"
 #include "transforms/simplify/ModuleChecks.h"
+#include "transforms/simplify/shapes/CustomResults.h"
 #include "transforms/simplify/shapes/Propagation.h"
-#include "transforms/simplify/shapes/Retyping.h"
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -134,17 +134,6 @@ void addStoredShapes(const InputNames &names, llvm::DenseMap<Value, Shape> &inpu
       inputs.try_emplace(input.argument, tfl::storedShape(input.argument));
 }
 
-/// No rule infers the results of a custom op, so they keep the shapes that the file stores.
-void fixCustomResults(ModuleOp module) {
-  module.walk([](tfl::Operator op) {
-    if (op.getBuiltinName() != "custom")
-      return;
-    for (Value result : op->getResults())
-      if (auto type = dyn_cast<RankedTensorType>(result.getType()); type && !type.hasStaticShape())
-        shapes::setShape(result, Shape(tfl::storedShape(result)));
-  });
-}
-
 class SetInputShapes : public impl::SetInputShapesBase<SetInputShapes> {
 public:
   using SetInputShapesBase::SetInputShapesBase;
@@ -168,7 +157,7 @@ private:
                                                   << llvm::toString(std::move(error));
     if (fixesAll) {
       addStoredShapes(names, inputs);
-      fixCustomResults(module);
+      shapes::fixCustomResults(module);
     }
     // The user may have given no shape, so say where the shapes come from.
     ScopedDiagnosticHandler explain(module.getContext(), [&](Diagnostic &diagnostic) {

@@ -3,6 +3,7 @@
 
 #include "dialect/ModelFacts.h"
 #include "dialect/SourceOps.h"
+#include "dialect/ops/Layout.h"
 #include "transforms/simplify/ModuleChecks.h"
 #include "transforms/simplify/OpCounts.h"
 #include "transforms/simplify/patterns/Patterns.h"
@@ -42,8 +43,25 @@ void eraseDeadOps(func::FuncOp function, Graph &graph) {
   graph.eraseUnused(unused);
 }
 
+/// concatenation(x, empty, y) -> concatenation(x, y)
+///
+/// This is no pattern, since patterns leave every op with an empty tensor alone.
+void dropEmptyParts(func::FuncOp function, Graph &graph) {
+  auto holdsData = [&](Value part) {
+    auto type = cast<TensorType>(part.getType());
+    return !type.hasStaticShape() || !llvm::is_contained(type.getShape(), 0) ||
+           graph.resizing.canChange(part);
+  };
+  for (tfl::ConcatenationOp op : function.getOps<tfl::ConcatenationOp>()) {
+    SmallVector<Value> parts = llvm::filter_to_vector(op->getOperands(), holdsData);
+    if (!parts.empty() && parts.size() < op->getNumOperands() && isPureAndUnordered(op))
+      graph.modify(op, [&] { op->setOperands(parts); });
+  }
+}
+
 void runRound(func::FuncOp function, const FrozenRewritePatternSet &patterns, Graph &graph) {
   foldShapes(function, graph);
+  dropEmptyParts(function, graph);
   // The driver also erases dead ops, and calls the dialect's folders. The next round stands in for
   // its further iterations.
   std::ignore =

@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--kernels",
         metavar="NAME",
-        help=f"run only on {', '.join(KERNELS)}, or on a stack such as gpu or openvino "
+        help=f"run only on {', '.join(KERNELS)}, or on a stack such as gpu or micro "
         "(default: optimized and xnnpack)",
     )
     add("--device", metavar="NAME", help="the device of the plan whose ops run on the stack")
@@ -136,7 +136,10 @@ def _report(result: Verification, top: int) -> Iterator[str]:
         run = "" if output.snr_db == math.inf else f" ({_run_name(output)})"
         yield f"{_decibels(output.snr_db)}  {_output_name(output)}{run}"
     for signature in result.not_run:
-        yield f"    no data  {signature or 'subgraph 0'}"
+        yield f"    not run  {signature or 'subgraph 0'}"
+    if result.source_on_stack:
+        yield ""
+        yield f"LiteRT cannot run the source, so that ran on {result.kernels[0]} too."
     for kernels, reason in result.skipped_kernels.items():
         yield ""
         yield f"The {kernels} kernels were left out, since they cannot run the source: {reason}"

@@ -6,6 +6,7 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from tac_opt.stacks.gpu import Gpu
+from tac_opt.stacks.micro import Micro
 from tac_opt.stacks.openvino import OpenVino
 from tac_opt.stacks.plugin import VendorPlugin
 from tac_opt.stacks.stack import Stack
@@ -18,6 +19,7 @@ BUILT_IN: dict[str, type[Stack]] = {
     "gpu": Gpu,
     "openvino": OpenVino,
     "vela": Vela,
+    "micro": Micro,
 }
 _ENTRY_POINTS = "tac_opt.stacks"
 

@@ -40,6 +40,8 @@ class Stack(ABC):
     target_keys: ClassVar[Mapping[str, Any]] = {}
     #: The usual name of its device in a system.
     device: ClassVar[str] = "NPU"
+    #: Whether it is a whole runtime, which runs subgraph 0 of a flat model whatever its placement.
+    runs_whole_models: ClassVar[bool] = False
 
     def __init__(self, settings: Mapping[str, str]) -> None:
         """Raises `TacError` if the software is missing, with a message on how to install it."""

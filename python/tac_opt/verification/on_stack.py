@@ -163,7 +163,7 @@ class StackRunner:
             ) from error
 
     def _refusal(self, model: Model, ops: Sequence[tuple[Graph, Op]], reason: str) -> TacError:
-        refused = list(self._refused_among(model, ops))
+        refused = list(refused_among(self._stack, model, ops, self._folder))
         start = f"{self._program.label}: {self._stack.name} refuses"
         if not refused:
             return StackRefusalError(
@@ -179,22 +179,26 @@ class StackRunner:
             refused,
         )
 
-    def _refused_among(self, model: Model, ops: Sequence[tuple[Graph, Op]]) -> Iterator[RefusedOp]:
-        decoders = {graph: weight_decoders(graph) for graph in model.graphs}
-        path = self._folder / "op.tflite"
-        for graph, op in ops:
-            if op.outputs and op.outputs[0] in decoders[graph]:
-                continue
-            name = graph.tensors[op.outputs[0]].name if op.outputs else ""
-            if op.kind in EMULATED_OPS:
-                yield RefusedOp(graph.index, op.kind, name, "it has state or a body")
-                continue
-            path.unlink(missing_ok=True)
-            path.write_bytes(Submodel(model, graph, [op], decoders[graph]).to_plain_bytes())
-            try:
-                self._stack.compile(path)
-            except RefusalError as error:
-                yield RefusedOp(graph.index, op.kind, name, str(error))
+
+def refused_among(
+    stack: StackProcess, model: Model, ops: Sequence[tuple[Graph, Op]], folder: Path
+) -> Iterator[RefusedOp]:
+    """Asks the stack about each of the ops alone."""
+    decoders = {graph: weight_decoders(graph) for graph in model.graphs}
+    path = folder / "op.tflite"
+    for graph, op in ops:
+        if op.outputs and op.outputs[0] in decoders[graph]:
+            continue
+        name = graph.tensors[op.outputs[0]].name if op.outputs else ""
+        if op.kind in EMULATED_OPS:
+            yield RefusedOp(graph.index, op.kind, name, "it has state or a body")
+            continue
+        path.unlink(missing_ok=True)
+        path.write_bytes(Submodel(model, graph, [op], decoders[graph]).to_plain_bytes())
+        try:
+            stack.compile(path)
+        except RefusalError as error:
+            yield RefusedOp(graph.index, op.kind, name, str(error))
 
 
 def _all_ops(model: Model) -> list[tuple[Graph, Op]]:

@@ -25,6 +25,7 @@ from tac_opt.support.outputs import PathLike
 from tac_opt.verification.layers import DEFAULT_REPLAYS, Layer, LayerAnalysis
 from tac_opt.verification.on_stack import StackRunner
 from tac_opt.verification.snr import Snr, infinities_as_strings
+from tac_opt.verification.whole_model import WholeModelRunner
 
 _RANDOM_SAMPLES = 16
 # State may take many samples to fill.
@@ -56,12 +57,14 @@ class Verification:
     outputs: list[Output]
     #: The layers, with the largest cause of error first.
     layers: list[Layer]
-    #: The signatures that the data has no arrays for.
+    #: The signatures that the data has no arrays for, or that the stack cannot call.
     not_run: list[str | None]
     #: The kernel sets that the outputs were compared on.
     kernels: list[str] = field(default_factory=list)
     #: Maps each kernel set that cannot run the source to the reason.
     skipped_kernels: dict[str, str] = field(default_factory=dict)
+    #: Whether the source ran on the stack too, because LiteRT cannot run it.
+    source_on_stack: bool = False
 
     @property
     def min_snr_db(self) -> float:
@@ -93,7 +96,8 @@ def verify(
     In place of `compiled`, `decompose` gives rewrites, or files of them, to force on the source.
     `input_shapes`, such as "x=1x96x96x3", then fix the sizes that those may rely on.
 
-    If `kernels` names a stack, the ops of `device` run on it, with `options`.
+    If `kernels` names a stack, the ops of `device` run on it, with `options`. A stack that is a
+    whole runtime runs every op, and the source too if LiteRT cannot.
     """
     if (compiled is None) != bool(decompose):
         raise TacError("give either the compiled model, or --decompose")
@@ -102,6 +106,8 @@ def verify(
     stack = None
     if kernels is not None and kernels not in KERNELS:
         stack, layers = _stack_named(kernels, options), False
+        if device and stack.stack.runs_whole_models:
+            raise TacError(f"{kernels} runs the ops of every device; leave out --device")
     elif device or options:
         raise TacError("--device and --option go with a stack, such as --kernels=gpu")
     wanted = (stack.name,) if stack else kernel_sets(kernels)
@@ -130,7 +136,7 @@ def verify(
             items = fed.with_bar(progress)
             return items if data is None else checked_samples(items, fed.label)
 
-        on_stack = StackRunner(stack, program, device, Path(scratch)) if stack else None
+        on_stack = _runner_for(stack, program, device, Path(scratch)) if stack else None
         comparison = _Comparison(model, program, read, on_stack)
         feeds = feed_modes_for(model, reset_every)
         analyse = cache(comparison.analyse_layers)
@@ -138,7 +144,18 @@ def verify(
             # This comes first, since it stops a loop that the interpreter would never leave.
             for feed in feeds:
                 analyse(wanted[0], feed)
-        runs, skipped = comparison.compare_outputs(wanted, feeds)
+        try:
+            runs, skipped = comparison.compare_outputs(wanted, feeds)
+        except _SourceError as error:
+            if not (stack and stack.stack.runs_whole_models):
+                raise
+            try:
+                comparison.source_runner = WholeModelRunner(
+                    stack, flat_program(model), Path(scratch)
+                )
+            except TacError:
+                raise error from error.__cause__
+            runs, skipped = comparison.compare_outputs(wanted, feeds)
         if on_stack and not on_stack.has_run:
             raise TacError(
                 f"{program.label}: no sample reached an op on {kernels}; give samples that do"
@@ -151,12 +168,21 @@ def verify(
         [entry.signature for entry in model.entries if entry not in runs[0].entries],
         [name for name in wanted if name not in skipped],
         skipped,
+        comparison.source_runner is not None,
     )
+
+
+def _runner_for(
+    stack: StackProcess, program: Program, device: str | None, folder: Path
+) -> StackRunner | WholeModelRunner:
+    if stack.stack.runs_whole_models:
+        return WholeModelRunner(stack, program, folder)
+    return StackRunner(stack, program, device, folder)
 
 
 def _stack_named(name: str, options: Mapping[str, str] | None) -> StackProcess:
     if not is_stack_name(name):
-        choices = [*KERNELS, "gpu", "openvino"]
+        choices = [*KERNELS, "gpu", "openvino", "micro"]
         raise TacError(f"there are no kernels '{name}'; choose from {', '.join(choices)}")
     return StackProcess(name, options, _STACK_SECONDS)
 
@@ -178,8 +204,10 @@ class _Comparison:
         source: Model,
         program: Program,
         read: Callable[[], Iterable[Sample]],
-        on_stack: StackRunner | None,
+        on_stack: StackRunner | WholeModelRunner | None,
     ) -> None:
+        #: If set, it runs the source in place of LiteRT.
+        self.source_runner: WholeModelRunner | None = None
         self._on_stack = on_stack
         self._source, self._program, self._read = source, program, read
         self._original = flat_program(source).sequences
@@ -209,20 +237,23 @@ class _Comparison:
     def _run(self, kernels: str, feed: FeedMode) -> _Run:
         run = _Run(kernels, feed)
         interpreters = Interpreters("xnnpack" if self._on_stack else kernels)
+        original = self.source_runner or interpreters
         compiled = self._on_stack or interpreters
         for is_fresh, sample in feed.frames(self._read()):
             if is_fresh and self._source.has_state:
-                interpreters.reset()
+                original.reset()
                 compiled.reset()
             for entry, inputs in sample.items():
+                if entry.graph.index != 0 and isinstance(compiled, WholeModelRunner):
+                    continue
                 try:
-                    expected = self._original[entry.signature].run(entry, inputs, interpreters.call)
+                    expected = self._original[entry.signature].run(entry, inputs, original.call)
                 except TacError as error:
                     raise _SourceError(error) from error.__cause__
                 actual = self._sequences[entry].run(entry, inputs, compiled.call)
                 for position, pair in enumerate(zip(expected, actual, strict=True)):
                     run.snrs[entry, position].add(*pair)
-            run.entries.update(sample)
+                run.entries.add(entry)
             run.samples += 1
         return run
 
