@@ -65,7 +65,7 @@ std::string printable(llvm::StringRef text) {
 std::string quote(llvm::StringRef text) { return "'" + printable(text) + "'"; }
 
 std::string suggest(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> choices) {
-  constexpr size_t kMaxListed = 40;
+  constexpr size_t kMaxListed = 60;
   constexpr size_t kLongestCompared = 256;
   llvm::StringRef nearest;
   size_t nearestDistance = word.size() / 3 + 2;

@@ -114,6 +114,16 @@ def test_a_missing_activation_is_rewritten(tac_opt, kind):
     assert snr_on_micro(tac_opt) > 90
 
 
+@pytest.mark.parametrize("dtype", ["float32", "int8"])
+def test_a_depthwise_convolution_gets_the_bias_that_its_kernel_reads(tac_opt, dtype):
+    model = Model()
+    add_op(model.main, "depthwise_conv_2d", dtype=dtype, bias="absent")
+    [row] = plan_of(tac_opt, model, "cortex-m")["subgraphs"][0]["ops"]
+    assert row["rewrite"] == "add_zero_bias"
+    placed = tac_opt.folder / "placed.tflite"
+    assert verify(placed, placed, kernels="micro", samples=1).min_snr_db > 30
+
+
 def test_an_op_that_no_device_runs_is_named_with_each_reason(tac_opt, tmp_path):
     chain("neg", "sign").save(tmp_path / "m.tflite")
     message = tac_opt.fails("m.tflite", "--config=ethos-u-mcu", "-o", "out.tflite")

@@ -43,6 +43,8 @@ ACTIVATIONS = [
         ("leaky_relu_to_maximum", "leaky_relu", f"alpha = {alpha} : f32", None)
         for alpha in (-0.5, 0.0, 0.01, 3.0)
     ],
+    ("relu_0_to_1_to_minimum", "relu_0_to_1", "", None),
+    ("relu_n1_to_1_to_mul", "relu_n1_to_1", "", None),
     ("prelu_to_relu", "prelu", "", 0.25),
     ("prelu_to_relu", "prelu", "", -2.0),
     ("sub_to_add", "sub", 'fused_activation_function = "NONE"', 3.0),

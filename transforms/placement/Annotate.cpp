@@ -52,7 +52,7 @@ public:
         if (mayRewrite)
           enumerator.find(op, device, refusal, costedRewrites);
         if (refusal && costedRewrites.size() == countBefore && !legalizer.isRuledOut(op, device) &&
-            advisor.wouldHelp(op, device, *refusal))
+            !system.hostTarget().hasFixedSizes && advisor.wouldHelp(op, device, *refusal))
           needFixedSizes.push_back(legalizer.nameOf(device, op.getContext()));
       }
     }
