@@ -30,7 +30,7 @@ namespace tflite {
 template <int N> struct MicroMutableOpResolver {
   int room = N;
   OP(Add) OP(AssignVariable) OP(CallOnce) OP(Conv2D) OP(HardSwish) OP(Logistic) OP(Mul) OP(Neg)
-  OP(ReadVariable) OP(Tanh) OP(VarHandle) OP(Abs)
+  OP(ReadVariable) OP(Tanh) OP(VarHandle) OP(Sub)
 };
 }
 """

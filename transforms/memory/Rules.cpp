@@ -14,7 +14,8 @@ Rules::Rules(const System &system) {
 }
 
 bool Rules::isTransient(Value tensor) const {
-  if (!isa<TensorType>(tensor.getType()) || tfl::isVariable(tensor))
+  if (!isa<TensorType>(tensor.getType()) || tfl::isVariable(tensor) ||
+ tfl::elementOf(tensor.getType()) == tfl::Element::Resource)
     return false;
   // LiteRT expands a constant once. A runtime with an arena does so there, in every run.
   Operation *producer = tensor.getDefiningOp();
