@@ -194,7 +194,7 @@ private:
                        "add --compile-partitions=off");
     if (compiles)
       writer.noteChange("a device's compiler may have replaced its ops");
-    TAC_TRY(checkHostLoads(settings->system, options, session));
+    TAC_TRY(chooseFormForHost(settings->system, options, session));
     TAC_TRY(place());
     if (outputs.isSource(options.output))
       writer.noteChange(whyRewritesMayChangeResults(*session.module, *settings));

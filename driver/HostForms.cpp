@@ -3,19 +3,13 @@
 #include "dialect/Bodies.h"
 #include "dialect/ModelFacts.h"
 #include "driver/ExternalWeights.h"
+#include "flatbuffer/Export.h"
 #include "support/Error.h"
 #include "support/Text.h"
 
 using namespace mlir;
 
 namespace tac {
-
-static bool hasOptionsOutside(ModuleOp module) {
-  auto stop = [](Operation *op) {
-    return WalkResult(failure(op->hasAttr(tfl::kLargeCustomOptions)));
-  };
-  return module.walk(stop).wasInterrupted();
-}
 
 static void warnOfUnreachableSignatures(const std::string &runtime, Session &session) {
   StringRef first = (*session.module->getOps<func::FuncOp>().begin()).getSymName();
@@ -26,7 +20,8 @@ static void warnOfUnreachableSignatures(const std::string &runtime, Session &ses
           quote(signature.key.getValue()) + "; export each signature as a model of its own");
 }
 
-llvm::Error checkHostLoads(const System &system, const CompileOptions &options, Session &session) {
+llvm::Error chooseFormForHost(const System &system, const CompileOptions &options,
+                              Session &session) {
   if (!system.hostTarget().isFlatOnly)
     return llvm::Error::success();
   std::string runtime = "the runtime on " + system.devices[system.host].name;
@@ -37,11 +32,7 @@ llvm::Error checkHostLoads(const System &system, const CompileOptions &options, 
         makeError("it keeps weights in {0}, and {1} reads only those inside the model; export it "
                   "without external weights",
                   quote(files.front()), runtime));
-  if (hasOptionsOutside(*session.module))
-    return session.diagnostics.inFile(
-        makeError("it keeps a custom op's options after the flatbuffer, where {0} does not read "
-                  "them; export it without buffer offsets",
-                  runtime));
+  flatbuffer::storeBuffersInside(*session.module);
   if (!options.deviceFolder.empty())
     session.diagnostics.warn(runtime + " cannot follow the schedule of --emit-devices; use that "
                                        "folder for studies and vendors' tools, and deploy the "

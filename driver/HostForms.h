@@ -7,8 +7,9 @@
 
 namespace tac {
 
-/// Fails if the host's runtime could not load the model that the options ask for. Warns about the
-/// parts of the output that it cannot use.
-llvm::Error checkHostLoads(const System &system, const CompileOptions &options, Session &session);
+/// Gives the module a form that the host's runtime loads, or fails if the options or the weights
+/// rule that out. Warns about the parts of the output that the runtime cannot use.
+llvm::Error chooseFormForHost(const System &system, const CompileOptions &options,
+                              Session &session);
 
 } // namespace tac

@@ -224,4 +224,17 @@ llvm::Expected<FileImage> exportFunctions(ModuleOp module, ArrayRef<tfl::Signatu
   return ModelWriter(module, functions.getArrayRef(), false).write(signatures);
 }
 
+void storeBuffersInside(ModuleOp module) {
+  SmallVector<tfl::MetadataEntry, 0> entries = tfl::metadataOf(module);
+  size_t count = entries.size();
+  llvm::erase_if(
+      entries, [](const tfl::MetadataEntry &entry) { return entry.name == kBufferLocationEntry; });
+  if (entries.size() != count)
+    module->setAttr(tfl::kMetadata, tfl::writeRecords(module.getContext(), entries));
+  module.walk([](Operation *op) {
+    if (op->getDiscardableAttr(tfl::kLargeCustomOptions))
+      op->removeDiscardableAttr(tfl::kLargeCustomOptions);
+  });
+}
+
 } // namespace tac::flatbuffer

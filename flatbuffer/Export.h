@@ -34,4 +34,8 @@ llvm::Expected<FileImage> exportModel(mlir::ModuleOp module);
 llvm::Expected<FileImage> exportFunctions(mlir::ModuleOp module,
                                           llvm::ArrayRef<tfl::Signature> signatures);
 
+/// Makes export store weights and custom options inside the flatbuffer, as far as they fit, even if
+/// the source has them at offsets after it.
+void storeBuffersInside(mlir::ModuleOp module);
+
 } // namespace tac::flatbuffer

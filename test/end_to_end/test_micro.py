@@ -11,6 +11,7 @@ from contents import op_kinds, unpack
 from flatbuffers import flexbuffers
 from graphs import chain, convolve, counter, loop
 from runtime_command import ENVIRONMENT, Runtime
+from test_external_weights import save_source
 
 from tac_opt import StackRefusalError, TacError, calibrate, probe, verify
 from tac_opt.model_builder import Model, affine, table
@@ -27,7 +28,7 @@ EDGES = [
     ("exp", F32, {"dtype": "int8"}),
     ("log", F32, {"dtype": "int8"}),
     ("rsqrt", {}, I16),
-    ("greater", {}, I16),
+    ("less", {}, I16),
     ("reduce_max", {}, I16),
     ("gather", {}, I16),
     ("resize_bilinear", {}, I16),
@@ -207,6 +208,21 @@ def test_composites_are_refused_and_models_per_device_get_a_warning(tac_opt, tmp
     assert "cannot follow the schedule" in tac_opt("m.tflite", config, "--emit-devices=out").stderr
     with pytest.raises(TacError, match="verify the flat model"):
         verify(tmp_path / "m.tflite", tmp_path / "out", kernels="micro")
+
+
+def test_weights_after_the_flatbuffer_move_into_it(tac_opt, tmp_path):
+    model = chain("conv_2d")
+    model.metadata("buffer_location", b"outside flatbuffers")
+    tac_opt(model.save(tmp_path / "inside.tflite"), "-o", "m.tflite")
+    assert any(buffer.offset for buffer in unpack(tmp_path / "m.tflite").buffers)
+    tac_opt.plan("m.tflite", "cortex-m")
+    assert not any(buffer.offset for buffer in unpack(tmp_path / "placed.tflite").buffers)
+    assert snr_on_micro(tac_opt) > 100
+
+
+def test_external_weights_are_refused(tac_opt, tmp_path):
+    message = tac_opt.fails(save_source(tmp_path / "source"), "--config=cortex-m")
+    assert "it keeps weights in 'weights.bin'" in message
 
 
 def test_only_the_first_signature_runs(tac_opt, tmp_path):
