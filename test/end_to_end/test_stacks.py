@@ -24,6 +24,8 @@ F32 = {"dtype": "float32"}
 GPU_EDGES = [
     ("conv_2d", F32 | {"stored": "f16"}, {"stored": "sparse"}),
     ("conv_2d", {}, {"bias": "input"}),
+    ("conv_2d", {"kernel": (1, 1)}, {"pointwise": "strided"}),
+    ("conv_2d", {"kernel": (1, 1), "channels": 8}, {"pointwise": "grouped"}),
     ("fully_connected", {"shape": (1, 3, 32), "keep_num_dims": True}, {"keep_num_dims": False}),
     ("fully_connected", F32 | {"shape": (1, 3, 32)}, {"row_from_axis": 1}),
     ("transpose_conv", F32, {"height": 7}),

@@ -20,7 +20,7 @@ def _pair(b: OpBuilder, name: str, *pairs: Sequence[int]) -> list[int]:
 
 
 def _window(
-    b: OpBuilder, name: str, dilation: int = 1
+    b: OpBuilder, name: str, dilation: int = 1, pointwise: str = ""
 ) -> tuple[list[int], list[int], list[int], Any]:
     """Returns the input's shape; the result's batch, height and width; the kernel; the options."""
     # LiteRT's own depthwise kernel never returns on a few thousand more channels.
@@ -28,6 +28,8 @@ def _window(
     shape = b.shape(*shapes, longest=4096) if "depthwise" in b.kind else b.shape(*shapes)
     kernel = _pair(b, "kernel", (3, 3), (1, 1), (2, 5), (2, 2), (8, 8), (9, 9), (shape[1], 1))
     strides = _pair(b, "strides", (1, 1), (2, 2), (3, 1), (4, 4), (1, 4), (5, 2))
+    if pointwise:
+        kernel, strides = [1, 1], [2, 2] if pointwise == "strided" else strides
     options = table(name, padding=b.padding(), strideH=strides[0], strideW=strides[1])
     options.fusedActivationFunction = b.activation()
     is_valid = options.padding == schema.Padding.VALID
@@ -44,7 +46,9 @@ def convolution(b: OpBuilder) -> None:
     is_depthwise = b.kind == "depthwise_conv_2d"
     dilation = b.size("dilation", 1, 40, 2, 3)
     name = "DepthwiseConv2DOptions" if is_depthwise else "Conv2DOptions"
-    shape, result, kernel, options = _window(b, name, dilation)
+    # Stacks have special paths for 1 by 1 filters, which single changes would try only when plain.
+    pointwise = "" if is_depthwise else b.pick("pointwise", "", "strided", "grouped")
+    shape, result, kernel, options = _window(b, name, dilation, pointwise)
     options.dilationHFactor = options.dilationWFactor = dilation
     if is_depthwise:
         options.depthMultiplier = b.pick("multiplier", 1, 2, 3)
@@ -52,7 +56,8 @@ def convolution(b: OpBuilder) -> None:
         parameters = b.layer([1, *kernel, channels], 3)
     else:
         channels = b.pick("channels", 6, 8, 4, 1)
-        parameters = b.layer([channels, *kernel, shape[3] // b.pick("groups", 1, 2, 4)], 0)
+        groups = max(b.pick("groups", 1, 2, 4), 2 * (pointwise == "grouped"))
+        parameters = b.layer([channels, *kernel, shape[3] // groups], 0)
     x = b.data(shape, b.pick("constant_input", False, True))
     b.finish([x, *parameters], [*result, channels], options)
 
