@@ -27,8 +27,13 @@ std::string Diagnostics::describe(const Diagnostic &diagnostic) const {
   std::string text = diagnostic.str();
   std::string message = printable(text.size() > kLongest ? text.substr(0, kLongest) + "..." : text);
   Location location = diagnostic.getLocation();
-  if (auto named = location->findInstanceOf<NameLoc>())
-    return llvm::formatv("{0}: at {1}: {2}", file, quote(named.getName()), message);
+  if (auto named = location->findInstanceOf<NameLoc>()) {
+    // Converters join the names of fused ops, and the end tells them apart.
+    constexpr size_t kLongestName = 120;
+    StringRef name = named.getName();
+    return llvm::formatv("{0}: at {1}{2}: {3}", file, name.size() > kLongestName ? "..." : "",
+                         quote(name.take_back(kLongestName)), message);
+  }
   if (auto line = location->findInstanceOf<FileLineColLoc>(); line && line.getLine() != 0)
     return llvm::formatv("{0}:{1}:{2}: {3}", printable(line.getFilename()), line.getLine(),
                          line.getColumn(), message);

@@ -11,6 +11,19 @@ namespace tac {
 using quantize::NumberFormat;
 using quantize::Scheme;
 
+/// Whether each lookup into the layer's weights can read them in this format. Otherwise the file
+/// would hold them twice.
+static bool tiedLookupsCanRead(quantize::FormatBuilder &builder, tfl::Operator op,
+                               NumberFormat format) {
+  std::optional<quantize::Layer> layer = quantize::Layer::of(op);
+  return !layer || llvm::all_of(builder.rounder.readers.of(layer->weights->get()), [&](auto *use) {
+    if (quantize::tableOf(use->getOwner()) != use)
+      return true;
+    auto own = builder.draft(cast<tfl::Operator>(use->getOwner()), format);
+    return own && own->numberFormat.weightBits == format.weightBits;
+  });
+}
+
 /// The solver breaks ties towards the earlier format.
 void FormatAlternatives::listFormats(const System &system) {
   formats = {NumberFormat()};
@@ -80,6 +93,8 @@ bool FormatAlternatives::isOffered(tfl::Operator op, const solver::Node &node, F
     return op.getQuantizationSpec().weightAxis >= 0 && llvm::any_of(all(), [&](Format own) {
              return formats[own].scheme == offered.scheme && find(op, own);
            });
+  if (offered.weightBits == 4 && !tiedLookupsCanRead(*builder, op, offered))
+    return false;
   // With no scheme named, or with the default one of `--precision=auto`, every format is offered.
   if (wanted.scheme == Scheme::Float)
     return options.objective == quantize::Objective::Size;

@@ -3,6 +3,8 @@
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Elementwise.h"
+#include "dialect/ops/Layers.h"
 #include "transforms/quantize/SecondRounding.h"
 
 using namespace mlir;
@@ -151,16 +153,54 @@ double NoiseModel::ofReading(OpOperand &use, Type element) {
   return std::min(whole, ofResults);
 }
 
+double NoiseModel::ofTable(tfl::Operator lookup, OpOperand &table,
+                           quantization::WeightError error) {
+  Value result = lookup->getResult(0);
+  // The rows that are looked up may have larger outliers than most. Calibration has rounded those
+  // to 8 bits, and any other format's noise is in proportion to its error on the whole table.
+  if (FloatAttr measured = LayerRecord::of(lookup).constantNoise) {
+    Type byRow = rounder.typeOf(table.get(), 0, {Scheme::Dynamic});
+    double probed = rounder.round(table, byRow, Effort::Draft).error.meanSquare;
+    return measured.getValueAsDouble() * (probed == 0 ? 1 : error.meanSquare / probed);
+  }
+  if (describe(result).measured)
+    return gainOf(result) * error.meanSquare;
+  // The error in an angle or an exponent does not shrink with its share of the value.
+  bool isAbsolute = llvm::any_of(result.getUsers(),
+                                 llvm::IsaPred<tfl::SinOp, tfl::CosOp, tfl::ExpOp, tfl::SoftmaxOp>);
+  return weightGainOf(lookup) *
+         std::max(error.relative + error.shift, isAbsolute ? std::min(error.meanSquare, 1.0) : 0);
+}
+
+/// A model's raw features may have any units, and a large one then has small weights. With no
+/// statistics to tell, each is taken to matter equally. Returns the relative error that follows.
+double NoiseModel::ofUnevenFeatures(tfl::Operator op, Value weights,
+                                    quantization::WeightError error) {
+  if (hasMeasurements || !isa<tfl::FullyConnectedOp>(*op) ||
+      !isa<BlockArgument>(op->getOperand(0)) || weights != op->getOperand(1))
+    return 0;
+  // The largest of a column's weights is about this many times their typical size.
+  constexpr double kPeak = 2.5;
+  double sum = 0, count = 0;
+  for (const Range &column : rounder.store.ranges(weights, 1))
+    if (double typical = column.magnitude() / kPeak; typical > 0) {
+      sum += std::min(error.meanSquare / (typical * typical), 1.0);
+      ++count;
+    }
+  return count == 0 ? 0 : sum / count;
+}
+
 double NoiseModel::ofConstant(tfl::Operator op, const OpFormat &format, OpOperand &use) {
   const ConvertedOperand &own = format.operands[use.getOperandNumber()];
   if (op->getNumResults() == 0 ||
       op.getFacts().operandRole(use.getOperandNumber()) == tfl::Role::Bias)
     return 0;
   Value result = op->getResult(0);
-  if (format.isLookup && own.error.meanSquare > 0 && describe(result).measured)
-    return gainOf(result) * own.error.meanSquare;
+  if (format.isLookup && own.error.meanSquare > 0)
+    return ofTable(op, use, own.error);
   if (own.error.relative > 0)
-    return weightGainOf(op) * (own.error.relative + own.error.shift);
+    return weightGainOf(op) * std::max(own.error.relative + own.error.shift,
+                                       ofUnevenFeatures(op, use.get(), own.error));
   // Other constants are rounded like data. A single value is exact on a scale of its own.
   double step = stepOf(own.element);
   bool hasOwnScale = !op.getQuantizationSpec().keepsScale();

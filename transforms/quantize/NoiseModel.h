@@ -43,6 +43,8 @@ private:
   double ofRounding(mlir::Value tensor, mlir::Type element);
   double ofLayerInput(const Layer &layer, double variance);
   double ofReading(mlir::OpOperand &use, mlir::Type element);
+  double ofTable(tfl::Operator lookup, mlir::OpOperand &table, quantization::WeightError error);
+  double ofUnevenFeatures(tfl::Operator op, mlir::Value weights, quantization::WeightError error);
   double ofConstant(tfl::Operator op, const OpFormat &format, mlir::OpOperand &use);
   double ofDynamicInput(tfl::Operator op);
   double ofTensor(mlir::Value tensor, mlir::Type written,

@@ -135,6 +135,24 @@ std::optional<OpFormat> WeightFormats::withIntegerWeights(tfl::Operator op,
   return format;
 }
 
+/// Whether 8 bits would round much of a table to zero, as they do the values beside a mask. No
+/// measure of relative error shows that loss.
+static bool hidesSmallValues(const quantization::FloatConstant &table) {
+  constexpr size_t kMostRows = 64;
+  constexpr double kStepsAboveZero = 127, kMostLost = 0.35;
+  size_t rows = table.shape.size() < 2 ? 1 : table.shape.front();
+  size_t sampled = std::min(rows, kMostRows), lost = 0, present = 0;
+  for (size_t index = 0; index < sampled; ++index) {
+    size_t width = table.count / rows, start = index * rows / sampled * width;
+    auto row = llvm::map_range(llvm::seq(start, start + width),
+                               [&](size_t position) { return std::abs(table.at(position)); });
+    double halfStep = width == 0 ? 0 : *llvm::max_element(row) / kStepsAboveZero / 2;
+    present += llvm::count_if(row, [](float value) { return value > 0; });
+    lost += llvm::count_if(row, [&](float value) { return value > 0 && value < halfStep; });
+  }
+  return static_cast<double>(lost) > kMostLost * static_cast<double>(present);
+}
+
 /// A table is read directly, so that it is never expanded as a whole. It is rounded just as a layer
 /// with the same weights would round them.
 std::optional<OpFormat> WeightFormats::asLookup(tfl::Operator op, NumberFormat wanted,
@@ -188,7 +206,15 @@ std::optional<OpFormat> WeightFormats::of(tfl::Operator op, NumberFormat wanted,
   SmallVector<NumberFormat, 4> attempts = {wanted};
   if (wanted.weightBits != 8 || wanted.blockSize != 0)
     attempts.push_back({wanted.scheme, wanted.isPerAxis, 8, 0, wanted.isAsymmetric});
-  if (tableOf(op)) {
+  if (OpOperand *table = tableOf(op)) {
+    // If another kind of op reads the floats, the file would hold the table twice.
+    auto convertsIt = [](OpOperand *use) {
+      std::optional<Layer> layer = Layer::of(use->getOwner());
+      return use == (layer ? layer->weights : tableOf(use->getOwner()));
+    };
+    if (!llvm::all_of(rounder.readers.of(table->get()), convertsIt) ||
+        hidesSmallValues(*store.floats(table->get())))
+      return std::nullopt;
     for (NumberFormat attempt : attempts)
       if (std::optional<OpFormat> format = asLookup(op, attempt, effort))
         return format;

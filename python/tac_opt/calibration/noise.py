@@ -8,7 +8,7 @@ can tell the SNR of any mix of formats from them.
   to the step, so 16 bits are tried too. So is a narrower range, if the values suggest one.
 - A layer's weights, and then its input, get random errors of a known relative size. The noise over
   that size is the layer's *gain*, which tac-opt multiplies by the error of each way to round.
-- The constant of an `add` or a `mul` is rounded to 8 bits.
+- The constant of an `add` or a `mul` is rounded to 8 bits, and so are the rows that a lookup gives.
 
 The probes take turns on the samples, and all together get a fixed budget of runs. If there are more
 probes than that, ops of one kind that are near each other share a probe and its noise.
@@ -51,6 +51,7 @@ _WORTH_CLIPPING = 1e-5
 _WIDEST_RANGE = 1e20
 _RESHAPES = ("reshape", "transpose", "squeeze", "expand_dims")
 _ARITHMETIC = ("add", "sub", "mul", "div", "prelu")
+_TABLE_POSITIONS = {"gather": 0, "embedding_lookup": 1}
 _RANDOM_OPS = ("multinomial", "random_standard_normal", "random_uniform")
 
 TensorKey = tuple[Graph, int]
@@ -123,6 +124,11 @@ def _in_8_bits(bounds: tuple[float, float]) -> partial[Array]:
 def _in_16_bits(bounds: tuple[float, float]) -> partial[Array]:
     most = max(map(abs, bounds))
     return partial(_rounded, low=-most, high=most, step=most / 32767)
+
+
+def _rows_in_8_bits(rows: Array) -> Array:
+    steps = np.maximum(np.abs(rows).max(-1, keepdims=True) / 127, 1e-30)
+    return np.asarray(np.rint(rows / steps) * steps, rows.dtype)
 
 
 class _Prober:
@@ -222,6 +228,8 @@ class _Prober:
                     batches[self._probe_weights, op.kind].append(op)
                 elif self._constant_of(graph, op) is not None:
                     batches[self._probe_constants, op.kind].append(op)
+                elif self._looks_up_rows(graph, op):
+                    yield self._probe_rows, [op]
             yield from ((probe, batch) for (probe, _), batch in batches.items())
 
     def _constant_of(self, graph: Graph, op: Op) -> int | None:
@@ -230,6 +238,21 @@ class _Prober:
             return None
         stored = (t for t in op.operands if self._replayer.is_stored(graph, t))
         return next((t for t in stored if math.prod(graph.tensors[t].shape) > 1), None)
+
+    def _looks_up_rows(self, graph: Graph, op: Op) -> bool:
+        if op.kind not in _TABLE_POSITIONS or not self._bounds(graph, op.outputs[0]):
+            return False
+        table = op.inputs[_TABLE_POSITIONS[op.kind]]
+        is_by_row = op.kind != "gather" or not (op.options and op.options.axis)
+        return (
+            is_by_row
+            and len(graph.tensors[table].shape) == 2
+            and self._replayer.is_stored(graph, table)
+        )
+
+    def _probe_rows(self, graph: Graph, ops: list[Op]) -> None:
+        changes = {op.outputs[0]: _rows_in_8_bits for op in ops}
+        self._record(ops, "constant_noise", self._noise_of(Disturbance(graph, tensors=changes)))
 
     def _probe_tensors(self, graph: Graph, tensors: list[int]) -> None:
         bounds = {t: own for t in tensors if (own := self._bounds(graph, t))}

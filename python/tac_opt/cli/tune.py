@@ -169,6 +169,8 @@ def _reason_for_float(result: Tuning) -> str:
     better, best = ("smaller", "smallest") if result.objective == "size" else ("faster", "fastest")
     if result.frontier[0] == result.chosen:
         return f"Float is {best} on this system, so nothing is quantized."
+    if result.ran_out_of_time:
+        return f"Nothing is quantized: no {better} plan was found in time that meets the floor."
     if result.source_measured_us:
         return (
             f"Nothing is quantized: every {better} plan falls short of the floor, or may be slower "

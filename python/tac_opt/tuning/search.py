@@ -41,6 +41,9 @@ class Search:
         self._mixed = _Series(flags, Bracket(trials.goal), _MIXED_FLOORS)
         # Costs can be wrong about a mix of formats, so a timer gets to see plain schemes too.
         schemes = ["dynamic"] * (scheme == "int8") + [scheme] if trials.timer else []
+        if not schemes and scheme == "int8" and trials.goal.objective == "size":
+            # The smallest mix may well miss the floor, and this is small and seldom does.
+            schemes = ["dynamic"]
         self._plain = [
             _Series([f"--quantize={name}"], Bracket(trials.goal), _PLAIN_FLOORS) for name in schemes
         ]
