@@ -2,6 +2,7 @@
 
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
+#include "dialect/TensorFacts.h"
 #include "dialect/expression/Expression.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -42,6 +43,16 @@ std::optional<SmallVector<InferredShape, 1>> inferShapes(Operator op) {
     shapes.push_back(std::move(*shape));
   }
   return shapes;
+}
+
+bool storedShapesAgree(Operator op) {
+  if (op.getFacts().resultShapes.empty())
+    return true;
+  auto shapes = inferShapes(op);
+  return shapes &&
+         llvm::equal(*shapes, op->getResults(), [](const InferredShape &shape, Value result) {
+           return llvm::equal(shape.stored, storedShape(result));
+         });
 }
 
 bool isShapeRuleDecidable(Operator op) {

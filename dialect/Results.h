@@ -18,4 +18,8 @@ bool isShapeRuleDecidable(Operator op);
 /// Null if it does not follow from the op.
 mlir::Type inferElement(Operator op);
 
+/// Whether the results' stored shapes follow from the operands'. A file may store a placeholder for
+/// each dynamic dimension, and those need not fit together. True for an op that has no rule.
+bool storedShapesAgree(Operator op);
+
 } // namespace tac::tfl

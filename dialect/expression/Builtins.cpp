@@ -5,6 +5,7 @@
 #include "dialect/ElementTypes.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
+#include "dialect/Results.h"
 #include "dialect/TensorFacts.h"
 #include "dialect/Versions.h"
 #include "dialect/Work.h"
@@ -28,6 +29,12 @@ template <auto Field>
 Datum ofOp(const Datum &owner, const EvaluationContext &) {
   auto op = dyn_cast_or_null<Operator>(owner.op());
   return op ? Datum(Field(op)) : Datum();
+}
+
+bool isRectified(Operator op) {
+  auto fused = op->getAttrOfType<StringAttr>("fused_activation_function");
+  StringRef name = fused ? fused.getValue() : op.getBuiltinName();
+  return name.equals_insensitive("relu") || name.equals_insensitive("relu6");
 }
 
 template <typename Range>
@@ -267,6 +274,8 @@ ArrayRef<Builtin> fields() {
       {"kind", ofOp<displayKind>},
       {"version", ofOp<[](Operator op) { return int64_t{versionOf(op)}; }>},
       {"needed_version", ofOp<[](Operator op) { return int64_t{neededVersion(op)}; }>},
+      {"shapes_agree", ofOp<storedShapesAgree>},
+      {"is_rectified", ofOp<isRectified>},
       {"precision", ofOp<precisionOf>},
       {"inference_type", ofOp<[](Operator op) { return inferenceTypeOf(op); }>},
       {"macs", ofOp<[](Operator op) { return workloadOf(op).multiplyAccumulates; }>},

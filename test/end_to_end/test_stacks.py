@@ -3,14 +3,15 @@
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import ROOT
-from graphs import chain
+from graphs import chain, convolve
 from runtime_command import Runtime
 from systems import device, system
 
 from tac_opt import StackRefusalError, TacError, probe, verify
-from tac_opt.model_builder import Model
+from tac_opt.model_builder import Model, table
 from tac_opt.probing.families import add_op
 from tac_opt.runtimes.model import Model as SavedModel
 from tac_opt.stacks.openvino import OpenVino
@@ -112,6 +113,49 @@ def test_the_gpu_and_its_target_draw_the_same_lines(tac_opt, tmp_path):
         plan = tac_opt.plan(path, config, "--strategy=host", "--rewrites=off", "--reorder=off")
         ops = [op for op in plan["subgraphs"][0]["ops"] if not op.get("constant")]
         assert ["GPU" not in op["unsupported"] for op in ops] == expected
+
+
+def neighbours(case):
+    """Ops that the accelerator takes alone, and merges wrongly or crashes on together."""
+    model = Model()
+    graph = model.main
+    x = graph.op("neg", graph.input([1, 8, 8, 8]))
+    amounts, padded = graph.constant([[0, 0], [1, 1], [1, 1], [0, 0]], "int32"), [1, 10, 10, 8]
+    if case.endswith("pool_2d"):
+        window = table("Pool2DOptions", filterHeight=3, filterWidth=3, strideH=1, strideW=1)
+        ends = [graph.op(case, graph.op("pad", x, amounts, shape=padded), options=window)]
+    elif case == "fill":
+        ends = [convolve(graph, graph.op("padv2", x, amounts, graph.constant(3), shape=padded))]
+    elif case == "gram":
+        options = table("BatchMatMulOptions", adjY=True)
+        ends = [graph.op("batch_matmul", x, x, options=options)]
+    else:
+        layer = convolve(graph, x)
+        scaled = graph.op("mul", layer, graph.constant(np.arange(8)), options=table("MulOptions"))
+        ends = [scaled, layer if case == "output" else graph.op("relu_0_to_1", layer)]
+    graph.returns(*ends)
+    return model
+
+
+@pytest.mark.parametrize(
+    "case", ["average_pool_2d", "max_pool_2d", "fill", "gram", "output", "host reader"]
+)
+def test_neighbours_that_the_gpu_would_ruin_are_kept_apart(tac_opt, case):
+    source, output, devices = compiled(tac_opt, neighbours(case), "litert-gpu", "devices")
+    assert "G" in devices
+    assert verify(source, output, kernels="gpu", samples=1).min_snr_db > 60
+
+
+def test_placeholders_for_dynamic_sizes_that_do_not_fit_stay_off_the_gpu(tac_opt):
+    model = Model()
+    graph = model.main
+    dynamic = {"shapeSignature": [1, -1]}
+    parts = [graph.op("neg", graph.input([1, n], **dynamic), **dynamic) for n in (1, 4)]
+    options = table("ConcatenationOptions", axis=0)
+    graph.returns(
+        graph.op("concatenation", *parts, options=options, shapeSignature=[2, -1], shape=[2, 1])
+    )
+    assert compiled(tac_opt, model, "litert-gpu", "flat")[2] == "GGC"
 
 
 @pytest.mark.parametrize("stored", ["sparse", "sparse f16"])
