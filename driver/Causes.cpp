@@ -2,6 +2,7 @@
 // found by solving again with those rules lifted.
 #include "driver/Causes.h"
 
+#include "dialect/Constants.h"
 #include "dialect/DynamicSizes.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
@@ -70,7 +71,7 @@ private:
     llvm::MapVector<std::pair<int, StringRef>, Group> groups;
     for (const RefusedOps *own :
          plans.costliest([&](const RefusedOps &o) { return o.ruleId.device != system.host; }))
-      for (tfl::Operator op : own->ops) {
+      for (tfl::Operator op : opsHeldBy(*own)) {
         int device = own->ruleId.device;
         if (!plans.isPlaced(op) || Replanner::deviceOf(base, op) == device ||
             base.model.exclusions.contains({base.model.nodes.at(op), device}))
@@ -96,6 +97,23 @@ private:
     return sorted;
   }
 
+  /// The refusal of an op that expands a constant holds back the readers that the device accepts.
+  SmallVector<tfl::Operator> opsHeldBy(const RefusedOps &refused) const {
+    const Target &target = system.devices[refused.ruleId.device].target;
+    llvm::SetVector<Operation *> all;
+    for (tfl::Operator op : refused.ops)
+      all.insert(op);
+    SmallVector<tfl::Operator> held;
+    for (size_t index = 0; index < all.size(); ++index) {
+      auto op = dyn_cast<tfl::Operator>(all[index]);
+      if (op && tfl::expandsConstant(op))
+        all.insert_range(op->getUsers());
+      else if (op && (index < refused.ops.size() || !target.check({op, &sizedAtRunTime})))
+        held.push_back(op);
+    }
+    return held;
+  }
+
   /// However light it is, a refused op may split a partition in two.
   double splitCostOf(int device) const {
     return toMicroseconds(base.model.problem.devices[device].launch);
@@ -106,7 +124,13 @@ private:
     constexpr int kMostRulesPerOp = 16;
     Target target = system.devices[group.device].target;
     std::vector<RuleId> ruleIds;
-    for (tfl::Operator op : group.ops)
+    SmallVector<tfl::Operator> ops = group.ops;
+    for (size_t index = 0; index < ops.size(); ++index)
+      for (Value operand : ops[index]->getOperands())
+        if (auto producer = operand.getDefiningOp<tfl::Operator>();
+            producer && tfl::expandsConstant(producer))
+          ops.push_back(producer);
+    for (tfl::Operator op : ops)
       for (int step = 0; step < kMostRulesPerOp; ++step) {
         std::optional<Refusal> refusal = target.check({op, &sizedAtRunTime});
         if (!refusal)
@@ -148,10 +172,14 @@ private:
     const auto *leader = llvm::find_if(groups, [](const Group &own) { return !own.isOfFloats; });
     if (leader == groups.end())
       return;
-    Group all{leader->device, /*isOfFloats=*/false, leader->first};
+    // The reason and the remedy are those of the leader, whose ops come first.
+    Group all = *leader;
+    const Group *floats = nullptr;
     for (const Group &own : groups)
-      if (own.device == all.device)
+      if (own.device == all.device && &own != leader) {
         llvm::append_range(all.ops, own.ops);
+        floats = own.isOfFloats ? &own : floats;
+      }
     std::optional<report::Cause> joint =
         all.ops.size() > leader->ops.size() ? causeOf(all) : std::nullopt;
     if (!joint || llvm::any_of(causes, [&](const report::Cause &own) {
@@ -159,7 +187,9 @@ private:
         }))
       return;
     joint->isJoint = true;
-    joint->remedy = remedyFor(all, choosesFormats);
+    joint->remedy = remedyFor(*leader, choosesFormats);
+    if (floats)
+      joint->remedy += "; and for the float ops, " + remedyFor(*floats, choosesFormats);
     auto smaller = [&](const report::Cause &own) { return own.gainUs < joint->gainUs; };
     causes.insert(llvm::find_if(causes, smaller), std::move(*joint));
   }
@@ -192,7 +222,7 @@ private:
     StringRef rule = group.first->ruleId.rule;
     if (rule == "per_axis_weights")
       return "quantize the float model with --per-tensor";
-    if (tfl::precisionOf(group.ops.front()) == tfl::kHybridPrecision)
+    if (rule != "ops" && tfl::precisionOf(group.ops.front()) == tfl::kHybridPrecision)
       return "use the float model, or quantize its data too with --quantize=int8";
     if (group.first->isOfType && llvm::any_of(group.ops.front()->getResults(), tfl::isQuantized))
       return "let the format change, with --precision=auto";

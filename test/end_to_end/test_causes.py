@@ -82,3 +82,18 @@ def test_a_refusal_that_costs_nothing_is_no_cause(planned):
     causes, summary = planned(chain("tanh", "sin"), device("GPU", ["tanh"], launch_us=1000))
     assert causes == []
     assert "Why ops stay on CPU" in summary
+
+
+def test_a_joint_cause_gives_the_reason_and_the_remedy_of_the_op_that_it_names(planned):
+    npu = device("NPU", None, launch_us=350)
+    npu["target"] = {"defaults": {"types": ["i8"]}, "ops": {"tanh": {}}}
+    [cause], summary = planned(chain("tanh", "tanh", "sin", "tanh", "tanh"), npu)
+    assert "For sin: sin is not supported" in summary
+    assert "for the float ops, quantize" in cause["remedy"]
+
+
+def test_a_refused_expansion_of_weights_is_a_cause(planned):
+    model = one("conv_2d", dtype="float32", stored="sparse")
+    [cause], _ = planned(model, device("GPU", ["conv_2d"]), flags=["--rewrites=off"])
+    assert (cause["kinds"], cause["reason"]) == (["conv_2d"], "densify is not supported")
+    assert "expand_sparse_weights" in cause["remedy"]
