@@ -61,7 +61,7 @@ def test_an_op_that_is_taken_but_computed_wrongly_is_refused(tac_opt):
     assert any("wrongly: abs" in doubt for doubt in result.target["unverified"])
 
 
-@pytest.mark.parametrize("fault", ["crash", "hang"])
+@pytest.mark.parametrize("fault", ["crash", "hang", "bug"])
 def test_a_crash_or_a_hang_costs_one_verdict(tac_opt, tmp_path, fault):
     model = unary_ops(("neg", (9,)), ("neg", (9, 2)), ("relu", (9,)))
     path = model.save(tmp_path / "m.tflite")

@@ -32,6 +32,8 @@ class Toy(tac_opt.Stack):
             os.abort()
         if kind == "neg" and len(x.shape) == 1 and self.settings["fault"] == "hang":
             time.sleep(60)
+        if kind == "neg" and len(x.shape) == 1 and self.settings["fault"] == "bug":
+            raise KeyError(kind)
         if x.type == "float32":
             is_taken = len(x.shape) <= 3 and x.shape[-1:] <= (100,)
         else:

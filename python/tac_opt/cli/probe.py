@@ -52,4 +52,5 @@ def run(options: argparse.Namespace) -> None:
     )
     counts = ", ".join(f"{count} {verdict}" for verdict, count in result.verdicts.items())
     print(f"Verdicts: {counts}.")
-    print(printable(f"Wrote {options.output}, with rules for {len(result.ops)} kinds of op."))
+    kinds = f"{len(result.ops)} kind{'s' * (len(result.ops) != 1)}"
+    print(printable(f"Wrote {options.output}, with rules for {kinds} of op."))

@@ -17,7 +17,7 @@ from tac_opt.stacks.stack import CrashError, RefusalError
 from tac_opt.support.errors import TacError
 
 DEFAULT_TIMEOUT = 30.0
-_STARTING_SECONDS, _CPU_SECONDS = 120, 15
+_STARTING_SECONDS, _CPU_SECONDS, _MOST_SECONDS = 120, 15, 1e6
 _LOG_TAIL_BYTES = 2000
 
 
@@ -29,7 +29,7 @@ class StackProcess:
     ) -> None:
         self.name, self.stack = name, stack_class(name)
         self._settings = settings_for(name, self.stack, options or {})
-        self._timeout = timeout
+        self._timeout = min(timeout, _MOST_SECONDS)
         self._child: tuple[subprocess.Popen[bytes], Connection] | None = None
         self.version = ""
 

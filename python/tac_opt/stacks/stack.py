@@ -19,7 +19,7 @@ class RefusalError(Exception):
 
 
 class CrashError(RefusalError):
-    """The stack crashed or hung. The next call starts it again, with nothing compiled."""
+    """The stack crashed, hung or raised an unexpected error. It may have lost what it compiled."""
 
     @staticmethod
     def of_status(status: int) -> "CrashError":

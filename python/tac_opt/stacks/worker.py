@@ -7,6 +7,8 @@ from functools import cached_property
 from multiprocessing.connection import Connection
 from pathlib import Path
 
+import numpy as np
+
 from tac_opt.litert import Array
 from tac_opt.stacks.interpreter import interpreter_runner
 from tac_opt.stacks.registry import stack_class
@@ -33,7 +35,7 @@ class _Session:
         return runner is not None
 
     def run(self, model: Path, subgraph: int, inputs: Sequence[Array]) -> list[Array]:
-        return self._runners[model](subgraph, inputs)
+        return [np.asarray(output) for output in self._runners[model](subgraph, inputs)]
 
     def release(self, model: Path) -> None:
         self._runners.pop(model, None)
@@ -53,8 +55,11 @@ def _serve(connection: Connection, session: _Session) -> None:
             connection.send((getattr(session, method)(*arguments), None))
         except (RefusalError, UnrunnableError, TacError) as error:
             connection.send((None, error))
-        except Exception as error:
+        except (RuntimeError, ValueError) as error:
+            # LiteRT refuses a model with these.
             connection.send((None, RefusalError(one_line(error) or type(error).__name__)))
+        except Exception as error:
+            connection.send((None, CrashError(f"it raises {one_line(repr(error))}")))
 
 
 def main(connection: Connection) -> None:

@@ -61,6 +61,12 @@ public:
 
   void reportChanges() const {
     Location nowhere = UnknownLoc::get(module->getContext());
+    auto stopAtVariable = [](Operation *op) {
+      return WalkResult(failure(llvm::any_of(op->getOperands(), tfl::isVariable)));
+    };
+    if (module->walk(stopAtVariable).wasInterrupted())
+      emitWarning(nowhere) << "LiteRT's plugin tool refuses any model with variable tensors, as a "
+                              "fused LSTM has; use --emit-devices, and keep those ops off the NPU";
     if (movedControlFlow > 0)
       emitRemark(nowhere) << "an " << kNpuCall << " cannot hold control flow, so the host runs "
                           << counted(movedControlFlow, "such op") << " and calls the bodies";
