@@ -44,6 +44,9 @@ class Search:
         if trials.goal.objective == "memory":
             # The mix is chosen for time, and so may leave a large tensor in float.
             schemes = [scheme]
+        if not schemes and scheme == "int8" and trials.goal.objective == "size":
+            # The smallest mix may well miss the floor, and this is small and seldom does.
+            schemes = ["dynamic"]
         self._plain = [
             _Series([f"--quantize={name}"], Bracket(trials.goal), _PLAIN_FLOORS) for name in schemes
         ]
