@@ -41,8 +41,9 @@ defvar Layers = Filters # ["batch_matmul"];
 defvar Recurrent = ["lstm", "unidirectional_sequence_lstm", "svdf", "rnn",
                     "unidirectional_sequence_rnn"];
 
-def LayerSum : Limit<!listconcat(Layers, Recurrent), Everywhere, "i8 u8 hybrid", "Accumulator",
-    "2 ** 31 - 1",
+def LayerSum : Limit<Layers, Everywhere, "i8 u8 hybrid", "Accumulator", "2 ** 31 - 1",
+    "a sum of products can overflow 32 bits">;
+def RecurrentSum : Limit<Recurrent, Everywhere, "hybrid", "Accumulator", "2 ** 31 - 1",
     "a sum of products can overflow 32 bits">;
 def LayerGain : Limit<Layers, Xnnpack, "i8 u8", "Gain", "255",
     "the result's scale is too fine for the operands'">;
@@ -85,6 +86,39 @@ def HybridDepthwise : Limit<["depthwise_conv_2d"], Interpreter, "hybrid", "Condi
 def HybridBias : Limit<Filters, Xnnpack, "hybrid", "Condition",
     "not bias.producer",
     "the model does not load if an op computes or expands the bias">;
+
+//===----------------------------------------------------------------------===//
+// Integer LSTMs
+//===----------------------------------------------------------------------===//
+
+// The format adds the input gate to an op that couples it to the forget gate.
+class LstmLimit<list<string> kernelSets, string condition, string faultText>
+    : Limit<["unidirectional_sequence_lstm"], kernelSets, "i8", "Condition", condition, faultText>;
+
+def LstmActivation : LstmLimit<Interpreter, "fused_activation_function == 'TANH'",
+    "an integer LSTM applies tanh whatever its activation is">;
+def LstmDiagonal : LstmLimit<Interpreter, "all(w.rank == 2 for w in operands[5:9] if w)",
+    "an integer LSTM has no diagonal recurrent weights">;
+def LstmGates : LstmLimit<["TFLite Micro"], "all(operands[1:9] + operands[12:16])",
+    "an LSTM needs the weights and the bias of every gate">;
+def LstmLayerNorm : LstmLimit<["TFLite Micro"], "not any(operands[20:])",
+    "an LSTM has no layer normalization">;
+def LstmPeepholes : LstmLimit<["TFLite Micro"], "not any(operands[9:12])",
+    "an LSTM has no peepholes">;
+def LstmProjection : LstmLimit<["TFLite Micro"], "not (projection_weights or projection_bias)",
+    "an LSTM has no projection">;
+// Each sum is rescaled to a step of 2^-12, which may start with a shift by twice that gain. Half of
+// the range is left to the bias.
+class LstmSumFits<string weights, string data> {
+  string text = "all(255 * 127 * w.shape[-1] * max(1, 2 ** 13 * " # data #
+                ".scale * w.scale) < 2 ** 30 for w in " # weights # " if w.scale)";
+}
+def LstmSum : LstmLimit<Interpreter,
+    LstmSumFits<"operands[1:5]", "input">.text # " and " #
+    LstmSumFits<"operands[5:9]", "result">.text # " and " #
+    "all(all(abs(n) * max(1, 2 ** 13 * b.scale) < 2 ** 30 for n in b.values) "
+    "for b in operands[12:16] if b.scale)",
+    "the sum of a gate can overflow 32 bits">;
 
 //===----------------------------------------------------------------------===//
 // 4-bit weights, blocks and tables

@@ -33,8 +33,9 @@ let weightsAlone = "Direct" in {
   let weightAxis = 3 in
     defm Spec_ : TFL_Specs<["depthwise_conv_2d"], "Product">;
   defm Spec_ : TFL_Specs<["batch_matmul"], "Product", "i8 i16">;
-  defm Spec_ : TFL_Specs<["lstm", "unidirectional_sequence_lstm", "svdf", "rnn",
-                          "unidirectional_sequence_rnn"], "None", "">;
+  // LiteRT has no kernel for 16-bit data.
+  defm Spec_ : TFL_Specs<["unidirectional_sequence_lstm"], "Free", "i8">;
+  defm Spec_ : TFL_Specs<["lstm", "svdf", "rnn", "unidirectional_sequence_rnn"], "None", "">;
 }
 let weightsAlone = "Dequantized", weightAxis = 0 in {
   defm Spec_ : TFL_Specs<["transpose_conv"], "Product">;
@@ -55,6 +56,8 @@ let wholeNumbers = "Keeps" in {
     defm Spec_ : TFL_Specs<["relu"], "Linear">;
   defm Spec_ : TFL_Specs<["max_pool_2d", "maximum", "minimum", "reduce_max", "reduce_min",
                           "resize_nearest_neighbor", "topk_v2"], "Same">;
+  // They copy bytes, so all the reads and writes of one variable share a scale.
+  defm Spec_ : TFL_Specs<["assign_variable", "read_variable"], "Same">;
   defm Spec_ : TFL_Specs<["one_hot"], "Moves", "i8 u8">;
   // The kernel stores zeros off the diagonal, whatever the zero point.
   defm Spec_ : TFL_Specs<["matrix_diag"], "Same", "i16">;

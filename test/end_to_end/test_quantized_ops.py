@@ -242,4 +242,6 @@ def test_every_op_of_the_table_has_a_case():
     listed = set(
         re.findall(r'"(\w+)"', "".join(re.findall(r'TFL_Specs<\[([^]]*)],(?!\s*"None")', table)))
     )
-    assert not listed - {row.values[0] for row in CASES}
+    # These keep state, so test_integer_lstms.py and test_integer_variables.py run them on streams.
+    stateful = {"unidirectional_sequence_lstm", "read_variable", "assign_variable"}
+    assert listed - {row.values[0] for row in CASES} == stateful

@@ -3,6 +3,7 @@
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Sources.h"
 #include "quantization/WeightStore.h"
 #include "transforms/placement/RewriteEnumerator.h"
 #include "transforms/quantize/Notes.h"
@@ -94,6 +95,11 @@ Value FormatAlternatives::operandOfCopy(OpBuilder &copier, Value operand,
   }
   if (tfl::isConstant(operand))
     return Copier().copyConstant(copier, operand);
+  // A device may take a variable only if it sees where the handle comes from.
+  if (auto handle = operand.getDefiningOp<tfl::HandleOp>())
+    return copier.clone(*handle)->getResult(0);
+  if (wanted.element && operand.getDefiningOp<tfl::VariableOp>())
+    return quantize::copyState(copier, operand, wanted.element);
   Type type = wanted.element ? cast<TensorType>(operand.getType()).clone(wanted.element)
                              : operand.getType();
   if (const FormatAlternative *producer = find(operand.getDefiningOp(), format))
@@ -192,6 +198,25 @@ void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
         choice.cost = solver::add(choice.cost, find(op, format)->noisePrice);
 }
 
+/// Makes all the reads and writes of a variable take the same quantized format, or none.
+void FormatAlternatives::joinVariableAccesses(ModelProblem &model) const {
+  for (const quantize::Variable &variable : builder->variables.all()) {
+    SmallVector<int> nodes;
+    bool mayBeQuantized = false;
+    for (Operation *access : variable.accesses())
+      if (auto node = model.nodes.find(access); node != model.nodes.end())
+        nodes.push_back(node->second);
+    for (int node : nodes)
+      for (solver::Choice &choice : model.problem.nodes[node].choices) {
+        choice.isJoint = quantize::needsRanges(formats[choice.format].scheme);
+        mayBeQuantized |= choice.isJoint;
+      }
+    if (mayBeQuantized)
+      for (auto [first, second] : llvm::zip(nodes, llvm::drop_begin(nodes)))
+        model.problem.joints.push_back({first, second});
+  }
+}
+
 void FormatAlternatives::enforceBindingRules(ModelProblem &model) const {
   for (auto [op, node] : llvm::zip(model.ops, model.problem.nodes)) {
     Format wanted = requestedOf(op);
@@ -223,6 +248,7 @@ void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
     addChoices(model, legalizer, settings, format);
   }
   hasTwoWidths = widths.size() > 1;
+  joinVariableAccesses(model);
   enforceBindingRules(model);
 }
 

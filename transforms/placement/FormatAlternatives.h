@@ -60,6 +60,7 @@ private:
   void exposeResults(tfl::Operator op, Format format);
   void addChoices(ModelProblem &model, Legalizer &legalizer, const PlacementSettings &settings,
                   Format format);
+  void joinVariableAccesses(ModelProblem &model) const;
   void enforceBindingRules(ModelProblem &model) const;
 
   mlir::ModuleOp module;

@@ -11,6 +11,7 @@
 #include "quantization/ScaleRules.h"
 #include "support/Text.h"
 #include "transforms/quantize/Domains.h"
+#include "transforms/quantize/LstmFormat.h"
 #include "transforms/quantize/NumericChecks.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
@@ -19,7 +20,8 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-void dropIdleOps(OpFormats &formats, FloatReasons &reasons, const Options &options) {
+void dropIdleOps(OpFormats &formats, FloatReasons &reasons, const Variables &variables,
+                 const Options &options) {
   llvm::EquivalenceClasses<Operation *> islands;
   SmallVector<Operation *> anchors;
   for (const auto &[op, format] : formats) {
@@ -27,7 +29,10 @@ void dropIdleOps(OpFormats &formats, FloatReasons &reasons, const Options &optio
     if (!format.hasQuantizedData())
       continue;
     tfl::ScaleRule rule = ruleOf(cast<tfl::Operator>(op), options);
-    bool isAnchor = rule != tfl::ScaleRule::Moves && rule != tfl::ScaleRule::Reads;
+    const Variable *variable = variables.of(op);
+    if (variable)
+      islands.unionSets(op, variable->writes.front());
+    bool isAnchor = rule != tfl::ScaleRule::Moves && rule != tfl::ScaleRule::Reads && !variable;
     for (auto [operand, own] : llvm::zip_equal(op->getOperands(), format.operands)) {
       if (const auto *producer = formats.find(operand.getDefiningOp());
           own.element && producer != formats.end() && producer->second.hasQuantizedData())
@@ -110,6 +115,10 @@ public:
     for (auto [use, operand] : llvm::zip_equal(op->getOpOperands(), format.operands)) {
       if (!operand.element)
         continue;
+      if (op.getFacts().operandRole(use.getOperandNumber()) == tfl::Role::State) {
+        retypeAlone(use.get(), operand.element);
+        continue;
+      }
       if (!operand.values) {
         if (tfl::Operator conversion = producerOf(use.get(), "dequantize"))
           bypassed.insert(conversion);
@@ -132,6 +141,8 @@ public:
       else if (element)
         Converter::retype(result, element);
     format.setOptionsOf(op);
+    if (format.hasQuantizedData() && isSequenceLstm(op))
+      completeLstmOperands(op);
     Scheme scheme = format.numberFormat.scheme;
     hasFloatFormats |= scheme == Scheme::Float;
     changesData |= scheme == Scheme::Float || needsRanges(scheme);

@@ -3,6 +3,7 @@
 
 #include "transforms/quantize/FormatChooser.h"
 #include "transforms/quantize/OpFormat.h"
+#include "transforms/quantize/Variables.h"
 
 namespace tac::quantize {
 
@@ -10,8 +11,10 @@ namespace tac::quantize {
 using FloatReasons = llvm::DenseMap<mlir::Operation *, std::string>;
 
 /// Drops the formats of ops that only move or read elements, unless they are connected to a
-/// quantized op that computes, or to a tensor that is already quantized.
-void dropIdleOps(OpFormats &formats, FloatReasons &reasons, const Options &options);
+/// quantized op that computes, or to a tensor that is already quantized. A variable connects all
+/// its reads and writes.
+void dropIdleOps(OpFormats &formats, FloatReasons &reasons, const Variables &variables,
+                 const Options &options);
 
 /// Also changes the model's inputs and outputs, and adds checks, if the options ask for that.
 /// `scales` give the types of those inputs and outputs.

@@ -1,5 +1,6 @@
 #include "transforms/quantize/Calibration.h"
 #include "transforms/quantize/ConstantsHash.h"
+#include "transforms/quantize/LstmFormat.h"
 #include "transforms/quantize/StatisticsFile.h"
 
 #include "dialect/Bodies.h"
@@ -68,6 +69,18 @@ MeasuredRounding roundingOf(const Json &noise, ArrayRef<float> range) {
   return own;
 }
 
+/// Returns null if the entry has no range.
+DenseF32ArrayAttr rangeIn(const Json &entry, MLIRContext *context) {
+  Json least = entry["min"];
+  Json most = entry["max"];
+  if (!least && !most)
+    return nullptr;
+  auto range = DenseF32ArrayAttr::get(context, {toFloat(least.number()), toFloat(most.number())});
+  if (range[0] > range[1])
+    least.fail("must not be above max");
+  return range;
+}
+
 void attachTensors(ValueRange tensors, const Json &list) {
   std::vector<Json> entries = list.elements();
   if (entries.size() != tensors.size())
@@ -78,12 +91,8 @@ void attachTensors(ValueRange tensors, const Json &list) {
       continue;
     Builder builder(tensor.getContext());
     tfl::TensorFacts facts = tfl::factsOf(tensor);
-    if (Json least = entry["min"], most = entry["max"]; least || most) {
-      facts.observedRange =
-          builder.getDenseF32ArrayAttr({toFloat(least.number()), toFloat(most.number())});
-      if (facts.observedRange[0] > facts.observedRange[1])
-        least.fail("must not be above max");
-    }
+    if (DenseF32ArrayAttr range = rangeIn(entry, tensor.getContext()))
+      facts.observedRange = range;
     if (Json magnitude = entry["fresh_magnitude"])
       facts.freshMagnitude = builder.getF32FloatAttr(toFloat(magnitude.nonNegative()));
     if (entry["shape"].elements().size() > limits::kRank)
@@ -102,6 +111,24 @@ void attachTensors(ValueRange tensors, const Json &list) {
   }
 }
 
+void attachCellState(tfl::Operator op, const Json &entry) {
+  entry.expectKeys({"min", "max"});
+  if (!isSequenceLstm(op))
+    return entry.fail("is only for a unidirectional_sequence_lstm");
+  tfl::TensorFacts facts = tfl::factsOf(cellStateOf(op));
+  facts.observedRange = rangeIn(entry, op.getContext());
+  tfl::setFacts(cellStateOf(op), facts);
+}
+
+DictionaryAttr schemeNoiseIn(const Json &entry, Builder builder) {
+  entry.expectKeys({"int8", "dynamic", "weight-only", "fp16"});
+  NamedAttrList noises;
+  for (StringRef scheme : kSchemeNames)
+    if (Json noise = entry[scheme])
+      noises.append(scheme, builder.getF64FloatAttr(noise.nonNegative()));
+  return noises.getDictionary(builder.getContext());
+}
+
 void attachLayer(tfl::Operator op, const Json &entry, const StatisticsFile &statistics) {
   Builder builder(op);
   LayerRecord record;
@@ -111,16 +138,22 @@ void attachLayer(tfl::Operator op, const Json &entry, const StatisticsFile &stat
     record.weightGain = builder.getF64FloatAttr(gain.nonNegative());
   if (Json noise = entry["constant_noise"])
     record.constantNoise = builder.getF64FloatAttr(noise.nonNegative());
+  if (Json noises = entry["scheme_noise"])
+    record.schemeNoise = schemeNoiseIn(noises, builder);
+  if (Json change = entry["change"])
+    record.change = builder.getF64FloatAttr(change.nonNegative());
   if (Json place = entry["statistics"])
     statistics.attach(place, record, op.getContext());
-  if (record.inputGain || record.weightGain || record.constantNoise || record.data)
+  if (record.inputGain || record.weightGain || record.constantNoise || record.schemeNoise ||
+      record.change || record.data)
     record.attachTo(op);
 }
 
 void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants,
               const StatisticsFile &statistics) {
   entry.expectKeys({"op", "constants_xxh3", "constants_crc32", "outputs", "trips", "sensitivity",
-                    "keep_float", "input_gain", "weight_gain", "constant_noise", "statistics"});
+                    "keep_float", "input_gain", "weight_gain", "constant_noise", "scheme_noise",
+                    "cell_state", "change", "statistics"});
   // Skip the name check for builtins too new to be in the schema, which have no agreed name.
   if (tfl::builtinSpelling(entry["op"].string()) != op.getBuiltinName() &&
       !op.getBuiltinName().starts_with("builtin_"))
@@ -129,6 +162,8 @@ void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants,
     return refuse(entry, "the constants of " + quote(tfl::opName(op)) + " differ");
   attachTensors(op->getResults(), entry["outputs"]);
   attachLayer(op, entry, statistics);
+  if (Json cell = entry["cell_state"])
+    attachCellState(op, cell);
   if (Json share = entry["sensitivity"])
     op->setDiscardableAttr(tfl::kSensitivity, Builder(op).getF64FloatAttr(share.nonNegative()));
   if (Json keeps = entry["keep_float"]; keeps && keeps.boolean())

@@ -7,6 +7,7 @@
 #include "dialect/TensorFacts.h"
 #include "support/Text.h"
 #include "transforms/quantize/Conversions.h"
+#include "transforms/quantize/LstmFormat.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -21,7 +22,8 @@ static bool canCarryOver(tfl::Operator op, const tfl::OperatorTensor &tensor) {
   return tensor.role == tfl::Role::Weights &&
          (element == tfl::Element::I8 || element == tfl::Element::I4) &&
          tfl::isConstant(tensor.value) && !tfl::affineOf(tensor.value.getType()).scales.empty() &&
-         op.getQuantizationSpec().rule == tfl::ScaleRule::Product && tfl::isHybrid(op);
+         (op.getQuantizationSpec().rule == tfl::ScaleRule::Product || isSequenceLstm(op)) &&
+         tfl::isHybrid(op);
 }
 
 SmallVector<tfl::OperatorTensor, 4> floatTensorsOf(tfl::Operator op) {
@@ -117,8 +119,9 @@ std::string whyIneligible(tfl::Operator op, const Options &options) {
   std::string reason = whyNoKernel(op, options);
   if (!reason.empty())
     return reason;
+  bool isLstm = isSequenceLstm(op);
   tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
-    if (tfl::isVariable(tensor.value))
+    if (tfl::isVariable(tensor.value) && !isLstm)
       reason = "it has state";
     else if (tensor.role == tfl::Role::Bias && !tfl::isConstant(tensor.value))
       reason = "its bias is not constant";
@@ -126,7 +129,7 @@ std::string whyIneligible(tfl::Operator op, const Options &options) {
              !canCarryOver(op, tensor))
       reason = "its hybrid weights have no form for quantized data";
   });
-  return reason;
+  return reason.empty() && isLstm ? whyLstmStaysFloat(op).str() : reason;
 }
 
 } // namespace tac::quantize

@@ -50,8 +50,25 @@ RequestedFormat RequestedFormat::of(tfl::Operator op, const Options &options,
 FormatBuilder::FormatBuilder(ModuleOp module, Options options, quantization::WeightStore &store,
                              Scales::Given given)
     : module(module), options(std::move(options)), floor(AccuracyFloor::of(module, this->options)),
-      rounder(module, this->options, store), noise(module, rounder), wholeNumbers(module, store),
-      weightFormats(module, rounder, wholeNumbers), given(std::move(given)) {}
+      variables(module), rounder(module, this->options, store), noise(module, rounder, variables),
+      wholeNumbers(module, store), weightFormats(module, rounder, wholeNumbers),
+      given(std::move(given)) {}
+
+RequestedFormat FormatBuilder::requested(tfl::Operator op) const {
+  auto ownOf = [&](Operation *any) {
+    return RequestedFormat::of(cast<tfl::Operator>(any), options, rounder.readers);
+  };
+  const Variable *variable = variables.of(op);
+  if (!variable)
+    return ownOf(op);
+  // A binding request wins, and of two such the one for float.
+  auto rank = [](RequestedFormat own) {
+    return std::pair(own.isBinding, own.isBinding && own.format.scheme == Scheme::Float);
+  };
+  auto all = llvm::map_to_vector(variable->accesses(), ownOf);
+  return *llvm::max_element(
+      all, [&](RequestedFormat a, RequestedFormat b) { return rank(a) < rank(b); });
+}
 
 bool FormatBuilder::isRequested(Scheme scheme) const {
   return scheme == options.scheme || llvm::any_of(options.rules, [&](const SchemeRule &rule) {
@@ -125,7 +142,7 @@ OpFormats FormatBuilder::requestedFormats() {
     else if (format)
       formats.insert({op, std::move(*format)});
   });
-  dropIdleOps(formats, floatReasons, options);
+  dropIdleOps(formats, floatReasons, variables, options);
   return formats;
 }
 

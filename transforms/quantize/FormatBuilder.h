@@ -28,9 +28,8 @@ public:
   FormatBuilder(mlir::ModuleOp module, Options options, quantization::WeightStore &store,
                 Scales::Given given = Scales::Given());
 
-  RequestedFormat requested(tfl::Operator op) const {
-    return RequestedFormat::of(op, options, rounder.readers);
-  }
+  /// All the reads and writes of one variable get the same answer.
+  RequestedFormat requested(tfl::Operator op) const;
   /// Propagates the scales of a scheme that quantizes data, when they are first needed.
   Scales &scalesOf(Scheme scheme);
   /// Whether the scheme has no scale at all, for want of ranges.
@@ -50,6 +49,7 @@ public:
   mlir::ModuleOp module;
   const Options options;
   const AccuracyFloor floor;
+  const Variables variables;
   WeightRounder rounder;
   NoiseModel noise;
   const WholeNumbers wholeNumbers;

@@ -47,6 +47,11 @@ struct LayerRecord {
   mlir::FloatAttr inputGain, weightGain;
   /// For an elementwise op instead: the noise of rounding its constant to 8 bits.
   mlir::FloatAttr constantNoise;
+  /// For a recurrent op instead: by the name of a scheme, the noise if the op alone has it.
+  mlir::DictionaryAttr schemeNoise;
+  /// For a write to a variable instead: the root mean square change of the elements that it
+  /// changes.
+  mlir::FloatAttr change;
   /// The layer's part of the statistics file, and its numbers of channels, sample rows and rows.
   mlir::ElementsAttr data;
   mlir::DenseI64ArrayAttr sizes;
@@ -58,6 +63,8 @@ struct LayerRecord {
     visit("input_gain", inputGain);
     visit("weight_gain", weightGain);
     visit("constant_noise", constantNoise);
+    visit("scheme_noise", schemeNoise);
+    visit("change", change);
     visit("data", data);
     visit("sizes", sizes);
     visit("input_factors", inputFactors);

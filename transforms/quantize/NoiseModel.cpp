@@ -39,7 +39,24 @@ static bool copiesValues(tfl::Operator op) {
          (spec.rule == tfl::ScaleRule::Same && spec.wholeNumbers == tfl::WholeNumbers::Keeps);
 }
 
-NoiseModel::NoiseModel(ModuleOp module, WeightRounder &rounder) : module(module), rounder(rounder) {
+/// A recurrence can magnify errors without bound, so calibration runs such an op in each scheme.
+/// That figure replaces the estimates for the roundings inside the op.
+static void useSchemeNoise(tfl::Operator op, Scheme scheme, OpNoise &noise) {
+  DictionaryAttr all = LayerRecord::of(op).schemeNoise;
+  auto measured = all ? all.getAs<FloatAttr>(nameOf(scheme)) : nullptr;
+  if (!measured)
+    return;
+  // The figure includes the roundings of the op's input and result, which are counted apart.
+  constexpr double kLeastShare = 0.25;
+  double whole = measured.getValueAsDouble();
+  double inside = std::max(whole - noise.operands - noise.results, kLeastShare * whole);
+  auto ofWeights = all.getAs<FloatAttr>(nameOf(Scheme::WeightOnly));
+  noise.weights = ofWeights ? std::min(ofWeights.getValueAsDouble(), inside) : inside;
+  noise.dynamic = inside - noise.weights;
+}
+
+NoiseModel::NoiseModel(ModuleOp module, WeightRounder &rounder, const Variables &variables)
+    : module(module), rounder(rounder), variables(variables) {
   hasMeasurements =
       module
           .walk([](tfl::Operator op) {
@@ -143,7 +160,7 @@ double NoiseModel::ofReading(OpOperand &use, Type element) {
   if (std::optional<Layer> layer = Layer::of(reader); layer && layer->input == &use)
     return std::min(whole, ofLayerInput(*layer, varianceOf(stepOf(element))));
   auto op = dyn_cast<tfl::Operator>(reader);
-  if (!op || !copiesValues(op) || !hasMeasurements)
+  if (!op || !copiesValues(op) || !hasMeasurements || accessesVariable(op))
     return whole;
   double ofResults = 0;
   for (Value result : op->getResults())
@@ -151,8 +168,22 @@ double NoiseModel::ofReading(OpOperand &use, Type element) {
   return std::min(whole, ofResults);
 }
 
+/// Returns the noise of rounding a constant that a variable holds. An initial value that computed
+/// ones replace does not count.
+double NoiseModel::ofStoredConstant(const Variable &variable, Value constant, Type element) {
+  if (!llvm::all_of(variable.writtenValues(), tfl::isConstant) ||
+      rounder.store.ranges(constant, std::nullopt).front().magnitude() == 0)
+    return 0;
+  double noise = 0;
+  for (Operation *read : variable.reads)
+    noise += ofRounding(accessedValue(read), element);
+  return noise;
+}
+
 double NoiseModel::ofConstant(tfl::Operator op, const OpFormat &format, OpOperand &use) {
   const ConvertedOperand &own = format.operands[use.getOperandNumber()];
+  if (const Variable *variable = variables.of(op))
+    return ofStoredConstant(*variable, use.get(), own.element);
   if (op->getNumResults() == 0 ||
       op.getFacts().operandRole(use.getOperandNumber()) == tfl::Role::Bias)
     return 0;
@@ -204,13 +235,14 @@ OpNoise NoiseModel::of(tfl::Operator op, const OpFormat &format) {
   for (auto [use, own] : llvm::zip_equal(op->getOpOperands(), format.operands))
     if (own.values && !tfl::isQuantized(tfl::constantSource(use.get())->getResult(0)))
       noise.weights += ofConstant(op, format, use);
-    else if (own.element && !own.values)
+    else if (own.element && !own.values && !tfl::isVariable(use.get()))
       noise.operands += ofReading(use, own.element);
   if (format.numberFormat.scheme == Scheme::Dynamic && !format.isLookup)
     noise.dynamic = ofDynamicInput(op);
   if (format.hasQuantizedData() && !copiesValues(op))
     for (auto [result, element] : llvm::zip_equal(op->getResults(), format.results))
       noise.results += element ? ofRounding(result, element) : 0;
+  useSchemeNoise(op, format.numberFormat.scheme, noise);
   return noise;
 }
 

@@ -5,6 +5,7 @@
 #include "transforms/quantize/EstimatedNoise.h"
 #include "transforms/quantize/Measurements.h"
 #include "transforms/quantize/OpFormat.h"
+#include "transforms/quantize/Variables.h"
 
 namespace tac::quantize {
 
@@ -12,7 +13,7 @@ inline double decibelsOf(double noise) { return -10 * std::log10(noise); }
 
 class NoiseModel {
 public:
-  NoiseModel(mlir::ModuleOp module, WeightRounder &rounder);
+  NoiseModel(mlir::ModuleOp module, WeightRounder &rounder, const Variables &variables);
 
   /// Whether calibration has measured the noise. Otherwise it is estimated.
   bool isMeasured() const { return hasMeasurements; }
@@ -44,6 +45,7 @@ private:
   double ofLayerInput(const Layer &layer, double variance);
   double ofReading(mlir::OpOperand &use, mlir::Type element);
   double ofConstant(tfl::Operator op, const OpFormat &format, mlir::OpOperand &use);
+  double ofStoredConstant(const Variable &variable, mlir::Value constant, mlir::Type element);
   double ofDynamicInput(tfl::Operator op);
   double ofTensor(mlir::Value tensor, mlir::Type written,
                   llvm::function_ref<const OpFormat *(mlir::Operation *)> formatOf);
@@ -51,6 +53,7 @@ private:
 
   mlir::ModuleOp module;
   WeightRounder &rounder;
+  const Variables &variables;
   bool hasMeasurements = false;
   std::optional<EstimatedNoise> estimated;
   llvm::DenseMap<mlir::Value, Tensor> tensors;

@@ -8,6 +8,9 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Sources.h"
+#include "transforms/quantize/LstmFormat.h"
+#include "transforms/quantize/Variables.h"
 #include "transforms/rewrites/Rewrite.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -154,6 +157,19 @@ OpFormat quantizedFormat(tfl::Operator op, ArrayRef<tfl::OperatorTensor> tensors
   return format;
 }
 
+/// Returns the format of a read or a write of a variable that has the element type `element`.
+OpFormat accessFormat(tfl::Operator op, Type element, NumberFormat wanted,
+                      quantization::WeightStore &store) {
+  OpFormat format = OpFormat::unchanged(op, wanted);
+  Value value = accessedValue(op);
+  if (value.getDefiningOp() == op)
+    format.results.front() = element;
+  else
+    format.operands.back() = {element,
+                              tfl::isConstant(value) ? store.convert(value, element) : nullptr};
+  return format;
+}
+
 } // namespace
 
 OpFormat OpFormat::unchanged(tfl::Operator op, NumberFormat numberFormat) {
@@ -165,6 +181,10 @@ OpFormat OpFormat::unchanged(tfl::Operator op, NumberFormat numberFormat) {
 
 OpFormat OpFormat::of(tfl::Operator op, const Scales &scales, NumberFormat wanted,
                       WeightRounder &rounder, Effort effort) {
+  if (Type element = scales.variableTypes.lookup(op))
+    return accessFormat(op, element, wanted, rounder.store);
+  if (isSequenceLstm(op))
+    return integerLstmFormat(op, scales, wanted, rounder, effort);
   return quantizedFormat(op, floatTensorsOf(op), scales.types, wanted, rounder, effort);
 }
 
@@ -223,7 +243,9 @@ tfl::Operator OpFormat::probe(tfl::Operator op, Block &block) const {
   builder.setInsertionPointToEnd(&block);
   SmallVector<Value> values(op->getOperands());
   for (auto [value, operand] : llvm::zip_equal(values, operands))
-    if (operand.element) {
+    if (operand.element && value.getDefiningOp<tfl::VariableOp>()) {
+      value = copyState(builder, value, operand.element);
+    } else if (operand.element) {
       value = operand.values ? createConstant(builder, operand, value)
                              : createConversion(builder, value, operand.element);
       if (operand.isExpanded)
@@ -240,12 +262,20 @@ std::string OpFormat::whyNotRunnable(tfl::Operator op) const {
 }
 
 std::string OpFormat::whyNotRunnable(tfl::Operator op, tfl::Operator converted) const {
+  if (std::string limit = tfl::exceededKernelLimit(converted); !limit.empty())
+    return limit;
   for (auto [value, operand] : llvm::zip_equal(op->getOpOperands(), operands))
     if (op.getFacts().operandRole(value.getOperandNumber()) == tfl::Role::Bias &&
         isa<TensorType>(value.get().getType()) && !operand.element && !tfl::isHybrid(converted) &&
         llvm::any_of(converted->getOperands(), tfl::isQuantized))
       return "its bias has no value for each channel";
-  return tfl::exceededKernelLimit(converted);
+  return "";
+}
+
+Value copyState(OpBuilder &builder, Value state, Type element) {
+  Value copy = builder.clone(*state.getDefiningOp())->getResult(0);
+  copy.setType(cast<TensorType>(state.getType()).clone(element));
+  return copy;
 }
 
 Value createConstant(OpBuilder &builder, const ConvertedOperand &operand, Value like) {

@@ -59,6 +59,9 @@ struct OpFormat {
   OpNoise noise;
 };
 
+/// Creates a variable tensor like the state operand of a recurrent op, in another element type.
+mlir::Value copyState(mlir::OpBuilder &builder, mlir::Value state, mlir::Type element);
+
 /// Creates the converted constant, without its `dequantize`. It takes its name from `like`.
 mlir::Value createConstant(mlir::OpBuilder &builder, const ConvertedOperand &operand,
                            mlir::Value like);

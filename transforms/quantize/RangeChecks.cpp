@@ -26,7 +26,8 @@ static bool needsAbsolutePrecision(Value tensor, int depth = 0) {
     auto op = dyn_cast<tfl::Operator>(user);
     if (!op || !op.getQuantizationSpec().keepsScale())
       return op && op.getQuantizationSpec().isAbsolute;
-    return depth < kMaxDepth && needsAbsolutePrecision(op->getResult(0), depth + 1);
+    return depth < kMaxDepth && op->getNumResults() > 0 &&
+           needsAbsolutePrecision(op->getResult(0), depth + 1);
   });
 }
 
@@ -144,11 +145,12 @@ bool missesFixedRange(tfl::Operator op, std::optional<Range> result, Type pin,
 }
 
 Value underresolvedInput(tfl::Operator join, RangeOf rangeOf, quantization::Storage storage) {
+  // Skip ops such as `maximum`, which discard the smaller value anyway.
+  if (join.getQuantizationSpec().rule != tfl::ScaleRule::Moves)
+    return nullptr;
   std::optional<Range> whole = rangeOf(join->getResult(0));
   auto tensors = floatTensorsOf(join);
-  // Skip ops such as `maximum`, which discard the smaller value anyway.
-  if (!whole || join.getQuantizationSpec().rule != tfl::ScaleRule::Moves ||
-      llvm::count_if(tensors, [](const auto &tensor) { return !tensor.isResult; }) < 2)
+  if (!whole || llvm::count_if(tensors, [](const auto &tensor) { return !tensor.isResult; }) < 2)
     return nullptr;
   for (const tfl::OperatorTensor &tensor : tensors)
     if (std::optional<Range> own = rangeOf(tensor.value);

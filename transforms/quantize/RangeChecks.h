@@ -9,6 +9,8 @@ namespace tac::quantize {
 
 using RangeOf = llvm::function_ref<std::optional<quantization::Range>(mlir::Value)>;
 
+inline bool isNearlyZero(quantization::Range range) { return range.magnitude() < 1e-6; }
+
 /// Returns why the tensor's range does not suit `storage`, or an empty string if it does. The
 /// reason completes the message "its range ...".
 llvm::StringRef whyTooWide(mlir::Value tensor, RangeOf rangeOf, quantization::Storage storage);

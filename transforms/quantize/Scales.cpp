@@ -9,7 +9,9 @@
 #include "transforms/quantize/Conversions.h"
 #include "transforms/quantize/Domains.h"
 #include "transforms/quantize/LoopControl.h"
-#include "transforms/quantize/RangeChecks.h"
+#include "transforms/quantize/LstmFormat.h"
+#include "transforms/quantize/VariableChecks.h"
+#include "transforms/quantize/VariableScales.h"
 
 #include "llvm/Support/Format.h"
 
@@ -28,30 +30,33 @@ std::string describe(Range range) {
                        llvm::format("%.4g", range.max));
 }
 
-bool isNearlyZero(Range range) { return range.magnitude() < 1e-6; }
-
-/// Propagates scales through a function in three passes. The first rejects ops that cannot be
-/// quantized. The second propagates ranges backwards, where that avoids a requantization. The third
-/// assigns quantized types forwards.
+/// Propagates scales through a module in four passes. The first rejects ops that cannot be
+/// quantized. The second gives each variable a type. The third propagates ranges backwards, where
+/// that avoids a requantization. The fourth assigns quantized types forwards.
 class Propagator {
 public:
   Propagator(ModuleOp module, const Options &options, quantization::WeightStore &store,
              Scales::Given &given, Scales &scales)
       : options(options), storage(storageOf(options.scheme)), store(store), pins(given),
         scales(scales), loopControl(loopControlOps(module)),
-        batchReductions(batchReductionsIn(module)) {}
+        batchReductions(batchReductionsIn(module)), variables(module) {}
 
-  void run(func::FuncOp function) {
+  void run(ModuleOp module) {
     SmallVector<tfl::Operator> ops;
-    function.walk<WalkOrder::PreOrder>([&](tfl::Operator op) {
+    module.walk<WalkOrder::PreOrder>([&](tfl::Operator op) {
       pinToConversion(op);
       if (computesOnFloats(op))
         ops.push_back(op);
     });
     for (tfl::Operator op : ops)
       protectSmallParts(op);
+    for (const Variable &variable : variables.all())
+      protectLoop(variable);
     for (tfl::Operator op : ops)
       scales.reasons[op] = screen(op);
+    for (const Variable &variable : variables.all())
+      assignVariable(variable);
+    llvm::erase_if(ops, [](tfl::Operator op) { return accessesVariable(op); });
     for (tfl::Operator op : llvm::reverse(ops))
       if (scales.mayQuantize(op))
         adjustInputRanges(op);
@@ -59,10 +64,12 @@ public:
       if (scales.mayQuantize(op))
         scales.reasons[op] = assign(op);
     // The user may request integer inputs and outputs even next to float ops, so give them types.
-    llvm::for_each(function.getArguments(), [&](Value input) { typeOf(input); });
-    function.walk([&](func::ReturnOp end) {
-      llvm::for_each(end.getOperands(), [&](Value output) { typeOf(output); });
-    });
+    for (func::FuncOp function : module.getOps<func::FuncOp>()) {
+      llvm::for_each(function.getArguments(), [&](Value input) { typeOf(input); });
+      function.walk([&](func::ReturnOp end) {
+        llvm::for_each(end.getOperands(), [&](Value output) { typeOf(output); });
+      });
+    }
   }
 
   void reportOmittedWarnings(MLIRContext *context) const {
@@ -96,7 +103,7 @@ private:
   /// load time, so calibration may not have recorded it.
   std::optional<Range> rangeOfSelectedConstants(Value tensor) {
     auto op = tensor.getDefiningOp<tfl::Operator>();
-    if (!op || !op.getQuantizationSpec().keepsScale())
+    if (!op || !op.getQuantizationSpec().keepsScale() || accessesVariable(op))
       return std::nullopt;
     Range all;
     for (const tfl::OperatorTensor &input : floatTensorsOf(op)) {
@@ -182,6 +189,53 @@ private:
     wide[whole] = true;
   }
 
+  /// Keeps the ops that update a variable in float, if their rounding errors would pile up in it.
+  void protectLoop(const Variable &variable) {
+    auto range = [&](Value tensor) { return rangeForScale(tensor); };
+    FragileLoop loop = FragileLoop::of(variables, variable, range, storage);
+    // A tensor that is too wide in any case has a warning of its own.
+    bool isExplained = false;
+    for (Value tensor : loop.tensors) {
+      isExplained |=
+          isTooWide(tensor) || scales.wholeNumbers.mustBeExact(tensor) || !rangeOf(tensor);
+      wide[tensor] = true;
+    }
+    if (!loop.tensors.empty() && !isExplained)
+      warn(loop.tensors.back(),
+           "it updates a variable that " + loop.reason + ", so the ops around it stay float");
+  }
+
+  /// Gives all the reads and writes of the variable one type, or one reason to stay float.
+  void assignVariable(const Variable &variable) {
+    auto range = [&](Value tensor) { return rangeOf(tensor); };
+    Type type = existingTypeOf(variables, variable, range, storage);
+    std::string reason = whyAnAccessStaysFloat(variable, scales.reasons);
+    if (reason.empty() && !type)
+      reason = whyVariableStaysFloat(variables, variable, range, storage);
+    for (Operation *access : variable.accesses())
+      if (scales.reasons.contains(access))
+        scales.reasons[access] = reason;
+    if (!reason.empty())
+      return;
+    if (type) {
+      for (Value tensor : variables.movedValuesOf(variable))
+        pins.try_emplace(tensor, type);
+    } else {
+      SharedRange shared = SharedRange::of(variables, variable, [&](Value tensor) {
+        return isTooWide(tensor) ? std::nullopt : rangeForScale(tensor);
+      });
+      for (Value tensor : shared.tensors)
+        ranges[tensor] = shared.range;
+      type = typeFor(
+          quantization::activationParameters(shared.range, storage, options.usesFloatScales),
+          accessedValue(variable.writes.front()));
+    }
+    for (Operation *access : variable.accesses())
+      scales.variableTypes[access] = type;
+    for (Operation *read : variable.reads)
+      scales.types[accessedValue(read)] = type;
+  }
+
   std::string screen(tfl::Operator op) {
     auto range = [&](Value tensor) { return rangeOf(tensor); };
     propagateOutliers(op);
@@ -230,6 +284,12 @@ private:
   /// Adjusts the range of each input that only this op uses, to suit the op.
   void adjustInputRanges(tfl::Operator op) {
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
+    // An LSTM reads its own result in the next step, so no other reader may change that range.
+    if (std::optional<Range> own =
+            isSequenceLstm(op) ? recordedRange(op->getResult(0)) : std::nullopt) {
+      ranges[op->getResult(0)] = *own;
+      pins.erase(op->getResult(0));
+    }
     for (const tfl::OperatorTensor &input : floatTensorsOf(op)) {
       if (input.isResult || tfl::isConstant(input.value) ||
           !llvm::all_equal(input.value.getUsers()) || op->getNumResults() != 1)
@@ -376,6 +436,7 @@ private:
   /// The wide tensors that have outliers, and whose small values still matter.
   llvm::DenseSet<Value> hasOutliers;
   llvm::DenseSet<Operation *> loopControl, batchReductions;
+  Variables variables;
   static constexpr size_t kMaxWarnings = 10;
   size_t warnings = 0;
 };
@@ -387,8 +448,7 @@ Scales Scales::propagate(ModuleOp module, const Options &options, quantization::
   Scales scales;
   scales.wholeNumbers = {module, store};
   Propagator propagator(module, options, store, given, scales);
-  for (func::FuncOp function : module.getOps<func::FuncOp>())
-    propagator.run(function);
+  propagator.run(module);
   propagator.reportOmittedWarnings(module.getContext());
   return scales;
 }

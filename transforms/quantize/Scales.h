@@ -20,6 +20,8 @@ struct Scales {
 
   /// The element type of each float tensor that can be quantized, apart from constants.
   llvm::DenseMap<mlir::Value, mlir::Type> types;
+  /// For each read or write of a variable that can be quantized, the variable's element type.
+  llvm::DenseMap<mlir::Operation *, mlir::Type> variableTypes;
   /// For each op that computes on floats, why it must stay float, or an empty string.
   llvm::DenseMap<mlir::Operation *, std::string> reasons;
   WholeNumbers wholeNumbers;

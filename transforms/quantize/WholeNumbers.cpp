@@ -1,7 +1,8 @@
 // Finds float tensors that must stay exact, with two data-flow passes. A forward pass propagates
 // whole numbers from where they arise. A backward pass then keeps the tensors that lead to a use
 // which needs exact values. An image that is cast to float and then convolved has no such use, and
-// so is quantized as usual.
+// so is quantized as usual. A variable holds whole numbers unless some write is shown to break
+// that, and one that is computed from its own last value is a counter, which is such a use itself.
 #include "transforms/quantize/WholeNumbers.h"
 
 #include "dialect/Constants.h"
@@ -9,6 +10,7 @@
 #include "transforms/quantize/Conversions.h"
 #include "transforms/quantize/Copies.h"
 #include "transforms/quantize/Scales.h"
+#include "transforms/quantize/Variables.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -63,8 +65,13 @@ bool movesElements(tfl::Operator op) {
 class Tracer {
 public:
   /// With `trustsInputs`, the model's inputs and lookup tables are assumed to hold whole numbers.
-  Tracer(ModuleOp module, const Copies &copies, quantization::WeightStore &store, bool trustsInputs)
+  /// The variables in `whole` are assumed to in any case.
+  Tracer(ModuleOp module, const Copies &copies, quantization::WeightStore &store,
+         ArrayRef<const Variable *> whole, bool trustsInputs)
       : copies(copies), store(store), trustsInputs(trustsInputs) {
+    for (const Variable *variable : whole)
+      for (Operation *read : variable->reads)
+        shares[accessedValue(read)] = Share::All;
     for (func::FuncOp function : module.getOps<func::FuncOp>())
       for (Value input : function.getArguments())
         if (trustsInputs && isFloat32(input) && !copies.contains(input))
@@ -79,6 +86,8 @@ public:
           isChanged |= shares.try_emplace(copy, Share::Some).second;
     }
   }
+
+  bool isAllWhole(Value tensor) { return shareOf(tensor) == Share::All; }
 
   /// Adds to `exact` each of `uses` whose share is at least `least`, and the tensors that carry
   /// whole numbers to it.
@@ -158,6 +167,24 @@ private:
   DenseMap<Value, Share> shares;
 };
 
+/// Returns the float variables to which only whole numbers are written.
+SmallVector<const Variable *> wholeVariables(ModuleOp module, const Variables &variables,
+                                             const Copies &copies,
+                                             quantization::WeightStore &store) {
+  SmallVector<const Variable *> whole;
+  for (const Variable &variable : variables.all())
+    if (!variable.writes.empty() && llvm::all_of(variable.writtenValues(), isFloat32))
+      whole.push_back(&variable);
+  for (size_t before = 0; !whole.empty() && std::exchange(before, whole.size()) != whole.size();) {
+    Tracer tracer(module, copies, store, whole, /*trustsInputs=*/false);
+    llvm::erase_if(whole, [&](const Variable *variable) {
+      return !llvm::all_of(variable->writtenValues(),
+                           [&](Value written) { return tracer.isAllWhole(written); });
+    });
+  }
+  return whole;
+}
+
 } // namespace
 
 WholeNumbers::WholeNumbers(ModuleOp module, quantization::WeightStore &store) {
@@ -181,12 +208,16 @@ WholeNumbers::WholeNumbers(ModuleOp module, quantization::WeightStore &store) {
   // Ids that arrive as floats can be recognized only by a cast to integers, or by their range.
   SmallVector<Value> suspects = llvm::filter_to_vector(compared, hasWholeBounds);
   llvm::append_range(suspects, cast);
-  Tracer tracer(module, copies, store, /*trustsInputs=*/false);
+  Variables variables(module);
+  SmallVector<const Variable *> whole = wholeVariables(module, variables, copies, store);
+  Tracer tracer(module, copies, store, whole, /*trustsInputs=*/false);
+  for (const Variable *variable : whole)
+    tracer.traceBack(variables.feedbackOf(*variable).getArrayRef(), Share::All, exact);
   tracer.traceBack(returned, Share::Some, exact);
   tracer.traceBack(compared, Share::Fractions, exact);
   tracer.traceBack(cast, Share::Fractions, exact);
   if (!suspects.empty())
-    Tracer(module, copies, store, /*trustsInputs=*/true)
+    Tracer(module, copies, store, whole, /*trustsInputs=*/true)
         .traceBack(suspects, Share::Fractions, exact);
 }
 

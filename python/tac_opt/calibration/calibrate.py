@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tac_opt.calibration.layers import hash_of
-from tac_opt.calibration.noise import MAX_FRAMES, Noise, measure_noise
+from tac_opt.calibration.noise import MAX_FRAMES, MAX_LSTM_FRAMES, Noise, measure_noise
 from tac_opt.calibration.ranges import DEFAULT_PERCENTILE, RangeOptions
 from tac_opt.calibration.records import Recording
 from tac_opt.runtimes.model import Model
@@ -100,20 +100,24 @@ def full_calibration_of(
     """Also measures the noise of rounding, and gathers the layers' statistics."""
     recording = Recording(source, options, has_layers=True)
     probed: list[Frame] = []
-    recording.add_passes([_keeping_some(passes[0], probed, source.has_variables), *passes[1:]])
+    count = MAX_LSTM_FRAMES if recording.has_lstms else MAX_FRAMES
+    first = _keeping_some(passes[0], probed, count, source.has_variables)
+    recording.add_passes([first, *passes[1:]])
     statistics, places = recording.layers.serialize()
     noise = measure_noise(source, probed, recording.observations(), progress)
     content = _content(source, options, recording, recording.to_json(noise, places))
     return Calibration(content, statistics)
 
 
-def _keeping_some(frames: Iterable[Frame], kept: list[Frame], is_stream: bool) -> Iterator[Frame]:
+def _keeping_some(
+    frames: Iterable[Frame], kept: list[Frame], count: int, is_stream: bool
+) -> Iterator[Frame]:
     """Yields the frames, and keeps the start of a stream, or else a uniform sample of them."""
     chance = random.Random(0)
     for index, frame in enumerate(frames):
-        if index < MAX_FRAMES:
+        if index < count:
             kept.append(frame)
-        elif not is_stream and (place := chance.randrange(index + 1)) < MAX_FRAMES:
+        elif not is_stream and (place := chance.randrange(index + 1)) < count:
             kept[place] = frame
         yield frame
 

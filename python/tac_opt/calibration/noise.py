@@ -9,6 +9,7 @@ can tell the SNR of any mix of formats from them.
 - A layer's weights, and then its input, get random errors of a known relative size. The noise over
   that size is the layer's *gain*, which tac-opt multiplies by the error of each way to round.
 - The constant of an `add` or a `mul` is rounded to 8 bits.
+- A fused LSTM is replaced by its quantized form in each scheme, over a longer stream.
 
 The probes take turns on the samples, and all together get a fixed budget of runs. If there are more
 probes than that, ops of one kind that are near each other share a probe and its noise.
@@ -28,6 +29,7 @@ from tac_opt.calibration.layers import ChannelStatistics, data_position
 from tac_opt.calibration.offsets import ALLOWANCE_DB, without_row_means
 from tac_opt.calibration.ranges import Range
 from tac_opt.calibration.replay import Disturbance, Replayer
+from tac_opt.calibration.schemes import SCHEMES, quantized_forms
 from tac_opt.calibration.watched import watched_tensors
 from tac_opt.litert import Array
 from tac_opt.runtimes.model import Graph, Model, Op
@@ -35,6 +37,8 @@ from tac_opt.samples.streams import Frame
 from tac_opt.support.errors import TacError
 
 MAX_FRAMES = 16
+#: The errors in an LSTM may take far more calls than that to build up.
+MAX_LSTM_FRAMES = 256
 # The budget is this many whole runs, or as many as a processor does in about this time.
 _BUDGET_RUNS = 330
 _BUDGET_SECONDS = 1.0
@@ -64,9 +68,15 @@ class Observations:
     constants: Mapping[Graph, set[int]]
     ranges: Mapping[TensorKey, Range]
     layers: Mapping[Op, ChannelStatistics]
+    #: The range of each LSTM's cell.
+    cells: Mapping[tuple[Graph, Op], Range]
     #: The estimated time of one run, which depends on the model's sizes alone.
     run_seconds: float
     most_trips: int
+
+    @property
+    def affordable_runs(self) -> float:
+        return max(_BUDGET_RUNS, _BUDGET_SECONDS / self.run_seconds)
 
 
 @dataclass
@@ -74,7 +84,7 @@ class Noise:
     """The entries of the calibration file."""
 
     tensors: dict[TensorKey, dict[str, Any]] = field(default_factory=dict)
-    ops: dict[Op, dict[str, float]] = field(default_factory=lambda: defaultdict(dict))
+    ops: dict[Op, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))
 
 
 def measure_noise(
@@ -85,10 +95,18 @@ def measure_noise(
     if not any(watched.values()) or any(map(_is_erratic, model.graphs)):
         return Noise()
     try:
-        prober = _Prober(model, frames, seen, watched)
+        prober = _Prober(model, frames[:MAX_FRAMES], seen, watched)
     except TacError:
         return Noise()
-    return prober.measure(progress)
+    noise = prober.measure(progress)
+    if seen.cells:
+        length = int(seen.affordable_runs / len(SCHEMES) / len(seen.cells))
+        if min(length, len(frames)) > MAX_FRAMES:
+            prober = _Prober(model, frames[:length], seen, watched)
+        for graph, op in seen.cells:
+            if by_scheme := prober.measure_schemes(graph, op):
+                noise.ops[op]["scheme_noise"] = by_scheme
+    return noise
 
 
 def _is_erratic(graph: Graph) -> bool:
@@ -178,7 +196,7 @@ class _Prober:
         ]
         # On average a probe runs half of the model, and leads to further probes in some cases.
         runs = 0.6 * len(self._clips[0]) * (2 if self._model.has_variables else 1)
-        allowed = max(_BUDGET_RUNS, _BUDGET_SECONDS / self._seen.run_seconds) / runs
+        allowed = self._seen.affordable_runs / runs
         count = sum(len(batch) for _, batch in batches)
         size = math.ceil(count / max(allowed, 1)) or 1
         self._clips_per_probe = int(min(max(allowed / max(count, 1), 1), len(self._clips)))
@@ -193,6 +211,15 @@ class _Prober:
                 if entry := self._noise.tensors.get((graph, source)):
                     self._noise.tensors[graph, tensor] = entry
         return self._noise
+
+    def measure_schemes(self, graph: Graph, op: Op) -> dict[str, float]:
+        """Returns the noise of an LSTM in each scheme, with all other ops in float."""
+        ranges = {t: own for (owner, t), own in self._seen.ranges.items() if owner is graph}
+        forms = quantized_forms(self._model, graph, op, ranges, self._seen.cells[graph, op])
+        return {
+            scheme: _short(self._noise_of(Disturbance(graph, replacements={op: form})))
+            for scheme, form in forms
+        }
 
     def _copies_in(self, graph: Graph) -> dict[int, int]:
         """Maps tensors that need no probe to their sources, which they only rearrange."""

@@ -11,6 +11,7 @@ from tac_opt.calibration.constants_hash import ConstantsHasher
 from tac_opt.calibration.layers import LayerInputs
 from tac_opt.calibration.noise import Noise, Observations
 from tac_opt.calibration.ranges import Range, RangeOptions
+from tac_opt.calibration.state import CellRecord, ChangeRecord, is_float_lstm
 from tac_opt.litert import Array
 from tac_opt.runtimes.model import Graph, Model, Op, Tensor
 from tac_opt.runtimes.tracing import EMULATED_OPS, SubgraphRun, TracingInterpreter
@@ -26,11 +27,17 @@ class Recording:
     def __init__(self, model: Model, options: RangeOptions, has_layers: bool) -> None:
         self._model = model
         self._constants = {graph: _derived_from_constants(graph) for graph in model.graphs}
-        self._graphs = {g: _GraphRecord(g, self._constants[g], options) for g in model.graphs}
+        self._graphs = {
+            g: _GraphRecord(model, g, self._constants[g], options) for g in model.graphs
+        }
         self.layers = LayerInputs(self._constants if has_layers else {})
         #: The number of samples in each pass.
         self.samples = 0
         self._frames = 0
+
+    @property
+    def has_lstms(self) -> bool:
+        return any(record.cells for record in self._graphs.values())
 
     def add_passes(self, passes: Iterable[Iterable[Frame]]) -> None:
         """With two passes, the first is a stream and the second starts each sample afresh."""
@@ -46,6 +53,8 @@ class Recording:
             for is_fresh, sample in frames:
                 if is_fresh:
                     interpreter.reset()
+                    for record in self._graphs.values():
+                        record.reset()
                 for entry, inputs in sample.items():
                     interpreter.run(entry.graph, inputs)
                 self.samples += 1
@@ -57,6 +66,12 @@ class Recording:
             self._constants,
             {(graph, t): own for graph, record in records for t, own in record.ranges.items()},
             self.layers.of_layer,
+            {
+                (graph, op): cell.range
+                for graph, record in records
+                for op, cell in record.cells.items()
+                if cell.range.bounds()
+            },
             sum(record.seconds() for _, record in records) / self._frames + _SECONDS_PER_OP,
             max(record.most_trips for _, record in records),
         )
@@ -124,12 +139,24 @@ class _TensorRecord:
 
 
 class _GraphRecord:
-    def __init__(self, graph: Graph, constants: set[int], options: RangeOptions) -> None:
+    def __init__(
+        self, model: Model, graph: Graph, constants: set[int], options: RangeOptions
+    ) -> None:
         self._graph = graph
         self._calls = 0
         self._trips: Counter[Op] = Counter()
         self.most_trips = 0
         self.ranges: dict[int, Range] = {}
+        self.cells = {
+            op: CellRecord(model, graph, op)
+            for op in graph.ops
+            if is_float_lstm(graph, op) and op.inputs[0] not in constants
+        }
+        self._changes = {
+            op: ChangeRecord()
+            for op in graph.ops
+            if op.kind == "assign_variable" and graph.tensors[op.inputs[-1]].type == "float32"
+        }
         with_means = {
             t for op in graph.ops if op.kind in _OPS_WITH_CHANNEL_MEANS for t in op.inputs[:1]
         }
@@ -144,6 +171,10 @@ class _GraphRecord:
         self._inputs = {tensor: record(tensor) for tensor in graph.inputs}
         self._results = {op: {tensor: record(tensor) for tensor in op.outputs} for op in graph.ops}
 
+    def reset(self) -> None:
+        for cell in self.cells.values():
+            cell.reset()
+
     def add(self, run: SubgraphRun, is_fresh_pass: bool) -> None:
         self._calls += 1
         self._trips.update(run.trips)
@@ -153,6 +184,13 @@ class _GraphRecord:
         for op, results in run.results.items():
             for tensor, value in results.items():
                 self._results[op][tensor].add(value, is_fresh_pass)
+        if self.cells:
+            values = run.inputs | {t: v for own in run.results.values() for t, v in own.items()}
+            for cell in self.cells.values():
+                cell.add(values)
+        for op, (before, after) in run.overwrites.items():
+            if op in self._changes and not is_fresh_pass:
+                self._changes[op].add(before, after)
 
     def seconds(self) -> float:
         """Estimates the time of all its calls."""
@@ -166,6 +204,10 @@ class _GraphRecord:
                 total += _SECONDS_PER_PRODUCT * elements * math.prod(terms)
                 # With few rows, reading the weights takes longer than the products.
                 total += _SECONDS_PER_ELEMENT * math.prod(shape)
+            elif op in self.cells:
+                matrices = (self._graph.tensors[t].shape for t in op.inputs[1:9] if t >= 0)
+                # Each step is a product with few rows.
+                total += 4 * _SECONDS_PER_PRODUCT * elements * sum(own[-1] for own in matrices)
         return total * self._calls
 
     def to_json(
@@ -184,6 +226,10 @@ class _GraphRecord:
             }
             if op.kind == "while" and self._calls:
                 result["trips"] = self._trips[op] / self._calls
+            if op in self.cells and (bounds := self.cells[op].range.bounds()):
+                result["cell_state"] = {"min": bounds[0], "max": bounds[1]}
+            if op in self._changes and self._calls:
+                result["change"] = self._changes[op].root_mean_square()
             if op in places:
                 result["statistics"] = places[op]
             return result | noise.ops.get(op, {})

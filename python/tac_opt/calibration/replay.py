@@ -9,7 +9,7 @@ import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -22,6 +22,12 @@ Change = Callable[[Array], Array]
 Values = dict[int, Array]
 
 
+class OpRunner(Protocol):
+    inputs: list[int]
+
+    def run(self, values: Mapping[int, Array], state: Values) -> Values: ...
+
+
 @dataclass
 class Disturbance:
     graph: Graph
@@ -31,6 +37,8 @@ class Disturbance:
     operands: dict[Op, tuple[int, Change]] = field(default_factory=dict)
     #: The same for a constant operand.
     constants: dict[Op, tuple[int, Change]] = field(default_factory=dict)
+    #: What runs in the place of an op.
+    replacements: dict[Op, OpRunner] = field(default_factory=dict)
 
 
 class _Chunk:
@@ -59,12 +67,13 @@ class _Chunk:
 
     def _is_touched_by(self, change: Disturbance) -> bool:
         return not self._results.isdisjoint(change.tensors) or any(
-            op in change.operands or op in change.constants for op in self._ops
+            op in change.operands or op in change.constants or op in change.replacements
+            for op in self._ops
         )
 
     def _run_each_op(self, change: Disturbance, values: Values, state: Values) -> Values:
         for op in self._ops:
-            runner = self._owner.runner_of_op(self, self._graph, op)
+            runner = change.replacements.get(op) or self._owner.runner_of_op(self, self._graph, op)
             given = {tensor: values[tensor] for tensor in runner.inputs}
             if op in change.operands:
                 tensor, alter = change.operands[op]

@@ -34,6 +34,8 @@ class SubgraphRun:
     #: Ops that only decode weights are left out.
     results: dict[Op, dict[int, Array]] = field(default_factory=dict)
     trips: dict[Op, int] = field(default_factory=dict)
+    #: For each write to a variable that had a value: that value, and the new one.
+    overwrites: dict[Op, tuple[Array, Array]] = field(default_factory=dict)
 
 
 @dataclass
@@ -175,6 +177,8 @@ class TracingInterpreter:
                     self.state.called_once.add(options.initSubgraphIndex)
                     call(options.initSubgraphIndex, [])
                 return []
+            case "assign_variable" if values[0].item() in self.state.resources:
+                run.overwrites[op] = self.state.resources[values[0].item()], values[1]
         try:
             return apply_resource_op(op, values, self.state.resources)
         except KeyError as error:
