@@ -112,7 +112,7 @@ def test_tensors_have_the_types_that_the_kernels_need(tac_opt):
         ({"variant": "projection"}, "an LSTM has no projection"),
         ({"variant": "layer norm"}, "an LSTM has no layer normalization"),
         ({"variant": "diagonal"}, "no diagonal recurrent weights"),
-        ({"variant": "relu6"}, "applies tanh whatever its activation is"),
+        ({"variant": "relu6", "clip": 10}, "applies tanh whatever its activation is"),
         ({"biases": (9, 9, 9, 0)}, "its cell grows past 64"),
     ],
 )
@@ -179,7 +179,7 @@ def test_the_expected_snr_is_near_the_measured_one(tac_opt):
 
 @pytest.mark.parametrize("outer", [(1, 8), (1, 1)])
 def test_the_floor_widens_an_lstm_that_magnifies_its_errors(tac_opt, outer):
-    model, samples = network(outer, count=160 // outer[1], gain=7)
+    model, samples = network(outer, count=160 // outer[1], gain=12)
     quantize(tac_opt, model, samples, "--quantize=int8", "--min-snr=off")
     assert data_types(tac_opt) == ["int8"]
     assert snr_on_litert(tac_opt, samples) < 10

@@ -151,7 +151,7 @@ def test_a_read_keeps_its_value_through_a_later_write(tac_opt):
 def test_signatures_share_the_scale(tac_opt, tmp_path):
     model = delay_line()
     other = model.subgraph("other")
-    frame = dense(other, other.input(ROW), "louder", 3)
+    frame = dense(other, other.input(ROW), "louder", 1.5)
     other.returns(dense(other, push(other, handle(other), frame), "z"), signature="other")
     data = tmp_path / "d.npz"
     np.savez(data, **{"step/input0": stream(), "other/input0": stream()[::-1]})

@@ -137,7 +137,9 @@ static void reportUnreached(ModuleOp module) {
   for (func::FuncOp function : functions)
     if (!hasRanges(function) &&
         llvm::any_of(function.getOps<tfl::Operator>(), [](tfl::Operator op) {
-          return computesOnFloats(op) && op.getQuantizationSpec().rule != tfl::ScaleRule::None;
+          // An initializer writes constants, and so has no ranges even if it has run.
+          return computesOnFloats(op) && !accessesVariable(op) &&
+                 op.getQuantizationSpec().rule != tfl::ScaleRule::None;
         }))
       emitWarning(UnknownLoc::get(module.getContext()))
           << "no sample reached the subgraph " << quote(tfl::subgraphName(function))
