@@ -13,6 +13,7 @@
 // CHECK: IR Dump After InspectPlacement (tac-inspect-placement)
 // CHECK: IR Dump After ApplyPlan (tac-apply-plan)
 // CHECK: IR Dump After CheckPlan (tac-check-plan)
+// CHECK: IR Dump After PackMemory (tac-pack-memory)
 // CHECK: IR Dump After Outline (tac-outline)
 // CHECK: IR Dump After FoldConstants (tac-fold-constants)
 // CHECK: IR Dump After RemoveDeadArguments (tac-remove-dead-arguments)
