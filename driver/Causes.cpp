@@ -219,6 +219,10 @@ private:
       return llvm::all_of(plans.settings->rewrites, [](const auto &own) { return own.empty(); })
                  ? "turn rewrites on, so that " + rewrite.str() + " applies"
                  : "pass --enable-rewrite=" + rewrite.str();
+    for (const auto &own :
+         tfl::readRecords<tfl::CostedRewrite>(attributeOf(group.ops.front(), tfl::kCostedRewrites)))
+      if (own.device == name)
+        return "change the model, since " + own.rewrite.str() + " does not pay";
     StringRef rule = group.first->ruleId.rule;
     if (rule == "per_axis_weights")
       return "quantize the float model with --per-tensor";

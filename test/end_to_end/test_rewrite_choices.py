@@ -61,7 +61,8 @@ def test_rewrite_that_does_not_pay_is_left(tac_opt, squeezing):
     row = tac_opt.plan(squeezing, config)["subgraphs"][0]["ops"][1]
     assert (row["op"], row["rewrites_not_taken"]) == ("squeeze", {"NPU": "squeeze_to_reshape"})
     summary = tac_opt(squeezing, tac_opt.config(config)).stderr
-    assert "squeeze is not supported, and squeeze_to_reshape does not pay" in summary
+    assert "squeeze is not supported" in summary
+    assert "squeeze_to_reshape does not pay" in summary
     assert ("reshape", "NPU") in rows(tac_opt.plan(squeezing, config, "--pin-op=squeeze=NPU"))
 
 

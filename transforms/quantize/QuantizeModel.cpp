@@ -176,7 +176,7 @@ static void dropRefusedFormats(FormatBuilder &builder, OpFormats &formats,
   });
   if (firstReason.empty())
     return;
-  dropIdleOps(formats, builder.floatReasons, builder.options);
+  dropIdleOps(formats, builder.floatReasons, builder.variables, builder.options);
   if (Scheme main = mainSchemeOf(builder.options); formats.empty() && main != Scheme::Int8)
     emitWarning(UnknownLoc::get(builder.module.getContext()))
         << "no op can be " << nameOf(main) << " on these devices (" << firstReason

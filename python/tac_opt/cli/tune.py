@@ -168,7 +168,9 @@ def _verdict(result: Tuning) -> str:
 
 
 def _reason_for_float(result: Tuning) -> str:
-    better, best = ("faster", "fastest") if result.objective == "latency" else ("smaller", "smallest")
+    better, best = (
+        ("faster", "fastest") if result.objective == "latency" else ("smaller", "smallest")
+    )
     if result.frontier[0] == result.chosen:
         return f"Float is {best} on this system, so nothing is quantized."
     if result.ran_out_of_time:
