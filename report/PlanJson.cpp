@@ -228,9 +228,9 @@ private:
     line.attribute("precision", op.precision);
     line.attribute("partition", op.partition);
     decimal(line, "cost_us", op.costUs);
-    line.attribute("live_bytes", op.liveBytes);
     if (!op.costSource.empty())
       line.attribute("cost_source", op.costSource);
+    line.attribute("live_bytes", op.liveBytes);
     if (op.isConstant)
       line.attribute("constant", true);
     if (op.isConversion)
