@@ -1,14 +1,13 @@
 #include "driver/Compile.h"
 
 #include "dialect/ModelFacts.h"
-#include "dialect/ops/Opaque.h"
 #include "driver/AccuracyReport.h"
-#include "driver/Attempt.h"
 #include "driver/Causes.h"
 #include "driver/DeviceModels.h"
 #include "driver/Exactness.h"
 #include "driver/Explain.h"
 #include "driver/HostForms.h"
+#include "driver/MemorySearch.h"
 #include "driver/ModelWriter.h"
 #include "driver/OpList.h"
 #include "driver/OptionChecks.h"
@@ -16,11 +15,9 @@
 #include "driver/PlanReport.h"
 #include "driver/Planning.h"
 #include "driver/Settings.h"
-#include "flatbuffer/DerivedMetadata.h"
 #include "quantization/WeightStore.h"
 #include "report/Formats.h"
 #include "support/Error.h"
-#include "support/Text.h"
 #include "transforms/Pipelines.h"
 #include "transforms/memory/PackMemory.h"
 #include "transforms/partition/Passes.h"
@@ -55,12 +52,14 @@ public:
     if (steps.fixesSizes)
       writer.noteChange("its sizes are now fixed, since the host cannot resize");
     writer.noteChange(whyPassesMayChangeResults(preparation));
-    if (places)
-      TAC_TRY(prepareMemory());
+    if (places && mustPlanMemoryAgain(*session.module, settings->system, options.memory)) {
+      if (session.isTflite())
+        measureSource();
+      memory::dropOffsets(*session.module);
+    }
     TAC_TRY(session.run(preparation));
-    if (places)
-      sourcePeakBytes =
-          footprintOf(subgraphsOf(*session.module), memory::Rules(settings->system)).peakBytes;
+    if (places && !sourcePeakBytes)
+      measureSource();
     TAC_TRY(places ? placeAndWrite(writer) : convertAndWrite(writer, isNormal));
     TAC_TRY(outputs.commit());
     if (plan)
@@ -81,22 +80,9 @@ private:
       protectFilesOf(settings->system, outputs);
   }
 
-  /// Checks that the system suits the output, and drops a memory plan that must be made again.
-  llvm::Error prepareMemory() {
-    ModuleOp module = *session.module;
-    bool hasArena = memory::Rules(settings->system).arena != nullptr;
-    if (!hasArena && outputFormat() == ModelFormat::Firmware)
-      return makeError("{0}: this form is for TFLite Micro, which the host of {1} does not run; "
-                       "choose a system such as cortex-m",
-                       printable(options.output), printable(settings->system.name));
-    // A custom op may rely on its tensors' offsets, as the one that Vela writes does.
-    bool hasCustomOps =
-        module.walk([](tfl::CustomOp) { return WalkResult::interrupt(); }).wasInterrupted();
-    bool isOurs = hasArena && tfl::hasMetadata(module, flatbuffer::kPlacementEntry);
-    if (tfl::hasMetadata(module, tfl::kArenaPlanEntry) && !hasCustomOps &&
-        (isOurs || options.memory.limit || options.memory.seeksLeast))
-      memory::dropOffsets(module);
-    return llvm::Error::success();
+  void measureSource() {
+    memory::Rules rules(settings->system);
+    sourcePeakBytes = footprintOf(subgraphsOf(*session.module), rules).peakBytes;
   }
 
   std::optional<ModelFormat> outputFormat() const {
@@ -199,7 +185,7 @@ private:
                                                         !options.explained.empty()}));
     dropRunAttributes(*session.module);
     plan = std::move(planned.plan);
-    plan->memory.sourcePeakBytes = sourcePeakBytes;
+    plan->memory.sourcePeakBytes = sourcePeakBytes.value_or(0);
     plan->accuracy = takeAccuracy(*session.module);
     if (!options.frontier.empty()) {
       TAC_ASSIGN(plan->frontier, report::Frontier::read(options.frontier));
@@ -231,6 +217,8 @@ private:
       writer.noteChange("a device's compiler may have replaced its ops");
     TAC_TRY(chooseFormForHost(settings->system, options, session));
     TAC_TRY(place());
+    if (outputFormat() == ModelFormat::Firmware)
+      warnOfIdleAccelerators(*plan, session);
     if (outputs.isSource(options.output))
       writer.noteChange(whyRewritesMayChangeResults(*session.module, *settings));
 
@@ -302,7 +290,7 @@ private:
   /// For a model that is quantized but not placed.
   std::optional<report::Accuracy> accuracy;
   std::string explanation;
-  int64_t sourcePeakBytes = 0;
+  std::optional<int64_t> sourcePeakBytes;
   OutputFiles outputs;
 };
 

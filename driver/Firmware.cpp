@@ -32,6 +32,9 @@ static std::string namespaceFor(StringRef stem) {
     words.insert(words.begin(), "model");
   if (!llvm::is_contained(words, "model"))
     words.push_back("model");
+  // Firmware usually has a variable of that name.
+  if (words.size() == 1)
+    words.push_back("data");
   return llvm::join(words, "_");
 }
 

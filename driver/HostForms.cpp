@@ -22,6 +22,11 @@ static void warnOfUnreachableSignatures(const std::string &runtime, Session &ses
 
 llvm::Error chooseFormForHost(const System &system, const CompileOptions &options,
                               Session &session) {
+  if (!system.hostTarget().arena &&
+      llvm::expectedToOptional(formatOfOutput(options.output)) == ModelFormat::Firmware)
+    return makeError("{0}: this form is for TFLite Micro, which the host of {1} does not run; "
+                     "choose a system such as cortex-m",
+                     printable(options.output), printable(system.name));
   if (!system.hostTarget().isFlatOnly)
     return llvm::Error::success();
   std::string runtime = "the runtime on " + system.devices[system.host].name;
@@ -40,6 +45,17 @@ llvm::Error chooseFormForHost(const System &system, const CompileOptions &option
   if (!session.module->getOps<func::FuncOp>().empty())
     warnOfUnreachableSignatures(runtime, session);
   return llvm::Error::success();
+}
+
+void warnOfIdleAccelerators(const report::Plan &plan, Session &session) {
+  for (const report::Subgraph &subgraph : plan.subgraphs)
+    for (const report::Partition &partition : subgraph.partitions)
+      if (partition.device != plan.host)
+        return session.diagnostics.warn(
+            "this source runs every op on " + plan.devices[plan.host].name + "; to use " +
+            plan.devices[partition.device].name +
+            ", write a .tflite file, compile it with that device's compiler, such as Vela, and "
+            "convert the result");
 }
 
 } // namespace tac

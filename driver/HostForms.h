@@ -12,4 +12,7 @@ namespace tac {
 llvm::Error chooseFormForHost(const System &system, const CompileOptions &options,
                               Session &session);
 
+/// Warns if the plan uses an accelerator, which firmware cannot do with the flat model.
+void warnOfIdleAccelerators(const report::Plan &plan, Session &session);
+
 } // namespace tac

@@ -3,6 +3,9 @@
 #include "dialect/ModelFacts.h"
 #include "dialect/SourceOps.h"
 #include "dialect/Work.h"
+#include "dialect/ops/Opaque.h"
+#include "dialect/ops/Sources.h"
+#include "flatbuffer/DerivedMetadata.h"
 #include "transforms/memory/OrderForMemory.h"
 #include "transforms/memory/Tilings.h"
 
@@ -151,6 +154,8 @@ private:
     if (!variants.front()->system.constraints.empty())
       tfl::recordSourceOps(*module);
     std::vector<memory::StageNames> names = applyTiling(subgraphsOf(*module), tiling);
+    if (mayReorder)
+      orderForMemory(subgraphsOf(*module), rules);
     double work = multiplyAccumulatesOf(*module);
     Attempt own = place(std::move(module), variants.back());
     report::Memory &report = own.planned.plan.memory;
@@ -182,6 +187,21 @@ private:
 };
 
 } // namespace
+
+bool mustPlanMemoryAgain(ModuleOp module, const System &system, const MemoryOptions &options) {
+  if (!tfl::hasMetadata(module, tfl::kArenaPlanEntry))
+    return false;
+  // A custom op may rely on its tensors' offsets. One with scratch tensors, as Vela writes, does.
+  bool hasCustomOps = false, hasScratch = false;
+  module.walk([&](tfl::CustomOp op) {
+    hasCustomOps = true;
+    hasScratch |= llvm::any_of(op->getOperands(),
+                               [](Value own) { return own.getDefiningOp<tfl::EmptyOp>(); });
+  });
+  if (system.hostTarget().arena && tfl::hasMetadata(module, flatbuffer::kPlacementEntry))
+    return !hasScratch;
+  return !hasCustomOps && (options.limit || options.seeksLeast);
+}
 
 bool plansMemory(const PlanningOptions &options) {
   return options.memory.limit || options.memory.seeksLeast ||

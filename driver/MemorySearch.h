@@ -5,6 +5,9 @@
 
 namespace tac {
 
+/// Whether the model comes with offsets that must be dropped before it is planned.
+bool mustPlanMemoryAgain(mlir::ModuleOp module, const System &system, const MemoryOptions &options);
+
 /// Whether a plan may depend on its memory, so that `fitMemory` needs `Planned::unplaced`.
 bool plansMemory(const PlanningOptions &options);
 

@@ -22,9 +22,13 @@ static llvm::Error refuseOverLimit(ModuleOp unplaced, const report::Plan &plan,
     remedy = ", or turn rewrites on, so that ops can be tiled";
   else if (!memory.arenaBytes && memory.tiledStages.empty())
     remedy = ", or fix every input with --input-shape, so that ops can be tiled";
+  std::string arena;
+  if (memory.arenaBytes)
+    arena = llvm::formatv(", in an arena of {0} bytes with the bookkeeping", *memory.arenaBytes);
   return makeError("it does not fit in --max-memory={0}: the least peak within reach is {1} bytes, "
-                   "at {2}; raise the limit{3}",
-                   memory.limitBytes.value_or(0), memory.peakBytes, describePeak(plan), remedy);
+                   "at {2}{3}; raise the limit{4}",
+                   memory.limitBytes.value_or(0), memory.peakBytes, describePeak(plan), arena,
+                   remedy);
 }
 
 llvm::Expected<Planned> planBestGraph(Session &session, PlanningOptions options) {

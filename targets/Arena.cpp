@@ -14,8 +14,8 @@ static constexpr int64_t kMostBytes = int64_t{1} << 40;
 Arena Arena::read(const Json &json, MLIRContext &context) {
   constexpr int64_t kMostAlignment = 4096, kMostOverhead = 1 << 24;
   json.expectKeys({"alignment", "fixed_bytes", "bytes_per_op", "bytes_per_tensor",
-                   "bytes_per_input_or_output", "set_up_bytes", "set_up_bytes_per_tensor", "ops",
-                   "registrations"});
+                   "bytes_per_input_or_output", "set_up_bytes", "set_up_bytes_per_tensor",
+                   "set_up_bytes_of_op", "ops", "registrations"});
   Arena arena;
   if (Json value = json["alignment"])
     arena.alignment = std::max<int64_t>(value.integer(1, kMostAlignment), 1);
@@ -28,6 +28,8 @@ Arena Arena::read(const Json &json, MLIRContext &context) {
     if (Json value = json[key])
       *field = value.integer(0, kMostOverhead);
 
+  if (Json value = json["set_up_bytes_of_op"])
+    arena.setUp = OpScope{"", context}.readExpression(value);
   for (const auto &[name, entry] : opEntries(json["ops"], tfl::builtinNames(context))) {
     entry.expectKeys({"in_place", "scratch_bytes", "persistent_bytes", "optimized_scratch_bytes",
                       "optimized_persistent_bytes"});
@@ -84,6 +86,8 @@ std::pair<int64_t, int64_t> Arena::reserveOf(tfl::Operator op) const {
   return {llvm::sum_of(sizesOf(kernel.optimizedScratch, op)),
           llvm::sum_of(sizesOf(kernel.optimizedPersistent, op))};
 }
+
+int64_t Arena::setUpOf(tfl::Operator op) const { return llvm::sum_of(sizesOf(setUp, op)); }
 
 std::string Arena::registrationOf(tfl::Operator op) const {
   if (auto own = registrations.find(tfl::displayKind(op)); own != registrations.end())

@@ -23,6 +23,8 @@ public:
   int64_t bookkeepingOf(tfl::Operator op) const;
   /// Returns what optimized builds of the kernel may add to the head, and to the tail.
   std::pair<int64_t, int64_t> reserveOf(tfl::Operator op) const;
+  /// Returns what the kernel needs in the head while the runtime prepares it.
+  int64_t setUpOf(tfl::Operator op) const;
   /// Returns the method of the runtime's op resolver that adds the op's kernel, or an empty string
   /// for a custom op that has none.
   std::string registrationOf(tfl::Operator op) const;
@@ -42,6 +44,7 @@ private:
   llvm::SmallVector<int64_t, 2> sizesOf(const std::optional<tfl::Expression> &expression,
                                         tfl::Operator op) const;
 
+  std::optional<tfl::Expression> setUp;
   llvm::StringMap<Kernel> kernels;
   llvm::StringMap<std::string> registrations;
 };

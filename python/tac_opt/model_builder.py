@@ -123,7 +123,7 @@ class Model:
 
     def code(self, kind: str) -> int:
         if kind not in self.codes:
-            is_builtin = kind.islower()
+            is_builtin = kind.islower() and kind.isidentifier()
             number = getattr(schema.BuiltinOperator, kind.upper() if is_builtin else "CUSTOM")
             code = table("OperatorCode", builtinCode=number, deprecatedBuiltinCode=min(number, 127))
             code.customCode = None if is_builtin else kind

@@ -4,6 +4,7 @@ import re
 import subprocess
 
 import pytest
+from conftest import EXAMPLE
 from graphs import chain, counter
 from micro_runs import assert_same_bits
 
@@ -36,7 +37,7 @@ template <int N> struct MicroMutableOpResolver {
 """
 
 
-def firmware_of(tac_opt, model, stem="model", space="model"):
+def firmware_of(tac_opt, model, stem="model", space="model_data"):
     """Returns the ops that it registers, its arena's size, its variables, and its model's path."""
     folder = tac_opt.folder
     tac_opt(model.save(folder / "m.tflite"), "--simplify=off", "-o", f"./{stem}.cc")
@@ -67,7 +68,8 @@ def test_bodies_and_variables_count(tac_opt, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("stem", "space"), [("int", "int_model"), ("2x-net v1.0", "model_2x_net_v1_0"), ("猫", "model")]
+    ("stem", "space"),
+    [("int", "int_model"), ("2x-net v1.0", "model_2x_net_v1_0"), ("猫", "model_data")],
 )
 def test_names_stay_identifiers(tac_opt, tmp_path, stem, space):
     model = Model()
@@ -96,3 +98,9 @@ def test_what_firmware_cannot_hold_is_refused(tac_opt, tmp_path):
     assert "such as cortex-m" in tac_opt.fails(path, "--config=pixel4", "-o", "phone.cc")
     assert "#include" in tac_opt.fails(path, "-o", 'a"b.cc')
     assert "net.h" in tac_opt.fails(path.rename(tmp_path / "net.h"), "-o", "net.cc")
+
+
+def test_a_plan_for_an_npu_is_not_mistaken_for_firmware_that_uses_it(tac_opt):
+    assert (
+        "such as Vela, and convert" in tac_opt(EXAMPLE, "--config=ethos-u-mcu", "-o", "a.cc").stderr
+    )

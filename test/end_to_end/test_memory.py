@@ -11,6 +11,8 @@ from micro_runs import assert_same_bits, random_inputs
 from systems import device, system
 
 from tac_opt import tune, verify
+from tac_opt.model_builder import Model
+from tac_opt.probing.families import add_op
 from tac_opt.runtimes.model import Model as SavedModel
 from tac_opt.stacks.micro import arena_of
 
@@ -144,6 +146,8 @@ def test_our_offsets_never_reach_an_npu_s_compiler(planned, tac_opt, tmp_path):
     planned(bottleneck(), "--objective=memory")
     packed = (tmp_path / "placed.tflite").rename(tmp_path / "packed.tflite")
     assert has_offsets(packed)
+    again = tac_opt.plan(packed, "cortex-m")["memory"]["source_peak_bytes"]
+    assert again == arena_of(packed).head
     summary = tac_opt(packed, "--config=ethos-u-mcu", "-o", "npu.tflite").stderr
     assert not has_offsets(tmp_path / "npu.tflite")
     assert "These are tac-opt's figures" in summary
@@ -184,3 +188,45 @@ def test_tune_finds_the_least_memory_above_its_floor(tmp_path):
     assert result.chosen.snr_db >= 20
     assert result.chosen.peak_bytes == arena_of(tmp_path / "tuned.tflite").head
     assert result.chosen.peak_bytes < result.as_written.peak_bytes / 3
+
+
+def test_the_arena_has_room_to_prepare_a_wide_layer(planned):
+    model = Model()
+    add_op(model.main, "fully_connected", dtype="int8", channels=3000, shape=(1, 8))
+    plan = planned(model)
+    assert plan["memory"]["arena_bytes"] > plan["memory"]["bookkeeping_bytes"] + 8 * 3000
+
+
+def test_unused_tensors_take_no_room(planned):
+    model = branches(1)
+    for _ in range(3):
+        model.main.tensor([50_000])
+    plan = planned(model)
+    assert (plan["memory"]["source_peak_bytes"], plan["peak_bytes"] < 20_000) == (600_000, True)
+
+
+def custom_after_tanh(code, scratch_bytes=0):
+    model = Model()
+    graph = model.main
+    x = graph.op("tanh", graph.op("tanh", graph.input([64])))
+    scratch = [graph.tensor([scratch_bytes], "uint8")] if scratch_bytes else []
+    graph.returns(graph.op(code, x, *scratch, shape=[1]))
+    return model
+
+
+def test_an_npu_s_scratch_counts_and_its_plan_stays(tac_opt, tmp_path):
+    model = custom_after_tanh("ethos-u", 50_000)
+    offsets = [0, 256, 512, 0, 768]
+    model.metadata("OfflineMemoryAllocation", np.int32([0, 0, 5, *offsets]).tobytes())
+    path = model.save(tmp_path / "m.tflite")
+    for _ in range(2):
+        assert tac_opt.plan(path, "ethos-u-mcu")["peak_bytes"] == 50_000
+        path = (tmp_path / "placed.tflite").replace(path)
+        assert has_offsets(path)
+
+
+def test_our_offsets_are_dropped_beside_a_custom_op_too(tac_opt, tmp_path):
+    tac_opt.plan(custom_after_tanh("SignalEnergy").save(tmp_path / "m.tflite"), "cortex-m")
+    assert has_offsets(tmp_path / "placed.tflite")
+    tac_opt("placed.tflite", "--config=ethos-u-mcu", "-o", "npu.tflite")
+    assert not has_offsets(tmp_path / "npu.tflite")

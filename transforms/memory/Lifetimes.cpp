@@ -3,6 +3,7 @@
 #include "dialect/Constants.h"
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Sources.h"
 
 using namespace mlir;
 
@@ -34,6 +35,12 @@ private:
     buffersOf[function] = {};
     for (Value argument : function.getArguments())
       define(argument, nullptr);
+    for (Value empty : function.getOps<tfl::EmptyOp>()) {
+      // No op computes it, so the runtime takes it to be live from before the first.
+      define(empty, nullptr);
+      if (auto own = bufferOf.find(empty); own != bufferOf.end())
+        lifetimes.buffers[own->second].first = lifetimes.buffers[own->second].last = 0;
+    }
     for (tfl::Operator op : function.getOps<tfl::Operator>()) {
       int start = ++now;
       for (Value result : op->getResults())
@@ -106,7 +113,8 @@ private:
   const tfl::Subgraphs &subgraphs;
   const Rules &rules;
   bool shares;
-  int now = -1;
+  /// Time 0 is before the run starts.
+  int now = 0;
   llvm::DenseMap<Value, size_t> bufferOf;
   /// The buffers of each function that has been traced.
   llvm::DenseMap<func::FuncOp, SmallVector<size_t, 0>> buffersOf;
@@ -118,7 +126,7 @@ void addBookkeeping(Footprint &footprint, const tfl::Subgraphs &subgraphs, const
   FunctionType interface = func::FuncOp(subgraphs.inFileOrder().front()).getFunctionType();
   int64_t tail = arena.fixedBytes + (arena.bytesPerInputOrOutput *
                                      (interface.getNumInputs() + interface.getNumResults()));
-  int64_t tensors = 0, results = 0, mostScratch = 0, reserve = 0;
+  int64_t tensors = 0, results = 0, mostScratch = 0, reserve = 0, mostSetUp = 0;
   auto count = [&](Value tensor) {
     tensors += isa<TensorType>(tensor.getType());
     tail += tfl::isVariable(tensor) ? rules.bytesOf(tensor) : 0;
@@ -141,11 +149,12 @@ void addBookkeeping(Footprint &footprint, const tfl::Subgraphs &subgraphs, const
       auto [scratch, persistent] = arena.reserveOf(op);
       mostScratch = std::max(mostScratch, scratch);
       reserve += persistent;
+      mostSetUp = std::max(mostSetUp, arena.setUpOf(op));
     }
   }
   footprint.bookkeepingBytes = tail + (arena.bytesPerTensor * (tensors - results));
   int64_t head = std::max(footprint.peakBytes + mostScratch,
-                          arena.setUpBytes + (arena.setUpBytesPerTensor * tensors));
+                          arena.setUpBytes + mostSetUp + (arena.setUpBytesPerTensor * tensors));
   footprint.arenaBytes = arena.aligned(head + footprint.bookkeepingBytes + reserve);
 }
 
@@ -161,7 +170,7 @@ Footprint footprintOf(const tfl::Subgraphs &subgraphs, const Rules &rules) {
     return {std::ranges::max(liveBytesOf(lifetimes.buffers))};
   // TFLite Micro's own planner keeps apart all the tensors that subgraph 0 does not reach.
   for (Buffer &buffer : llvm::drop_begin(lifetimes.buffers, lifetimes.reached))
-    buffer.first = buffer.last = lifetimes.end + 1;
+    buffer.first = buffer.last = 0;
   packGreedily(lifetimes.buffers);
   Footprint footprint{extentOf(lifetimes.buffers)};
   addBookkeeping(footprint, subgraphs, rules);

@@ -2,6 +2,7 @@
 
 #include "dialect/ModelFacts.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Sources.h"
 #include "transforms/memory/Lifetimes.h"
 #include "transforms/memory/Passes.h"
 
@@ -45,6 +46,12 @@ private:
   void runOnOperation() override {
     ModuleOp module = getOperation();
     Rules rules = settings ? Rules(settings->system) : Rules();
+    // The runtime would give room to a tensor that nothing uses.
+    if (rules.arena)
+      module.walk([](tfl::EmptyOp empty) {
+        if (empty->use_empty())
+          empty->erase();
+      });
     if (!rules.packs || tfl::hasMetadata(module, tfl::kArenaPlanEntry))
       return;
     FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);

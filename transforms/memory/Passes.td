@@ -24,8 +24,8 @@ def Tile : TacPass<"tac-tile"> {
 def PackMemory : TacPass<"tac-pack-memory"> {
   let summary = "Give each tensor its offset in the host's arena, where that makes the arena smaller";
   let description = [{
-    Needs a `--config` whose only device has an `arena`, and does nothing under any other. Export
-    writes the offsets as `OfflineMemoryAllocation`.
+    Needs a `--config` whose only device has an `arena`. Export writes the offsets as
+    `OfflineMemoryAllocation`. On any host with an arena, it removes unused tensors that have no data.
   }];
   let constructor = "::tac::memory::createPackMemory({})";
 }

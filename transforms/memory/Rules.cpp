@@ -2,6 +2,7 @@
 
 #include "dialect/Constants.h"
 #include "dialect/TensorFacts.h"
+#include "dialect/ops/Sources.h"
 
 using namespace mlir;
 
@@ -15,11 +16,13 @@ Rules::Rules(const System &system) {
 
 bool Rules::isTransient(Value tensor) const {
   if (!isa<TensorType>(tensor.getType()) || tfl::isVariable(tensor) ||
- tfl::elementOf(tensor.getType()) == tfl::Element::Resource)
+      tfl::elementOf(tensor.getType()) == tfl::Element::Resource)
     return false;
   // LiteRT expands a constant once. A runtime with an arena does so there, in every run.
   Operation *producer = tensor.getDefiningOp();
-  return !tfl::isConstant(tensor) || (arena && producer && !tfl::isSource(producer));
+  // It also gives room to a tensor with no data and no producer, such as an NPU's scratch.
+  return !tfl::isConstant(tensor) ||
+         (arena && producer && (!tfl::isSource(producer) || isa<tfl::EmptyOp>(producer)));
 }
 
 int64_t Rules::bytesOf(Value tensor) const {
