@@ -140,10 +140,10 @@ const WeightStore::Fitted &WeightStore::fit(Value constant, Type element, int bl
 void WeightStore::factor(ArrayRef<const ChannelStatistics *> statistics) {
   SmallVector<const ChannelStatistics *> fresh;
   for (const ChannelStatistics *own : statistics)
-    if (!own->correlations.empty() && factored.try_emplace(own->correlations.data()).second)
+    if (!own->correlations.empty() && factored.try_emplace(own->correlations.begin()).second)
       fresh.push_back(own);
   llvm::parallelForEach(fresh, [&](const ChannelStatistics *own) {
-    factored.find(own->correlations.data())->second = FactoredCorrelations::of(*own);
+    factored.find(own->correlations.begin())->second = FactoredCorrelations::of(*own);
   });
 }
 
@@ -151,7 +151,7 @@ const FactoredCorrelations *WeightStore::correlationsOf(const ChannelStatistics 
   if (statistics.correlations.empty())
     return nullptr;
   factor(&statistics);
-  return factored.find(statistics.correlations.data())->second.get();
+  return factored.find(statistics.correlations.begin())->second.get();
 }
 
 } // namespace tac::quantization

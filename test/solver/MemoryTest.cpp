@@ -108,6 +108,7 @@ TEST(Packing, IsValidAndNoWorseThanGreedy) {
   for (unsigned seed = 0; seed < 100; ++seed) {
     std::minstd_rand random(seed + 1);
     std::vector<Buffer> greedy;
+    greedy.reserve(20);
     for (int time = 0; time < 20; ++time)
       greedy.push_back({static_cast<int64_t>(1 + (random() % 100)), time,
                         time + 1 + static_cast<int>(random() % 4)});
@@ -123,11 +124,10 @@ TEST(Packing, IsValidAndNoWorseThanGreedy) {
 }
 
 TEST(Packing, LeavesNoGapInAChain) {
-  std::minstd_rand random(1);
   std::vector<Buffer> buffers;
   buffers.reserve(500);
   for (int time = 0; time < 500; ++time)
-    buffers.push_back({static_cast<int64_t>(1 + (random() % 1000)), time, time + 1});
+    buffers.push_back({1 + (time * time * 37 % 1000), time, time + 1});
   packTightly(buffers);
   EXPECT_EQ(extentOf(buffers), std::ranges::max(liveBytesOf(buffers)));
 }

@@ -18,7 +18,6 @@ using namespace mlir;
 
 namespace tac {
 
-using quantize::NumberFormat;
 using quantize::OpFormat;
 using quantize::Scheme;
 

@@ -191,6 +191,7 @@ void scaleChannels(const ScalingSite &site, const quantization::Equalization &ch
   }
 
   std::vector<float> inverses;
+  inverses.reserve(change.factors.size());
   for (float factor : change.factors)
     inverses.push_back(1 / factor);
   for (const Layer &reader : site.readers) {

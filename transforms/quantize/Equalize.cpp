@@ -122,7 +122,7 @@ private:
     const quantization::FloatConstant *values = store.floats(weights);
     Scheme scheme = builder.requested(layer.op).format.scheme;
     if (!values || !isFloat32(weights) || !isFloat32(layer.input->get()) ||
-        !(stored.isF32() || (stored.isF16() && !mayStayFloat)) || !layer.axis() ||
+        (!stored.isF32() && (!stored.isF16() || mayStayFloat)) || !layer.axis() ||
         tfl::describeTensor(tfl::constantSource(weights)->getResult(0)).sparsity ||
         !std::isfinite(store.ranges(weights, std::nullopt).front().width()) ||
         layer.op->getNumResults() != 1 || builder.wholeNumbers.mustStayFloat(layer.op))

@@ -57,7 +57,7 @@ void StatisticsFile::attach(const Json &place, LayerRecord &record, MLIRContext 
   auto type = RankedTensorType::get({static_cast<int64_t>(size)}, IntegerType::get(context, 8));
   record.data = DenseResourceElementsAttr::get(
       type, "statistics" + std::to_string(offset),
-      UnmanagedAsmResourceBlob::allocateWithAlign(ArrayRef(bytes.data(), size), 1,
+      UnmanagedAsmResourceBlob::allocateWithAlign(ArrayRef(bytes.begin(), size), 1,
                                                   [owner = file](void *, size_t, size_t) {}));
   record.sizes = DenseI64ArrayAttr::get(context, sizes);
 }
