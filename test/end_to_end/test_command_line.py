@@ -157,7 +157,7 @@ def test_an_op_that_no_device_runs(tac_opt):
     [
         (["missing.tflite"], "missing.tflite: cannot be read"),
         ([EXAMPLE, "--config=pixel5"], "did you mean 'pixel4'?"),
-        ([EXAMPLE, "-o", "model.onnx"], "end the name in .tflite, .mlir or .mlirbc"),
+        ([EXAMPLE, "-o", "model.onnx"], "end the name in .tflite, .mlir, .mlirbc or .cc"),
         ([EXAMPLE, "--report=plan.json"], "--report needs a system"),
         ([EXAMPLE, "--config=pixel4", "--emit-devices="], "emit-devices is empty"),
         ([EXAMPLE, "--config=pixel4", "--report=plan.txt"], "end the name in .json"),

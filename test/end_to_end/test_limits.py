@@ -44,7 +44,7 @@ def with_external_weights(path, offset=0):
     [negating([1] * 64), negating([2**28, 2**28]), nested(64), with_external_weights("a/../w.bin")],
 )
 def test_model_at_a_limit(tac_opt, tmp_path, model):
-    assert tac_opt.plan(model.save(tmp_path / "model.tflite"), "pixel4")["optimal"]
+    assert tac_opt.plan(model.save(tmp_path / "model.tflite"), "pixel4")["gap"] < 1e-9
 
 
 @pytest.mark.parametrize(

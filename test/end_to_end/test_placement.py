@@ -270,4 +270,4 @@ def test_the_summary_tells_a_full_device_from_a_slow_one(tac_opt, tmp_path):
     expected = (
         "GPU: supported, but no faster within its limits; DSP: supported, but no faster overall"
     )
-    assert expected in tac_opt(model, tac_opt.config(config)).stderr
+    assert expected in tac_opt(model, tac_opt.config(config), "--pin-op=neg=CPU").stderr

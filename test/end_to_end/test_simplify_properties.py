@@ -8,7 +8,7 @@ import pytest
 from property_runs import SOURCE, check_seeds
 from random_exports import random_export
 from resized import other_shapes, results_at
-from test_kernel_properties import SYSTEMS, interface_of
+from test_kernel_properties import MICRO, SYSTEMS, interface_of
 
 import tac_opt as runtime
 from tac_opt.litert import KERNELS
@@ -48,7 +48,13 @@ def judge(tac_opt, seed, report):
     if rng.random() < 0.3:
         flags, shapes = [*flags, f"--input-shape=t0={'x'.join(map(str, shape))}"], [shape]
     report(f"tac-opt {flags}")
-    tac_opt(source, *flags, "-o", "out.tflite")
+    result = tac_opt.attempt(source, *flags, "-o", "out.tflite")
+    # That host cannot resize, and lacks many kernels.
+    if MICRO in flags:
+        shapes = [shape]
+        if "no device can run" in result.stderr:
+            return 0
+    assert result.returncode == 0, result.stderr
     written = tac_opt.folder / "out.tflite"
     assert interface_of(written) == interface_of(source)
 

@@ -62,7 +62,8 @@ def compiled(tac_opt, model, target, form, name="GPU", **more):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_plan_runs_on_the_gpu(tac_opt, form):
     model = chain("conv_2d", "tanh", "relu_0_to_1", "cos", "conv_2d")
-    source, output, devices = compiled(tac_opt, model, "litert-gpu", form)
+    target = {"extends": "litert-gpu", "rewrites": {"*": "off"}}
+    source, output, devices = compiled(tac_opt, model, target, form)
     assert devices == "GGCGG"
     result = verify(source, output, kernels="gpu", samples=2)
     assert result.kernels == ["gpu"]

@@ -41,6 +41,7 @@ llvm::Expected<Recipe> fromText(StringRef text) {
 
 std::string textOf(const std::vector<Entry> &entries) {
   std::vector<std::string> objects;
+  objects.reserve(entries.size());
   for (const Entry &entry : entries)
     objects.push_back(llvm::join_items("", R"({"regex": ")", entry.regex, R"(", "operation": ")",
                                        entry.operation, R"(", "algorithm_key": ")", entry.algorithm,
