@@ -40,8 +40,8 @@ std::optional<ChannelStatistics> ChannelStatistics::read(llvm::StringRef bytes, 
 }
 
 Range ChannelStatistics::range() const {
-  // Once the channels are even, each is about to exceed the range on other samples, and not just the
-  // widest. So each reaches as far as it would have with as many values as all of them have.
+  // Once the channels are even, each is about to exceed the range on other samples, and not just
+  // the widest. So each reaches as far as it would have with as many values as all of them have.
   constexpr double kTailExponent = 0.75;
   double seen = std::log(static_cast<double>(rows) + 2);
   double all = seen + std::log(static_cast<double>(channels()));

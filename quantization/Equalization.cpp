@@ -149,9 +149,9 @@ private:
     return std::pow(whole, 1 - problem.perRow) * std::pow(perRow, problem.perRow) / 12;
   }
 
-  /// The gains take a channel to matter as much as its weights are large, but later layers may cancel
-  /// what large weights add. This returns how much errors of one size grow if all channels matter
-  /// alike, either as they are or in proportion to their spreads.
+  /// The gains take a channel to matter as much as its weights are large, but later layers may
+  /// cancel what large weights add. This returns how much errors of one size grow if all channels
+  /// matter alike, either as they are or in proportion to their spreads.
   double errorGrowth(llvm::ArrayRef<float> inverses) const {
     double alike = 0;
     double relativeAfter = 0;

@@ -10,9 +10,9 @@ using namespace mlir;
 namespace tac {
 
 Target Target::read(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json,
-                   {"accepts_all", "arena", "defaults", "fixed_sizes", "flat_only", "float_precision", "ops",
-                    "rewrites", "stops_at_first_refusal", "decompositions", "predicate"});
+  expectConfigKeys(json, {"accepts_all", "arena", "defaults", "fixed_sizes", "flat_only",
+                          "float_precision", "ops", "rewrites", "stops_at_first_refusal",
+                          "decompositions", "predicate"});
   Target target;
   OpRule &defaults = target.defaults;
   if (Json rule = json["defaults"])

@@ -278,6 +278,7 @@ class _Prober:
         )
 
     def _probe_rows(self, graph: Graph, ops: list[Op]) -> None:
+        changes: dict[int, Callable[[Array], Array]]
         changes = {op.outputs[0]: _rows_in_8_bits for op in ops}
         self._record(ops, "constant_noise", self._noise_of(Disturbance(graph, tensors=changes)))
 
