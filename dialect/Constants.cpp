@@ -148,6 +148,10 @@ std::optional<std::vector<double>> storedNumbers(ElementsAttr elements, Element 
       number = std::bit_cast<_Float16>(static_cast<uint16_t>(word));
       continue;
     }
+    if (element == Element::F32) {
+      number = std::bit_cast<float>(static_cast<uint32_t>(word));
+      continue;
+    }
     APInt raw(bits, word >> (index * bits % 8), /*isSigned=*/false, /*implicitTrunc=*/true);
     number = real ? APFloat(real.getFloatSemantics(), raw).convertToDouble()
                   : raw.roundToDouble(!type.isUnsignedInteger());

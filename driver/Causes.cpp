@@ -7,6 +7,7 @@
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
 #include "driver/Replanner.h"
+#include "transforms/placement/Legalizer.h"
 
 #include "llvm/ADT/SetVector.h"
 
@@ -38,9 +39,9 @@ struct Group {
 class CauseFinder {
 public:
   explicit CauseFinder(Replanner &plans, const Placement &base)
-      : plans(plans), base(base), system(plans.settings->system) {
-    if (FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(*plans.module);
-        succeeded(subgraphs))
+      : plans(plans), base(base), system(plans.settings->system),
+        subgraphs(tfl::Subgraphs::of(*plans.module)) {
+    if (subgraphs)
       sizedAtRunTime = tfl::runTimeSizesOf(*subgraphs).all;
   }
 
@@ -235,25 +236,29 @@ private:
     return "change the model, or state the op in others with a decomposition";
   }
 
-  /// Returns a rewrite that is off, and that would make the device take one of the ops.
-  StringRef disabledRewriteFor(const Group &group) {
-    if (!std::exchange(hasTriedAllRewrites, true)) {
-      auto settings = std::make_shared<PlacementSettings>(*plans.settings);
-      for (std::vector<EnabledRewrite> &enabled : settings->rewrites)
-        for (const Rewrite *rewrite : settings->catalog->builtIns())
-          if (!isAmong(enabled, rewrite->name) && !rewrite->isForSpeed)
-            enabled.push_back({rewrite, RewriteUse::On});
-      // This leaves each op annotated with the rewrites that fit it.
-      ScopedDiagnosticHandler silent(plans.module->getContext(),
-                                     [](Diagnostic &) { return success(); });
-      (void)problemUnder(*plans.module, settings);
-      plans.module->walk([&](tfl::Operator op) { rewritesOf[op] = tfl::costedRewritesOf(op); });
+  /// Returns a rewrite that is off, and that would make the device take one of the first ops.
+  StringRef disabledRewriteFor(const Group &group) const {
+    // A rewrite may copy an op's weights, so trying all of a large model's ops takes seconds.
+    constexpr size_t kMostOps = 4;
+    PlacementSettings settings = *plans.settings;
+    std::vector<EnabledRewrite> &enabled = settings.rewrites[group.device];
+    size_t givenCount = enabled.size();
+    for (const Rewrite *rewrite : settings.catalog->builtIns())
+      if (!isAmong(enabled, rewrite->name) && !rewrite->isForSpeed)
+        enabled.push_back({rewrite, RewriteUse::On});
+    ScopedDiagnosticHandler silent(plans.module->getContext(),
+                                   [](Diagnostic &) { return success(); });
+    Legalizer legalizer(settings, subgraphs ? &*subgraphs : nullptr);
+    for (tfl::Operator op : ArrayRef(group.ops).take_front(kMostOps)) {
+      std::optional<Refusal> refusal = legalizer.whyNot(op, group.device);
+      for (EnabledRewrite own : ArrayRef(enabled).drop_front(givenCount)) {
+        if (!refusal || !Legalizer::mayHelp(*own.rewrite, *refusal))
+          continue;
+        SmallVector<tfl::Operator> ops = own.rewrite->opsWith(op);
+        if (!ops.empty() && legalizer.rewriteForDevice(group.device, *own.rewrite, ops))
+          return own.rewrite->name;
+      }
     }
-    for (tfl::Operator op : group.ops)
-      for (const tfl::CostedRewrite &own : rewritesOf.lookup(op))
-        if (own.device == system.devices[group.device].name &&
-            !isAmong(plans.settings->rewrites[group.device], own.rewrite))
-          return own.rewrite;
     return "";
   }
 
@@ -264,9 +269,8 @@ private:
   Replanner &plans;
   const Placement &base;
   const System &system;
+  std::optional<tfl::Subgraphs> subgraphs;
   llvm::DenseSet<Value> sizedAtRunTime;
-  bool hasTriedAllRewrites = false;
-  llvm::DenseMap<Operation *, SmallVector<tfl::CostedRewrite, 0>> rewritesOf;
 };
 
 } // namespace

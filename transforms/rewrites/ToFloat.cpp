@@ -20,15 +20,17 @@ static Value floatConstant(Value constant, Restatement &out, bool isHalf = false
   std::optional<quantization::FloatConstant> values = quantization::readFloats(constant);
   if (!values)
     return nullptr;
-  Type real = out.attributes().getF32Type();
-  auto dense = DenseElementsAttr::get(RankedTensorType::get(values->shape, real),
-                                      ArrayRef(values->values(), values->count));
-  if (isHalf)
-    dense = dense.mapValues(out.attributes().getF16Type(), [](APFloat value) {
-      bool losesInfo = false;
-      value.convert(APFloat::IEEEhalf(), APFloat::rmNearestTiesToEven, &losesInfo);
-      return value.bitcastToAPInt();
-    });
+  ArrayRef floats(values->values(), values->count);
+  DenseElementsAttr dense;
+  if (isHalf) {
+    std::vector<_Float16> halves(floats.begin(), floats.end());
+    dense = DenseElementsAttr::getFromRawBuffer(
+        RankedTensorType::get(values->shape, out.attributes().getF16Type()),
+        {reinterpret_cast<const char *>(halves.data()), halves.size() * sizeof(_Float16)});
+  } else {
+    dense = DenseElementsAttr::get(
+        RankedTensorType::get(values->shape, out.attributes().getF32Type()), floats);
+  }
   Value expanded = out.constant(dense, dense.getElementType());
   if (StringAttr name = tfl::describeTensor(constant).name; name && !isHalf)
     tfl::rename(expanded, name);
