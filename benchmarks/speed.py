@@ -22,15 +22,14 @@ OUTPUT = "out.tflite"
 
 
 def our_commands(decoder: DecoderFiles, output: str | Path = OUTPUT) -> dict[str, Command]:
-    start: Command = [BIN / "tac-opt", decoder.model, "--config=pixel4", "-o", output]
+    start: Command = [BIN / "tac-opt", decoder.model, "-o", output]
+    partition: Command = ["--config=pixel4"]
+    int8: Command = ["--quantize=int8", f"--calibration={decoder.ranges}"]
     return {
         "cp": ["cp", decoder.model, output],
-        "tac-opt, partition": start,
-        "tac-opt, int8 and partition": [
-            *start,
-            "--quantize=int8",
-            f"--calibration={decoder.ranges}",
-        ],
+        "tac-opt, partition": [*start, *partition],
+        "tac-opt, int8": [*start, *int8],
+        "tac-opt, int8 and partition": [*start, *int8, *partition],
     }
 
 
