@@ -67,6 +67,16 @@ def outputs_of(path, kernels, samples, batch=1):
     return [np.concatenate(column)[:, None] for column in zip(*rows, strict=True)]
 
 
+def source_outputs(source, samples):
+    """Returns None if the source does not run or overflows, or if the samples are all zero."""
+    try:
+        outputs = outputs_of(source, "optimized", samples)
+    except RuntimeError:
+        return None
+    is_usable = samples.any() and all((np.abs(output) < 1e15).all() for output in outputs)
+    return outputs if is_usable else None
+
+
 def interface_of(path):
     model = read_model(path)
     graph, (signature,) = model.subgraphs[0], model.signatureDefs
@@ -82,11 +92,7 @@ def judge(tac_opt, seed, report, generate=random_model, more_flags=()):
     """Returns how many runs it compared. It reports each stage, since a kernel may abort."""
     model, samples = generate(seed)
     source = model.save(tac_opt.folder / "0.tflite")
-    try:
-        expected = outputs_of(source, "optimized", samples)
-    except RuntimeError:
-        return 0
-    if not all((np.abs(output) < 1e15).all() for output in expected) or not samples.any():
+    if not (expected := source_outputs(source, samples)):
         return 0
     runtime.calibrate(source, list(samples), tac_opt.folder / "ranges.json", progress=False)
 

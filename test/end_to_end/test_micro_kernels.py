@@ -9,7 +9,7 @@ from error_budget import ErrorBudget
 from property_runs import check_seeds
 from random_models import random_model
 from random_rare_ops import random_model_of_rare_ops
-from test_kernel_properties import REFUSALS, outputs_of
+from test_kernel_properties import REFUSALS, source_outputs
 
 from tac_opt import calibrate
 from tac_opt.runtimes.model import Model
@@ -48,11 +48,7 @@ def runnable_model(tac_opt, generate, seed):
 
 def judge(tac_opt, generate, seed, report):
     model, samples, source = runnable_model(tac_opt, generate, seed)
-    try:
-        expected = outputs_of(source, "optimized", samples)
-    except RuntimeError:
-        return 0
-    if not all((np.abs(output) < 1e15).all() for output in expected) or not samples.any():
+    if not source_outputs(source, samples):
         return 0
     calibrate(source, list(samples), tac_opt.folder / "ranges.json", progress=False)
     rng, written = random.Random(seed), tac_opt.folder / "written.tflite"
