@@ -74,6 +74,20 @@ class Subgraph:
         self.root.operators.append(op)
         return op
 
+    def output_op(
+        self,
+        kind: str,
+        inputs: Sequence[int],
+        shape: Sequence[int],
+        options: Any,
+        count: int,
+        **fields: Any,
+    ) -> None:
+        """Adds an op whose `count` results are outputs of the subgraph."""
+        outputs = [self.tensor(shape, **fields) for _ in range(count)]
+        self.operator(kind, inputs, outputs, options)
+        self.root.outputs += outputs
+
     def op(
         self,
         kind: str,

@@ -247,6 +247,5 @@ class OpBuilder:
         count: int = 1,
         **result: Any,
     ) -> None:
-        outputs = [self.graph.tensor(shape, **result or self.result_type()) for _ in range(count)]
-        self.graph.operator(self.kind, inputs, outputs, options)
-        self.graph.root.outputs += outputs
+        fields = result or self.result_type()
+        self.graph.output_op(self.kind, inputs, shape, options, count, **fields)
