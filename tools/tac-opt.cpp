@@ -25,85 +25,109 @@ using tac::solver::Strategy;
 namespace {
 
 constexpr const char *kOverview =
-    R"(Places a .tflite model's ops on a device's CPU, GPU and DSP at the least predicted latency.
+    R"(Simplifies and quantizes a .tflite model, and places its ops on a device's CPU, GPU and NPU.
 
-  tac-opt model.tflite --config=pixel4 -o placed.tflite --emit-devices=out/ --report=plan.json
-  tac-opt model.tflite -o model.mlir      without --config: convert only
-  tac-opt in.mlir -tac-outline            named passes only, as with mlir-opt
+  tac-opt model.tflite --config=galaxy-s25 -o placed.tflite --emit-devices=out/ --report=plan.html
+  tac-opt model.tflite --quantize=int8 --calibration=ranges.json -o int8.tflite
+  tac-opt model.tflite --config=cortex-m --objective=memory -o model.cc
+  tac-opt model.tflite --config=galaxy-s25 --explain=softmax
+  tac-opt model.tflite -o model.mlir
+  tac-opt model.mlir -tac-outline
+
+The input is a .tflite model, MLIR text or MLIR bytecode; - is standard input. With no flag but -o
+it is only converted. A flag that takes one value is an error if it is given two different ones.
 )";
 
 constexpr int64_t kStepsPerUnit = 1'000'000;
 /// The system that C++ source is written for, if none is given.
 constexpr const char *kFirmwareSystem = "cortex-m";
 
+/// The texts of the flags are also the reference: docs/reference/commands.md is made from --help.
 struct Flags {
-  cl::OptionCategory files{"1. Files"};
-  cl::OptionCategory constraints{"2. Constraints (DEVICES is one name, or several with commas)"};
-  cl::OptionCategory search{"3. Search"};
-  cl::OptionCategory extensions{"5. Extensions"};
-  cl::OptionCategory testing{"6. Passes"};
+  cl::OptionCategory files{"1. Compile a model"};
+  cl::OptionCategory explaining{"3. Explain a plan"};
+  cl::OptionCategory constraints{
+      "4. Constrain a plan",
+      "DEVICES is one name, or several with commas. REGEX is an unanchored POSIX extended regular\n"
+      "expression, with \\d, \\w and \\s. Pins and forbids are repeatable, and add to the "
+      "config's.\n"
+      "One that matches no op, or leaves an op no device, is an error; a builtin that the model\n"
+      "lacks may still be forbidden. They select ops as the source has them, and those on a type\n"
+      "also hold for the ops that rewrites add. They pass over ops that only expand a constant."};
+  cl::OptionCategory search{"5. Control the search"};
+  cl::OptionCategory devices{"6. Describe a device"};
+  cl::OptionCategory testing{
+      "7. Run single passes",
+      "Naming a pass replaces the whole pipeline, and --config then only supplies the system.\n"
+      "--pass-pipeline, -mlir-timing and the -mlir-print-* flags work as in mlir-opt."};
 
   cl::opt<std::string> input{cl::Positional, cl::desc("<model.tflite|.mlir|.mlirbc|->"),
                              cl::cat(files)};
-  cl::opt<std::string> output{"o", cl::value_desc("FILE"), cl::cat(files),
-                              cl::desc("Write the model as .tflite, .mlir, .mlirbc or .cc")};
+  cl::opt<std::string> output{
+      "o", cl::value_desc("FILE"), cl::cat(files),
+      cl::desc("Write the model as .tflite, .mlir, .mlirbc or .cc; - is standard output.\n"
+               "With neither -o nor --config, MLIR goes to standard output")};
   cl::opt<std::string> config{"config", cl::value_desc("NAME|FILE"), cl::cat(files),
-                              cl::desc("Partition for this system, such as pixel4")};
-  cl::opt<bool> listConfigs{"list-configs", cl::cat(files),
-                            cl::desc("List the built-in systems, targets and cost models")};
-  cl::opt<std::string> printConfig{"print-config", cl::ValueOptional, cl::value_desc("NAME|FILE"),
-                                   cl::cat(files), cl::desc("Print a config with all its parts")};
-  cl::opt<std::string> listConfigFiles{"list-config-files", cl::value_desc("NAME|FILE"),
-                                       cl::cat(files),
-                                       cl::desc("List the files that a system config reads")};
-  cl::opt<std::string> checkConfig{
-      "check-config", cl::ValueOptional, cl::value_desc("NAME|FILE"), cl::cat(files),
-      cl::desc("Validate a config; with a model, show what each rule accepts")};
-  cl::opt<std::string> deviceFolder{"emit-devices", cl::value_desc("DIR"), cl::cat(files),
-                                    cl::desc("Write one model per device, and schedule.json")};
+                              cl::desc("Plan for this system, such as galaxy-s25.\n"
+                                       "A summary goes to standard error")};
+  cl::opt<std::string> deviceFolder{
+      "emit-devices", cl::value_desc("DIR"), cl::cat(files),
+      cl::desc("Write one model per device, and schedule.json, which makes the plan binding")};
   cl::opt<bool> composites{"composites", cl::cat(files),
                            cl::desc("In -o, make each accelerator partition a composite")};
-  cl::list<std::string> reports{"report", cl::value_desc("FILE"), cl::cat(files),
-                                cl::desc("Write the plan as .json, .html, .csv or .dot")};
-  cl::opt<std::string> overlay{"overlay", cl::value_desc("FILE"), cl::cat(files),
-                               cl::desc("Write the plan as node data for Model Explorer")};
-  cl::opt<std::string> frontier{"frontier", cl::value_desc("FILE"), cl::cat(files), cl::Hidden,
-                                cl::desc("Show the plans that tac-runtime tune measured")};
-  cl::list<std::string> explained{
-      "explain", cl::value_desc("OP"), cl::cat(files),
-      cl::desc("Say why ops of this name, kind or pattern are where they are")};
-  cl::opt<bool> listOps{"list-ops", cl::cat(files),
-                        cl::desc("Print each op as a line of JSON, with its key for measurements")};
-  cl::list<std::string> expressions{"evaluate", cl::value_desc("EXPRESSION"), cl::cat(files),
-                                    cl::desc("List the ops with the value of this")};
+  cl::list<std::string> inputShapes{
+      "input-shape", cl::value_desc("NAME=1x224x224x3"), cl::cat(files),
+      cl::desc("Fix an input's sizes, so that changes may rely on them; repeatable")};
+  Choice<Switch> simplify{
+      "simplify", cl::cat(files), cl::desc("Fold, cancel and fuse ops; it also works alone"),
+      cl::values(clEnumValN(Switch::On, "on",
+                            "(default with --config or --quantize, unless --rewrites=off)"),
+                 clEnumValN(Switch::Off, "off", "keep the graph as it is"))};
   cl::opt<bool> dropUnknownFields{"drop-unknown-fields", cl::cat(files),
                                   cl::desc("Accept a newer schema, and lose its new fields")};
 
-  cl::list<std::string> inputShapes{
-      "input-shape", cl::value_desc("NAME=1x224x224x3"), cl::cat(constraints),
-      cl::desc("Fix an input's sizes, so that changes may rely on them")};
+  cl::list<std::string> reports{
+      "report", cl::value_desc("FILE"), cl::cat(explaining),
+      cl::desc("Write the plan as .json, .html, .csv or .dot; repeatable")};
+  cl::opt<std::string> overlay{"overlay", cl::value_desc("FILE"), cl::cat(explaining),
+                               cl::desc("Write the plan as node data for Model Explorer")};
+  cl::opt<std::string> frontier{"frontier", cl::value_desc("FILE"), cl::cat(explaining), cl::Hidden,
+                                cl::desc("Show the plans that tac-runtime tune measured")};
+  cl::list<std::string> explained{
+      "explain", cl::value_desc("OP"), cl::cat(explaining),
+      cl::desc("Say why ops of this name, kind or pattern are where they are; repeatable")};
+  cl::opt<bool> listOps{"list-ops", cl::cat(explaining),
+                        cl::desc("Print each op as a line of JSON, with its subgraph, index, op,\n"
+                                 "name, precision, and key for measurements")};
+  cl::list<std::string> expressions{
+      "evaluate", cl::value_desc("EXPRESSION"), cl::cat(explaining),
+      cl::desc("List the ops with the value of this, under the key values; repeatable")};
+
   cl::list<std::string> pins{"pin", cl::value_desc("REGEX=DEVICES"), cl::cat(constraints),
-                             cl::desc("Run ops there, by their first output's name")};
-  cl::list<std::string> opPins{"pin-op", cl::value_desc("OP=DEVICES"), cl::cat(constraints),
-                               cl::desc("... by their type, such as conv_2d")};
+                             cl::desc("Allow only those devices, by an op's first output's name")};
+  cl::list<std::string> opPins{
+      "pin-op", cl::value_desc("OP=DEVICES"), cl::cat(constraints),
+      cl::desc("Pin by type: a builtin such as conv_2d, or a custom code")};
   cl::list<std::string> subgraphPins{"pin-subgraph", cl::value_desc("REGEX=DEVICES"),
                                      cl::cat(constraints),
-                                     cl::desc("... by their subgraph's name or index")};
+                                     cl::desc("Pin by a subgraph's name or index")};
   cl::list<std::string> forbids{"forbid", cl::value_desc("REGEX=DEVICES"), cl::cat(constraints),
-                                cl::desc("Keep ops off there, by their first output's name")};
+                                cl::desc("Rule out those devices, by an op's first output's name")};
   cl::list<std::string> opForbids{"forbid-op", cl::value_desc("OP=DEVICES"), cl::cat(constraints),
-                                  cl::desc("... by their type")};
+                                  cl::desc("Forbid by type")};
   cl::list<std::string> subgraphForbids{"forbid-subgraph", cl::value_desc("REGEX=DEVICES"),
                                         cl::cat(constraints),
-                                        cl::desc("... by their subgraph's name or index")};
-  cl::list<std::string> inputDevices{"input-on", cl::value_desc("REGEX=DEVICE"),
-                                     cl::cat(constraints), cl::desc("These inputs start there")};
+                                        cl::desc("Forbid by a subgraph's name or index")};
+  cl::list<std::string> inputDevices{
+      "input-on", cl::value_desc("REGEX=DEVICE"), cl::cat(constraints),
+      cl::desc("These inputs start there, by their tensor's or their signature's name")};
   cl::list<std::string> outputDevices{"output-on", cl::value_desc("REGEX=DEVICE"),
                                       cl::cat(constraints), cl::desc("These outputs end there")};
   cl::opt<int64_t> maxMemory{"max-memory", cl::value_desc("BYTES"), cl::cat(constraints),
                              cl::desc("Keep the peak of activation memory within this")};
-  cl::opt<bool> failOnFallback{"fail-on-fallback", cl::cat(constraints),
-                               cl::desc("Fail and list the ops, if any stays on the host")};
+  cl::opt<bool> failOnFallback{
+      "fail-on-fallback", cl::cat(constraints),
+      cl::desc("If any op stays on the host, list those ops, write nothing and exit with 1")};
 
   Choice<Strategy> strategy{
       "strategy", cl::cat(search), cl::init(Strategy::Optimal), cl::desc("How to place ops"),
@@ -115,38 +139,47 @@ struct Flags {
                          cl::desc("Reorder independent ops where that pays"),
                          cl::values(clEnumValN(Switch::On, "on", "(default)"),
                                     clEnumValN(Switch::Off, "off", "keep the source's order"))};
-  cl::opt<int64_t> tripCount{"trip-count", cl::value_desc("N"), cl::cat(search),
-                             cl::desc("Count each loop N times (default 1)")};
+  cl::opt<int64_t> tripCount{
+      "trip-count", cl::value_desc("N"), cl::cat(search),
+      cl::desc("Count each loop N times (default: as calibrated, as in the config, or 1)")};
   cl::opt<unsigned> workLimit{"work-limit", cl::value_desc("N"), cl::cat(search),
                               cl::init(tac::solver::Options().workLimit / kStepsPerUnit),
-                              cl::desc("Stop after N million steps (default 500)")};
-  Choice<Switch> simplify{
-      "simplify", cl::cat(search), cl::desc("Fold, cancel and fuse ops"),
-      cl::values(clEnumValN(Switch::On, "on",
-                            "(default with --config or --quantize, unless --rewrites=off)"),
-                 clEnumValN(Switch::Off, "off", "keep the graph as it is"))};
+                              cl::desc("Stop after N million steps, of about a nanosecond each,\n"
+                                       "and state the gap (default 500)")};
   Choice<Switch> rewrites{"rewrites", cl::cat(search), cl::init(Switch::On),
                           cl::desc("Rewrite ops in other ops where that pays"),
                           cl::values(clEnumValN(Switch::On, "on", "(default)"),
                                      clEnumValN(Switch::Off, "off", "keep every op as it is"))};
   cl::list<std::string> enabledRewrites{
       "enable-rewrite", cl::CommaSeparated, cl::value_desc("NAMES"), cl::cat(search),
-      cl::desc("Also allow these, or the decompositions in a .mlir file")};
+      cl::desc("Allow these rewrites, or the decompositions in a .mlir file, on every device")};
   cl::list<std::string> disabledRewrites{"disable-rewrite", cl::CommaSeparated,
                                          cl::value_desc("NAMES"), cl::cat(search),
-                                         cl::desc("Never use these")};
+                                         cl::desc("Never use these rewrites")};
 
   tac::QuantizeFlags quantization;
 
+  cl::opt<bool> listConfigs{"list-configs", cl::cat(devices),
+                            cl::desc("List the built-in systems, targets and cost models")};
+  cl::opt<std::string> printConfig{"print-config", cl::ValueOptional, cl::value_desc("NAME|FILE"),
+                                   cl::cat(devices),
+                                   cl::desc("Print a config with all its parts in place")};
+  cl::opt<std::string> listConfigFiles{"list-config-files", cl::value_desc("NAME|FILE"),
+                                       cl::cat(devices),
+                                       cl::desc("List the files that a system config reads")};
+  cl::opt<std::string> checkConfig{
+      "check-config", cl::ValueOptional, cl::value_desc("NAME|FILE"), cl::cat(devices),
+      cl::desc("Validate a config, and check that each op that it accepts has a cost.\n"
+               "With a model, show each rule's verdict on each op")};
   cl::list<std::string> forcedRewrites{
-      "decompose", cl::CommaSeparated, cl::value_desc("NAME|FILE"), cl::cat(extensions),
+      "decompose", cl::CommaSeparated, cl::value_desc("NAME|FILE"), cl::cat(devices),
       cl::desc("Apply this rewrite, or those of a .mlir file, wherever they fit")};
-  cl::list<std::string> plugins{"plugin", cl::value_desc("FILE"), cl::cat(extensions),
+  cl::list<std::string> plugins{"plugin", cl::value_desc("FILE"), cl::cat(devices),
                                 cl::desc("Load this library")};
-  cl::opt<bool> allowPlugins{"allow-plugins", cl::cat(extensions),
+  cl::opt<bool> allowPlugins{"allow-plugins", cl::cat(devices),
                              cl::desc("Let the config load the libraries that it names")};
   Choice<Switch> compilePartitions{
-      "compile-partitions", cl::cat(extensions), cl::init(Switch::On),
+      "compile-partitions", cl::cat(devices), cl::init(Switch::On),
       cl::desc("Hand partitions to the compilers that the config names"),
       cl::values(clEnumValN(Switch::On, "on", "(default)"),
                  clEnumValN(Switch::Off, "off", "keep their ops"))};
@@ -292,8 +325,8 @@ int main(int argc, char **argv) {
   if (llvm::Error error = tac::preparePlugins(argc, argv))
     return command.finish(std::move(error));
   mlir::PassPipelineCLParser namedPasses("", "Passes to run");
-  cl::HideUnrelatedOptions({&flags.files, &flags.constraints, &flags.search,
-                            &flags.quantization.category, &flags.extensions, &flags.testing});
+  cl::HideUnrelatedOptions({&flags.files, &flags.explaining, &flags.constraints, &flags.search,
+                            &flags.quantization.category, &flags.devices, &flags.testing});
   cl::getRegisteredOptions()["help-list"]->setHiddenFlag(cl::ReallyHidden);
   if (llvm::Error error = tac::Command::parse(argc, argv, kOverview))
     return command.finish(std::move(error));

@@ -23,64 +23,95 @@ constexpr llvm::StringLiteral kTool = "tac-study";
 constexpr const char *kOverview =
     R"(Plans many models at once, to compare systems and show what to change.
 
-  tac-study compare models/ --config=pixel4,coral -o study.html
-  tac-study sweep model.tflite --config=pixel4 --vary=links.CPU-DSP.gb_per_s --from=0.1 --to=100 --log
+  tac-study compare models/ --config=galaxy-s25,pixel4 -o study.html
+  tac-study sweep model.tflite --config=galaxy-s25 --vary=links.CPU-NPU.latency_us --values=10,1000
   tac-study what-if models/ --config=pixel4 --device=DSP
-  tac-study robustness model.tflite --config=pixel4 --percent=30
+  tac-study robustness model.tflite --config=galaxy-s25 --percent=30
   tac-study diff before.json after.json
+
+A folder stands for its .tflite files. A model that fails is a row with an error; the rest go on.
 )";
 
+/// The texts of the flags are also the reference: docs/reference/commands.md is made from --help.
 struct Flags {
-  cl::SubCommand compare{"compare", "Models by configs by strategies"};
-  cl::SubCommand sweep{"sweep", "One value of a config over a range"};
-  cl::SubCommand whatIf{"what-if", "Rank the rules by what lifting them would gain"};
-  cl::SubCommand robustness{"robustness", "How plans fare when the costs are wrong"};
-  cl::SubCommand diff{"diff", "What differs between two plans"};
+  cl::SubCommand compare{"compare", "Plan every model on every system, under every strategy"};
+  cl::SubCommand sweep{"sweep", "Vary one value of a config over a range"};
+  cl::SubCommand whatIf{"what-if", "Rank a device's rules by what lifting them would gain"};
+  cl::SubCommand robustness{"robustness", "Show how plans fare when the costs are wrong"};
+  cl::SubCommand diff{"diff", "Show what differs between two plans"};
   cl::SubCommandGroup planning{&compare, &sweep, &whatIf, &robustness};
   cl::SubCommandGroup all{&compare, &sweep, &whatIf, &robustness, &diff};
 
+  cl::OptionCategory question{"1. Ask the question"};
+  cl::OptionCategory plans{"2. Plan the models"};
+  cl::OptionCategory results{"3. Write the results"};
+
   cl::list<std::string> inputs{cl::Positional, cl::sub(all), cl::desc("<files or folders>")};
-  cl::list<std::string> outputs{"o", cl::sub(all), cl::value_desc("FILE"),
-                                cl::desc("Write the study as .json, .csv or .html; repeatable")};
-  cl::opt<unsigned> mostRows{"rows", cl::sub(all), cl::init(40), cl::value_desc("N"),
-                             cl::desc("Print N rows of each table (default 40)")};
+  cl::list<std::string> outputs{
+      "o", cl::sub(all), cl::cat(results), cl::value_desc("FILE"),
+      cl::desc("Write the study as .json or .html, or its first table as .csv; repeatable")};
+  cl::opt<unsigned> mostRows{
+      "rows",       cl::sub(all),        cl::cat(results),
+      cl::init(40), cl::value_desc("N"), cl::desc("Print N rows of each table (default 40)")};
   cl::list<std::string> configs{
-      "config", cl::sub(planning), cl::CommaSeparated, cl::value_desc("NAME|FILE"),
-      cl::desc("The system; compare takes several, by default the built-in devices")};
-  cl::opt<unsigned> jobs{"jobs", cl::sub(planning), cl::value_desc("N"),
+      "config",
+      cl::sub(planning),
+      cl::cat(plans),
+      cl::CommaSeparated,
+      cl::value_desc("NAME|FILE"),
+      cl::desc("The system; compare takes several, by default all built-ins but tac-legacy")};
+  cl::opt<unsigned> jobs{"jobs", cl::sub(planning), cl::cat(plans), cl::value_desc("N"),
                          cl::desc("Use N threads (default: one for each core)")};
-  cl::list<std::string> inputShapes{"input-shape", cl::sub(planning),
-                                    cl::value_desc("NAME=1x224x224x3"),
-                                    cl::desc("As for tac-opt, in every model")};
+  cl::list<std::string> inputShapes{
+      "input-shape", cl::sub(planning), cl::cat(plans), cl::value_desc("NAME=1x224x224x3"),
+      cl::desc("As for tac-opt, in every model; one without that input fails")};
   tac::Choice<Switch> rewrites{
-      "rewrites", cl::sub(planning), cl::init(Switch::On), cl::desc("As for tac-opt"),
+      "rewrites",
+      cl::sub(planning),
+      cl::cat(plans),
+      cl::init(Switch::On),
+      cl::desc("As for tac-opt"),
       cl::values(clEnumValN(Switch::On, "on", "(default)"), clEnumValN(Switch::Off, "off", ""))};
   tac::Choice<Switch> simplify{
-      "simplify", cl::sub(planning), cl::desc("As for tac-opt"),
+      "simplify", cl::sub(planning), cl::cat(plans), cl::desc("As for tac-opt"),
       cl::values(clEnumValN(Switch::On, "on", "(default, unless --rewrites=off)"),
                  clEnumValN(Switch::Off, "off", ""))};
 
-  cl::list<std::string> strategies{"strategy", cl::sub(compare), cl::CommaSeparated,
+  cl::list<std::string> strategies{"strategy",
+                                   cl::sub(compare),
+                                   cl::cat(question),
+                                   cl::CommaSeparated,
                                    cl::value_desc("NAMES"),
-                                   cl::desc("Of optimal (default), host, greedy and delegate")};
+                                   cl::desc("Any of optimal (default), host, greedy and delegate")};
 
-  cl::opt<std::string> path{"vary", cl::sub(sweep), cl::value_desc("PATH"),
-                            cl::desc("Such as devices.DSP.cost_model.launch_us")};
-  cl::list<double> values{"values", cl::sub(sweep), cl::CommaSeparated, cl::desc("To try")};
-  cl::opt<double> from{"from", cl::sub(sweep), cl::desc("Or else the first value")};
-  cl::opt<double> to{"to", cl::sub(sweep), cl::desc("... and the last")};
-  cl::opt<unsigned> steps{"steps", cl::sub(sweep), cl::init(21), cl::desc("Values (default 21)")};
-  cl::opt<bool> isGeometric{"log", cl::sub(sweep), cl::desc("Space them by equal factors")};
+  cl::opt<std::string> path{
+      "vary", cl::sub(sweep), cl::cat(question), cl::value_desc("PATH"),
+      cl::desc("Any number of the config, such as devices.DSP.cost_model.launch_us.\n"
+               "In a list, a step is a device's name, a link as CPU-GPU, or a position")};
+  cl::list<double> values{"values", cl::sub(sweep), cl::cat(question), cl::CommaSeparated,
+                          cl::desc("The values to try, with commas")};
+  cl::opt<double> from{"from", cl::sub(sweep), cl::cat(question),
+                       cl::desc("In place of --values: the first value")};
+  cl::opt<double> to{"to", cl::sub(sweep), cl::cat(question),
+                     cl::desc("In place of --values: the last value")};
+  cl::opt<unsigned> steps{"steps", cl::sub(sweep), cl::cat(question), cl::init(21),
+                          cl::desc("How many values to try between those (default 21)")};
+  cl::opt<bool> isGeometric{"log", cl::sub(sweep), cl::cat(question),
+                            cl::desc("Space the values by equal factors")};
 
-  cl::opt<std::string> device{"device", cl::sub(whatIf), cl::value_desc("NAME"),
-                              cl::desc("Only its rules (default: all but the host's)")};
-  cl::opt<unsigned> picks{"picks", cl::sub(whatIf), cl::init(3), cl::value_desc("N"),
-                          cl::desc("Also pick the best N in turn (default 3)")};
+  cl::opt<std::string> device{
+      "device", cl::sub(whatIf), cl::cat(question), cl::value_desc("NAME"),
+      cl::desc("Lift only this device's rules (default: all but the host's)")};
+  cl::opt<unsigned> picks{
+      "picks",     cl::sub(whatIf),     cl::cat(question),
+      cl::init(3), cl::value_desc("N"), cl::desc("Also lift the best N rules in turn (default 3)")};
 
-  cl::opt<double> percent{"percent", cl::sub(robustness), cl::init(20),
+  cl::opt<double> percent{"percent", cl::sub(robustness), cl::cat(question), cl::init(20),
                           cl::desc("The most that a cost is off by (default 20)")};
-  cl::opt<unsigned> trials{"trials", cl::sub(robustness), cl::init(100), cl::desc("(default 100)")};
-  cl::opt<uint64_t> seed{"seed", cl::sub(robustness), cl::desc("(default 0)")};
+  cl::opt<unsigned> trials{"trials", cl::sub(robustness), cl::cat(question), cl::init(100),
+                           cl::desc("How many sets of costs to draw (default 100)")};
+  cl::opt<uint64_t> seed{"seed", cl::sub(robustness), cl::cat(question),
+                         cl::desc("The seed of those draws (default 0)")};
 };
 
 llvm::Expected<std::vector<double>> sweptValues(const Flags &flags) {
