@@ -23,6 +23,7 @@ decomp.func @polynomial<T>(%x: tensor<T>, %coefficients: attr) -> tensor<T> {
 //
 // With AVX-512, XNNPACK's logistic gives NaN for logits above 1e26, which the exact form reaches at
 // x = 500. So the coefficients are those of p / 128, and the logit is clamped to [-128, 128].
+/// gelu(x) -> mul(x, logistic(a polynomial in x)), exact or approximate
 decomp.func @gelu_to_logistic<T: [f32]>(%x: tensor<T>, %approximate: i1 = false) -> tensor<T>
     attributes {builtin = "gelu"} {
   %slope = scf.if %approximate -> !decomp.tensor {
@@ -47,6 +48,7 @@ decomp.func @gelu_to_logistic<T: [f32]>(%x: tensor<T>, %approximate: i1 = false)
   decomp.return %y
 }
 
+/// hard_swish(x) -> x * relu6(x + 3) / 6
 decomp.func @hard_swish_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
     attributes {builtin = "hard_swish"} {
   %three = decomp.tensor 3 like %x
@@ -57,6 +59,7 @@ decomp.func @hard_swish_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
   decomp.return %y
 }
 
+/// relu_0_to_1(x) -> minimum(relu(x), 1)
 decomp.func @relu_0_to_1_to_minimum<T: [f32]>(%x: tensor<T>) -> tensor<T>
     attributes {builtin = "relu_0_to_1"} {
   %one = decomp.tensor 1 like %x
@@ -65,6 +68,7 @@ decomp.func @relu_0_to_1_to_minimum<T: [f32]>(%x: tensor<T>) -> tensor<T>
   decomp.return %y
 }
 
+/// relu_n1_to_1(x) -> mul(x, 1), with that activation fused
 decomp.func @relu_n1_to_1_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
     attributes {builtin = "relu_n1_to_1"} {
   %one = decomp.tensor 1 like %x
@@ -72,6 +76,7 @@ decomp.func @relu_n1_to_1_to_mul<T: [f32]>(%x: tensor<T>) -> tensor<T>
   decomp.return %y
 }
 
+/// leaky_relu(x) -> maximum(x, mul(x, alpha)), or minimum
 decomp.func @leaky_relu_to_maximum<T: [f32]>(%x: tensor<T>, %alpha: f32) -> tensor<T>
     attributes {builtin = "leaky_relu"} {
   %is_flat = decomp.equal %alpha : f32, 0
@@ -97,7 +102,8 @@ decomp.func @leaky_relu_to_maximum<T: [f32]>(%x: tensor<T>, %alpha: f32) -> tens
   decomp.return %y
 }
 
-// relu(x) - alpha * relu(-x). The shorter x - relu(x) is not a number where x is infinite.
+// The shorter x - relu(x) is not a number where x is infinite.
+/// prelu(x, alpha) -> relu(x) - alpha * relu(-x)
 decomp.func @prelu_to_relu<T: [f32]>(%x: tensor<T>, %alpha: tensor<T>) -> tensor<T>
     attributes {builtin = "prelu"} {
   %positive = decomp.op "relu"(%x)
@@ -109,6 +115,8 @@ decomp.func @prelu_to_relu<T: [f32]>(%x: tensor<T>, %alpha: tensor<T>) -> tensor
 }
 
 // The log of a softmax would be infinite wherever that underflows.
+/// log_softmax(x) -> y - log(sum(exp(y))), where y is x - reduce_max(x)
+/// In f16 the row must have a fixed length of at most 64, since `exp` does not reach 0.
 decomp.func @log_softmax_to_sum<T: [f32]>(%x: tensor<T>) -> tensor<T>
     attributes {builtin = "log_softmax", when = "input.rank >= 1"} {
   %one = arith.constant 1 : i64

@@ -1,5 +1,6 @@
 // Elementwise ops in terms of each other.
 
+/// sub(x, y) -> add(x, mul(y, -1))
 decomp.func @sub_to_add<T: [f32, i32]>(%a: tensor<T>, %b: tensor<T>,
                                        %fused_activation_function: attr) -> tensor<T>
     attributes {builtin = "sub", when = "not any(x.quantized for x in tensors)"} {
@@ -9,6 +10,7 @@ decomp.func @sub_to_add<T: [f32, i32]>(%a: tensor<T>, %b: tensor<T>,
   decomp.return %y
 }
 
+/// squared_difference(x, y) -> mul(sub(x, y), sub(x, y))
 decomp.func @squared_difference_to_mul<T: [f32, i32]>(%a: tensor<T>, %b: tensor<T>) -> tensor<T>
     attributes {builtin = "squared_difference", when = "not any(x.quantized for x in tensors)"} {
   %difference = decomp.op "sub"(%a, %b)
@@ -16,6 +18,8 @@ decomp.func @squared_difference_to_mul<T: [f32, i32]>(%a: tensor<T>, %b: tensor<
   decomp.return %y
 }
 
+/// add_n(x, y, ...) -> add(add(x, y), ...)
+/// In f16 it takes two terms at most, since a partial sum can overflow or cancel.
 decomp.func @add_n_to_add<T: [f32, i32]>(%terms: list<T>) -> tensor<T>
     attributes {builtin = "add_n", when = "not any(x.quantized for x in tensors)"} {
   %one = arith.constant 1 : i64

@@ -1,6 +1,7 @@
 // Quantized ops in plain i32 arithmetic. The runtime's kernels round in several ways, so a result
 // may be one step from theirs.
 
+/// fully_connected(x, filter) on int8 -> plain i32 arithmetic
 decomp.func @fully_connected_in_integers<T: [i8], B: [i32]>(
     %x: tensor<T>, %filter: tensor<T>, %bias: tensor<B> = none,
     %fused_activation_function: attr) -> tensor<T>

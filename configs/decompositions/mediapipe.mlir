@@ -29,6 +29,8 @@ decomp.func @upsampled_shape(%x: tensor, %result: tensor, %stride_h: i64, %strid
 
 // Its options are the start of LiteRT's TfLiteTransposeConvParams, where padding 1 is SAME and 2 is
 // VALID. The builtin takes its result's shape as an operand, which is a constant if no size can change.
+/// MediaPipe's Convolution2DTransposeBias(x) -> transpose_conv(x)
+/// The result's shape is computed as the model runs, unless `--input-shape` makes it constant.
 decomp.func @transpose_bias_to_transpose_conv<T: [f32]>(
     %x: tensor<T>, %filter: tensor<T>, %bias: tensor<T>,
     %padding: i64, %stride_w: i64, %stride_h: i64) -> tensor<T>

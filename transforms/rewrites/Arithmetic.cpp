@@ -135,6 +135,11 @@ static LogicalResult selectToSelectV2(tfl::SelectOp op, Restatement &out) {
   return success();
 }
 
+// align_ranks: For `add`, `sub`, `mul` and `div`.
+// quantize_through_int8: The target `tflite-micro` turns it on.
+// quantized_relu6_at_result_scale: The target `tflite-micro` turns it on.
+// quantized_squared_difference_to_mul: The difference gets a signed range of its own, so a result
+// may be three steps off.
 std::vector<Rewrite> arithmeticRewrites() {
   return {
       rewriteOf("align_ranks", alignRanks<tfl::AddOp>, alignRanks<tfl::SubOp>,

@@ -161,6 +161,8 @@ SmallVector<tfl::Operator> highRankGroup(tfl::Operator op) {
 
 } // namespace
 
+// collapse_to_rank_4: Transposes, packs, joins, slices and broadcasts above rank 4 are lowered too.
+// Ops that pass such a tensor between them change together.
 std::vector<Rewrite> collapseRewrites() {
   Rewrite rewrite = opPatterns();
   rewrite.build = [](tfl::Operator op, Restatement &out) {

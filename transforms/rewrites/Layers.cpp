@@ -112,6 +112,10 @@ static LogicalResult fullyConnectedToConv(tfl::FullyConnectedOp op, Restatement 
   return success();
 }
 
+// add_zero_bias: For convolutions and `fully_connected`, on any data but int16.
+// fully_connected_to_conv: The weights keep their bytes.
+// quantized_fully_connected_to_conv: The two kernels round differently. It gets per-axis weights
+// onto `hexagon`.
 std::vector<Rewrite> layerRewrites() {
   return {
       rewriteOf("add_zero_bias", addZeroBias<tfl::Conv2DOp>, addZeroBias<tfl::DepthwiseConv2DOp>,

@@ -174,6 +174,8 @@ static LogicalResult padV2ToPad(tfl::PadV2Op op, Restatement &out) {
   return success();
 }
 
+// concatenation_in_groups: For n parts, from 4 up, along an axis of fixed size. Each group has
+// about sqrt(n) parts.
 std::vector<Rewrite> layoutRewrites() {
   return {
       rewriteOf("squeeze_to_reshape", squeezeToReshape),

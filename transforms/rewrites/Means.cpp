@@ -109,6 +109,12 @@ static LogicalResult meanThenQuantize(tfl::MeanOp op, Restatement &out) {
   return success();
 }
 
+// mean_to_average_pool: It needs a fixed height and width. It is not used in f16, where a pool's
+// sum overflows.
+// mean_in_two_steps: A single axis must have a fixed size.
+// quantized_mean_to_average_pool: The input and the result must have one scale.
+// quantized_mean_then_quantize: The `mean` can then become a pool. It loses precision if the
+// result's scale is the finer.
 std::vector<Rewrite> meanRewrites() {
   return {
       onFloats(rewriteOf("mean_to_average_pool", meanToAveragePool)),

@@ -273,6 +273,10 @@ Rewrite alsoBeforeQuantization(Rewrite rewrite) {
   return rewrite;
 }
 
+// quantized_gelu_to_logistic: For an 8-bit `gelu` that the same run has quantized. Any such
+// activation function can also take the decompositions of its float form. The new ops are evaluated
+// on all 256 inputs, and used only if they are within three steps of the true function, and within
+// one in the root mean square.
 std::vector<Rewrite> activationRewrites() {
   Rewrite gelu = rewriteOf("quantized_gelu_to_logistic", quantizedGeluToLogistic);
   gelu.changesKinds = true;

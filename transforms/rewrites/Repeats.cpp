@@ -74,6 +74,8 @@ LogicalResult broadcastToTile(tfl::BroadcastToOp op, Restatement &out) {
   return success();
 }
 
+// broadcast_to_tile: It needs fixed sizes.
+// tile_to_concatenation: For up to 32 copies along an axis.
 std::vector<Rewrite> repeatRewrites() {
   return {rewriteOf("broadcast_to_tile", broadcastToTile),
           rewriteOf("tile_to_concatenation", tileToConcatenation)};

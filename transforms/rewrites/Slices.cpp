@@ -230,6 +230,11 @@ LogicalResult unpackToSlices(tfl::UnpackOp op, Restatement &out) {
   return replaceBySlices(op, input, equalPartsOf(input, axis, op.getNumResults(), out), out);
 }
 
+// unpack_to_slices: The axis must have a fixed size.
+// split_to_slices: For `split_v` too. The axis must have a fixed size. Where other sizes can change
+// it uses `strided_slice`, since LiteRT does not resize the result of a `slice`.
+// strided_slice_to_slice: There must be no ellipsis or new axis. If the result's sizes can change,
+// it only moves the dropping of axes into a `reshape`.
 std::vector<Rewrite> sliceRewrites() {
   return {
       rewriteOf("unpack_to_slices", unpackToSlices),

@@ -171,6 +171,8 @@ const Rewrite &withFloatWeights() {
   return rewrite;
 }
 
+// quantized_to_float: For any op without state. In f16, it is not used on 16-bit values, or with a
+// scale above 256 or under 2^-22.
 std::vector<Rewrite> floatRewrites() {
   return {
       {.name = "quantized_to_float",

@@ -247,6 +247,12 @@ LogicalResult convolveByWinograd(tfl::Conv2DOp op, Restatement &out) {
 
 } // namespace
 
+// winograd_2x2: 4/9 of the multiplications and 16/9 of the weights, in about 85 ops that XNNPACK
+// runs. It needs stride 1, no dilation or groups, f32 weights, 16 channels on each side, 32 tiles
+// and no dynamic height or width. The image can then be resized only in steps of a tile. A profile
+// of XNNPACK turns it on, for the host too. It is not used in f16, where its sums cancel.
+// winograd_4x4: Like `winograd_2x2`, with 1/4 of the multiplications and 4 times the weights, in
+// about 300 ops.
 std::vector<Rewrite> winogradRewrites() {
   std::vector<Rewrite> rewrites = {rewriteOf("winograd_2x2", convolveByWinograd<2>),
                                    rewriteOf("winograd_4x4", convolveByWinograd<4>)};
