@@ -16,7 +16,11 @@ LITE = "https://github.com/tensorflow/tpu/blob/master/models/official/efficientn
 V4_PAPER = "https://arxiv.org/abs/2404.10518, Table 6"
 CORAL = "https://coral.ai/docs/edgetpu/benchmarks"
 
-# Billions of multiply-accumulates. docs/latency.md names the sources.
+# Billions of multiply-accumulates. The counts come from tensorflow/models, research/slim/nets
+# (MobileNet v1, and v2 0.5 and 1.0); the MobileNetV4 paper (its own and the wide MobileNet v2s);
+# EfficientNet-lite's README; huggingface/pytorch-image-models, results (Inception v4 and
+# Inception-ResNet v2); albanie/convnet-burden (SqueezeNet); and, second-hand, arXiv 1409.4842
+# (Inception v1).
 GMACS = {
     "MobileNet v1": 0.569,
     "MobileNet v2 0.5": 0.097,

@@ -1,4 +1,4 @@
-// The passes of Google's TAC, under their original names. docs/tac.md lists the differences.
+// Google's TAC passes, under their original names. docs/reference/tac.md lists the differences.
 
 include "mlir/Pass/PassBase.td"
 

@@ -1,4 +1,4 @@
-// The plugin API. docs/plugins.md is the guide.
+// The plugin API. docs/reference/plugins.md is the guide.
 //
 //   static void registerAcme(tac::plugin::Registry &registry) { ... }
 //   TAC_PLUGIN(registerAcme)

@@ -1,4 +1,4 @@
-// The memory that a plan needs, as plain data. docs/memory.md describes the figures.
+// The memory that a plan needs, as plain data. docs/reference/memory.md describes the figures.
 #pragma once
 
 #include <cstdint>

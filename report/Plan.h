@@ -1,4 +1,4 @@
-// A finished plan as plain data. docs/outputs.md describes each field.
+// A finished plan as plain data. docs/reference/outputs.md describes each field.
 #pragma once
 
 #include "report/Accuracy.h"

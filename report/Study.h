@@ -1,4 +1,4 @@
-// A finished study as tables. docs/studies.md describes each.
+// A finished study as tables. docs/reference/studies.md describes each.
 #pragma once
 
 #include "llvm/Support/Error.h"

@@ -1,4 +1,4 @@
-// The placement problem as plain data. docs/placement.md states its objective.
+// The placement problem as plain data. docs/reference/placement.md states its objective.
 #pragma once
 
 #include "llvm/ADT/ArrayRef.h"

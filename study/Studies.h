@@ -1,4 +1,4 @@
-// Many plans in one process. docs/studies.md describes each study.
+// Many plans in one process. docs/reference/studies.md describes each study.
 #pragma once
 
 #include "report/Study.h"

@@ -1,4 +1,4 @@
-// Limits on the size of inputs, all far above what real files need. docs/limits.md lists them.
+// Limits on the size of inputs, all far above what real files need; see docs/reference/limits.md.
 #pragma once
 
 #include <cstddef>

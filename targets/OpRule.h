@@ -18,7 +18,7 @@ struct Refusal {
   bool isOfType = false;
 };
 
-/// The legality conditions for one kind of op on one device. docs/configs.md describes the keys.
+/// The legality conditions for one kind of op on one device; see docs/reference/configs.md.
 class OpRule {
 public:
   /// Conditions that `json` states replace those already here.

@@ -1,5 +1,5 @@
-// The pipelines that tac-opt, tac-study and tac-translate share. docs/architecture.md shows how
-// they follow each other.
+// The pipelines that tac-opt, tac-study and tac-translate share.
+// docs/internals/architecture.md shows how they follow each other.
 #pragma once
 
 #include "transforms/placement/Passes.h"

@@ -1,4 +1,4 @@
-// Functions that describe an op in simpler ops. docs/decompositions.md is the guide.
+// Functions that describe an op in simpler ops. docs/reference/decompositions.md is the guide.
 //
 // Nothing of this dialect reaches a model. Each value is known at compile time as an attribute: a
 // tensor as a reference that carries its type, and a list as an array. So most ops are folds.

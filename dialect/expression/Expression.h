@@ -1,5 +1,5 @@
-// Conditions and formulas about an op, in a subset of Python's syntax. docs/expressions.md is the
-// reference.
+// Conditions and formulas about an op, in a subset of Python's syntax.
+// docs/reference/expressions.md is the reference.
 #pragma once
 
 #include "dialect/Interfaces.h"

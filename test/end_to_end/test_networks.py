@@ -43,7 +43,7 @@ def test_the_runtime_runs_it_and_infers_the_same_shapes(tmp_path, network, preci
 
 
 def test_multiply_accumulates_match_the_published_counts():
-    # docs/latency.md gives the differences for these.
+    # docs/figures.md gives the differences for these.
     loose = ("MobileNetV4", "Efficient", "MobileNet v2 1.5", "MobileNet v2 2")
     rows = [r for r in benchmark("networks", "--precision=uint8") if r["Published GMAC"] != "-"]
     assert len(rows) >= 16

@@ -251,7 +251,7 @@ def test_the_microcontroller_keeps_only_float_ops_on_its_cpu(tac_opt, config):
 def test_the_npu_s_costs_are_near_vela_s_for_a_model_outside_the_fit(tac_opt, config, target):
     theirs = vela.compile_model(EXAMPLE, vela.NPUS[target]).total_us
     ours = sum(op["cost_us"] for op in classifier_on(tac_opt, config) if op["device"] != "CPU")
-    # The U85's costs are the less accurate; see docs/latency.md.
+    # The U85's costs are the less accurate; see docs/figures.md.
     assert ours == pytest.approx(theirs, rel={"ethos-u55": 0.3, "ethos-u85": 0.6}[target])
 
 

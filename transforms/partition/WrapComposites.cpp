@@ -1,5 +1,5 @@
-// Wraps accelerator partitions in composite ops. docs/outputs.md lists the runtime bugs that this
-// pass works around.
+// Wraps accelerator partitions in composite ops. docs/reference/outputs.md lists the runtime bugs
+// that this pass works around.
 #include "transforms/partition/Passes.h"
 #include "transforms/partition/composites/CompositeBuilder.h"
 #include "transforms/partition/composites/CompositeLegality.h"

@@ -1,4 +1,4 @@
-// Checks the graph that will be written against the definition of a plan in docs/placement.md. It
+// Checks the graph that will be written against the definition in docs/reference/placement.md. It
 // reads neither the solver's problem nor the annotations that the problem was built from.
 #include "transforms/placement/PlanChecker.h"
 

@@ -1,6 +1,6 @@
 // The hashes that identify the weights for which a calibration file was recorded.
-// python/tac_opt/calibration/constants_hash.py computes the same hashes, and docs/runtime.md
-// defines them.
+// python/tac_opt/calibration/constants_hash.py computes the same hashes, and
+// docs/reference/calibration.md defines them.
 #pragma once
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"

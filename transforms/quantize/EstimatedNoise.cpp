@@ -1,6 +1,6 @@
 // A relative error is taken to pass through every op unchanged, except that a sum of many terms,
 // such as a residual stream, dilutes that of each term. A tensor's power follows from its range and
-// from the ops around it. The constants are fitted to measurements; docs/accuracy.md compares the
+// from the ops around it. The constants are fitted to measurements; docs/figures.md compares the
 // two.
 #include "transforms/quantize/EstimatedNoise.h"
 

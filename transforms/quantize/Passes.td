@@ -1,4 +1,4 @@
-// Quantization, and its steps one at a time. docs/quantization.md shows how they fit.
+// Quantization, and its steps one at a time. docs/reference/quantization.md shows how they fit.
 
 include "dialect/PassBase.td"
 

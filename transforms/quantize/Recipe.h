@@ -1,4 +1,4 @@
-// Reads ai-edge-quantizer's recipes. docs/recipes.md describes how their parts map to ours.
+// Reads ai-edge-quantizer's recipes. docs/reference/recipes.md maps their parts to ours.
 #pragma once
 
 #include "support/Json.h"

@@ -2,7 +2,7 @@
 // is proportional to the sum of its squared weights, and its noise power to the sum of their
 // squared errors. Both are capped by what the result's range can hold, so that a few channels with
 // large weights do not hide the loss in the others. The layers' noise-to-signal ratios are summed.
-// docs/quantization.md compares the estimate with measurements.
+// docs/figures.md compares the estimate with measurements.
 #include "transforms/quantize/SecondRounding.h"
 
 #include "dialect/Constants.h"

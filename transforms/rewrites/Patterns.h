@@ -1,5 +1,5 @@
-// The built-in rewrites are typed patterns. Each file lists its own at its end, and
-// docs/rewrites.md describes them.
+// The built-in rewrites are typed patterns. Each file lists its own at its end.
+// docs/reference/rewrites.md is generated from their comments.
 #pragma once
 
 #include "transforms/rewrites/Rewrite.h"

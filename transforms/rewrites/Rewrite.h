@@ -55,7 +55,7 @@ struct Rewrite {
 /// usable.
 bool isRestatable(tfl::Operator op);
 
-/// Returns the rewrites that are written in C++. docs/rewrites.md describes each.
+/// Returns the rewrites that are written in C++. docs/reference/rewrites.md describes each.
 llvm::ArrayRef<Rewrite> builtInRewrites();
 
 } // namespace tac

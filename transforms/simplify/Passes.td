@@ -7,7 +7,8 @@ def Normalize : TacPass<"tac-normalize"> {
   let description = [{
     Regions of `tfl.while` and `tfl.if` become functions. `tfl.control_node`, `quantfork.stats`,
     `tfl.NumericVerify`, constants marked `tfl.is_variable`, LSTM intermediates,
-    `tf.entry_function` and `tf_saved_model` names become the ops and attributes of docs/dialect.md.
+    `tf.entry_function` and `tf_saved_model` names become the ops and attributes of the
+    [dialect](dialect.md).
   }];
 }
 
@@ -35,7 +36,7 @@ def Simplify : TacPass<"tac-simplify"> {
   let summary = "Fold constants and shapes, cancel transposes and reshapes, and fuse ops";
   let description = [{
     Results stay the same at every input size at which the model runs: integers exactly, and floats
-    within rounding. docs/simplify.md lists the changes.
+    within rounding. [Simplifying](simplify.md) lists the changes.
   }];
   let options = [Option<"recordSources", "record-sources", "bool", "false",
                         "Set tac.source_ops, so that constraints still select merged ops">];

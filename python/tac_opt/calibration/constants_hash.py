@@ -1,6 +1,6 @@
 """Hashes a model's weights, so that a calibration file can be checked against its model.
 
-The compiler's ConstantsHash.cpp computes the same ones, and docs/runtime.md defines them.
+ConstantsHash.cpp computes the same ones, and docs/reference/calibration.md defines them.
 """
 
 from collections.abc import Iterable, Iterator

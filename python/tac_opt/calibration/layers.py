@@ -1,6 +1,6 @@
 """Statistics of the data that each layer reads, from which tac-opt rounds its weights better.
 
-They are too large for JSON, so they go into a binary file. docs/calibration.md has its layout.
+They are too large for JSON, so they go into a binary file; see docs/reference/calibration.md.
 """
 
 import math

@@ -1,5 +1,5 @@
 // The simplifier's patterns. Each gives the same integers, and the same floats within rounding, at
-// every input size at which the source runs. docs/simplify.md describes them.
+// every input size at which the source runs. docs/reference/simplify.md describes them.
 #pragma once
 
 #include "dialect/Interfaces.h"
