@@ -59,7 +59,7 @@ struct Flags {
   cl::OptionCategory testing{
       "7. Run single passes",
       "Naming a pass replaces the whole pipeline, and --config then only supplies the system.\n"
-      "--pass-pipeline, -mlir-timing and the -mlir-print-* flags work as in mlir-opt."};
+      "MLIR's flags for pipelines, printing and timing work as in mlir-opt; see --help-hidden."};
 
   cl::opt<std::string> input{cl::Positional, cl::desc("<model.tflite|.mlir|.mlirbc|->"),
                              cl::cat(files)};

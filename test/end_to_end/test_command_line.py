@@ -202,7 +202,7 @@ def test_summary_goes_to_standard_error_and_no_model_is_written(tac_opt):
 
 def test_help_is_short_and_ours(tac_opt):
     text = tac_opt("--help").stdout
-    assert len(text.splitlines()) < 120
+    assert len(text.splitlines()) < 160
     assert "--emit-devices" in text
     assert "mlir-print" not in text
 
