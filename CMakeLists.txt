@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 include(cmake/DefaultTools.cmake)
-project(tac-opt VERSION 0.1.0 LANGUAGES C CXX
+include(cmake/Version.cmake)
+project(tac-opt VERSION ${TAC_VERSION} LANGUAGES C CXX
         DESCRIPTION "Places the ops of a .tflite model on a device's CPU, GPU and DSP")
 
 option(TAC_BUILD_TESTS "Build the tests and benchmarks" ON)
@@ -12,8 +13,8 @@ include(cmake/Libraries.cmake)
 find_package(nlohmann_json 3.11 REQUIRED)
 
 # Each folder uses only folders before it. scripts/check_layers.py holds the includes to that.
-set(TAC_FOLDERS support solver schedule dialect flatbuffer quantization targets cost_models
-                transforms plugin report driver study compat)
+set(TAC_FOLDERS support solver schedule runtime dialect flatbuffer quantization targets
+                cost_models transforms plugin report driver study compat)
 foreach(folder ${TAC_FOLDERS} tools)
   add_subdirectory(${folder})
 endforeach()

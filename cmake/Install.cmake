@@ -28,7 +28,7 @@ get_property(libraries GLOBAL PROPERTY TAC_LIBRARIES)
 install(TARGETS tac-opt tac-study tac-translate tac_plugin_kit ${libraries} EXPORT tac-opt-targets
         RUNTIME DESTINATION ${executable_dir} COMPONENT executables
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/tac-opt)
-install(TARGETS tac-opt-plugin-host RUNTIME DESTINATION ${executable_dir} COMPONENT executables)
+install(TARGETS tac-opt-plugin-host tac-run RUNTIME DESTINATION ${executable_dir} COMPONENT executables)
 install(EXPORT tac-opt-targets NAMESPACE tac-opt:: DESTINATION ${package_dir})
 install(DIRECTORY ${TAC_FOLDERS} ${TAC_GENERATED_DIR}/ DESTINATION ${include_dir}
         FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN schema EXCLUDE)

@@ -16,13 +16,15 @@ static const Link *findLink(ArrayRef<Link> links, int a, int b) {
   return found == links.end() ? nullptr : found;
 }
 
-static Runtime readRuntime(const Json &json) {
-  static constexpr std::array<StringRef, 3> kKernels = {"optimized", "reference", "xnnpack"};
-  constexpr int64_t kMaxThreads = 1024;
-  json.expectKeys({"kernels", "threads", "delegate"});
-  Runtime runtime;
+static Runtime readRuntime(const Json &json, const Target &target) {
+  SmallVector<StringRef> kernelSets(kKernelSets.begin(), kKernelSets.end());
+  json.expectKeys({"accelerator", "kernels", "threads", "delegate"});
+  // A profile on some kernels or a delegate says how the device runs, whatever its target's rules.
+  Runtime runtime{json["kernels"] || json["delegate"] ? "cpu" : target.accelerator};
+  if (Json value = json["accelerator"])
+    runtime.accelerator = readAccelerator(value);
   if (Json value = json["kernels"])
-    runtime.kernels = kKernels[value.oneOf(kKernels, "kernel set")];
+    runtime.kernels = kernelSets[value.oneOf(kernelSets, "kernel set")];
   if (Json value = json["threads"])
     runtime.threads = value.integer(1, kMaxThreads);
   if (Json value = json["delegate"])
@@ -53,7 +55,9 @@ static Device readDevice(const Json &json, MLIRContext &context) {
       value.fail("must not be empty");
   }
   if (Json value = json["runtime"])
-    device.runtime = readRuntime(value);
+    device.runtime = readRuntime(value, device.target);
+  else if (Runtime runtime{device.target.accelerator}; !runtime.isOnCpu())
+    device.runtime = runtime;
   device.compiler = decltype(device.compiler)::read(json["compiler"]);
   return device;
 }
@@ -82,9 +86,9 @@ static void readLinks(const Json &json, System &system) {
 }
 
 static System readSystem(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json,
-                   {"host", "devices", "links", "constraints", "inputs", "outputs", "trip_count",
-                    "conversion_us_per_element", "free_inputs_and_outputs", "plugins", "passes"});
+  expectConfigKeys(json, {"host", "devices", "links", "constraints", "inputs", "outputs",
+                          "trip_count", "conversion_us_per_element", "free_inputs_and_outputs",
+                          "plugins", "passes", "concurrent", "wake_us"});
   System system;
   system.name = json.origin().str();
   std::vector<Json> devices = json["devices"].elements();
@@ -111,6 +115,10 @@ static System readSystem(const Json &json, MLIRContext &context) {
   system.plugins = readFiles(json["plugins"]);
   for (const Json &entry : json["passes"].elements())
     system.passes.push_back(decltype(system.passes)::value_type::read(entry));
+  if (Json value = json["concurrent"])
+    system.isConcurrent = value.boolean();
+  if (Json value = json["wake_us"])
+    system.wakeUs = value.nonNegative();
   if (Json value = json["trip_count"])
     system.tripCount = value.integer(1);
   if (Json value = json["conversion_us_per_element"])
@@ -133,6 +141,8 @@ llvm::Expected<System> System::load(StringRef nameOrPath, MLIRContext &context) 
   TAC_ASSIGN(Json json, openConfig(ConfigKind::System, nameOrPath, ""));
   return read(json, context);
 }
+
+bool System::areLinked(int a, int b) const { return findLink(links, a, b) != nullptr; }
 
 double System::moveMicroseconds(int from, int to, double bytes) const {
   if (from == to)

@@ -44,6 +44,7 @@ struct System {
 
   /// Returns the time of a transfer. Two devices with no direct link transfer through the host.
   double moveMicroseconds(int from, int to, double bytes) const;
+  bool areLinked(int a, int b) const;
   llvm::SmallVector<llvm::StringRef> deviceNames() const;
   int deviceCount() const { return static_cast<int>(devices.size()); }
   const Target &hostTarget() const { return devices[host].target; }
@@ -60,6 +61,10 @@ struct System {
   std::vector<Hook<std::unique_ptr<mlir::Pass>()>> passes;
   /// If several entries match a tensor, the last one applies.
   std::vector<IoPlacement> inputs, outputs;
+  /// Whether a latency plan may run partitions on different devices at once.
+  bool isConcurrent = false;
+  /// When devices run at once: the delay before one starts on a result that it has waited for.
+  double wakeUs = 0;
   /// How many times a loop is assumed to run.
   int64_t tripCount = 1;
   /// Whether trip counts from calibration override `tripCount`.

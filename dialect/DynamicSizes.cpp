@@ -69,4 +69,15 @@ bool isSizedLate(Operation *op) {
   return type && !type.hasStaticShape();
 }
 
+bool maySizeAtRunTime(Operation *op) {
+  auto runnable = dyn_cast<Operator>(op);
+  auto isComputedIndex = [&](OpOperand &operand) {
+    return runnable.getFacts().operandRole(operand.getOperandNumber()) == Role::Index &&
+           !isa<NoneType>(operand.get().getType()) && !isConstant(operand.get());
+  };
+  return runnable &&
+         (!isMemoryEffectFree(op) || !bodyNames(op).empty() || isSizedLate(op) ||
+          !sizingOperands(runnable).empty() || llvm::any_of(op->getOpOperands(), isComputedIndex));
+}
+
 } // namespace tac::tfl

@@ -1,10 +1,11 @@
 #include "driver/DeviceModels.h"
 
 #include "dialect/Bodies.h"
+#include "dialect/DynamicSizes.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
+#include "driver/ScheduledFiles.h"
 #include "flatbuffer/Export.h"
-#include "schedule/Schedule.h"
 #include "support/Error.h"
 #include "support/Text.h"
 #include "transforms/simplify/Calls.h"
@@ -144,6 +145,8 @@ private:
     auto partition = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
     Schedule::Step step{tfl::deviceOf(partition).str(), "p" + std::to_string(stepCount++)};
     step.predictedUs = predictedUs(partition, planned);
+    step.hasFixedSizes =
+        llvm::none_of(partition.getOps(), [](Operation &op) { return tfl::maySizeAtRunTime(&op); });
     for (Value operand : call.getOperands()) {
       if (Operation *producer = operand.getDefiningOp(); producer && !isa<func::CallOp>(producer))
         return makeError("tensor {0} holds state that two partitions need; pin its users to one "
@@ -157,7 +160,7 @@ private:
 
     auto &signatures = signaturesByDevice[step.device];
     if (signatures.empty())
-      schedule.addFile(step.device);
+      addFile(schedule, step.device);
     tfl::Signature &signature = signatures.emplace_back();
     signature.key = builder.getStringAttr(step.signature);
     signature.function = call.getCalleeAttr();
@@ -212,7 +215,7 @@ llvm::Error emitDeviceModels(ModuleOp module, const System &system, const report
     }));
   }
   return outputs.addToSet(kScheduleFile,
-                          [&](raw_ostream &out) { scheduler.schedule.writeJson(out); });
+                          [&](raw_ostream &out) { out << toJson(scheduler.schedule); });
 }
 
 } // namespace tac

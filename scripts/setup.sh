@@ -7,7 +7,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD_PACKAGES=(
   ccache clang-22 cmake flatbuffers-compiler libeigen3-dev libflatbuffers-dev libgtest-dev
   libhwy-dev libmlir-22-dev libzstd-dev lld-22 llvm-22-dev llvm-22-tools mlir-22-tools ninja-build
-  nlohmann-json3-dev python3-venv zlib1g-dev
+  nlohmann-json3-dev python3-venv rapidjson-dev zlib1g-dev
 )
 LLVM_BIN=/usr/lib/llvm-22/bin
 PYTHON=build/venv/bin/python
@@ -53,7 +53,7 @@ install_python_packages() {
 }
 
 install_runtime() {
-  install_python_packages ai-edge-litert numpy pillow python-rapidjson scipy soundfile tqdm xxhash
+  install_python_packages ai-edge-litert numpy pillow scipy soundfile tqdm xxhash
   # The examples and benchmarks import the package from this checkout.
   echo "$PWD/python" >"$("$PYTHON" -c 'import site; print(site.getsitepackages()[0])')/tac_opt.pth"
   mkdir -p build/bin

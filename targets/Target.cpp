@@ -2,6 +2,7 @@
 
 #include "dialect/ElementTypes.h"
 #include "dialect/TensorFacts.h"
+#include "schedule/Runtime.h"
 #include "support/Text.h"
 #include "targets/ConfigFiles.h"
 
@@ -9,10 +10,15 @@ using namespace mlir;
 
 namespace tac {
 
+std::string readAccelerator(const Json &json) {
+  SmallVector<StringRef> names(kAccelerators.begin(), kAccelerators.end());
+  return names[json.oneOf(names, "accelerator")].str();
+}
+
 Target Target::read(const Json &json, MLIRContext &context) {
-  expectConfigKeys(json, {"accepts_all", "arena", "defaults", "fixed_sizes", "flat_only",
-                          "float_precision", "ops", "rewrites", "stops_at_first_refusal",
-                          "decompositions", "predicate"});
+  expectConfigKeys(json, {"accelerator", "accepts_all", "arena", "defaults", "fixed_sizes",
+                          "flat_only", "float_precision", "ops", "rewrites",
+                          "stops_at_first_refusal", "decompositions", "predicate"});
   Target target;
   OpRule &defaults = target.defaults;
   if (Json rule = json["defaults"])
@@ -28,6 +34,8 @@ Target Target::read(const Json &json, MLIRContext &context) {
     target.rewrites.push_back(
         {name, static_cast<RewriteUse>(use.oneOf({"off", "on", "always"}, "setting")),
          json["rewrites"].place()});
+  if (Json accelerator = json["accelerator"])
+    target.accelerator = readAccelerator(accelerator);
   if (Json stops = json["stops_at_first_refusal"])
     target.stopsAtFirstRefusal = stops.boolean();
   if (Json fixed = json["fixed_sizes"])

@@ -51,6 +51,8 @@ public:
   bool stopsAtFirstRefusal = false;
   /// Set if its runtime keeps everything in one fixed arena. It matters only for a host.
   std::optional<Arena> arena;
+  /// The accelerator of LiteRT that runs its ops.
+  std::string accelerator = "cpu";
   /// Whether the device stores f32 tensors in 16 bits.
   bool computesInHalf = false;
   /// For a host: whether its runtime gives every tensor its stored shape, and cannot resize one.
@@ -70,5 +72,8 @@ private:
   /// For ops with no rule of their own.
   std::optional<OpRule> fallback;
 };
+
+/// Reads the name of one of LiteRT's accelerators.
+std::string readAccelerator(const Json &json);
 
 } // namespace tac

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from tac_opt.support.errors import TacError, one_line
 
 __all__ = [
     "KERNELS",
+    "LIBRARY",
     "Array",
     "interpreter",
     "kernel_sets",
@@ -23,6 +25,9 @@ __all__ = [
 ]
 
 Array = NDArray[Any]
+
+#: The C library, which tac-run and the runtime library load.
+LIBRARY = Path(interpreter.__file__).with_name("libLiteRt.so")
 
 KERNELS = {
     "optimized": interpreter.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,

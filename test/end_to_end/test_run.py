@@ -79,7 +79,7 @@ def test_timed_runs_move_the_real_values(tac_opt, tmp_path):
 
 def test_a_delegate_is_loaded_only_when_the_user_names_it(tac_opt, runtime, tmp_path):
     emit(tac_opt, chain("abs", "neg"), runtime={"kernels": "optimized", "delegate": DELEGATE.name})
-    assert "no library is loaded unasked; add --device=NPU=PATH" in runtime.fails("run", "out")
+    assert "only tac-runtime run --device=NPU=PATH loads" in runtime.fails("run", "out")
     runtime("run", "out", "--runs=1", f"--device=NPU={DELEGATE},mark=ran")
     assert (tmp_path / "ran").exists()
 

@@ -21,7 +21,6 @@ from tac_opt.profiling.records import read_records
 from tac_opt.runtimes import tracing
 from tac_opt.runtimes.program import open_schedule
 from tac_opt.samples import arrays
-from tac_opt.support.inputs import read_json
 from tac_opt.tuning.labels import read_labels
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]
@@ -156,10 +155,10 @@ def test_a_schedule_as_an_editor_saves_it(model, schedule, encoding):
     assert verify(model, schedule.parent, layers=False).min_snr_db == np.inf
 
 
-def test_comments_and_commas_inside_strings_stay(tmp_path):
-    value = ["a//b", "/* c */", ",]", '\\",}']
-    (tmp_path / "f.json").write_text(json.dumps(value)[:-1] + ",]")
-    assert read_json(tmp_path / "f.json", "") == value
+def test_comments_and_commas_inside_strings_stay(schedule):
+    name = 'a//b /* c */ ,] \\",} é'
+    schedule.write_text(schedule.read_text().replace("null", json.dumps(name)))
+    assert list(open_schedule(schedule.parent).sequences) == [name]
 
 
 @pytest.mark.parametrize(
@@ -175,10 +174,10 @@ def test_comments_and_commas_inside_strings_stay(tmp_path):
         ('"version": 1,', '"version": 1', "line 3, column 3: it is not JSON"),
         ('"steps"', '"stpes"', "entries[0]: there is no key 'stpes' (did you mean 'steps'?)"),
         ('"device": "NPU"', '"device": "npu"', "steps[1].device: there is no device 'npu' (did"),
-        ('"p0"', '"p9"', "steps[0].signature: there is no signature 'p9'"),
+        ('"p0"', '"p9"', "CPU.tflite: there is no signature 'p9'"),
         ('"x"', '"y"', "steps[0]: no input or earlier step gives it 'x'"),
         ('"threads": 1', '"threads": 1e99', "threads: it must be a number from 1 to 1024"),
-        ('"threads": 1', '"threads": NaN', "threads: it must be a number from 1 to 1024"),
+        ('"threads": 1', '"threads": NaN', "it is not JSON: Invalid value"),
         ('"threads": 1', '"threads": 1e999', "it is not JSON: Number too big"),
         ('"version": 1,', '"version": /* é */ ?', "line 2, column 22: it is not JSON"),
         ('"predicted_us": 100', '"predicted_us": -1', "predicted_us: it must be a number"),
@@ -188,8 +187,8 @@ def test_comments_and_commas_inside_strings_stay(tmp_path):
             "over the limit of 256",
             id="devices",
         ),
-        pytest.param("null", "[" * 100_000, "recursion depth exceeded", id="nesting"),
-        pytest.param("null", "9" * 5000, "it is not JSON: Invalid integer", id="digits"),
+        pytest.param("null", "[" * 100_000, "nested more than 64 deep", id="nesting"),
+        pytest.param("null", "9" * 5000, "it is not JSON: Number too big", id="digits"),
     ],
 )
 def test_bad_schedules(schedule, old, new, message):

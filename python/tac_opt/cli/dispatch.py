@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from tac_opt import __version__
 from tac_opt.cli import calibrate, probe, profile, run, tune, verify
+from tac_opt.litert import LIBRARY
 from tac_opt.support.errors import TacError, fail, one_line
 
 _COMMANDS = {
@@ -39,6 +40,12 @@ class _StoreOnce(argparse.Action):
         setattr(namespace, self.dest, values)
 
 
+class _PrintLibrary(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        print(LIBRARY)
+        parser.exit()
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
@@ -51,6 +58,12 @@ class _Parser(argparse.ArgumentParser):
 def dispatch(arguments: Sequence[str] | None) -> int:
     parser = _Parser(prog="tac-runtime", description="Runs .tflite models on LiteRT for tac-opt.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument(
+        "--litert-library",
+        action=_PrintLibrary,
+        nargs=0,
+        help="print the path of libLiteRt.so, for tac-run --litert",
+    )
     subparsers = parser.add_subparsers(dest="command", required=True)
     for name, command in _COMMANDS.items():
         summary = command.__doc__

@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("folder", metavar="DIR", help="the output of tac-opt --emit-devices")
     add("data", metavar="DATA", nargs="?", help="run on its first sample (default: a random one)")
     add_device_flags(parser, "how to run a device's model (default: as it was profiled)")
+    add("--allow-cpu", action="store_true", help="let the CPU stand in for an accelerator")
     add("--runs", type=int, metavar="N", help="of each signature (default: a second's worth)")
     add("--trace", metavar="FILE", help="write a trace for Perfetto")
     add("--json", metavar="FILE", help="also write the figures here")
@@ -41,6 +42,7 @@ def run(options: argparse.Namespace) -> None:
             devices=devices,
             threads=options.threads,
             runs=options.runs,
+            allow_cpu=options.allow_cpu,
         )
         if write_trace:
             write_trace(json.dumps(trace_of(execution)) + "\n")

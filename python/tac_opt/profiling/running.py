@@ -13,6 +13,7 @@ from tac_opt.runtimes.backend import Backend, Call
 from tac_opt.runtimes.call_sequence import CallSequence
 from tac_opt.runtimes.model import Entry, Graph, Tensor
 from tac_opt.runtimes.program import Program, open_schedule
+from tac_opt.runtimes.schedule import choose_backends
 from tac_opt.samples.loading import Data, first_sample
 from tac_opt.support.errors import TacError
 from tac_opt.support.outputs import PathLike
@@ -135,28 +136,6 @@ class _Interface:
         return Entry(signature, graph, {}, {})
 
 
-def backends_for(
-    program: Program, chosen: Mapping[str, Backend], threads: int | None = None
-) -> dict[str, Backend]:
-    """Picks each device's back end: the user's choice, the profiled one, or the default."""
-    known = {*program.models, *program.runtimes}
-    if unknown := [device for device in chosen if device not in known]:
-        raise TacError(
-            f"{program.label}: it has no model for device {unknown[0]}; choose from "
-            f"{', '.join(program.models)}"
-        )
-    backends = {}
-    for device in program.models:
-        backend = chosen.get(device) or program.runtimes.get(device, Backend())
-        if device not in chosen and backend.delegate:
-            raise TacError(
-                f"{program.label}: {device} was profiled with the delegate {backend.delegate}, and "
-                f"no library is loaded unasked; add --device={device}=PATH"
-            )
-        backends[device] = backend if threads is None else replace(backend, threads=threads)
-    return backends
-
-
 def run(
     folder: PathLike,
     data: Data | None = None,
@@ -164,12 +143,17 @@ def run(
     devices: Mapping[str, Backend] | None = None,
     threads: int | None = None,
     runs: int | None = None,
+    allow_cpu: bool = False,
 ) -> Execution:
-    """Runs each signature on the first sample of `data`, or else on a random one."""
+    """Runs each signature on the first sample of `data`, or else on a random one.
+
+    The steps run one at a time, on the interpreter. A device whose schedule names an accelerator
+    is an error, unless `devices` gives it a back end or `allow_cpu` is set.
+    """
     if runs is not None and runs < 1:
         raise TacError(f"--runs is {runs}; give 1 or more")
     program = open_schedule(Path(folder))
-    backends = backends_for(program, devices or {}, threads)
+    backends = choose_backends(folder, devices or {}, threads, allow_cpu)
     sequences = load_sequences(program, backends, data)
     with runtime_errors(program.label, _REMEDY):
         timings = [_time(signature, sequence, runs) for signature, sequence in sequences.items()]

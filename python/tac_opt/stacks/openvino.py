@@ -33,7 +33,7 @@ class OpenVino(VendorPlugin):
             raise TacError(
                 f"openvino: it is not installed in {folder}; set TAC_OPENVINO to its environment, "
                 f"or run: python3 -m venv {folder} && {folder}/bin/pip install {_LITERT} "
-                f"python-rapidjson && {folder}/bin/pip install --no-deps {_OPENVINO}"
+                f"&& {folder}/bin/pip install --no-deps {_OPENVINO}"
             )
         paths = filter(None, [str(libraries), os.environ.get("LD_LIBRARY_PATH")])
         # LiteRT loads a compiled program without its precision hint, and OpenVINO then computes in

@@ -1,15 +1,11 @@
-"""Reads text and JSON files as editors save them, with a limit on their size."""
+"""Reads text files as editors save them, with a limit on their size."""
 
 import json
 import os
-import re
 import stat
 from pathlib import Path
-from typing import Any
 
-import rapidjson
-
-from tac_opt.support.errors import TacError, one_line, quoted
+from tac_opt.support.errors import TacError
 
 MAX_TEXT_BYTES = 256 << 20
 
@@ -33,30 +29,3 @@ def read_text(path: Path, remedy: str) -> str:
         raise TacError(f"{path}: it is over the limit of {MAX_TEXT_BYTES >> 20} MiB; {remedy}")
     text = content.decode(json.detect_encoding(content), errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def read_json(path: Path, remedy: str) -> Any:
-    """Parses a JSON file. Comments and trailing commas are allowed, and a repeated key is not."""
-
-    class Decoder(rapidjson.Decoder):
-        def start_object(self) -> list[tuple[str, Any]]:
-            return []
-
-        def end_object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-            members = {}
-            for key, value in pairs:
-                if key in members:
-                    raise TacError(f"{path}: an object has the key {quoted(key)} twice; keep one")
-                members[key] = value
-            return members
-
-    text = read_text(path, remedy)
-    try:
-        return Decoder(parse_mode=rapidjson.PM_COMMENTS | rapidjson.PM_TRAILING_COMMAS)(text)
-    except (RecursionError, ValueError) as error:
-        reason, place = one_line(error), ""
-        # RapidJSON gives the position as an offset in UTF-8 bytes.
-        if found := re.fullmatch(r"Parse error at offset (\d+): (.*)", reason):
-            lines = text.encode()[: int(found[1])].decode(errors="replace").split("\n")
-            reason, place = found[2], f"line {len(lines)}, column {len(lines[-1]) + 1}: "
-        raise TacError(f"{path}: {place}it is not JSON: {reason}; {remedy}") from error
