@@ -26,7 +26,7 @@ Attempt attemptPlan(Session &session, OwningOpRef<ModuleOp> graph, const Plannin
     own.planned.plan = describePlacement(placed, *options.settings);
     own.outgrowsHost = outgrowsHost(placed.model, options.settings->system);
     own.noisePrice = placed.noisePrice;
-    own.cost = solver::add(placed.solution.score.total, placed.noisePrice);
+    own.cost = solver::add(placed.solution.cost(), placed.noisePrice);
   });
   if (failed(passes.run(module)) || hasError)
     own.cost.reset();

@@ -288,7 +288,7 @@ std::vector<report::Cause> findCauses(ModuleOp module, const PlacementSettings &
   size_t solves = isThorough ? kThoroughSolves
                              : std::clamp(kWork / std::max<size_t>(opCountOf(module), 1),
                                           kLeastSolves, kMostSolves);
-  Replanner plans(module, settings, solver::Strategy::Optimal);
+  Replanner plans(module, settings, Replanner::BestSerial);
   if (!plans.base)
     return {};
   return CauseFinder(plans, *plans.base).run(solves, settings.formats.has_value());

@@ -52,6 +52,8 @@ struct CompileOptions {
   /// Overrides the config's loop trip count.
   std::optional<int64_t> tripCount;
   solver::Options solver;
+  /// Whether the objective is the period of a pipeline, and not the time of one frame.
+  bool seeksThroughput = false;
   MemoryOptions memory;
   bool rewrites = true;
   /// Rewrite names. These override the settings of the config's targets.

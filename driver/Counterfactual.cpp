@@ -57,6 +57,7 @@ std::optional<Placement> solveUnder(ModuleOp module, const SharedSettings &setti
   solver::Solution solution = solver::solve(model->problem, settings->solver);
   if (!solution.plan)
     return std::nullopt;
+  scheduleDevices(*model, *settings, solution);
   return Placement{std::move(*model), std::move(solution)};
 }
 

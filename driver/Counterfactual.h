@@ -39,7 +39,7 @@ mlir::FailureOr<ModelProblem> problemUnder(mlir::ModuleOp module, const SharedSe
 std::optional<Placement> solveUnder(mlir::ModuleOp module, const SharedSettings &settings);
 
 inline double totalMicroseconds(const Placement &placement) {
-  return toMicroseconds(placement.solution.score.total);
+  return toMicroseconds(placement.solution.cost());
 }
 /// The op must be one that the solver places.
 inline const solver::Choice &choiceFor(const Placement &placement, mlir::Operation *op) {

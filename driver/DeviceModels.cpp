@@ -47,12 +47,22 @@ void addConstantStep(func::FuncOp entry, StringRef host, SymbolTable &symbols) {
     terminator->replaceUsesOfWith(constant, result);
 }
 
-double predictedUs(func::FuncOp step, const report::Subgraph &planned) {
-  int32_t index = tfl::partitionNumberOf(step);
+/// Adds what the plan knows of a step. Steps have the numbers of their partitions, and the one
+/// that returns constants has none.
+void describeStep(func::FuncOp function, const report::Subgraph &planned, Schedule::Step &step) {
+  int32_t index = tfl::partitionNumberOf(function);
+  step.hasFixedSizes =
+      llvm::none_of(function.getOps(), [](Operation &op) { return tfl::maySizeAtRunTime(&op); });
+  step.predictedUs = 0;
+  step.isStateful = false;
   if (index == tfl::kNoPartition)
-    return 0;
+    return;
   const report::Partition &partition = planned.partitions[index];
-  return partition.launchUs + partition.computeUs + partition.bodiesUs;
+  step.predictedUs = partition.launchUs + partition.computeUs + partition.bodiesUs;
+  step.startUs = partition.startUs;
+  step.isStateful = partition.hasState;
+  if (planned.overlaps)
+    step.after.assign(partition.after.begin(), partition.after.end());
 }
 
 /// Names the wires of one entry function. A wire is a tensor that passes between steps.
@@ -116,6 +126,8 @@ public:
       std::tie(entry.subgraph, entry.inputs, entry.outputs, entry.steps) =
           std::tie(subgraph, inputs, outputs, steps);
       entry.predictedUs = planned.totalUs;
+      entry.periodUs = planned.periodUs;
+      entry.isConcurrent = planned.overlaps;
       schedule.entries.push_back(std::move(entry));
     }
     return llvm::Error::success();
@@ -144,9 +156,7 @@ private:
                                          const report::Subgraph &planned) {
     auto partition = symbols.lookup<func::FuncOp>(call.getCalleeAttr().getAttr());
     Schedule::Step step{tfl::deviceOf(partition).str(), "p" + std::to_string(stepCount++)};
-    step.predictedUs = predictedUs(partition, planned);
-    step.hasFixedSizes =
-        llvm::none_of(partition.getOps(), [](Operation &op) { return tfl::maySizeAtRunTime(&op); });
+    describeStep(partition, planned, step);
     for (Value operand : call.getOperands()) {
       if (Operation *producer = operand.getDefiningOp(); producer && !isa<func::CallOp>(producer))
         return makeError("tensor {0} holds state that two partitions need; pin its users to one "

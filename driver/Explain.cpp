@@ -77,17 +77,18 @@ private:
   }
 
   std::string forcing(int node, int device) const {
-    solver::Problem problem = base.model.problem;
-    for (solver::Choice &choice : problem.nodes[node].choices)
+    ModelProblem model = base.model;
+    for (solver::Choice &choice : model.problem.nodes[node].choices)
       choice.isAllowed &= choice.device == device;
-    solver::Solution forced = solver::solve(problem, plans.settings->solver);
+    solver::Solution forced = solver::solve(model.problem, plans.settings->solver);
+    scheduleDevices(model, *plans.settings, forced);
     if (!forced.plan)
       return "no plan with it there meets " + describeLimits(forced, system);
-    double extra = toMicroseconds(forced.score.total) - totalMicroseconds(base);
+    double extra = toMicroseconds(forced.cost()) - totalMicroseconds(base);
     if (extra == 0)
       return "it is no faster there";
     return formatv("forcing it there costs {0} {1}", duration(std::abs(extra)),
-                   extra > 0 ? "more" : "less, in an op order that the search missed");
+                   extra > 0 ? "more" : "less, in a plan that the search missed");
   }
 
   /// Describes how the plan would change if the rule that refuses the op were lifted.
@@ -181,7 +182,7 @@ llvm::Expected<SmallVector<tfl::Operator>> select(ModuleOp module, StringRef sel
 
 llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &settings,
                                     ArrayRef<std::string> selectors) {
-  Replanner plans(module, *settings, settings->solver.strategy);
+  Replanner plans(module, *settings, Replanner::AsPlanned);
   std::string text;
   llvm::raw_string_ostream out(text);
   for (const std::string &selector : selectors) {
@@ -198,8 +199,7 @@ llvm::Expected<std::string> explain(ModuleOp module, const SharedSettings &setti
 }
 
 std::vector<report::Fallback> rankFallbacks(ModuleOp module, const SharedSettings &settings) {
-  // Use the optimal strategy, since a baseline would not take advantage of a lifted rule.
-  Replanner plans(module, *settings, solver::Strategy::Optimal);
+  Replanner plans(module, *settings, Replanner::BestSerial);
   std::vector<report::Fallback> fallbacks;
   int host = settings->system.host;
   auto holdsOpOnHost = [&](const RefusedOps &own) {

@@ -61,6 +61,9 @@ llvm::Error checkOptions(const CompileOptions &options) {
     return makeError("--list-ops and --evaluate only print; leave out --config and -o");
   if (options.composites && options.output.empty())
     return makeError("--composites is a form of the model that -o writes; add -o");
+  if (options.composites && options.seeksThroughput)
+    return makeError("LiteRT runs composites one after another, so they gain nothing from "
+                     "--objective=throughput; use --emit-devices instead");
   if (options.memory.limit.value_or(0) < 0)
     return makeError("--max-memory must be 0 or more bytes");
   bool isPlaced = !options.config.empty() && !options.passes;

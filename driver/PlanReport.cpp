@@ -170,6 +170,30 @@ private:
 
 } // namespace
 
+static void addTiming(const Placement &placement, std::vector<report::Subgraph> &subgraphs) {
+  const solver::Solution &solution = placement.solution;
+  solver::Timing timing = solution.concurrent ? solution.concurrent->timing
+                                              : solver::timingOf(placement.model.problem, {},
+                                                                 planOf(placement), solution.score);
+  for (auto [subgraph, entry] : llvm::zip_equal(subgraphs, timing.entries)) {
+    if (entry.loads.empty())
+      continue;
+    subgraph.overlaps = entry.overlaps;
+    subgraph.totalUs = toMicroseconds(entry.length);
+    if (solution.isPipelined())
+      subgraph.periodUs = toMicroseconds(entry.period());
+    for (auto [row, own] : llvm::zip_equal(subgraph.partitions, entry.partitions)) {
+      row.startUs = toMicroseconds(own.start);
+      row.hasState = own.hasState;
+      for (int earlier : own.predecessors)
+        if (!row.reads.contains(earlier))
+          row.after.push_back(earlier);
+    }
+    for (auto [row, start] : llvm::zip_equal(subgraph.transfers, entry.transferStarts))
+      row.startUs = toMicroseconds(start);
+  }
+}
+
 report::Plan describePlacement(const Placement &placement, const PlacementSettings &settings) {
   const System &system = settings.system;
   const solver::Solution &solution = placement.solution;
@@ -180,7 +204,13 @@ report::Plan describePlacement(const Placement &placement, const PlacementSettin
     plan.devices.push_back({device.name, device.costs.isEstimate(),
                             device.maxWeightBytes ? std::optional(bytes) : std::nullopt});
   plan.strategy = settings.solver.strategy;
-  plan.totalUs = toMicroseconds(solution.score.total);
+  plan.totalUs = toMicroseconds(solution.latency());
+  if (solution.isPipelined())
+    plan.periodUs = toMicroseconds(solution.cost());
+  if (solution.concurrent) {
+    plan.serialUs = toMicroseconds(solution.concurrent->serialTotal);
+    plan.isSerialOptimal = solution.concurrent->isSerialOptimal;
+  }
   plan.lowerBoundUs = toMicroseconds(solution.lowerBound);
   if (solution.withoutRewrites)
     plan.withoutRewritesUs = toMicroseconds(*solution.withoutRewrites);
@@ -197,6 +227,7 @@ report::Plan describePlacement(const Placement &placement, const PlacementSettin
     plan.baselines.push_back(
         {baseline.strategy, toMicroseconds(baseline.cost), baseline.meetsConstraints});
   plan.subgraphs = Describer(placement, system).subgraphs();
+  addTiming(placement, plan.subgraphs);
   for (int index = 0; index < system.deviceCount(); ++index) {
     const Device &device = system.devices[index];
     auto reachesCap = [&](const report::Subgraph &subgraph) {

@@ -4,16 +4,18 @@ using namespace mlir;
 
 namespace tac {
 
-static SharedSettings withFixedFormats(const PlacementSettings &settings,
-                                       solver::Strategy strategy) {
+static SharedSettings withFixedFormats(const PlacementSettings &settings, Replanner::Plans kind) {
   auto fixed = std::make_shared<PlacementSettings>(settings);
   fixed->formats.reset();
-  fixed->solver.strategy = strategy;
+  if (kind == Replanner::BestSerial) {
+    fixed->solver.strategy = solver::Strategy::Optimal;
+    fixed->concurrency = solver::Concurrency::Serial;
+  }
   return fixed;
 }
 
-Replanner::Replanner(ModuleOp source, const PlacementSettings &original, solver::Strategy strategy)
-    : module(source.clone()), settings(withFixedFormats(original, strategy)),
+Replanner::Replanner(ModuleOp source, const PlacementSettings &original, Replanner::Plans kind)
+    : module(source.clone()), settings(withFixedFormats(original, kind)),
       base(solveUnder(*module, settings)) {
   if (!base)
     return;

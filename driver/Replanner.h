@@ -10,7 +10,13 @@ namespace tac {
 /// number formats stay as they are in the module.
 class Replanner {
 public:
-  Replanner(mlir::ModuleOp source, const PlacementSettings &original, solver::Strategy strategy);
+  enum Plans : uint8_t {
+    AsPlanned,
+    /// For ranking rules. A baseline would not take advantage of a lifted rule, and the search for
+    /// a concurrent plan is not exact, so its differences would be partly chance.
+    BestSerial
+  };
+  Replanner(mlir::ModuleOp source, const PlacementSettings &original, Plans kind);
 
   bool isPlaced(mlir::Operation *op) const { return base && base->model.nodes.contains(op); }
   static int deviceOf(const Placement &plan, mlir::Operation *op) {

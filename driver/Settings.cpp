@@ -52,6 +52,7 @@ llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
         {"strategy", options.solver.strategy != solver::Strategy::Optimal},
         {"enable-rewrite", !options.enabledRewrites.empty()},
         {"disable-rewrite", !options.disabledRewrites.empty()},
+        {"objective=throughput", options.seeksThroughput},
         {"fail-on-fallback", options.failOnFallback}};
     for (const ConstraintFlag &flag : constraintFlags)
       given.emplace_back(flag.name, !flag.values.empty());
@@ -86,7 +87,12 @@ llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
   if (options.choosesPrecision)
     settings->formats.emplace(options.quantization).weights =
         std::make_shared<quantization::WeightStore>(&context);
-  settings->wholeBodies = !options.deviceFolder.empty();
+  settings->wholeBodies = !options.deviceFolder.empty() || options.seeksThroughput;
+  if (options.seeksThroughput)
+    settings->concurrency = solver::Concurrency::Pipeline;
+  // LiteRT runs composites one after another.
+  else if (options.composites)
+    settings->concurrency = solver::Concurrency::Serial;
   return settings;
 }
 

@@ -55,6 +55,11 @@ struct Partition {
   double bodiesUs = 0;
   /// The partitions whose results it reads.
   llvm::SmallSetVector<int, 2> reads;
+  /// The other partitions that it waits for, to keep effects in order.
+  llvm::SmallVector<int, 0> after;
+  /// These two are set for the partitions of an entry only.
+  double startUs = 0;
+  bool hasState = true;
 };
 
 struct Transfer {
@@ -63,6 +68,7 @@ struct Transfer {
   double bytes = 0, costUs = 0;
   /// The first partition that needs the tensor, or one past the last for a model output.
   int before = 0;
+  double startUs = 0;
 };
 
 struct Subgraph {
@@ -71,6 +77,10 @@ struct Subgraph {
   int64_t runs = 1;
   /// The time of one run, including the bodies that it calls.
   double totalUs = 0;
+  /// Whether some of its partitions run at once.
+  bool overlaps = false;
+  /// Set for an entry of a throughput plan.
+  std::optional<double> periodUs;
   std::vector<Op> ops;
   std::vector<Partition> partitions;
   std::vector<Transfer> transfers;
@@ -128,7 +138,12 @@ struct Plan {
   std::vector<Device> devices;
   int host = 0;
   solver::Strategy strategy = solver::Strategy::Optimal;
+  /// The bound is on the period if there is one, and otherwise on the total.
   double totalUs = 0, lowerBoundUs = 0;
+  std::optional<double> periodUs;
+  /// If devices may run at once: the total of the best serial plan, and whether that is proved.
+  std::optional<double> serialUs;
+  bool isSerialOptimal = false;
   /// The time of the model as it came, on the host. Unset if the host has no cost for some op.
   std::optional<double> sourceUs;
   /// What simplification has changed, as a phrase. Empty if it has changed nothing.
@@ -158,7 +173,9 @@ struct Plan {
   std::optional<std::vector<Fallback>> fallbacks;
 
   /// The optimality gap, as a fraction of this plan's cost.
-  double gap() const { return totalUs == 0 ? 0 : (totalUs - lowerBoundUs) / totalUs; }
+  double gap() const { return costUs() == 0 ? 0 : (costUs() - lowerBoundUs) / costUs(); }
+  double costUs() const { return periodUs.value_or(totalUs); }
+  bool overlaps() const { return llvm::any_of(subgraphs, std::mem_fn(&Subgraph::overlaps)); }
   bool fallsBack(const Op &op) const { return op.device == host && !op.isConstant; }
 };
 

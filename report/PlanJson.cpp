@@ -35,9 +35,15 @@ public:
       json.attribute("config", validUtf8(plan.config));
       json.attribute("strategy", solver::nameOf(plan.strategy));
       decimal(json, "total_us", plan.totalUs);
+      if (plan.periodUs)
+        decimal(json, "period_us", *plan.periodUs);
       decimal(json, "lower_bound_us", plan.lowerBoundUs);
       json.attribute("optimal", plan.isOptimal);
       decimal(json, "gap", plan.gap(), "%.9f");
+      if (plan.serialUs) {
+        decimal(json, "serial_us", *plan.serialUs);
+        json.attribute("serial_optimal", plan.isSerialOptimal);
+      }
       if (plan.sourceUs)
         decimal(json, "source_us", *plan.sourceUs);
       if (plan.withoutRewritesUs)
@@ -159,6 +165,11 @@ private:
     json.attribute("name", validUtf8(subgraph.name));
     json.attribute("runs", subgraph.runs);
     decimal(json, "total_us", subgraph.totalUs);
+    if (subgraph.periodUs)
+      decimal(json, "period_us", *subgraph.periodUs);
+    writesStarts = subgraph.overlaps;
+    if (subgraph.overlaps)
+      json.attribute("overlaps", true);
     rows("partitions", subgraph.partitions);
     rows("transfers", subgraph.transfers);
     rows("ops", subgraph.ops);
@@ -179,6 +190,10 @@ private:
     if (partition.bodiesUs != 0)
       decimal(line, "bodies_us", partition.bodiesUs);
     line.attribute("reads", llvm::json::Array(partition.reads));
+    if (writesStarts)
+      decimal(line, "start_us", partition.startUs);
+    if (writesStarts && !partition.after.empty())
+      line.attribute("after", llvm::json::Array(partition.after));
   }
 
   void writeRow(OStream &line, const Transfer &transfer) const {
@@ -188,6 +203,8 @@ private:
     line.attribute("bytes", transfer.bytes);
     decimal(line, "cost_us", transfer.costUs);
     line.attribute("before", transfer.before);
+    if (writesStarts)
+      decimal(line, "start_us", transfer.startUs);
   }
 
   void writeRow(OStream &line, const Cause &cause) const {
@@ -250,6 +267,8 @@ private:
 
   const Plan &plan;
   OStream json;
+  /// Whether the subgraph that is being written overlaps.
+  bool writesStarts = false;
 };
 
 } // namespace

@@ -20,25 +20,44 @@ std::string duration(double microseconds) {
                              : formatv("{0:f1} us", microseconds).str();
 }
 
-static void writeVerdict(const Plan &plan, llvm::raw_ostream &out) {
-  out << "Predicted latency: " << duration(plan.totalUs);
+static void writePrediction(const Plan &plan, llvm::raw_ostream &out) {
+  out << (plan.periodUs ? "Predicted period: " : "Predicted latency: ") << duration(plan.costUs());
   for (const Baseline &baseline : plan.baselines)
     if (baseline.strategy == solver::Strategy::Host) {
       out << ", against " << duration(baseline.totalUs) << " on " << plan.devices[plan.host].name
           << " alone";
-      if (plan.totalUs > 0)
-        out << formatv(" ({0:f2}x)", baseline.totalUs / plan.totalUs);
+      if (plan.costUs() > 0)
+        out << formatv(" ({0:f2}x)", baseline.totalUs / plan.costUs());
     }
   out << ".\n";
+  if (plan.periodUs > 0)
+    out << formatv("That is {0:f1} frames a second, and one frame takes {1}. ", 1e6 / plan.costUs(),
+                   duration(plan.totalUs));
+  else if (plan.serialUs && plan.overlaps())
+    out << "Devices work at once; the best serial plan takes " << duration(*plan.serialUs) << ". ";
+  if (plan.periodUs > 0 || plan.overlaps())
+    out << "This needs --emit-devices and tac-run, or its library.\n";
+}
+
+static void writeClaim(const Plan &plan, llvm::raw_ostream &out) {
+  llvm::StringRef scope = plan.accuracy && plan.accuracy->floorDb
+                              ? "for these costs, these formats and this op order"
+                              : "for these costs and this op order";
+  double percent = std::ceil(plan.gap() * 1e4) / 100;
   if (plan.strategy != solver::Strategy::Optimal)
     out << "This is the " << solver::nameOf(plan.strategy) << " baseline. ";
   if (plan.isOptimal)
-    out << "Proved optimal for these costs"
-        << (plan.accuracy && plan.accuracy->floorDb ? ", these formats" : "")
-        << " and this op order.";
+    out << "Proved optimal " << scope << ".";
+  else if (plan.isSerialOptimal && !plan.periodUs && !plan.overlaps())
+    out << formatv("No serial plan is faster {0}; overlap could gain {1:f2}% at most.", scope,
+                   percent);
   else
-    out << formatv("Not proved optimal: a plan up to {0:f2}% faster may exist.",
-                   std::ceil(plan.gap() * 1e4) / 100);
+    out << formatv("Not proved optimal: a plan up to {0:f2}% faster may exist.", percent);
+}
+
+static void writeVerdict(const Plan &plan, llvm::raw_ostream &out) {
+  writePrediction(plan, out);
+  writeClaim(plan, out);
   if (llvm::any_of(plan.devices, [](const Device &device) { return device.hasEstimatedCosts; }))
     out << " The costs are estimates.";
   out << '\n';
@@ -122,8 +141,9 @@ static void writeRewrites(const Plan &plan, llvm::raw_ostream &out) {
   if (counts.empty())
     return;
   out << "\nRewrites";
-  if (plan.withoutRewritesUs)
-    out << ", which save " << duration(*plan.withoutRewritesUs - plan.totalUs);
+  if (plan.withoutRewritesUs && !plan.periodUs)
+    out << ", which save "
+        << duration(*plan.withoutRewritesUs - plan.serialUs.value_or(plan.totalUs));
   out << ":\n";
   for (const auto &[key, count] : counts)
     out << formatv("  {0} gives {1} on {2}\n", printable(key.first), counted(count, "op"),

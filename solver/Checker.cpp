@@ -50,14 +50,15 @@ static bool keepsDependencies(const Problem &problem, const Order &order) {
 }
 
 static void scoreSequence(const Problem &problem, llvm::ArrayRef<Choice> chosen, int sequence,
-                          const std::vector<int> &nodes, Score &score) {
+                          const std::vector<int> &nodes, llvm::ArrayRef<int> breaks, Score &score) {
   SequenceScore &own = score.sequences[sequence];
   int caller = problem.sequences[sequence].caller;
   int position = 0;
   for (int node : nodes) {
     const Choice &choice = chosen[node];
     own.ops = add(own.ops, choice.cost);
-    if (own.partitions.empty() || own.partitions.back().device != choice.device) {
+    if (own.partitions.empty() || own.partitions.back().device != choice.device ||
+        llvm::binary_search(breaks, node)) {
       bool continues = position == 0 && caller != kNone && chosen[caller].device == choice.device;
       own.partitions.push_back({choice.device, position, position, !continues});
     }
@@ -91,7 +92,7 @@ static void scoreMoves(const Problem &problem, llvm::ArrayRef<Choice> chosen, Sc
       Cost cost = problem.move(tensor, reached.front(), reached.back());
       own.moves = add(own.moves, cost);
       own.transfers.push_back(
-          {index, chosen[tensor.producer].device, chosen[consumer].device, cost});
+          {index, chosen[tensor.producer].device, chosen[consumer].device, cost, site});
     }
     ++index;
   }
@@ -109,9 +110,12 @@ static void weighDevices(const Problem &problem, llvm::ArrayRef<Choice> chosen, 
   }
 }
 
-Score check(const Problem &problem, const Assignment &choices, const Order &order) {
+Score check(const Problem &problem, const Assignment &choices, const Order &order,
+            llvm::ArrayRef<int> breaks) {
   Score score;
-  if (!choosesForEveryNode(problem, choices) || !keepsDependencies(problem, order)) {
+  auto splitsBlock = [&](int node) { return problem.nodes[node].directlyAfter != kNone; };
+  if (!choosesForEveryNode(problem, choices) || !keepsDependencies(problem, order) ||
+      llvm::any_of(breaks, splitsBlock)) {
     score.violations.push_back({Violation::Malformed});
     return score;
   }
@@ -138,7 +142,7 @@ Score check(const Problem &problem, const Assignment &choices, const Order &orde
   scoreMoves(problem, chosen, score);
   weighDevices(problem, chosen, score);
   for (int sequence = 0; sequence < problem.sequenceCount(); ++sequence) {
-    scoreSequence(problem, chosen, sequence, order[sequence], score);
+    scoreSequence(problem, chosen, sequence, order[sequence], breaks, score);
     score.total =
         add(score.total, multiply(score.sequences[sequence].total(), problem.runs(sequence)));
   }

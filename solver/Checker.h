@@ -35,6 +35,7 @@ struct Partition {
 struct Move {
   int tensor, sourceDevice, destinationDevice;
   Cost cost;
+  int destinationSite;
 };
 
 /// The cost of one run of a sequence, excluding the bodies that it calls.
@@ -56,9 +57,10 @@ struct Score {
   bool meetsConstraints() const { return violations.empty(); }
 };
 
-Score check(const Problem &problem, const Assignment &choices, const Order &order);
+Score check(const Problem &problem, const Assignment &choices, const Order &order,
+            llvm::ArrayRef<int> breaks = {});
 inline Score check(const Problem &problem, const Plan &plan) {
-  return check(problem, plan.choices, plan.order);
+  return check(problem, plan.choices, plan.order, plan.breaks);
 }
 
 } // namespace tac::solver

@@ -4,11 +4,12 @@
 
 namespace tac::solver {
 
-IncrementalScore::IncrementalScore(const Problem &problem, const Order &order, Assignment choices)
-    : problem(problem), order(order), assignment(std::move(choices)),
-      positions(problem.nodes.size()), reads(positions.size()), writes(positions.size()),
-      ties(positions.size()), bodies(positions.size()), partners(positions.size()),
-      dependents(positions.size()), weights(positions.size()),
+IncrementalScore::IncrementalScore(const Problem &problem, const Order &order, Assignment choices,
+                                   const Concurrency *concurrency)
+    : problem(problem), order(order), assignment(std::move(choices)), concurrency(concurrency),
+      busy(resourceCount(problem)), positions(problem.nodes.size()), reads(positions.size()),
+      writes(positions.size()), ties(positions.size()), bodies(positions.size()),
+      partners(positions.size()), dependents(positions.size()), weights(positions.size()),
       readers(problem.tensors.size() * problem.siteCount()),
       holders(problem.weights.size() * problem.devices.size()),
       partitions(problem.sequences.size() * problem.devices.size()),
@@ -89,7 +90,9 @@ void IncrementalScore::set(int node, int choice) {
 void IncrementalScore::count(int node, int sign) {
   countOwnTerms(node, sign);
   for (int tensor : writes[node])
-    total += sign * movesOf(tensor);
+    for (int site = 0; site < problem.siteCount(); ++site)
+      if (readers[(tensor * problem.siteCount()) + site] > 0)
+        countMove(problem.tensors[tensor], site, sign);
   for (int index : ties[node]) {
     const Tie &tie = problem.ties[index];
     if (device(tie.leader) != device(tie.follower) &&
@@ -116,8 +119,7 @@ void IncrementalScore::count(int node, int sign) {
 /// reads.
 void IncrementalScore::countOwnTerms(int node, int sign) {
   const Choice &choice = problem.nodes[node].choices[assignment[node]];
-  total +=
-      static_cast<double>(multiply(choice.cost, problem.runs(problem.nodes[node].sequence))) * sign;
+  countWork(choice.device, multiply(choice.cost, problem.runs(problem.nodes[node].sequence)), sign);
   breaches += choice.isAllowed ? 0 : sign;
   for (const Condition &condition : problem.conditionsOf(choice))
     breaches += condition.holds(this->choice(condition.node)) ? 0 : sign;
@@ -125,11 +127,8 @@ void IncrementalScore::countOwnTerms(int node, int sign) {
   for (int index : reads[node]) {
     const Tensor &tensor = problem.tensors[index];
     int site = problem.destination(tensor, node, choice);
-    if (site == kNone || !crossesZero(readers[(index * problem.siteCount()) + site]))
-      continue;
-    const Choice &source = problem.nodes[tensor.producer].choices[assignment[tensor.producer]];
-    Cost move = problem.move(tensor, problem.origin(tensor, source), site);
-    total += static_cast<double>(multiply(move, problem.runs(tensor.sequence))) * sign;
+    if (site != kNone && crossesZero(readers[(index * problem.siteCount()) + site]))
+      countMove(tensor, site, sign);
   }
   for (auto [weight, variant] : weights[node])
     if (variant == choice.variant &&
@@ -137,16 +136,19 @@ void IncrementalScore::countOwnTerms(int node, int sign) {
       heldBytes[choice.device] += sign * problem.weights[weight].bytes;
 }
 
-double IncrementalScore::movesOf(int index) const {
-  const Tensor &tensor = problem.tensors[index];
-  int source =
-      problem.origin(tensor, problem.nodes[tensor.producer].choices[assignment[tensor.producer]]);
-  double sum = 0;
-  for (int site = 0; site < problem.siteCount(); ++site)
-    if (readers[(index * problem.siteCount()) + site] > 0)
-      sum += static_cast<double>(
-          multiply(problem.move(tensor, source, site), problem.runs(tensor.sequence)));
-  return sum;
+void IncrementalScore::countWork(int device, Cost cost, int sign) {
+  total += static_cast<double>(cost) * sign;
+  busy[device] += static_cast<double>(cost) * sign;
+}
+
+void IncrementalScore::countMove(const Tensor &tensor, int site, int sign) {
+  int source = problem.origin(tensor, choice(tensor.producer));
+  int64_t runs = problem.runs(tensor.sequence);
+  total += static_cast<double>(multiply(problem.move(tensor, source, site), runs)) * sign;
+  if (concurrency && source != site)
+    forEachLeg(problem, *concurrency, tensor, source, site, [&](int resource, Cost cost) {
+      busy[resource] += static_cast<double>(multiply(cost, runs)) * sign;
+    });
 }
 
 int IncrementalScore::deviceBefore(int sequence, int position) const {
@@ -161,7 +163,7 @@ void IncrementalScore::countLaunch(int sequence, int position, int sign) {
   if (own == deviceBefore(sequence, position))
     return;
   const Device &limits = problem.devices[own];
-  total += static_cast<double>(multiply(limits.launch, problem.runs(sequence))) * sign;
+  countWork(own, multiply(limits.launch, problem.runs(sequence)), sign);
   int &started = partitions[(sequence * problem.deviceCount()) + own];
   if (limits.maxPartitions && std::max(started, started + sign) > *limits.maxPartitions)
     breaches += sign;

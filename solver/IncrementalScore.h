@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solver/Problem.h"
+#include "solver/concurrent/Timing.h"
 
 namespace tac::solver {
 
@@ -8,7 +8,9 @@ namespace tac::solver {
 /// Changing one op takes time that does not grow with the size of the problem.
 class IncrementalScore {
 public:
-  IncrementalScore(const Problem &problem, const Order &order, Assignment choices);
+  /// With `concurrency`, it also keeps the `loads`.
+  IncrementalScore(const Problem &problem, const Order &order, Assignment choices,
+                   const Concurrency *concurrency = nullptr);
 
   void set(int node, int choice);
 
@@ -17,6 +19,8 @@ public:
   int device(int node) const { return choice(node).device; }
   /// The total cost. It is a double because terms cannot be subtracted from a saturated `Cost`.
   double cost() const { return total; }
+  /// The busy time of each device and link.
+  llvm::ArrayRef<double> loads() const { return busy; }
   /// Returns 0 if every constraint holds, and otherwise roughly the number of changes needed.
   double violation() const;
   /// The node's ties, as indices into `Problem::ties`.
@@ -37,11 +41,14 @@ private:
   void countLaunch(int sequence, int position, int sign);
   void countSmall(int sequence, int first, int last, int sign);
   int deviceBefore(int sequence, int position) const;
-  double movesOf(int tensor) const;
+  void countWork(int device, Cost cost, int sign);
+  void countMove(const Tensor &tensor, int site, int sign);
 
   const Problem &problem;
   const Order &order;
   Assignment assignment;
+  const Concurrency *concurrency;
+  std::vector<double> busy;
   std::vector<int> positions;
   /// For each node, the indices of the tensors, ties, sequences and nodes that involve it.
   std::vector<llvm::SmallVector<int, 2>> reads, writes;

@@ -76,6 +76,8 @@ struct Node {
   int auxiliaryOf = kNone;
   /// False if there were too many cases to list. The search then cannot prove a lower bound.
   bool hasAllChoices = true;
+  /// Whether it has effects that outlive a frame, apart from those of its bodies.
+  bool hasState = false;
 };
 
 /// One variant of an op.
@@ -121,6 +123,12 @@ struct Sequence {
   bool mayReorder = true;
 };
 
+/// An op that runs a sequence as its body, `trips` times for each run of its own.
+struct Call {
+  int node, sequence;
+  int64_t trips;
+};
+
 /// Constrains `follower` to run on the same device as `leader`.
 struct Tie {
   int leader, follower;
@@ -162,6 +170,7 @@ struct Problem {
   /// The cost of a move, by `source * siteCount() + destination`; 0 where the two are equal.
   std::vector<std::vector<Cost>> moveTables;
   std::vector<Sequence> sequences;
+  std::vector<Call> calls;
   std::vector<Tie> ties;
   std::vector<Joint> joints;
   std::vector<Weight> weights;
@@ -210,6 +219,9 @@ using Order = std::vector<std::vector<int>>;
 struct Plan {
   Assignment choices;
   Order order;
+  /// Sorted: the ops that start a partition although the op before is on their device. Only a
+  /// concurrent plan has any, so that a device can release a result early or wait for one late.
+  std::vector<int> breaks;
 };
 
 inline Order sourceOrder(const Problem &problem) {

@@ -1,7 +1,7 @@
 // The solver's one entry point.
 #pragma once
 
-#include "solver/Checker.h"
+#include "solver/concurrent/Timing.h"
 
 #include "llvm/ADT/StringRef.h"
 
@@ -38,7 +38,7 @@ struct Solution {
   std::optional<Plan> plan;
   /// The checker's score of `plan`.
   Score score;
-  /// A lower bound on the cost of any feasible assignment in the plan's op order.
+  /// A lower bound on the `cost` of any feasible assignment in the plan's op order.
   Cost lowerBound = 0;
   /// If there is no plan: whether the problem is proved infeasible in the source order.
   bool isInfeasible = false;
@@ -52,7 +52,22 @@ struct Solution {
   /// The cost of the best plan found without rewrites. Set only if the problem has rewrites.
   std::optional<Cost> withoutRewrites;
 
-  bool isOptimal() const { return plan && lowerBound == score.total; }
+  /// Set by `schedule`.
+  struct Concurrent {
+    Concurrency::Mode mode;
+    Timing timing;
+    /// The total of the serial plan that it started from, and whether that was proved optimal.
+    Cost serialTotal;
+    bool isSerialOptimal;
+  };
+  std::optional<Concurrent> concurrent;
+
+  bool isPipelined() const { return concurrent && concurrent->mode == Concurrency::Pipeline; }
+  /// The time of one frame.
+  Cost latency() const { return concurrent ? concurrent->timing.length : score.total; }
+  /// What has been minimized: the period of a pipeline, or else the latency.
+  Cost cost() const { return concurrent && isPipelined() ? concurrent->timing.period : latency(); }
+  bool isOptimal() const { return plan && lowerBound == cost(); }
 };
 
 Solution solve(const Problem &problem, const Options &options = {});

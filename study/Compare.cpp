@@ -20,7 +20,7 @@ llvm::Error fillRow(LoadedModel &loaded, const System &system, solver::Strategy 
   TAC_ASSIGN(SharedSettings settings, loaded.settingsFor(system));
   TAC_ASSIGN(Placement placement, loaded.planUnder(settings, strategy));
   const solver::Solution &solution = placement.solution;
-  double total = toMicroseconds(solution.score.total);
+  double total = toMicroseconds(solution.cost());
   row["total_us"] = total;
   for (const solver::Baseline &baseline : solution.baselines)
     if (baseline.strategy == solver::Strategy::Host && total > 0)

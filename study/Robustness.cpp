@@ -67,7 +67,10 @@ struct Outcome {
 
 llvm::Error runTrials(LoadedModel &loaded, const System &system, Perturbation perturbation,
                       llvm::ArrayRef<uint64_t> trials, Outcome &outcome, std::mutex &mutex) {
-  TAC_ASSIGN(auto settings, loaded.settingsFor(system));
+  // Regret is measured against an exact optimum, which only a serial plan has.
+  System serial = system;
+  serial.isConcurrent = false;
+  TAC_ASSIGN(auto settings, loaded.settingsFor(serial));
   TAC_ASSIGN(Placement base, loaded.planUnder(settings));
   const solver::Plan &plan = *base.solution.plan;
   for (uint64_t trial : trials) {

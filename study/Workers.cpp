@@ -72,6 +72,9 @@ llvm::Expected<Placement> LoadedModel::planGraph(ModuleOp graph, const SharedSet
   FailureOr<ModelProblem> model = problemUnder(graph, settings);
   TAC_TRY(diagnostics.check(model));
   TAC_ASSIGN(solver::Solution solution, solve(model->problem, strategy));
+  PlacementSettings own = *settings;
+  own.solver.strategy = strategy;
+  scheduleDevices(*model, own, solution);
   return Placement{std::move(*model), std::move(solution)};
 }
 
@@ -83,7 +86,7 @@ llvm::Expected<Placement> LoadedModel::planUnder(const SharedSettings &settings,
     TAC_ASSIGN(loaded->fixedGraphs, readGraphs(fixesSizes));
   }
   auto rankOf = [&](const Placement &own) {
-    return std::pair(outgrowsHost(own.model, settings->system), own.solution.score.total);
+    return std::pair(outgrowsHost(own.model, settings->system), own.solution.cost());
   };
   std::optional<Placement> best;
   std::string firstError;

@@ -11,7 +11,7 @@ namespace tac {
 
 struct QuantizeFlags {
   using Scheme = quantize::Scheme;
-  enum class Objective : uint8_t { Latency, Size, Memory };
+  enum class Objective : uint8_t { Latency, Size, Memory, Throughput };
   using Check = quantize::NumericVerify;
   enum class Precision : uint8_t { Keep, Auto };
 
@@ -36,7 +36,9 @@ struct QuantizeFlags {
       "objective", cl::cat(category), cl::init(Objective::Latency), cl::desc("What to make least"),
       cl::values(clEnumValN(Objective::Latency, "latency", "(default)"),
                  clEnumValN(Objective::Size, "size", "the smallest file above --min-snr"),
-                 clEnumValN(Objective::Memory, "memory", "the least RAM, by ordering and tiling"))};
+                 clEnumValN(Objective::Memory, "memory", "the least RAM, by ordering and tiling"),
+                 clEnumValN(Objective::Throughput, "throughput",
+                            "the least time between frames, with all devices at work"))};
   Choice<Precision> precision{
       "precision", cl::cat(category), cl::init(Precision::Keep),
       cl::desc("Whether placement changes types"),
@@ -79,6 +81,7 @@ struct QuantizeFlags {
   llvm::Error addTo(CompileOptions &options) const {
     options.calibration = calibration;
     options.memory.seeksLeast = objective == Objective::Memory;
+    options.seeksThroughput = objective == Objective::Throughput;
     options.choosesPrecision = precision == Precision::Auto;
     bool hasNoScheme = (!rules.empty() || !recipe.empty() || objective == Objective::Size) &&
                        scheme.getNumOccurrences() == 0 && !options.choosesPrecision;

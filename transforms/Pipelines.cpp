@@ -68,6 +68,7 @@ static void addChoicePipeline(OpPassManager &passes, const SharedSettings &setti
   passes.addPass(createEnumerate(settings));
   passes.addPass(createSolve(settings));
   passes.addPass(createApplyFormats(settings));
+  passes.addPass(createScheduleDevices(settings));
   if (onFormatsApplied)
     passes.addPass(createInspectPlacement(std::move(onFormatsApplied)));
   passes.addPass(createApplyPlan(settings, std::move(onApplied)));
@@ -107,8 +108,8 @@ void registerPasses(const std::function<SharedSettings()> &settings) {
     registerPass(create);
   for (auto *create :
        {createCostSource, createAnnotate, createEnumerate, createSolve, createApplyFormats,
-        createCheckPlan, memory::createOrderForMemory, memory::createTile, memory::createPackMemory,
-        createWrapComposites, createCompilePartitions})
+        createScheduleDevices, createCheckPlan, memory::createOrderForMemory, memory::createTile,
+        memory::createPackMemory, createWrapComposites, createCompilePartitions})
     registerPass([=] { return create(settings()); });
   registerPass([=] { return createApplyPlan(settings()); });
   registerPass([] { return createDecompose(nullptr, {}); });

@@ -26,32 +26,40 @@ function verdict() {
     label: names[key] + (data.baselines_meet_constraints[key] ? "" : " (breaks a limit)"),
     value: us, text: duration(us), colour: "var(--host)",
   }));
-  const claim = data.optimal ? `Proved optimal for these costs${data.floor_db === undefined ? "" : ", these formats"} and this op order.`
+  const cost = data.period_us ?? data.total_us;
+  const isOverlapped = data.subgraphs.some((graph) => graph.overlaps);
+  const scope = `for these costs${data.floor_db === undefined ? "" : ", these formats"} and this op order`;
+  const claim = data.optimal ? `Proved optimal ${scope}.`
+    : data.serial_optimal && cost === data.serial_us ? `No serial plan is faster ${scope}; overlap could gain ${shown(data.gap, "fraction")} at most.`
     : `Not proved optimal: a plan up to ${shown(data.gap, "fraction")} faster may exist.`;
-  const gain = host === data.total_us ? `the same as ${data.host} alone` : `${shown(host / data.total_us, "ratio")} the speed of ${data.host} alone`;
+  const gain = host === cost ? `the same as ${data.host} alone` : `${shown(host / cost, "ratio")} the speed of ${data.host} alone`;
+  const what = data.period_us === undefined ? "Predicted latency" : "Predicted period";
+  if (cost < data.serial_us) baselines.unshift({label: "Best serial plan", value: data.serial_us, text: duration(data.serial_us), colour: "var(--host)"});
   return html("div", {class: "verdict", id: "verdict"},
     html("div", {},
-      html("div", {class: "figure"}, duration(data.total_us)),
-      html("p", {}, host && data.total_us ? `Predicted latency, ${gain}.` : "Predicted latency."),
+      html("div", {class: "figure"}, duration(cost)),
+      html("p", {}, host && cost ? `${what}, ${gain}.` : `${what}.`),
+      data.period_us > 0 ? html("p", {}, `That is ${(1e6 / cost).toFixed(1)} frames a second, and one frame takes ${duration(data.total_us)}.`)
+        : isOverlapped && html("p", {}, "Devices work at once."),
       html("p", {}, data.strategy !== "optimal" && `This is the ${data.strategy} baseline. `, claim),
       accuracyLine(),
       faint(trust())),
-    bars([{label: "This plan", value: data.total_us, text: duration(data.total_us), colour: "var(--text)"}, ...baselines], 12));
+    bars([{label: "This plan", value: cost, text: duration(cost), colour: "var(--text)"}, ...baselines], 12));
 }
 
-// In the order that they run. Ops too short to see are merged with the next.
+// A span with no `start` follows the one before it. Ops too short to see are merged with the next.
 function spansOf(graph) {
   const spans = [];
   const opsOf = groupBy(graph.ops.filter((op) => !op.constant), (op) => op.partition);
   const movesBefore = groupBy(graph.transfers, (move) => move.before);
   const addMoves = (index) => (movesBefore.get(index) ?? []).forEach((move) => spans.push({
-    kind: "move", lane: null, us: move.cost_us,
+    kind: "move", lane: null, us: move.cost_us, start: move.start_us,
     title: `${move.tensor}: ${counted(move.bytes, "byte")} from ${move.from} to ${move.to}`,
   }));
   graph.partitions.forEach((partition, index) => {
     const lane = partition.device;
     addMoves(index);
-    spans.push({kind: "launch", lane, us: partition.launch_us, title: `Launch of partition ${index}`});
+    spans.push({kind: "launch", lane, us: partition.launch_us, start: partition.start_us, title: `Launch of partition ${index}`});
     for (const op of opsOf.get(index) ?? []) {
       const kind = op.conversion ? "conversion" : "compute";
       const last = spans.at(-1);
@@ -65,6 +73,8 @@ function spansOf(graph) {
     spans.push({kind: "compute", lane, us: partition.bodies_us ?? 0, title: "Subgraphs that it calls"});
   });
   addMoves(graph.partitions.length);
+  let now = 0;
+  for (const span of spans) now = (span.start ??= now) + span.us;
   return spans.filter((span) => span.us > 0);
 }
 
@@ -82,7 +92,6 @@ function timeline(graph) {
   const spans = spansOf(graph);
   const scale = (WIDTH - LEFT - RIGHT) / (graph.total_us || 1);
   const bottom = lanes.length * ROW;
-  let now = 0;
   const pattern = (id, shape) => svg("pattern", {id, width: 6, height: 6, patternUnits: "userSpaceOnUse"}, shape);
   const chart = svg("svg", {viewBox: `0 0 ${WIDTH} ${bottom + 20}`, role: "img", "aria-label": "Timeline", style: "min-width:720px"},
     svg("defs", {},
@@ -97,8 +106,7 @@ function timeline(graph) {
         spans.some((span) => span.lane === lane) ? duration(sum(spans, (span) => (span.lane === lane ? span.us : 0))) : "unused")]),
     spans.map((span) => {
       const width = span.us * scale;
-      const box = {x: LEFT + now * scale, y: lanes.indexOf(span.lane) * ROW + 5, width: width > 3 && !(span.count > 1) ? width - 0.7 : Math.max(width, 0.7), height: ROW - 10};
-      now += span.us;
+      const box = {x: LEFT + span.start * scale, y: lanes.indexOf(span.lane) * ROW + 5, width: width > 3 && !(span.count > 1) ? width - 0.7 : Math.max(width, 0.7), height: ROW - 10};
       return mark(span.kind, deviceColour(span.lane ?? data.host), box, `${span.title}: ${duration(span.us)}`);
     }));
   const legend = ["compute", "conversion", "launch", "move"].map((kind) =>
@@ -153,7 +161,7 @@ function partitionGraph(graph) {
   });
   const arrow = svg("marker", {id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 7, markerHeight: 7, orient: "auto"},
     svg("path", {d: "M0 0L8 4L0 8z", style: "fill:var(--faint)"}));
-  return [faint(`${counted(nodes.length, "partition")}, in the order that they run. Select one to see its ops.`),
+  return [faint(`${counted(nodes.length, "partition")}, in the order of the file. Select one to see its ops.`),
     html("div", {class: "scroll"}, svg("svg", {width: nodes.length * STEP, height: TOP + lanes.length * ROW}, svg("defs", {}, arrow), edges, nodes)),
     opened];
 }

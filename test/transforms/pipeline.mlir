@@ -10,6 +10,7 @@
 // CHECK: IR Dump After Enumerate (tac-enumerate)
 // CHECK: IR Dump After Solve (tac-solve)
 // CHECK: IR Dump After ApplyFormats (tac-apply-formats)
+// CHECK: IR Dump After ScheduleDevices
 // CHECK: IR Dump After InspectPlacement (tac-inspect-placement)
 // CHECK: IR Dump After ApplyPlan (tac-apply-plan)
 // CHECK: IR Dump After CheckPlan (tac-check-plan)

@@ -12,16 +12,21 @@ namespace tac {
 
 SmallVector<Cluster, 0> runsOf(Block &block) {
   SmallVector<Cluster, 0> runs;
-  StringAttr open;
+  std::pair<StringAttr, int32_t> open;
   for (Operation &op : block) {
     if (tfl::isSource(&op) || tfl::expandsConstant(&op))
       continue;
     StringAttr device = isa<func::CallOp, func::ReturnOp>(op) ? nullptr : tfl::deviceOf(&op);
-    if (device && device != open)
+    // A concurrent plan may have two partitions in a row on one device.
+    std::pair own(device, tfl::partitionOf(&op));
+    bool isNext = open.second != tfl::kNoPartition && own.second > open.second;
+    if (device && (device != open.first || isNext))
       runs.emplace_back();
+    else if (device)
+      own.second = std::max(own.second, open.second);
     if (device)
       runs.back().push_back(&op);
-    open = device;
+    open = own;
   }
   return runs;
 }

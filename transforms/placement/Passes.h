@@ -19,6 +19,7 @@ std::unique_ptr<mlir::Pass> createAnnotate(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createEnumerate(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createSolve(SharedSettings settings);
 std::unique_ptr<mlir::Pass> createApplyFormats(SharedSettings settings);
+std::unique_ptr<mlir::Pass> createScheduleDevices(SharedSettings settings);
 /// `onApplied` is called with the placement after it has been applied to the module.
 std::unique_ptr<mlir::Pass> createApplyPlan(SharedSettings settings,
                                             PlacementCallback onApplied = {});

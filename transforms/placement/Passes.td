@@ -47,10 +47,20 @@ def ApplyFormats : TacPass<"tac-apply-formats"> {
   let constructor = "::tac::createApplyFormats({})";
 }
 
+def ScheduleDevices : TacPass<"tac-schedule-devices"> {
+  let summary = "Change the plan so that devices work at once";
+  let description = [{
+    Needs `tac-apply-formats` directly before it. On a concurrent system it runs independent branches
+    beside each other, and under `--objective=throughput` it balances the devices' loads. Otherwise
+    it changes nothing.
+  }];
+  let constructor = "::tac::createScheduleDevices({})";
+}
+
 def ApplyPlan : TacPass<"tac-apply-plan"> {
   let summary = "Apply the chosen rewrites, devices and order";
   let description = [{
-    Needs `tac-solve` or `tac-apply-formats` directly before it. Sets `tac.device`,
+    Needs `tac-solve`, or a stage after that, directly before it. Sets `tac.device`,
     `tac.inference_type` and `tac.partition` on ops, and `tac.origin` on those that a rewrite gives.
   }];
   let constructor = "::tac::createApplyPlan({})";

@@ -164,7 +164,10 @@ private:
     };
     SmallVector<Partition> partitions;
     for (tfl::Operator op : placedOps(function)) {
-      if (partitions.empty() || partitions.back().device != devices.at(op))
+      // A concurrent plan may start a new partition on the same device.
+      if (partitions.empty() || partitions.back().device != devices.at(op) ||
+          (settings.concurrency != solver::Concurrency::Serial &&
+           tfl::partitionOf(op) == std::ssize(partitions)))
         partitions.push_back({devices.at(op), 0});
       ++partitions.back().ops;
       if (tfl::partitionOf(op) + 1 != std::ssize(partitions))

@@ -180,6 +180,9 @@ private:
         int64_t callerRuns = problem.runs(problem.nodes[node->second].sequence);
         sequence->runs =
             solver::add(sequence->runs, solver::multiply(callerRuns, bodyRuns(caller, system)));
+        problem.calls.push_back({node->second,
+                                 static_cast<int>(sequence - problem.sequences.data()),
+                                 bodyRuns(caller, system)});
         if (!isEntry && sequence->caller == kNone)
           sequence->caller = node->second;
       }

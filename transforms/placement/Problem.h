@@ -86,6 +86,12 @@ mlir::FailureOr<ModelProblem> buildProblem(mlir::ModuleOp module, const Placemen
 mlir::FailureOr<solver::Solution>
 solveProblem(const ModelProblem &model, const PlacementSettings &settings, solver::Options options);
 
+solver::Concurrency concurrencyOf(const PlacementSettings &settings);
+
+/// If the settings let devices run at once, turns the serial solution into one for that.
+void scheduleDevices(ModelProblem &model, const PlacementSettings &settings,
+                     solver::Solution &solution);
+
 /// Sets `tac.total_us` and `tac.lower_bound_us`, which `tac-check-plan` compares with the model.
 void recordClaim(mlir::ModuleOp module, const solver::Solution &solution);
 

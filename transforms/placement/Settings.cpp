@@ -59,6 +59,8 @@ llvm::Expected<PlacementSettings> PlacementSettings::create(System system,
                                                             std::shared_ptr<RewriteCatalog> catalog,
                                                             const RewriteOptions &options) {
   PlacementSettings settings{std::move(catalog), std::move(system)};
+  if (settings.system.isConcurrent)
+    settings.concurrency = solver::Concurrency::Overlap;
   // Load every device's decompositions first, since a flag may name any of them.
   for (const Device &device : settings.system.devices)
     for (const FileReference &file : device.target.decompositions)

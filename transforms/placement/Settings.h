@@ -36,6 +36,8 @@ struct PlacementSettings {
   /// The enabled rewrites, indexed by device.
   std::vector<std::vector<EnabledRewrite>> rewrites;
   solver::Options solver;
+  /// By default, partitions overlap if the system is concurrent.
+  solver::Concurrency::Mode concurrency = solver::Concurrency::Serial;
   /// If set, each op may also take the number formats of this scheme, or float.
   std::optional<quantize::Options> formats;
   /// Set when emitting one model per device. An op and its bodies then share a device, and a tensor

@@ -84,6 +84,10 @@ private:
     for (int node : problem.sequences[sequence].nodes) {
       Operation *op = model.ops[node];
       bool hasEffects = !isMemoryEffectFree(op);
+      // The effects of an op with bodies are those of their ops, which the solver sees too.
+      problem.nodes[node].hasState = (hasEffects && model.subgraphs.bodiesOf(op).empty()) ||
+                                     llvm::any_of(op->getOperands(), tfl::isVariable) ||
+                                     llvm::any_of(op->getResults(), tfl::isVariable);
       for (Value operand : op->getOperands())
         if (tfl::isVariable(operand)) {
           variableUsers[operand].push_back(node);
