@@ -1,4 +1,13 @@
-"""tac-opt from Python, and the parts of it that need the LiteRT runtime."""
+"""tac-opt from Python, and the parts of it that need the LiteRT runtime.
+
+Import every name from `tac_opt`. A failure raises `TacError`. The functions run LiteRT in the
+caller's process, so a crash there ends it.
+
+`data` is a path, a `SampleFiles`, or an iterable of samples. A sample maps the inputs' names to
+arrays, or is a bare array for a model with one input. An iterable is read once; where several
+passes need its samples, they are kept in a scratch file under `TMPDIR`. Notes on how photos and
+sound were read are warnings of the logger `tac_opt`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

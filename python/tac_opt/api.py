@@ -1,7 +1,7 @@
 """The public names, which `tac_opt` exports."""
 
 from tac_opt.calibration.calibrate import calibrate
-from tac_opt.compiler.plans import Fallback, PlacedOp, Plan, compile
+from tac_opt.compiler.plans import Cause, Fallback, PlacedOp, Plan, WidenedOp, compile
 from tac_opt.compiler.studies import Study, study
 from tac_opt.compiler.tac import run_tac
 from tac_opt.probing.probe import Probe, probe
@@ -20,6 +20,7 @@ from tac_opt.verification.verify import Output, Verification, verify
 
 __all__ = [
     "Backend",
+    "Cause",
     "Execution",
     "Fallback",
     "Layer",
@@ -39,6 +40,7 @@ __all__ = [
     "Timing",
     "Tuning",
     "Verification",
+    "WidenedOp",
     "calibrate",
     "compile",
     "import_profiles",

@@ -10,6 +10,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class HtmlResult:
+    #: The report as an HTML page.
     html: str = field(repr=False)
     #: The whole report, with any keys that have no field.
     json: dict[str, Any] = field(repr=False)

@@ -85,9 +85,11 @@ _ROWS = {
 
 @dataclass(frozen=True)
 class Study(HtmlResult, Generic[Row]):
+    """The result of `study`. A notebook shows it as its HTML page."""
+
     title: str
     notes: list[str]
-    #: The rows of the first table. The other tables are in `json`.
+    #: The first table, as dataclasses with its keys. The other tables are in `json`.
     rows: list[Row] = field(repr=False)
 
 
@@ -102,14 +104,18 @@ def study(kind: Literal["robustness"], inputs: Inputs, **flags: Any) -> Study[Re
 @overload
 def study(kind: Literal["diff"], inputs: Inputs, **flags: Any) -> Study[Change]: ...
 def study(kind: str, inputs: Inputs, **flags: Any) -> Study[Any]:
-    """Keywords are tac-study's flags, with `from_` for --from. A list repeats its flag."""
+    """Runs tac-study. `kind` is "compare", "sweep", "what-if", "robustness" or "diff".
+
+    Keywords are its flags, as `input_shape` for --input-shape and `from_` for --from. A list
+    repeats its flag.
+    """
     if kind not in _ROWS:
         raise TacError(f"there is no study '{kind}'; choose from {', '.join(_ROWS)}")
     for switch in ("rewrites", "simplify"):
         if isinstance(flags.get(switch), bool):
             flags[switch] = "on" if flags[switch] else "off"
     arguments = [
-        f"--{name.rstrip('_')}={str(item).lower() if isinstance(item, bool) else item}"
+        f"--{name.rstrip('_').replace('_', '-')}={_spelled(item)}"
         for name, value in flags.items()
         if value is not None
         for item in _listed(value)
@@ -123,6 +129,10 @@ def study(kind: str, inputs: Inputs, **flags: Any) -> Study[Any]:
         content, html = json.loads(report.read_bytes()), page.read_text("utf-8")
     rows: list[Any] = [from_json(_ROWS[kind], row) for row in content["rows"]]
     return Study(html, content, content["title"], content["notes"], rows)
+
+
+def _spelled(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _listed(value: Any) -> list[Any]:

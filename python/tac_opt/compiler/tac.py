@@ -9,7 +9,11 @@ from tac_opt.support.outputs import PathLike
 
 
 def run_tac(model_path: PathLike, targets: Sequence[str], output_path: PathLike) -> bool:
-    """Places a model on `targets`, such as ["GPU", "CPU"]. On failure, says why on stderr."""
+    """Places a model on `targets`, such as ["GPU", "CPU"], as Google's TAC does.
+
+    It runs tac-translate, and returns whether that succeeded; if not, it says why on stderr. An
+    empty argument raises `ValueError`.
+    """
     arguments = {"model_path": model_path, "targets": targets, "output_path": output_path}
     for name, value in arguments.items():
         if not value:

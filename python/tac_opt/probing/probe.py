@@ -29,6 +29,7 @@ NOT_ALONE = CONTROL_OPS | RESOURCE_OPS | {"custom"}
 
 @dataclass(frozen=True)
 class Probe:
+    #: The content of the target's file.
     target: dict[str, Any]
     #: How many ops got each verdict, by its name.
     verdicts: dict[str, int]

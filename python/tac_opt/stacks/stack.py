@@ -32,7 +32,12 @@ class UnrunnableError(Exception):
 
 
 class Stack(ABC):
-    """A stack is created and used in a child process, so it may crash, hang or print freely."""
+    """The software that compiles models for a device. Subclass it to probe and verify your own.
+
+    Either set `STACK` to the class in a file, and pass that file's path, or register the class in
+    your package under the entry point group `tac_opt.stacks`. The values of its options are in
+    `self.settings`. It is created and used in a child process, so it may crash, hang or print.
+    """
 
     #: The options that it takes, each with its default. None marks one that must be given.
     options: ClassVar[Mapping[str, str | None]] = {}
@@ -60,7 +65,8 @@ class Stack(ABC):
     def compile(self, model: Path) -> Runner | None:
         """Compiles every op of the model for the device, or raises `RefusalError`.
 
-        Returns None if the result cannot run on this machine.
+        Returns a function `run(subgraph, inputs)` that gives the list of outputs as NumPy arrays,
+        or None if the result cannot run on this machine.
         """
 
     def compile_calls(self, model: Path) -> Runner | None:

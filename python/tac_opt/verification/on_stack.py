@@ -31,7 +31,7 @@ class RefusedOp:
 
 
 class StackRefusalError(TacError):
-    """The stack refuses ops that the plan gave to its device."""
+    """The stack refuses ops that the plan gave to its device. `ops` has a `RefusedOp` for each."""
 
     def __init__(self, message: str, ops: Sequence[RefusedOp]) -> None:
         super().__init__(message)

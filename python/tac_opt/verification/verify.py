@@ -97,7 +97,8 @@ def verify(
     `input_shapes`, such as "x=1x96x96x3", then fix the sizes that those may rely on.
 
     If `kernels` names a stack, the ops of `device` run on it, with `options`. A stack that is a
-    whole runtime runs every op, and the source too if LiteRT cannot.
+    whole runtime runs every op, and the source too if LiteRT cannot. If a stack refuses ops, this
+    raises `StackRefusalError`.
     """
     if (compiled is None) != bool(decompose):
         raise TacError("give either the compiled model, or --decompose")
