@@ -5,6 +5,16 @@ python -m benchmarks.agreement STACK FOLDER_OF_MODELS [--target NAME|FILE] [--mo
 XNNPACK and Vela judge each model whole. Any other stack is asked about each op alone, and an op
 counts as taken unless it is refused, crashes or gives wrong results. Vela compiles for the NPU
 that the target is named after, or else for an Ethos-U55.
+
+Our verdict is `unsupported` in each row of the plan, under --strategy=host --reorder=off
+--rewrites=off. For XNNPACK, a second delegate that takes nothing reads the execution plan, and an
+op that is gone from it was taken. For Vela, each tensor gets a unique name, and an op that is gone
+from the result was taken, unless nothing needs it or Vela warned of it. For TFLite Micro, sizes are
+fixed first, and an op that LiteRT cannot run only has to load. Control flow, state and custom ops
+cannot stand alone, so a stack that is asked op by op does not get them.
+
+Vela cannot process a model with an empty constant, with a float arg_max, LSTM or hard_swish, or
+with stored shapes that do not fit an op. For the U55 it also fails on some with a not_equal.
 """
 
 import argparse

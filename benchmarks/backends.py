@@ -1,6 +1,11 @@
 """Plans over XNNPACK and the built-in kernels, run beside each of the two alone.
 
 python -m benchmarks.backends MODEL...
+
+The two are profiled as two devices, with the models' own ops, and each plan is run as `tac-runtime
+run` does. The plan is compared with the built-in kernels, with XNNPACK on every op that it accepts,
+and with the stock interpreter. That already falls back where it must, without the copies between
+interpreters that a plan pays for.
 """
 
 import json

@@ -4,6 +4,12 @@ python -m benchmarks.fit_costs [--write | --check] [--device NAME]
 
 A few whole-model latencies cannot tell three terms apart, and alone they lead to rates that no
 such chip has. So each term is also drawn weakly towards a guess.
+
+The fit minimises the squared logarithms of predicted over published latency. A factor of 3 from a
+guess weighs as much as a 10% error in one latency. The terms are effective rates, not the
+hardware's. A network is held out on every device or on none, apart from Inception v4 on the TPU,
+and the split was fixed before any error was computed. Launches and links are guesses, and are not
+fitted. Hybrid and 16-bit rates on a CPU follow the ratios of litert-cpu.
 """
 
 import argparse

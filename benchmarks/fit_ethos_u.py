@@ -1,6 +1,16 @@
 """Fit an Ethos-U's costs to Vela's cycles for each layer, and compare whole models.
 
 python -m benchmarks.fit_ethos_u FOLDER_OF_MODELS [--target ethos-u85] [--write]
+
+An op costs a fixed time plus the longest of a few terms, which ethos_u_terms.py lists. The rows are
+the models that give the NPU at least 10,000 cycles. Those whose cycles Vela does not trace to ops
+are held out, and of the rest every second one by name. Each fitted model weighs the same, and
+generated models of one op, at a fiftieth of that, cover the kinds that they lack. A prediction is
+the sum over the ops that the target accepts, with no launches or moves.
+
+A cost sees one op. So it misses that Vela compresses sparse weights, that a reshape is free only
+amid other NPU ops, and on the U85 what Vela keeps in SRAM. The U55's term for a pad before a
+convolution, and the U85's terms, were set after held-out rows had been seen.
 """
 
 import argparse

@@ -3,6 +3,20 @@
 python -m benchmarks.latency [FOLDER_OF_MODELS] [--network NAME]
 
 Without the folder, only the networks that can be rebuilt are compared.
+
+A prediction is the total of tac-opt's plan with --rewrites=off: under --strategy=host for a CPU,
+and otherwise under --strategy=delegate with that one accelerator. It includes the launch and the
+moves. The TPU gets a target that accepts every builtin, so its rows test its costs and not its
+rules.
+
+These are the likely causes of the large errors. None was confirmed on a device.
+- The source for SSD links to an 8-bit model of 4 MB, but gives the size of a float one. Both are
+  compared with the same figures, and at most one is what was timed.
+- The fitted classifiers have tiny outputs, so the fit says nothing about reading large ones back
+  from a GPU, as DeepLab and SSD need. SSD's custom op is priced by its bytes alone.
+- The Coral's CPU has one rate for depthwise and for wide convolutions.
+- The Edge TPU holds about 8 MB of weights and streams the rest, and no term charges for only the
+  excess. `coral` sets no weight budget, since the CPU is far slower than streaming.
 """
 
 import argparse

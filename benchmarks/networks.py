@@ -1,6 +1,10 @@
 """Rebuild the networks that have published latencies, and check their multiply-accumulates.
 
 python -m benchmarks.networks [FOLDER_TO_KEEP_THEM_IN] [--network NAME] [--precision TYPE]
+
+They have the layers of the originals, and weights of zero. uint8 has one scale per tensor, and int8
+one per channel. The EfficientNet-lites count 3% to 5% under their published figures, and
+MobileNetV4-Conv-M and L 8% over, for reasons that are not established.
 """
 
 import argparse

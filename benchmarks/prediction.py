@@ -1,6 +1,11 @@
 """Predicted against measured latency, under profiles of this machine's default interpreter.
 
 python -m benchmarks.prediction MODEL...
+
+Each model is planned with its calibrated shapes and trips, and then timed afresh. "Not seen" has
+only the generated ops. --unscaled is the bare sum of a model's own ops, each timed alone. "Own ops"
+also scales them to a run of the whole model where the two differ by over a quarter, so for those
+models it only shows that a measurement repeats. That threshold was chosen on the public models.
 """
 
 import json

@@ -1,6 +1,10 @@
 """Published whole-model latencies, their sources, and which of them the fit may see.
 
 python -m benchmarks.published
+
+The GPU's precision is not stated in LiteRT's guide. That the DSP's runs were int8 is known
+second-hand. Coral's "Embedded CPU" is taken to be the board's, its models uint8, and its SqueezeNet
+version 1.0.
 """
 
 from collections.abc import Iterator

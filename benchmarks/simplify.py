@@ -2,6 +2,9 @@
 
 python -m benchmarks.simplify [--fixed] MODEL...
 python -m benchmarks.simplify
+
+The two models take turns on LiteRT's default interpreter, for 3 seconds or at least 9 calls each,
+and the medians count. --fixed passes --input-shape.
 """
 
 import argparse

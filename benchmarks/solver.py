@@ -3,6 +3,11 @@
 python -m benchmarks.solver FOLDER_OF_MODELS
 
 Each model is solved under seeded systems of 2, 3 and 4 devices, and under pixel4.
+
+Their costs are a phone's rooflines with each rate scaled by a quarter to four, and each accelerator
+lacks 5 to 15% of op types. The limits hold the most used accelerators to half of what the unlimited
+plan gave them, where that binds. A time includes the baselines, reordering and rewrites, and is the
+least of 5.
 """
 
 import argparse

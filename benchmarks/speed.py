@@ -1,6 +1,10 @@
 """Partition and quantize generated decoders, beside `cp` and other quantizers.
 
 python -m benchmarks.speed [--tensorflow PYTHON] [--ai-edge-quantizer PYTHON] [--jobs ...]
+
+Each run is a whole process that writes a fresh file, and partitioning is under pixel4. Inputs are
+in the page cache, no tool syncs its output, and every quantizer gets ranges that were recorded
+beforehand. Private memory is the peak of anonymous memory, which leaves out mapped files.
 """
 
 import argparse

@@ -1,6 +1,9 @@
 """Give Vela the flat models that tac-opt writes, and compare its placement with the plan's.
 
 python -m benchmarks.vela_plans SYSTEM MODEL... [--quantize FOLDER]
+
+Vela ignores the placement and takes every op that it can, while a plan keeps an op on the CPU where
+that is predicted to be faster. So only ops that are on the NPU in the plan alone are faults.
 """
 
 import argparse

@@ -4,6 +4,10 @@ python -m benchmarks.phones.fit_gpu gpu_op_latencies.csv [--write | --check]
 
 Every fourth network by name is left out of the fit. A prediction is the sum of the ops' costs in
 tac-opt's plan, since the measurements have no launches or transfers either.
+
+The data is dataset/tflite_cnn_ops_gpu.csv of qed-usc/mobile-ml-benchmark, at commit 40ba833. Most
+held-out networks have another size in the fit. Run fit_gpu, scale and fit_npu in that order, since
+each uses the costs of the one before.
 """
 
 import argparse

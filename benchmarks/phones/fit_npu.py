@@ -5,6 +5,12 @@ python -m benchmarks.phones.fit_npu phone_latencies.csv FOLDER [--write | --chec
 FOLDER holds the models from export.py. Their int8 forms are made once, and kept in FOLDER/int8.
 Every third network by name is left out of the fit, in both formats and on both phones. So is any
 that the NPU's target does not take whole. A prediction is the total of the phone's usual plan.
+
+Whole networks cannot tell all the coefficients apart, so each is drawn towards a guess, and an op's
+cost is only its share of a network's time. No LiteRT run has 16-bit activations. On Qualcomm's own
+runtime, int16 lies at a median of 0.7 of the way from int8 to float on a logarithmic scale, so each
+int16 coefficient is set there, except that weights cost what they do in int8. The fitted launch is
+too long for networks that take under 0.2 ms.
 """
 
 import argparse

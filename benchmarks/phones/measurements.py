@@ -1,4 +1,9 @@
-"""Reads phone_latencies.csv: whole networks that Qualcomm AI Hub timed on Galaxy phones."""
+"""Reads phone_latencies.csv: whole networks that Qualcomm AI Hub timed on Galaxy phones.
+
+Its source is the perf.yaml files of qai-hub-models 0.65.0 (BSD-3-Clause). It has a row for each
+LiteRT run, with the columns `model`, `component`, `precision` (float or w8a8), `device`, `ms` and
+`unit` (CPU, GPU or NPU).
+"""
 
 import csv
 from collections import Counter

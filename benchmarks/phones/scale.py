@@ -5,6 +5,9 @@ python -m benchmarks.phones.scale phone_latencies.csv [--exports FOLDER] [--writ
 One factor takes each device's costs to the Galaxy S23, for which latencies are published. A second
 takes them from there to each phone, by how much faster it ran the same networks in
 phone_latencies.csv. With FOLDER, from export.py, each of those networks that it holds is predicted.
+
+The S23 is taken to lie midway between the S22 and the S24. Its published CPU rows are int8, so
+other formats keep the ratios of litert-cpu, which was fitted on x86-64.
 """
 
 import argparse
