@@ -15,7 +15,7 @@ struct QuantizeFlags {
   using Check = quantize::NumericVerify;
   enum class Precision : uint8_t { Keep, Auto };
 
-  cl::OptionCategory category{"4. Quantization"};
+  cl::OptionCategory category{"2. Quantize, and trade speed, size and accuracy"};
 
   Choice<Scheme> scheme{
       "quantize", cl::cat(category), cl::init(Scheme::Int8), cl::desc("Quantize the whole model"),
@@ -29,9 +29,10 @@ struct QuantizeFlags {
           clEnumValN(Scheme::Int4, "int4", "4-bit weights in blocks, float data"))};
   cl::list<std::string> rules{
       "scheme", cl::value_desc("REGEX=SCHEME"), cl::cat(category),
-      cl::desc("A scheme, or float, for the ops whose names match; the last match holds")};
+      cl::desc("A scheme, or float, for the ops whose names match; the last match holds.\n"
+               "The floor does not widen them. Without --quantize, other ops stay float")};
   cl::opt<std::string> recipe{"recipe", cl::value_desc("FILE"), cl::cat(category),
-                              cl::desc("The same from an ai-edge-quantizer recipe")};
+                              cl::desc("Take each op's scheme from an ai-edge-quantizer recipe")};
   Choice<Objective> objective{
       "objective", cl::cat(category), cl::init(Objective::Latency), cl::desc("What to make least"),
       cl::values(clEnumValN(Objective::Latency, "latency", "(default)"),
@@ -48,35 +49,40 @@ struct QuantizeFlags {
                                    cl::desc("Ranges from tac-runtime calibrate")};
   cl::opt<double> noisePrice{
       "noise-price", cl::value_desc("US"), cl::cat(category),
-      cl::desc("Under auto, charge this times each quantized op's sensitivity")};
+      cl::desc("Under --precision=auto, charge each op this many microseconds\n"
+               "times its noise, or times its sensitivity in the calibration file")};
   cl::opt<std::string> minSnr{
       "min-snr", cl::value_desc("DB|off"), cl::cat(category),
       cl::desc("The floor on the expected SNR; ops are widened to meet it (default 20)")};
-  Choice<Scheme> interface{
-      "io-type", cl::cat(category), cl::desc("The type of float and quantized inputs and outputs"),
-      cl::values(clEnumValN(Scheme::Int8, "int8", ""), clEnumValN(Scheme::Uint8, "uint8", ""),
-                 clEnumValN(Scheme::Int16x8, "int16", ""))};
+  Choice<Scheme> interface{"io-type", cl::cat(category),
+                           cl::desc("The type of float and quantized inputs and outputs.\n"
+                                    "One that holds ids gets a scale of 1, and they must fit"),
+                           cl::values(clEnumValN(Scheme::Int8, "int8", ""),
+                                      clEnumValN(Scheme::Uint8, "uint8", ""),
+                                      clEnumValN(Scheme::Int16x8, "int16", ""))};
   cl::list<std::string> keptNames{"keep-float", cl::value_desc("REGEX"), cl::cat(category),
                                   cl::desc("Leave ops in float, by their first output's name")};
   cl::list<std::string> keptKinds{"keep-float-op", cl::CommaSeparated, cl::value_desc("OPS"),
-                                  cl::cat(category), cl::desc("... by their type")};
-  cl::list<std::string> customCodes{"quantize-custom", cl::CommaSeparated, cl::value_desc("CODES"),
-                                    cl::cat(category),
-                                    cl::desc("These custom ops take quantized tensors")};
+                                  cl::cat(category), cl::desc("Leave ops in float, by their type")};
+  cl::list<std::string> customCodes{
+      "quantize-custom", cl::CommaSeparated, cl::value_desc("CODES"), cl::cat(category),
+      cl::desc("These custom ops take quantized tensors of any scale")};
   Choice<Check> numericVerify{
       "numeric-verify", cl::cat(category), cl::init(Check::Off),
-      cl::desc("Add ops that measure the error"),
+      cl::desc("Add NumericVerify ops, which measure the error"),
       cl::values(clEnumValN(Check::Layer, "layer", "of each op alone"),
                  clEnumValN(Check::Model, "model", "against a float copy of the model"))};
   cl::opt<bool> isPerTensor{"per-tensor", cl::cat(category),
                             cl::desc("Give weights one scale, not one per channel")};
   cl::opt<bool> skipsCorrection{"no-bias-correction", cl::cat(category),
-                                cl::desc("Do not offset the rounding of weights")};
-  cl::opt<bool> usesFloatScales{"legacy-float-scales", cl::cat(category),
-                                cl::desc("Work out scales in f32")};
+                                cl::desc("Do not let biases offset the rounding of weights")};
+  cl::opt<bool> usesFloatScales{
+      "legacy-float-scales", cl::cat(category),
+      cl::desc("Work out scales in f32, as TensorFlow's first quantizer did")};
   cl::opt<unsigned> leastElements{"min-weight-elements", cl::value_desc("N"), cl::cat(category),
                                   cl::init(quantize::Options().leastElements),
-                                  cl::desc("For dynamic and weight-only (default 1024)")};
+                                  cl::desc("Smaller tables stay float, and so do smaller weights\n"
+                                           "where the data is float (default 1024)")};
 
   llvm::Error addTo(CompileOptions &options) const {
     options.calibration = calibration;

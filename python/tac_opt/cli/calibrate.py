@@ -1,4 +1,9 @@
-"""Record what quantization needs to know of a model, on samples."""
+"""Record what quantization needs to know of a model, on samples.
+
+tac-runtime calibrate model.tflite photos/ -o ranges.json
+tac-runtime calibrate model.tflite data.npz --method=mse -o ranges.json
+tac-runtime calibrate speech.tflite recordings/ --sample-rate=16000 -o ranges.json
+"""
 
 import argparse
 import sys
@@ -12,24 +17,25 @@ from tac_opt.support.errors import TacError, printable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a .tflite file")
     parser.add_argument("data", metavar="DATA", help=DATA_HELP)
-    parser.add_argument(
-        "-o", dest="output", metavar="FILE", required=True, help="the JSON to write"
+    add = parser.add_argument_group("what to write").add_argument
+    add("-o", dest="output", metavar="FILE", required=True, help="the JSON, with FILE.stats")
+    add(
+        "--ranges-only",
+        action="store_true",
+        help="record neither noise nor statistics, which takes one pass over the samples",
     )
-    parser.add_argument(
+    add = parser.add_argument_group("how values become a range").add_argument
+    add(
         "--method",
         choices=METHODS,
-        help="how values become a range (default: minmax, clipped where that lowers the error)",
+        help="from the least to the greatest, without the tails, or with the least squared error "
+        "in 8 bits (default: minmax, clipped where that lowers the error)",
     )
-    parser.add_argument(
+    add(
         "--percentile",
         type=float,
         metavar="P",
         help=f"leave out 100 - P percent of the values at each end (default {DEFAULT_PERCENTILE})",
-    )
-    parser.add_argument(
-        "--ranges-only",
-        action="store_true",
-        help="record neither noise nor statistics, which is quicker",
     )
     add_sample_flags(parser)
 

@@ -8,14 +8,15 @@ from tac_opt.support.errors import TacError
 
 
 def add_device_flags(parser: argparse.ArgumentParser, purpose: str) -> None:
-    parser.add_argument(
+    add = parser.add_argument_group("devices").add_argument
+    add(
         "--device",
         action="append",
         default=[],
         metavar="NAME=BACKEND",
         help=f"{purpose}. BACKEND is {', '.join(KERNELS)}, or a delegate: LIBRARY[,KEY=VALUE...]",
     )
-    parser.add_argument("--threads", type=int, metavar="N", help="for every device (default 1)")
+    add("--threads", type=int, metavar="N", help="for every device (default 1)")
 
 
 def devices_of(options: argparse.Namespace) -> dict[str, Backend]:

@@ -4,8 +4,9 @@ import argparse
 import io
 import os
 import sys
+import textwrap
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -22,6 +23,15 @@ _COMMANDS = {
     "run": run,
     "tune": tune,
 }
+_OVERVIEW = """\
+Runs .tflite models on LiteRT, to calibrate, tune and check what tac-opt writes.
+
+  tac-runtime tune model.tflite photos/ --config=galaxy-s25 -o tuned.tflite
+  tac-runtime calibrate model.tflite data.npz -o ranges.json
+  tac-runtime verify model.tflite int8.tflite data.npz --min-snr=20
+  tac-runtime profile model.tflite -o host.json
+
+Each command has a --help of its own."""
 
 
 class _StoreOnce(argparse.Action):
@@ -46,9 +56,23 @@ class _PrintLibrary(argparse.Action):
         parser.exit()
 
 
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    """Keeps the examples' lines, and puts them first by leaving the flags out of the usage."""
+
+    def add_usage(
+        self,
+        usage: str | None,
+        actions: Iterable[argparse.Action],
+        groups: Iterable[Any],
+        prefix: str | None = None,
+    ) -> None:
+        needed = [action for action in actions if action.required or not action.option_strings]
+        super().add_usage(usage, needed, groups, prefix)
+
+
 class _Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(formatter_class=_Formatter, **options)
         self.register("action", None, _StoreOnce)
 
     def error(self, message: str) -> NoReturn:
@@ -56,7 +80,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def dispatch(arguments: Sequence[str] | None) -> int:
-    parser = _Parser(prog="tac-runtime", description="Runs .tflite models on LiteRT for tac-opt.")
+    parser = _Parser(prog="tac-runtime", description=_OVERVIEW)
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
     parser.add_argument(
         "--litert-library",
@@ -64,10 +88,11 @@ def dispatch(arguments: Sequence[str] | None) -> int:
         nargs=0,
         help="print the path of libLiteRt.so, for tac-run --litert",
     )
-    subparsers = parser.add_subparsers(dest="command", required=True)
+    subparsers = parser.add_subparsers(title="commands", dest="command", required=True)
     for name, command in _COMMANDS.items():
-        summary = command.__doc__
-        command.add_arguments(subparsers.add_parser(name, help=summary, description=summary))
+        summary, _, examples = (command.__doc__ or "").partition("\n")
+        text = f"{summary}\n{textwrap.indent(examples, '  ')}"
+        command.add_arguments(subparsers.add_parser(name, help=summary, description=text))
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The locale may be unable to encode a name.
         sys.stdout.reconfigure(errors="backslashreplace")

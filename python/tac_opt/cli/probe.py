@@ -1,4 +1,10 @@
-"""Learn a target by asking an accelerator's real software which ops it takes."""
+"""Learn a target by asking an accelerator's real software which ops it takes.
+
+tac-runtime probe --stack=xnnpack -o target.json
+tac-runtime probe --stack=gpu model.tflite --trials=20 -o target.json
+tac-runtime probe --stack=./libLiteRtCompilerPlugin_Qualcomm.so -o npu.json
+    --option=soc_manufacturer=Qualcomm --option=soc_model=SM8750
+"""
 
 import argparse
 
@@ -12,6 +18,7 @@ from tac_opt.support.errors import printable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("models", metavar="MODEL", nargs="*", help="also ask about the ops of these .tflite files")
+    add = parser.add_argument_group("what to probe").add_argument
     add(
         "--stack",
         required=True,
@@ -19,8 +26,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"{', '.join(BUILT_IN)}, a vendor's LiteRT plugin (.so), or a stack of your own",
     )
     add("-o", dest="output", metavar="FILE", required=True, help="the target to write")
-    add_stack_flags(parser)
-    add("--ops", metavar="OPS", help="generate only these ops, with commas between (default: all)")
+    add_stack_flags(add)
+    add = parser.add_argument_group("which ops to try").add_argument
+    add(
+        "--ops",
+        metavar="OPS",
+        help="generate only these, with commas; empty for none (default: all)",
+    )
     add(
         "--trials",
         type=int,
@@ -35,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="SECONDS",
         help="count an op as refused if the stack takes longer (default %(default)g)",
     )
-    add("--seed", type=int, default=0, help="of the random variations (default %(default)s)")
+    add("--seed", type=int, default=0, help="the seed of the variations (default %(default)s)")
 
 
 def run(options: argparse.Namespace) -> None:

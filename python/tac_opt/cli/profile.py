@@ -1,4 +1,9 @@
-"""Measure this machine's runtime, or import a profile, and write a system config."""
+"""Measure this machine's runtime, or import a profile, and write a system config.
+
+tac-runtime profile -o host.json
+tac-runtime profile model.tflite --device=CPU=optimized --device=XNNPACK=xnnpack -o host.json
+tac-runtime profile model.tflite --import=npu.csv --extends=board.json --device=NPU -o new.json
+"""
 
 import argparse
 import sys
@@ -15,17 +20,25 @@ from tac_opt.support.errors import TacError, printable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("models", metavar="MODEL", nargs="*", help="also measure the ops of these .tflite files")
+    add = parser.add_argument_group("what to write").add_argument
     add("-o", dest="output", metavar="FILE", required=True, help="the config to write")
     add_device_flags(parser, "a device to measure; the first is the host (default CPU=xnnpack)")
+    add = parser.add_argument_group("what to measure").add_argument
     add("--data", metavar="DATA", help="run the models on its first sample (default: random)")
     add("--generate", metavar="OPS", help="generate only these ops, with commas, or 'none'")
-    add("--passes", type=int, metavar="N", help=f"time each graph N times ({DEFAULT_PASSES})")
+    add(
+        "--passes",
+        type=int,
+        metavar="N",
+        help=f"time each graph N times (default {DEFAULT_PASSES})",
+    )
     add(
         "--unscaled",
         action="store_true",
         default=None,
         help="do not scale a model's ops to its whole time",
     )
+    add = parser.add_argument_group("import times from another machine").add_argument
     add(
         "--import",
         dest="imports",

@@ -1,4 +1,8 @@
-"""Run the models per device, and print measured beside predicted time."""
+"""Run the models per device, and print measured beside predicted time.
+
+tac-runtime run out/
+tac-runtime run out/ data.npz --device=CPU=optimized --trace=trace.json
+"""
 
 import argparse
 import json
@@ -21,7 +25,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("data", metavar="DATA", nargs="?", help="run on its first sample (default: a random one)")
     add_device_flags(parser, "how to run a device's model (default: as it was profiled)")
     add("--allow-cpu", action="store_true", help="let the CPU stand in for an accelerator")
-    add("--runs", type=int, metavar="N", help="of each signature (default: a second's worth)")
+    add = parser.add_argument_group("timing").add_argument
+    add(
+        "--runs",
+        type=int,
+        metavar="N",
+        help="run each signature N times (default: a second's worth)",
+    )
+    add = parser.add_argument_group("what to write").add_argument
     add("--trace", metavar="FILE", help="write a trace for Perfetto")
     add("--json", metavar="FILE", help="also write the figures here")
     add_media_flags(parser)

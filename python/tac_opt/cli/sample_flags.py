@@ -9,8 +9,9 @@ DATA_HELP = "a .npz or .npy file, a photo, a sound file, or a folder of one of t
 
 
 def add_sample_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--samples", type=int, metavar="N", help="use the first N samples")
-    parser.add_argument(
+    add = parser.add_argument_group("samples").add_argument
+    add("--samples", type=int, metavar="N", help="use the first N samples")
+    add(
         "--reset-every",
         type=int,
         metavar="N",
@@ -29,13 +30,18 @@ def add_media_flags(parser: argparse.ArgumentParser) -> None:
         metavar="M[,M,M]",
         help="feed (value - M) / S, where a pixel is 0 to 255 and sound is -1 to 1",
     )
-    add("--std", type=_numbers, metavar="S[,S,S]", help="(default: pixels are scaled to [0, 1])")
+    add(
+        "--std",
+        type=_numbers,
+        metavar="S[,S,S]",
+        help="the S of --mean (default: pixels become 0 to 1)",
+    )
     add("--layout", metavar="AXES", help="the axes of an image input, such as nhwc, nchw or hw")
     add("--image-size", type=_size, metavar="HxW", help="for an input whose size is dynamic")
     add(
         "--resize",
         choices=RESIZE_MODES,
-        help="how a photo gets the input's shape (default stretch)",
+        help="stretch a photo to the input's shape (default), crop its centre, or pad with black",
     )
     add("--bgr", action="store_true", help="feed blue, green and red, as OpenCV does")
     add("--sample-rate", type=int, metavar="HZ", help="the rate that the model expects")

@@ -1,12 +1,14 @@
 """The flag that passes options to a stack."""
 
 import argparse
+from collections.abc import Callable
 
 from tac_opt.support.errors import TacError, quoted
 
 
-def add_stack_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+def add_stack_flags(add: Callable[..., object]) -> None:
+    """`add` is the `add_argument` of a group of flags."""
+    add(
         "--option",
         action="append",
         default=[],

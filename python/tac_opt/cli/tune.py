@@ -1,4 +1,9 @@
-"""Find the fastest or smallest plan whose measured accuracy meets a floor."""
+"""Find the fastest or smallest plan whose measured accuracy meets a floor.
+
+tac-runtime tune model.tflite photos/ --config=galaxy-s25 -o tuned.tflite
+tac-runtime tune model.tflite data.npz --max-top1-drop=0.5 --objective=size -o small.tflite
+tac-runtime tune model.tflite data.npz --config=host.json --min-snr=30 --emit-devices=out/
+"""
 
 import argparse
 import json
@@ -25,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a .tflite file")
     add("data", metavar="DATA", help=DATA_HELP)
+    add = parser.add_argument_group("the goal").add_argument
     add(
         "--config",
         default=DEFAULT_CONFIG,
@@ -38,34 +44,54 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DB|off",
         help=f"the floor, for every output (default {DEFAULT_FLOOR_DB:g}, if there is no other)",
     )
-    add("--max-top1-drop", type=float, metavar="POINTS", help="the floor, in top-1 accuracy")
-    add("--objective", choices=OBJECTIVES, default="latency", help="(default %(default)s)")
+    add(
+        "--max-top1-drop",
+        type=float,
+        metavar="POINTS",
+        help="the floor, in top-1 on the first output",
+    )
+    add(
+        "--objective",
+        choices=OBJECTIVES,
+        default="latency",
+        help="what to optimize (default %(default)s)",
+    )
     add(
         "--labels",
         metavar="FILE",
-        help="a class for each sample (default: DATA's array y, or its subfolders)",
+        help="class numbers or one-hot rows (default: DATA's array y, labels or label, or "
+        "its subfolders)",
     )
+    add = parser.add_argument_group("what to write").add_argument
     add("-o", dest="output", metavar="FILE", help="write the model, as tac-opt does")
     add("--emit-devices", metavar="DIR", help="write one model per device")
-    add("--report", metavar="FILE", help="write the plan")
-    add("--save-calibration", metavar="FILE", help="write the calibration, and FILE.stats")
-    add("--json", metavar="FILE", help="also write the frontier here")
-    add("--quantize", choices=SCHEMES, default="int8", help="(default %(default)s)")
-    add("--method", choices=METHODS, help="for ranges, as for calibrate")
-    add("--kernels", choices=KERNELS, help="measure only on these (default: optimized and xnnpack)")
+    add("--report", metavar="FILE", help="write the plan, as tac-opt does")
     add(
-        "--calibration-samples",
-        type=int,
-        metavar="N",
-        help="calibrate on the first N, and confirm on the rest (default: half, up to 200)",
+        "--save-calibration",
+        metavar="FILE",
+        help="write the calibration and FILE.stats, and print how to build the model again",
     )
-    add_sample_flags(parser)
+    add("--json", metavar="FILE", help="also write the frontier here")
+    add = parser.add_argument_group("the search").add_argument
     add(
         "--flag",
         action="append",
         default=[],
         help="for tac-opt, such as --flag=--pin-op=conv_2d=GPU; may be repeated",
     )
+    add(
+        "--quantize", choices=SCHEMES, default="int8", help="the integer type (default %(default)s)"
+    )
+    add("--method", choices=METHODS, help="for ranges, as for calibrate")
+    add("--kernels", choices=KERNELS, help="measure only on these (default: optimized and xnnpack)")
+    add(
+        "--calibration-samples",
+        type=int,
+        metavar="N",
+        help="calibrate on the first N, and confirm on the rest, so shuffle sorted data "
+        "(default: half, up to 200)",
+    )
+    add_sample_flags(parser)
 
 
 def _floor(text: str) -> float:

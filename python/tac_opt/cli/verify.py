@@ -1,4 +1,9 @@
-"""Compare a compiled model with its source, and rank the ops that cause the difference."""
+"""Compare a compiled model with its source, and rank the ops that cause the difference.
+
+tac-runtime verify model.tflite int8.tflite photos/ --min-snr=20
+tac-runtime verify model.tflite out/ --kernels=gpu
+tac-runtime verify model.tflite --decompose=npu.mlir
+"""
 
 import argparse
 import json
@@ -38,6 +43,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=".tflite, .mlir, .mlirbc or an --emit-devices folder",
     )
     add("data", metavar="DATA", nargs="?", help="as for calibrate (default: random inputs)")
+    add = parser.add_argument_group("check the outputs").add_argument
+    add("--min-snr", type=float, metavar="DB", help="exit with 1 if an output's SNR is under this")
+    add("--json", metavar="FILE", help="also write every output and layer here")
+    add("--seed", type=int, default=0, help="the seed of the random inputs (default %(default)s)")
+    add = parser.add_argument_group("find the cause of an error").add_argument
+    add("--top", type=int, default=10, metavar="N", help="print N layers (default %(default)s)")
+    add("--no-layers", action="store_true", help="compare only the outputs, which is quicker")
+    add(
+        "--replays",
+        type=int,
+        default=DEFAULT_REPLAYS,
+        metavar="N",
+        help="measure the impact of the N largest own errors (default %(default)s)",
+    )
+    add = parser.add_argument_group("choose the kernels, or a device's real software").add_argument
+    add(
+        "--kernels",
+        metavar="NAME",
+        help=f"run only on {', '.join(KERNELS)}, or on a stack such as gpu, openvino or micro "
+        "(default: optimized and xnnpack)",
+    )
+    add("--device", metavar="NAME", help="the device of the plan whose ops run on the stack")
+    add_stack_flags(add)
+    add = parser.add_argument_group("check a decomposition").add_argument
     add(
         "--decompose",
         action="append",
@@ -52,26 +81,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME=1x224x224x3",
         help="with --decompose: fix an input's sizes, as tac-opt does",
     )
-    add("--min-snr", type=float, metavar="DB", help="fail if an output's SNR is under this")
-    add("--json", metavar="FILE", help="also write every output and layer here")
-    add("--top", type=int, default=10, metavar="N", help="print N layers (default %(default)s)")
-    add("--no-layers", action="store_true", help="compare only the outputs, which is quicker")
-    add(
-        "--replays",
-        type=int,
-        default=DEFAULT_REPLAYS,
-        metavar="N",
-        help="measure the impact of the N largest own errors (default %(default)s)",
-    )
-    add(
-        "--kernels",
-        metavar="NAME",
-        help=f"run only on {', '.join(KERNELS)}, or on a stack such as gpu or micro "
-        "(default: optimized and xnnpack)",
-    )
-    add("--device", metavar="NAME", help="the device of the plan whose ops run on the stack")
-    add_stack_flags(parser)
-    add("--seed", type=int, default=0, help="of the random inputs (default %(default)s)")
     add_sample_flags(parser)
 
 
