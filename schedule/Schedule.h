@@ -1,4 +1,4 @@
-// schedule.json: how to run a model's partitions. docs/outputs.md describes the format.
+// schedule.json: how to run a model's partitions. docs/reference/outputs.md describes the format.
 #pragma once
 
 #include "schedule/Runtime.h"
