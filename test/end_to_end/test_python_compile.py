@@ -76,6 +76,17 @@ def test_size_objective(layers):
     assert small.file_bytes < plain.file_bytes / 2
 
 
+def test_throughput_objective(layers, tmp_path):
+    core = {"target": "cpu", "cost_model": {"default": {"fixed_us": 1000}}}
+    devices = [core | {"name": "A"}, core | {"name": "B"}]
+    config = {"host": "A", "devices": devices, "links": [{"between": ["A", "B"], "latency_us": 1}]}
+    (tmp_path / "cores.json").write_text(json.dumps(config))
+    assert package.compile(layers, tmp_path / "cores.json").period_us is None
+    plan = package.compile(layers, tmp_path / "cores.json", objective="throughput")
+    assert plan.period_us == pytest.approx(2000, rel=0.05)
+    assert plan.total_us >= 3000
+
+
 def test_memory_and_firmware(tmp_path):
     plain = package.compile(EXAMPLE, output=tmp_path / "net.cc", io_type="int8", quantize="int8")
     assert plain.json["config"] == "cortex-m"

@@ -96,6 +96,8 @@ class Plan(HtmlResult):
     arena_bytes: int | None = None
     #: With the objective "throughput": the time between frames.
     period_us: float | None = None
+    #: If devices work at once: the time of the best plan in which they take turns.
+    serial_us: float | None = None
     #: Whether the noise behind `expected_snr_db` is "measured" or "estimated".
     noise: str | None = None
     #: The accuracy floor, if it has changed formats.
