@@ -5,6 +5,11 @@ python -m benchmarks.published
 The GPU's precision is not stated in LiteRT's guide. That the DSP's runs were int8 is known
 second-hand. Coral's "Embedded CPU" is taken to be the board's, its models uint8, and its SqueezeNet
 version 1.0.
+
+deeplabv3_f32.tflite and ssd_mobilenet_v1_uint8.tflite are deeplabv3.tflite and
+coco_ssd_mobilenet_v1_1.0_quant_2018_06_29.tflite of tensorflow/tflite-support.
+mobilenet_v2_int8.tflite is tf2_mobilenet_v2_1.0_224_ptq.tflite of google-coral/test_data, which is
+the network that was timed, but not the file.
 """
 
 from collections.abc import Iterator

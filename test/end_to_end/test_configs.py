@@ -104,7 +104,8 @@ def test_schema_has_the_names_that_the_reader_has(tac_opt):
     message = complaint(tac_opt, in_device(target={"rewrites": {"zzzzzz": "on"}}))
     rewrites = SCHEMAS["target"]["properties"]["rewrites"]["propertyNames"]["examples"]
     assert valid_names(message) == set(rewrites) - {"*"}
-    assert all(f"`{name}`" in (ROOT / "docs/rewrites.md").read_text() for name in rewrites[1:])
+    page = (ROOT / "docs/reference/rewrites.md").read_text()
+    assert set(re.findall(r"^\| `(\w+)` \|", page, re.M)) == set(rewrites) - {"*"}
 
     printed(tac_opt, {"ops": {op: {} for op in names["op"]["enum"]}})
     builtins = re.findall(

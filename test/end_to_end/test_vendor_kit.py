@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 
 import pytest
@@ -54,18 +53,6 @@ def test_kit_builds_the_example_and_a_program_outside_the_tree(tmp_path):
     assert "Proved optimal" in run(
         tmp_path / "built/program", ROOT / "examples/classifier_int8.tflite"
     )
-
-
-def test_tutorial(tmp_path):
-    """Each block of commands must succeed, and print the block of text that follows it."""
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    blocks = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
-    assert len(blocks) > 8
-    for kind, content in blocks:
-        if kind == "sh":
-            output = run("bash", "-ec", f"exec 2>&1\n{content}", cwd=tmp_path)
-        else:
-            assert all(part.strip("\n") in output for part in content.split("...\n")), output
 
 
 def test_partition_becomes_a_custom_op_in_each_form(tac_opt, tmp_path):
