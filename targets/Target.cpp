@@ -5,6 +5,7 @@
 #include "schedule/Runtime.h"
 #include "support/Text.h"
 #include "targets/ConfigFiles.h"
+#include "targets/HalfOverflow.h"
 
 using namespace mlir;
 
@@ -55,9 +56,11 @@ Target Target::read(const Json &json, MLIRContext &context) {
 
 static std::optional<Refusal> checkFitsHalf(tfl::Operator op) {
   std::optional<Refusal> refusal;
+  bool hasFloats = false;
   tfl::forEachTensor(op, [&](const tfl::OperatorTensor &tensor) {
     if (refusal || tfl::elementOf(tensor.value.getType()) != tfl::Element::F32)
       return;
+    hasFloats = true;
     if (auto range = tfl::factsOf(tensor.value).observedRange)
       for (double end : range.asArrayRef())
         if (std::abs(end) > tfl::kLargestHalf)
@@ -65,6 +68,10 @@ static std::optional<Refusal> checkFitsHalf(tfl::Operator op) {
                                                       tensor.isResult ? "result" : "operand",
                                                       tensor.position, llvm::format("%.4g", end))};
   });
+  // A quantized copy of an op keeps the mark, and has no floats to overflow.
+  if (auto reason = dyn_cast_or_null<StringAttr>(op->getDiscardableAttr(kHalfOverflow));
+      reason && hasFloats && !refusal)
+    refusal = {"float_precision", reason.str()};
   return refusal;
 }
 

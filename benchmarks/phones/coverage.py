@@ -28,7 +28,7 @@ def held_back(ops: list[Any]) -> str:
     for op in elsewhere:
         if reason := op.get("unsupported", {}).get("NPU"):
             # Overflows differ only in the tensor and the value that they name.
-            cause = "a value overflows f16" if reason.endswith("overflows f16") else reason
+            cause = "a value overflows f16" if "overflows f16" in reason else reason
             refused.setdefault(cause, Counter())[op["op"]] += 1
     parts = [
         ", ".join(f"{count} `{kind}`" for kind, count in kinds.most_common()) + f": {cause}"

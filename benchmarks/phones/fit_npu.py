@@ -35,7 +35,7 @@ from benchmarks.phones.linear_costs import (
     write_or_check,
 )
 from benchmarks.phones.measurements import PHONES, Run, read_latencies
-from benchmarks.phones.systems import phone, plan_for, with_only
+from benchmarks.phones.systems import phone_as_measured, plan_for, with_only
 from benchmarks.plans import ops_of
 from tac_opt.litert import Array
 
@@ -86,7 +86,7 @@ def work_on_npu(model: Path, system: str) -> Work | None:
     costs = {"CPU": {"default": {"fixed_us": 1e4}}, "NPU": {"default": {"fixed_us": 1}}}
     with tempfile.TemporaryDirectory() as scratch:
         placed = Path(scratch, "placed.tflite")
-        plan = plan_for(model, with_only(phone(system, **costs), "NPU"), "-o", placed)
+        plan = plan_for(model, with_only(phone_as_measured(system, **costs), "NPU"), "-o", placed)
         if any(op["device"] != "NPU" for op in ops_of(plan)):
             return None
         amounts = np.zeros([2, len(NAMES)])
@@ -156,7 +156,7 @@ def main() -> None:
         costs = npu_terms.entries(*fit(list(fitted.values()), [latencies[run] for run in fitted]))
         comparisons: dict[str, list[Comparison]] = {}
         for run, model in models.items():
-            total_us = plan_for(model, phone(system, NPU=costs))["total_us"]
+            total_us = plan_for(model, phone_as_measured(system, NPU=costs))["total_us"]
             row = Comparison(run.network, run not in fitted, latencies[run], total_us)
             comparisons.setdefault(run.precision, []).append(row)
         print_summary({f"{system}, {p}": rows for p, rows in comparisons.items()}, GOAL)

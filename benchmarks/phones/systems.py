@@ -18,6 +18,15 @@ def phone(name: str, **costs: Any) -> Any:
     return system
 
 
+def phone_as_measured(name: str, **costs: Any) -> Any:
+    """The same, but its NPU also takes ops that may overflow f16, as in the published runs."""
+    system = phone(name, **costs)
+    for device in system["devices"]:
+        if device["name"] == "NPU":
+            device["target"] = {"extends": device["target"], "float_precision": "f32"}
+    return system
+
+
 def with_only(system: Any, device: str) -> Any:
     """The system's host and one device."""
     kept = {system["host"], device}

@@ -8,6 +8,7 @@
 #include "support/Text.h"
 #include "transforms/placement/FirstRefusal.h"
 #include "transforms/placement/FixedSizes.h"
+#include "transforms/placement/OverflowAnalysis.h"
 #include "transforms/placement/RewriteEnumerator.h"
 
 using namespace mlir;
@@ -192,6 +193,9 @@ LogicalResult annotate(ModuleOp module, const PlacementSettings &settings) {
   // An offline memory plan has no room for new tensors.
   bool mayRewrite = !tfl::hasMetadata(module, tfl::kArenaPlanEntry) &&
                     llvm::any_of(settings.rewrites, [](auto &own) { return !own.empty(); });
+  if (llvm::any_of(settings.system.devices,
+                   [](const Device &device) { return device.target.computesInHalf; }))
+    markHalfOverflows(module, *subgraphs);
   Annotator annotator(settings, *subgraphs, mayRewrite);
   for (func::FuncOp function : llvm::reverse(subgraphs->callersFirst()))
     for (tfl::Operator op : function.getOps<tfl::Operator>())

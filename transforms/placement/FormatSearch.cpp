@@ -3,6 +3,7 @@
 #include "dialect/Constants.h"
 #include "dialect/TensorFacts.h"
 #include "solver/SideConstraint.h"
+#include "targets/HalfOverflow.h"
 #include "transforms/placement/FormatAlternatives.h"
 #include "transforms/placement/HostKernels.h"
 #include "transforms/quantize/Notes.h"
@@ -243,7 +244,7 @@ LogicalResult chooseFormats(PlacementSettings settings,
   formats = alternatives->select(*chosen);
   module.walk([](tfl::Operator op) {
     for (StringRef name : {tfl::kSupported, tfl::kUnsupported, tfl::kCostedRewrites,
-                           tfl::kNeedsFixedSizes, tfl::kWholeBodies})
+                           tfl::kNeedsFixedSizes, tfl::kWholeBodies, kHalfOverflow})
       op->removeDiscardableAttr(name);
   });
   return success();

@@ -4,6 +4,7 @@
 #include "dialect/DynamicSizes.h"
 #include "dialect/Placement.h"
 #include "dialect/ops/Conversion.h"
+#include "targets/HalfOverflow.h"
 
 using namespace mlir;
 
@@ -169,6 +170,12 @@ const tfl::Resizing &Legalizer::resizing() const {
 
 std::unique_ptr<Restatement> Legalizer::rewriteForDevice(int device, ArrayRef<tfl::Operator> ops,
                                                          const RewriteStack &stack) const {
+  // Other ops on the same floats would overflow too.
+  if (stack.context.computesInHalf && llvm::any_of(ops, [](tfl::Operator op) {
+        return op->getDiscardableAttr(kHalfOverflow) &&
+               !llvm::any_of(op->getResults(), tfl::isQuantized);
+      }))
+    return nullptr;
   std::unique_ptr<Restatement> restated = stack.rewrites.back()->restate(ops, stack.context);
   if (!restated)
     return nullptr;
