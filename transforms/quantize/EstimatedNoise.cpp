@@ -1,7 +1,7 @@
 // A relative error is taken to pass through every op unchanged, except that a sum of many terms,
 // such as a residual stream, dilutes that of each term. A tensor's power follows from its range and
-// from the ops around it. The constants are fitted to measurements; docs/figures.md compares the
-// two.
+// from the ops around it. Amplification.cpp finds where errors grow instead. The constants are
+// fitted to measurements.
 #include "transforms/quantize/EstimatedNoise.h"
 
 #include "dialect/Constants.h"
@@ -14,9 +14,9 @@ using namespace mlir;
 
 namespace tac::quantize {
 
-/// The width of a range, in standard deviations: of ordinary data, of one row of a transformer's,
-/// and of all its rows together.
-static constexpr double kOrdinaryWidth = 9, kRowWidth = 14, kWidthWithOutliers = 50;
+/// The width of a range, in standard deviations: of one row of a transformer's data, and of all its
+/// rows together.
+static constexpr double kRowWidth = 14, kWidthWithOutliers = 50;
 
 static bool isRootOfMean(Operation *op) {
   if (!isa<tfl::SqrtOp>(op))
@@ -39,7 +39,11 @@ bool isTransformer(ModuleOp module) {
       .wasInterrupted();
 }
 
-EstimatedNoise::EstimatedNoise(ModuleOp module) : hasOutliers(isTransformer(module)) {
+EstimatedNoise::EstimatedNoise(ModuleOp module, quantization::WeightStore *weights)
+    : hasOutliers(isTransformer(module)) {
+  // Outliers decide a transformer's ranges, so those say little about what its layers amplify.
+  if (weights && !hasOutliers)
+    amplifications = amplificationsIn(module, *weights);
   // Later terms are mostly larger than earlier ones, so n terms dilute less than n times.
   constexpr double kDilution = 0.75;
   SmallVector<Operation *, 0> ops;
@@ -69,6 +73,21 @@ EstimatedNoise::EstimatedNoise(ModuleOp module) : hasOutliers(isTransformer(modu
       own = std::min(own + (gain * share), 1.0);
     }
   }
+}
+
+double EstimatedNoise::gainOf(Value tensor) const {
+  return gains.lookup(tensor) * amplifications.lookup(tensor).bySoftmax;
+}
+
+double EstimatedNoise::roundingGainOf(Value tensor) const {
+  double plain = gains.lookup(tensor);
+  auto own = amplifications.find(tensor);
+  double ordinary = own == amplifications.end() ? 0 : ordinaryPowerOf(tensor);
+  if (ordinary == 0)
+    return plain;
+  // `powerOf` has a correction of its own for the input of a softmax, which must not count twice.
+  return std::max(plain, std::max(plain, own->second.ofRounding) * own->second.bySoftmax *
+                             powerOf(tensor) / ordinary);
 }
 
 double EstimatedNoise::powerOf(Value tensor) const {

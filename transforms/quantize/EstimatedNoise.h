@@ -1,7 +1,7 @@
 // Guesses how much rounding disturbs the outputs, for a model whose noise was not measured.
 #pragma once
 
-#include "mlir/IR/BuiltinOps.h"
+#include "transforms/quantize/Amplification.h"
 
 namespace tac::quantize {
 
@@ -10,10 +10,13 @@ bool isTransformer(mlir::ModuleOp module);
 
 class EstimatedNoise {
 public:
-  explicit EstimatedNoise(mlir::ModuleOp module);
+  /// Given the weights, it also allows for errors that they amplify.
+  EstimatedNoise(mlir::ModuleOp module, quantization::WeightStore *weights);
 
   /// Returns the share of a relative error in the tensor that reaches the outputs.
-  double gainOf(mlir::Value tensor) const { return gains.lookup(tensor); }
+  double gainOf(mlir::Value tensor) const;
+  /// Returns the same for an error of one size in all channels, as rounding the tensor gives.
+  double roundingGainOf(mlir::Value tensor) const;
   /// Returns the power against which an error in the tensor counts, or 0 if it has no range.
   double powerOf(mlir::Value tensor) const;
   /// Returns the relative error of data that a kernel quantizes to 8 bits as it runs.
@@ -22,6 +25,7 @@ public:
 private:
   bool hasOutliers;
   llvm::DenseMap<mlir::Value, double> gains;
+  llvm::DenseMap<mlir::Value, Amplification> amplifications;
 };
 
 } // namespace tac::quantize

@@ -81,7 +81,7 @@ const NoiseModel::Tensor &NoiseModel::describe(Value tensor) {
 
 const EstimatedNoise &NoiseModel::estimates() {
   if (!estimated)
-    estimated.emplace(module);
+    estimated.emplace(module, hasMeasurements ? nullptr : &rounder.store);
   return *estimated;
 }
 
@@ -95,7 +95,7 @@ double NoiseModel::gainOf(Value tensor) {
     return own->int16 >= 0 ? own->int16 / varianceOf(own->range.magnitude() / kSteps16)
                            : own->int8 / varianceOf(own->range.joined({}).width() / kSteps8);
   double power = powerOf(tensor);
-  return power > 0 ? estimates().gainOf(tensor) / power : 0;
+  return power > 0 ? estimates().roundingGainOf(tensor) / power : 0;
 }
 
 double NoiseModel::relativeGainOf(Value tensor) {
@@ -256,8 +256,11 @@ double NoiseModel::ofDynamicInput(tfl::Operator op) {
   if (!layer)
     return relativeGainOf(op->getResult(0)) * estimates().dynamicError();
   const quantization::ChannelStatistics *input = rounder.statisticsOf(op);
-  if (!input)
-    return inputGainOf(op) * estimates().dynamicError();
+  if (Value data = layer->input->get(); !input) {
+    bool isAmplified = !hasMeasurements && data.hasOneUse();
+    return std::max(inputGainOf(op), isAmplified ? estimates().roundingGainOf(data) : 0) *
+           estimates().dynamicError();
+  }
   if (op.getBuiltinName() == "fully_connected")
     return ofLayerInput(*layer, input->squaredRowStep() / 12);
   Range range = input->range();

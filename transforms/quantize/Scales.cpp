@@ -8,6 +8,7 @@
 #include "transforms/quantize/BatchReductions.h"
 #include "transforms/quantize/Conversions.h"
 #include "transforms/quantize/Domains.h"
+#include "transforms/quantize/Logits.h"
 #include "transforms/quantize/LoopControl.h"
 #include "transforms/quantize/LstmFormat.h"
 #include "transforms/quantize/VariableChecks.h"
@@ -96,7 +97,8 @@ private:
     std::optional<Range> range = rangeOf(tensor);
     if (!range || ranges.contains(tensor))
       return range;
-    return storage.bits == 8 ? clippedRange(tensor, *range) : paddedRange(tensor, *range);
+    return withRoomForLogits(tensor, storage.bits == 8 ? clippedRange(tensor, *range)
+                                                       : paddedRange(tensor, *range));
   }
 
   /// Returns the range of a tensor that only selects from constants. The runtime may compute it at
