@@ -1,6 +1,7 @@
 #include "support/JsonDocument.h"
 
 #include "support/Error.h"
+#include "support/Limits.h"
 #include "support/Text.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -102,6 +103,11 @@ std::vector<Json> Json::elements() const {
   std::vector<Json> result;
   if (!value || !expect(isArray(), "a list"))
     return result;
+  // No list has more entries than a model may have ops, and each entry here carries its own path.
+  if (treeOf(value).size() > limits::kOps) {
+    fail(llvm::formatv("it is over the limit of {0} entries for a list; shorten it", limits::kOps));
+    return result;
+  }
   result.reserve(treeOf(value).size());
   for (const Tree &element : treeOf(value)) {
     auto written = document->writtenPositions.find(&element);
@@ -119,7 +125,7 @@ std::vector<double> Json::numbers() const {
   result.reserve(treeOf(value).size());
   for (const Tree &element : treeOf(value)) {
     if (!element.is_number())
-      return {elements()[result.size()].number()};
+      return {Json(document, &element, llvm::formatv("{0}[{1}]", path, result.size())).number()};
     result.push_back(element.get<double>());
   }
   return result;

@@ -143,9 +143,22 @@ std::string build(const std::string &text, JsonTree &tree) {
   return builder.problem;
 }
 
+/// A value takes up to about 80 bytes in the tree, however short its text is. So their number is
+/// checked before any is built, by the commas and opening brackets that go before them.
+llvm::Error checkValueCount(StringRef text, StringRef origin) {
+  constexpr size_t kMostValues = 32'000'000;
+  auto startsValue = [](char c) { return c == ',' || c == '[' || c == '{'; };
+  if (text.size() > kMostValues && text.size() <= limits::kTextBytes &&
+      std::cmp_greater(llvm::count_if(text, startsValue), kMostValues))
+    return makeError("{0}: it is over the limit of {1} values for JSON; check the path",
+                     printable(origin), kMostValues);
+  return llvm::Error::success();
+}
+
 } // namespace
 
 llvm::Expected<Json> Json::parse(StringRef text, StringRef origin) {
+  TAC_TRY(checkValueCount(text, origin));
   auto document = std::make_shared<Document>();
   document->origin = origin.str();
   TAC_ASSIGN(document->text, decodeText(text, origin));
@@ -176,9 +189,10 @@ std::string Json::positionOf(StringRef key) const {
   forEachToken(text, [&](Token token, size_t offset, Lexer &lexer) {
     if (opens(token)) {
       bool isElement = !open.empty() && open.back().index;
-      open.push_back(
-          {isElement ? llvm::formatv("{0}[{1}]", open.back().path, *open.back().index) : member,
-           token == Token::begin_array ? std::optional<size_t>(0) : std::nullopt});
+      // A longer path cannot match, and would be copied for each key under it.
+      open.push_back({isElement ? llvm::formatv("{0}[{1}]", open.back().path, *open.back().index)
+                                : member.substr(0, path.size() + 1),
+                      token == Token::begin_array ? std::optional<size_t>(0) : std::nullopt});
     } else if (open.empty()) {
       return;
     } else if (closes(token)) {

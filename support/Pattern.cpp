@@ -1,6 +1,7 @@
 #include "support/Pattern.h"
 
 #include "support/Error.h"
+#include "support/PatternSize.h"
 #include "support/Text.h"
 
 namespace tac {
@@ -34,7 +35,9 @@ llvm::Expected<Pattern> Pattern::parse(llvm::StringRef text) {
   pattern.source = text.str();
   if (text.empty())
     return pattern;
-  pattern.regex = std::make_shared<llvm::Regex>(expandShorthands(text));
+  std::string expanded = expandShorthands(text);
+  TAC_TRY(expandedSizeOf(expanded).takeError());
+  pattern.regex = std::make_shared<llvm::Regex>(expanded);
   std::string problem;
   if (!pattern.regex->isValid(problem))
     return makeError("{0} is not a valid regular expression: {1}", quote(text), problem);

@@ -62,7 +62,11 @@ std::string printable(llvm::StringRef text) {
   return result;
 }
 
-std::string quote(llvm::StringRef text) { return "'" + printable(text) + "'"; }
+std::string quote(llvm::StringRef text) {
+  // Far above any real name. It keeps a damaged file from filling the terminal.
+  constexpr size_t kLongest = 4096;
+  return "'" + printable(text.take_front(kLongest)) + (text.size() > kLongest ? "...'" : "'");
+}
 
 std::string suggest(llvm::StringRef word, llvm::ArrayRef<llvm::StringRef> choices) {
   constexpr size_t kMaxListed = 60;

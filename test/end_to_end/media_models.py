@@ -35,12 +35,12 @@ def _pack(builder, value):
     return builder.EndObject()
 
 
-def metadata(mean=None, std=None, size=None, audio=None, labels=None):
+def metadata(mean=None, std=None, size=None, audio=None, labels=None, units=1):
     """Describes one input. `size` is a height and a width, and `audio` a rate and channels."""
     image = {1: {0: size[1], 1: size[0]}} if size else {}
     tensor = {3: {0: 4, 1: dict(enumerate(audio))} if audio else {0: 2, 1: image}}
     if mean is not None:
-        tensor[4] = [{0: 1, 1: {0: np.atleast_1d(mean), 1: np.atleast_1d(std)}}]
+        tensor[4] = [{0: 1, 1: {0: np.atleast_1d(mean), 1: np.atleast_1d(std)}}] * units
     output = {6: [{0: labels, 2: 2}]} if labels else {}
     builder = flatbuffers.Builder()
     builder.Finish(_pack(builder, {3: [{2: [tensor], 3: [output]}]}), b"M001")

@@ -11,7 +11,7 @@ from conftest import ROOT, TAC_OPT
 from graphs import chain, counter, loop
 
 FUZZ = ROOT / "test/fuzz"
-KINDS = ["model", "config", "profile", "calibration", "decomposition"]
+KINDS = ["model", "config", "profile", "calibration", "statistics", "recipe", "decomposition"]
 TRIALS = 150
 EXTREMES = [0, 1, -1, 3, 255, 2**31 - 1, -(2**31), 2**32, 2**63 - 1, -(2**63)]
 
@@ -54,7 +54,16 @@ def with_other_value(data, rng):
     return json.dumps(document).encode()
 
 
+def with_other_statistics(data, rng):
+    text, binary = data.split(b"\0", 1)
+    if rng.random() < 0.5:
+        return with_other_value(text, rng) + b"\0" + binary
+    return text + b"\0" + with_other_word(binary, rng)
+
+
 def seeds(kind):
+    if kind == "statistics":
+        return [((FUZZ / kind / "seed").read_bytes(), with_other_statistics)]
     if kind == "model":
         models = [chain("conv_2d", "softmax", "hard_swish", side=2), counter(), loop()]
         text = (FUZZ / "model.mlir").read_bytes()

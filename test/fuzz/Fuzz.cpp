@@ -2,10 +2,13 @@
 // answer; a crash, a hang or a model that we cannot read back is not.
 
 #include "driver/Compile.h"
+#include "transforms/quantize/Recipe.h"
 
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
+#include "llvm/Support/xxhash.h"
 
 #include <cstdlib>
 
@@ -112,6 +115,32 @@ void calibration(StringRef bytes) {
   attempt(options);
 }
 
+/// The bytes are a calibration file, a NUL, and its statistics file. The fuzzer could never guess
+/// the hash of the latter, so that takes the place of the word HASH.
+void statistics(StringRef bytes) {
+  constexpr std::array kSchemes = {Scheme::Int8, Scheme::Dynamic, Scheme::Int4, Scheme::Int16x8};
+  auto [text, binary] = bytes.split('\0');
+  auto [before, after] = text.split("HASH");
+  scratch.write("ranges.json.stats", binary);
+  CompileOptions options{.input = kFloatModel, .output = scratch.path("out.tflite")};
+  options.calibration = scratch.write(
+      "ranges.json", (before + llvm::utohexstr(llvm::xxh3_64bits(binary)) + after).str());
+  options.quantization.leastElements = 0;
+  attempt(quantized(options, kSchemes[bytes.size() % kSchemes.size()]));
+}
+
+void recipe(StringRef bytes) {
+  auto read = tac::quantize::Recipe::read(scratch.write("recipe.json", bytes));
+  if (!read)
+    return llvm::consumeError(read.takeError());
+  CompileOptions options{.input = kFloatModel, .output = scratch.path("out.tflite")};
+  options.calibration = TAC_FUZZ_FOLDER "/calibration/seed.json";
+  options.quantization.rules = std::move(read->rules);
+  options.quantization.interface = read->interface;
+  options.quantization.leastElements = read->leastElements.value_or(0);
+  attempt(quantized(options, Scheme::Float));
+}
+
 void decomposition(StringRef bytes) {
   attempt({.input = kFloatModel,
            .output = scratch.path("out.tflite"),
@@ -126,6 +155,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
                                                              {"config", config},
                                                              {"profile", profile},
                                                              {"calibration", calibration},
+                                                             {"statistics", statistics},
+                                                             {"recipe", recipe},
                                                              {"decomposition", decomposition}};
   const char *name = std::getenv("TAC_FUZZ_KIND");
   auto *feed = kinds.lookup(name ? name : "");

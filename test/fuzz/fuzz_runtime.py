@@ -1,26 +1,36 @@
-"""Fuzzes the profile importers and the schedule reader of tac-runtime. Only TacError may escape.
+"""Fuzzes one of the parsers of tac-runtime. Only TacError may escape.
 
     pip install atheris
-    PYTHONPATH=python PATH=build/bin:$PATH python test/fuzz/fuzz_runtime.py profile|schedule \
-        CORPUS -max_total_time=600
+    PYTHONPATH=python:test/end_to_end PATH=build/bin:$PATH python test/fuzz/fuzz_runtime.py \
+        profile|schedule|metadata CORPUS -max_total_time=600
 """
 
 import functools
 import importlib
 import sys
 import tempfile
+import zipfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
+import soundfile
+
 atheris = importlib.import_module("atheris")
 
-with atheris.instrument_imports(include=["tac_opt"]):
+with atheris.instrument_imports(include=["tac_opt", "flatbuffers"]):
+    from media_models import doubling, metadata, photo
+
     from tac_opt import TacError, import_profiles, model_builder
     from tac_opt.compiler.executables import compile_model
     from tac_opt.profiling import importing
     from tac_opt.runtimes import model
     from tac_opt.runtimes.program import open_schedule
+    from tac_opt.samples.media import open_media
+    from tac_opt.samples.options import SampleFiles
+
+Reader = Callable[[bytes], None]
 
 _LOG = """Operator-wise Profiling Info for Regular Benchmark Runs:
 Subgraph (index: 0, name: main) profile:
@@ -39,8 +49,8 @@ _PROFILES = [
 ]
 
 
-def main(folder: Path) -> None:
-    target, corpus, flags = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
+def text_reader(target: str, folder: Path) -> tuple[list[bytes], Reader]:
+    """Returns the seeds and the reader for a profile or a schedule."""
     chain = model_builder.Model()
     chain.main.returns(chain.main.op("abs", chain.main.op("neg", chain.main.input([4]))))
     source = chain.save(folder / "m.tflite")
@@ -48,22 +58,61 @@ def main(folder: Path) -> None:
     file = folder / "schedule.json"
     runtimes = '{"runtimes": {"GPU": {"kernels": "optimized", "threads": 1}}, /* note */'
     seeds = {"profile": _PROFILES, "schedule": [runtimes + file.read_text()[1:]]}[target]
-    corpus.mkdir(exist_ok=True)
-    for number, seed in enumerate(seeds):
-        (corpus / f"seed{number}").write_text(seed)
 
     def read(content: bytes) -> None:
         file.write_bytes(content)
-        with suppress(TacError):
-            if target == "profile":
-                import_profiles([(source, file)], "/dev/null")
-            else:
-                open_schedule(folder)
+        if target == "profile":
+            import_profiles([(source, file)], "/dev/null")
+        else:
+            open_schedule(folder)
 
     # The models never change, so tac-opt is asked about each only once.
     for module, name in ((model, "compile_model"), (importing, "workloads_of")):
         mock.patch.object(module, name, functools.cache(getattr(module, name))).start()
-    atheris.Setup([sys.argv[0], str(corpus), *flags], read)
+    return [seed.encode() for seed in seeds], read
+
+
+def metadata_reader(folder: Path) -> tuple[list[bytes], Reader]:
+    """Returns the same for a model's TFLITE_METADATA, which says how it takes photos or sound."""
+    seeds = [
+        metadata(mean=[1, 2, 3], std=2, size=(4, 4), labels="names.txt"),
+        metadata(mean=0, std=2, audio=(8000, 1), labels="names.txt"),
+    ]
+    cases = []
+    for kind, shape in (("photos", [1, -1, -1, 3]), ("sound", [1, 16])):
+        for name in "ab":
+            (folder / kind / name).mkdir(parents=True)
+            if kind == "photos":
+                photo(folder / kind / name / "0.png")
+            else:
+                soundfile.write(folder / kind / name / "0.wav", [0.0] * 16, 8000)
+        path = doubling(folder / kind, shape, described=seeds[0])
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr("names.txt", "a\nb\nc")
+        cases.append((model.Model(path, trusted=True), SampleFiles(folder / kind)))
+
+    def read(content: bytes) -> None:
+        for source, files in cases:
+            source.root.buffers[source.root.metadata[0].buffer].data = content
+            with suppress(TacError):
+                if (media := open_media(source, files, None)) and media.labels:
+                    media.labels()
+
+    return seeds, read
+
+
+def main(folder: Path) -> None:
+    target, corpus, flags = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
+    seeds, read = metadata_reader(folder) if target == "metadata" else text_reader(target, folder)
+    corpus.mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (corpus / f"seed{number}").write_bytes(seed)
+
+    def attempt(content: bytes) -> None:
+        with suppress(TacError):
+            read(content)
+
+    atheris.Setup([sys.argv[0], str(corpus), *flags], attempt)
     atheris.Fuzz()
 
 

@@ -129,7 +129,7 @@ DictionaryAttr schemeNoiseIn(const Json &entry, Builder builder) {
   return noises.getDictionary(builder.getContext());
 }
 
-void attachLayer(tfl::Operator op, const Json &entry, const StatisticsFile &statistics) {
+void attachLayer(tfl::Operator op, const Json &entry, StatisticsFile &statistics) {
   Builder builder(op);
   LayerRecord record;
   if (Json gain = entry["input_gain"])
@@ -150,7 +150,7 @@ void attachLayer(tfl::Operator op, const Json &entry, const StatisticsFile &stat
 }
 
 void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants,
-              const StatisticsFile &statistics) {
+              StatisticsFile &statistics) {
   entry.expectKeys({"op", "constants_xxh3", "constants_crc32", "outputs", "trips", "sensitivity",
                     "keep_float", "input_gain", "weight_gain", "constant_noise", "scheme_noise",
                     "cell_state", "change", "statistics"});
@@ -174,7 +174,7 @@ void attachOp(tfl::Operator op, const Json &entry, ConstantsCheck &constants,
 }
 
 void attachSubgraph(func::FuncOp function, const Json &entry, ConstantsCheck &constants,
-                    const StatisticsFile &statistics) {
+                    StatisticsFile &statistics) {
   entry.expectKeys({"calls", "constants_xxh3", "inputs", "ops"});
   entry["calls"].integer(0);
   auto inputs = llvm::filter_to_vector(function.getArguments(), [&](BlockArgument argument) {

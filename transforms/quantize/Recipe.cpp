@@ -6,6 +6,7 @@
 #include "support/Error.h"
 #include "support/Limits.h"
 #include "support/MappedFile.h"
+#include "support/PatternSize.h"
 #include "support/Text.h"
 #include "transforms/quantize/RecipeConfig.h"
 
@@ -20,6 +21,9 @@ using llvm::StringRef;
 namespace tac::quantize {
 
 namespace {
+
+/// Each op's name is matched against each entry, so these bound the time for an op.
+constexpr size_t kMostEntries = 10'000, kMostPatternCharacters = 2'000'000;
 
 constexpr StringRef kEveryOperation = "*";
 constexpr StringRef kOperations =
@@ -54,7 +58,7 @@ bool startsWithForeignSyntax(StringRef text, bool inBrackets) {
 
 /// Restates a Python expression over an op's scope as a pattern over its name. A scope is the name
 /// with a semicolon after it.
-llvm::Expected<Pattern> patternOfScope(StringRef rest) {
+llvm::Expected<std::string> patternOfScope(StringRef rest) {
   std::string text;
   bool inBrackets = false;
   while (!rest.empty()) {
@@ -75,7 +79,7 @@ llvm::Expected<Pattern> patternOfScope(StringRef rest) {
         rest.consume_front("?");
     }
   }
-  return Pattern::parse(text);
+  return text;
 }
 
 struct Entry {
@@ -87,7 +91,13 @@ struct Entry {
 std::vector<Entry> entriesInForce(const Json &list) {
   auto operations = llvm::to_vector_of<StringRef>(llvm::split(kOperations, ' '));
   llvm::MapVector<std::string, std::vector<Entry>, std::map<std::string, unsigned>> groups;
-  for (const Json &json : list.elements()) {
+  std::vector<Json> all = list.elements();
+  if (all.size() > kMostEntries) {
+    list.fail(llvm::formatv("it is over the limit of {0} entries; let one regex match several ops",
+                            kMostEntries));
+    return {};
+  }
+  for (const Json &json : all) {
     json.expectKeys({"regex", "operation", "algorithm_key", "op_config"});
     Entry entry{json, operations[json["operation"].oneOf(operations, "operation")]};
     std::vector<Entry> &group = groups[json["regex"].string()];
@@ -170,7 +180,7 @@ private:
       if (!isInterface(operation))
         rule.kinds.push_back(builtinOf(operation));
     if (!isGeneral) {
-      llvm::Expected<Pattern> pattern = patternOfScope(entry["regex"].string());
+      llvm::Expected<Pattern> pattern = compile(entry["regex"].string());
       if (!pattern)
         return entry["regex"].fail(llvm::toString(pattern.takeError()));
       rule.name = std::move(*pattern);
@@ -178,7 +188,19 @@ private:
     recipe.rules.push_back(std::move(rule));
   }
 
+  llvm::Expected<Pattern> compile(StringRef scope) {
+    TAC_ASSIGN(std::string text, patternOfScope(scope));
+    TAC_ASSIGN(size_t size, expandedSizeOf(text));
+    patternCharacters += size;
+    if (patternCharacters > kMostPatternCharacters)
+      return makeError("the recipe's regular expressions are over the limit of {0} characters in "
+                       "all, with their repetitions written out; use fewer or shorter ones",
+                       kMostPatternCharacters);
+    return Pattern::parse(text);
+  }
+
   Recipe recipe;
+  size_t patternCharacters = 0;
   Scheme schemeOfInputs = Scheme::Float;
   Scheme schemeOfOutputs = Scheme::Float;
 };

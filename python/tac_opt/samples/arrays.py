@@ -10,7 +10,7 @@ import numpy as np
 
 from tac_opt.litert import Array
 from tac_opt.support.errors import TacError, one_line, quoted
-from tac_opt.support.inputs import require_file
+from tac_opt.support.inputs import require_deflate, require_file
 
 # An array with no elements can have any length, however small its file is.
 _MAX_EMPTY_SAMPLES = 1_000_000
@@ -31,14 +31,18 @@ def read_arrays(
     else:
         with content:
             names = dict.fromkeys(choose(content.files))
-            members = content.zip.infolist()
-            size = sum(m.file_size for m in members if m.filename.removesuffix(".npy") in names)
+            members = [
+                m for m in content.zip.infolist() if m.filename.removesuffix(".npy") in names
+            ]
+            size = sum(member.file_size for member in members)
             if size > _memory_bytes() / 2:
                 raise TacError(
                     f"{file}: it unpacks to {size / 1e9:.1f} GB, over half of this machine's "
                     "memory; split it into a folder of files, or save a .npy, which is not loaded"
                 )
             with _read_errors(file, remedy):
+                for member in members:
+                    require_deflate(member)
                 arrays = {name: content[name] for name in names}
     for name, array in arrays.items():
         if not isinstance(array, np.ndarray):

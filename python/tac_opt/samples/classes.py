@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,13 @@ import numpy as np
 from tac_opt.litert import Array
 from tac_opt.samples.folders import MEDIA_SUFFIXES, files_under, with_suffix
 from tac_opt.samples.interface import Interface
-from tac_opt.samples.metadata import attached_labels
+from tac_opt.samples.metadata import MAX_LABEL_BYTES, attached_labels
 from tac_opt.samples.options import SampleFiles
 from tac_opt.support.errors import TacError, hint, quoted
 from tac_opt.support.inputs import read_text
 
 _NAMES_FILE = "labels.txt"
+_MAX_CLASSES = 200_000
 _REMEDY = f"name each subfolder by its class number, or list the model's classes in {_NAMES_FILE}"
 
 
@@ -84,13 +86,18 @@ def _listed_classes(model: Interface, files: SampleFiles) -> tuple[str, list[str
     """Returns where the classes are listed, and their names in order."""
     found = sorted(path for path in Path(files).iterdir() if path.name.lower() == _NAMES_FILE)
     if found:
-        origin, text = str(found[0]), read_text(found[0], "list one class on each line")
+        origin = str(found[0])
+        text = read_text(found[0], "list one class on each line", MAX_LABEL_BYTES)
     else:
         origin, text = f"the labels of {model.label}", attached_labels(model) or ""
-    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    found_lines = islice(re.finditer(r"\S[^\r\n]*", text), _MAX_CLASSES + 1)
+    lines = [line[0].strip() for line in found_lines]
+    if len(lines) > _MAX_CLASSES:
+        raise TacError(f"{origin}: it is over the limit of {_MAX_CLASSES:,} classes; {_REMEDY}")
     # Some tools start each line with its class number.
-    numbered = [re.fullmatch(rf"{n}[\s:,]+(.+)", line) for n, line in enumerate(lines)]
-    return origin, [match[1] for match in numbered if match] if all(numbered) else lines
+    matches = (re.fullmatch(r"([0-9]+)[\s:,]+(.+)", line) for line in lines)
+    names = [match[2] for n, match in enumerate(matches) if match and match[1] == str(n)]
+    return origin, names if len(names) == len(lines) else lines
 
 
 def _key(name: str) -> str:

@@ -30,5 +30,7 @@ def batches(items: Iterator[Array], size: int) -> Iterator[Array]:
 
 
 def unreadable(path: Path, cause: object, remedy: str = "replace it") -> TacError:
+    if isinstance(cause, MemoryError):
+        cause, remedy = "there is not enough memory to decode it", "shrink it"
     reason = getattr(cause, "strerror", None) or one_line(cause) or "it is damaged"
     return TacError(f"{path}: cannot read it: {reason}; {remedy}, or take it out of the samples")

@@ -3,7 +3,8 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from tac_opt.support.errors import TacError
@@ -26,9 +27,9 @@ MEDIA_SUFFIXES = PHOTO_SUFFIXES + SOUND_SUFFIXES
 
 # Archivers and file servers keep their own copies and thumbnails in these.
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
-_MAX_FILES = 2_000_000
-# File names have at most this many characters.
-_MAX_DIGITS = 255
+# This counts subfolders and hidden files too, since they take as long to list.
+_MAX_ENTRIES = 2_000_000
+_MAX_DEPTH = 64
 
 
 def with_suffix(files: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
@@ -37,20 +38,19 @@ def with_suffix(files: Iterable[Path], suffixes: Collection[str]) -> list[Path]:
 
 def array_files(path: Path) -> list[Path]:
     """Lists the .npy and .npz files directly in a folder, with frame2 before frame10."""
-    # macOS leaves a hidden ._NAME beside each file that it copies.
-    return sorted(with_suffix(path.glob("[!.]*"), ARRAY_SUFFIXES), key=_natural)
+    names = (
+        name for name in chain(*_Lister(path).names_in(path)) if _suffix(name) in ARRAY_SUFFIXES
+    )
+    return [path / name for name in sorted(names, key=_natural)]
 
 
 def files_under(path: Path) -> list[Path]:
     """Lists a file, or the visible files at any depth of a folder, in natural order."""
     if not os.path.isdir(path):
         return [path]
-    files = []
-    for file in _walk(path):
-        files.append(file)
-        if len(files) > _MAX_FILES:
-            raise TacError(f"{path}: it has over {_MAX_FILES:,} files; name a smaller folder")
-    return files
+    # The whole tree is listed first, so that one over the limit is refused before any sorting.
+    listed = list(_Lister(path).walk(path, 0))
+    return [folder / name for folder, names in listed for name in sorted(names, key=_natural)]
 
 
 def interleaved(files: Iterable[Path]) -> list[Path]:
@@ -66,27 +66,70 @@ def interleaved(files: Iterable[Path]) -> list[Path]:
     return sorted(places, key=places.__getitem__)
 
 
-def _walk(root: Path) -> Iterator[Path]:
-    def fail(error: OSError) -> None:
-        raise TacError(
-            f"{error.filename}: cannot read it: {error.strerror}; fix it, or move it out of {root}"
-        ) from error
+class _Lister:
+    """Lists the folders of one tree, within the limits on its size."""
 
-    # Links are followed, but no folder is entered twice, so that a cycle of links ends.
-    seen = set()
-    for folder, subfolders, names in os.walk(root, onerror=fail, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen:
-            subfolders.clear()
-            continue
-        seen.add(real)
-        subfolders[:] = [name for name in _visible(subfolders) if name not in _SYSTEM_FOLDERS]
-        yield from (Path(folder, name) for name in _visible(names))
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._count = 0
+        self._seen: set[tuple[int, int]] = set()
+
+    def walk(self, folder: Path, depth: int) -> Iterator[tuple[Path, Sequence[str]]]:
+        """Yields each folder with the names of its files, before its subfolders."""
+        if depth > _MAX_DEPTH:
+            raise TacError(
+                f"{self._root}: its subfolders are nested more than {_MAX_DEPTH} deep; name a "
+                "folder nearer to the samples"
+            )
+        files, subfolders = self.names_in(folder)
+        yield folder, files
+        for name in sorted(subfolders, key=_natural):
+            if name not in _SYSTEM_FOLDERS:
+                yield from self.walk(folder / name, depth + 1)
+
+    def names_in(self, folder: Path) -> tuple[Sequence[str], Sequence[str]]:
+        """Returns the names of the visible files and subfolders, in no order."""
+        files, subfolders = [], []
+        try:
+            # Links are followed, but no folder is entered twice, so that a cycle of links ends.
+            status = folder.stat()
+            if (identity := (status.st_dev, status.st_ino)) in self._seen:
+                return [], []
+            self._seen.add(identity)
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    self._count_entry()
+                    # macOS leaves a hidden ._NAME beside each file that it copies.
+                    if entry.name.startswith("."):
+                        continue
+                    # Unlike the entry's own test, `isdir` takes a link to itself for a file.
+                    if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                        subfolders.append(entry.name)
+                    else:
+                        files.append(entry.name)
+        except OSError as error:
+            remedy = "fix it" + f", or move it out of {self._root}" * (folder != self._root)
+            raise TacError(f"{folder}: cannot read it: {error.strerror}; {remedy}") from error
+        return files, subfolders
+
+    def _count_entry(self) -> None:
+        self._count += 1
+        if self._count > _MAX_ENTRIES:
+            raise TacError(
+                f"{self._root}: it has over {_MAX_ENTRIES:,} files and subfolders; name a smaller "
+                "folder"
+            )
 
 
-def _visible(names: Iterable[str]) -> list[str]:
-    return sorted((name for name in names if not name.startswith(".")), key=_natural)
+def _suffix(name: str) -> str:
+    return os.path.splitext(name)[1].lower()
 
 
-def _natural(file: Path | str) -> tuple[str, str]:
-    name = os.path.basename(file)
-    return re.sub("[0-9]+", lambda digits: digits[0].zfill(_MAX_DIGITS), name), name
+def _natural(name: str) -> tuple[str, str]:
+    """Orders numbers by their values: by how many digits they have, and then by those."""
+
+    def keyed(number: re.Match[str]) -> str:
+        digits = number[0].lstrip("0")
+        return f"0{len(digits):03}{digits}"
+
+    return re.sub("[0-9]+", keyed, name), name

@@ -16,11 +16,15 @@ from flatbuffers.table import Table
 
 from tac_opt.runtimes.model import Entry, Model
 from tac_opt.samples.interface import Interface
-from tac_opt.support.errors import TacError, one_line
+from tac_opt.support.errors import TacError, one_line, quoted
+from tac_opt.support.inputs import require_deflate
 
 # The models of an --emit-devices folder keep the source's entry under the second name.
 _OWN_ENTRY, _SOURCE_ENTRY = b"TFLITE_METADATA", b"tac_source_metadata"
-_MAX_LABEL_BYTES = 16 << 20
+MAX_LABEL_BYTES = 16 << 20
+# Tables may be shared, so a small entry could list very many. These are the limits for a model's
+# subgraphs and their tensors, and for one tensor's files and processing steps.
+_MAX_TENSORS, _MAX_PER_TENSOR = 4096, 64
 
 # These are the slots of the fields that are read, a line for each table.
 _MODEL_SUBGRAPHS = 3
@@ -35,6 +39,10 @@ _FILE_NAME, _FILE_TYPE = 0, 2
 _IMAGE_CONTENT, _AUDIO_CONTENT = 2, 4
 _NORMALIZATION_UNIT = 1
 _AXIS_LABELS_FILE = 2
+
+
+class _LongListError(ValueError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ def input_metadata(model: Interface, entry: Entry, position: int) -> InputMetada
             return InputMetadata()
         content = _table(inputs[position], _TENSOR_CONTENT)
         image, audio = _member(content, _IMAGE_CONTENT), _member(content, _AUDIO_CONTENT)
-        units = _tables(inputs[position], _TENSOR_PROCESS_UNITS)
+        units = _tables(inputs[position], _TENSOR_PROCESS_UNITS, _MAX_PER_TENSOR)
         normalization = next(filter(None, (_member(u, _NORMALIZATION_UNIT) for u in units)), None)
         size = _table(image, _IMAGE_DEFAULT_SIZE)
         return InputMetadata(
@@ -77,22 +85,29 @@ def attached_labels(model: Interface) -> str | None:
     if not isinstance(model, Model):
         return None
     with _damage_errors(model):
-        names = [
+        names = (
             file.String(file.Pos + offset).decode()
             for output in _tensors(model, model.entries[0], _SUBGRAPH_OUTPUTS)
-            for file in _tables(output, _TENSOR_FILES)
+            for file in _tables(output, _TENSOR_FILES, _MAX_PER_TENSOR)
             if _number(file, _FILE_TYPE, number_types.Uint8Flags) == _AXIS_LABELS_FILE
             and (offset := _offset(file, _FILE_NAME))
-        ]
-    if not names or not zipfile.is_zipfile(model.path):
+        )
+        name = next(names, None)
+    if not name:
         return None
     try:
-        with zipfile.ZipFile(model.path) as archive, archive.open(names[0]) as stream:
-            return stream.read(_MAX_LABEL_BYTES).decode("utf-8-sig", errors="replace")
+        if not zipfile.is_zipfile(model.path):
+            return None
+        with zipfile.ZipFile(model.path) as archive:
+            require_deflate(member := archive.getinfo(name))
+            if member.file_size > MAX_LABEL_BYTES:
+                raise ValueError(f"it is over the limit of {MAX_LABEL_BYTES >> 20} MiB")
+            with archive.open(member) as stream:
+                return stream.read(MAX_LABEL_BYTES).decode("utf-8-sig", errors="replace")
     # zipfile passes on any exception from its codecs.
     except Exception as error:
         raise TacError(
-            f"{model.label}: cannot read its attached {names[0]}: {one_line(error)}; put a "
+            f"{model.label}: cannot read its attached {quoted(name)}: {one_line(error)}; put a "
             "labels.txt beside the subfolders of samples"
         ) from error
 
@@ -130,8 +145,9 @@ def _damage_errors(model: Interface) -> Iterator[None]:
     try:
         yield
     except (struct.error, IndexError, TypeError, ValueError) as error:
+        fault = error if isinstance(error, _LongListError) else "is damaged"
         raise TacError(
-            f"{model.label}: its TFLITE_METADATA is damaged; export the model again, or give the "
+            f"{model.label}: its TFLITE_METADATA {fault}; export the model again, or give the "
             "samples as a .npz"
         ) from error
 
@@ -157,10 +173,16 @@ def _table(table: Table | None, slot: int) -> Table | None:
     return Table(table.Bytes, table.Indirect(table.Pos + offset))
 
 
-def _tables(table: Table, slot: int) -> list[Table]:
+def _length(table: Table, offset: int, most: int) -> int:
+    if (length := int(table.VectorLen(offset))) > most:
+        raise _LongListError(f"has a list of {length:,} entries, over the limit of {most:,}")
+    return length
+
+
+def _tables(table: Table, slot: int, most: int = _MAX_TENSORS) -> list[Table]:
     if not (offset := _offset(table, slot)):
         return []
-    start, length = table.Vector(offset), table.VectorLen(offset)
+    start, length = table.Vector(offset), _length(table, offset, most)
     return [Table(table.Bytes, table.Indirect(start + 4 * index)) for index in range(length)]
 
 

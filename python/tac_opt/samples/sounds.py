@@ -20,6 +20,8 @@ from tac_opt.support.inputs import require_file
 
 # One recording is in memory at a time, as float32.
 _MAX_VALUES = 1 << 28
+# The file of each window is kept in a list, and a short file can claim very many.
+_MAX_WINDOWS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,13 @@ def _survey(
         if target.length and not files.first_window:
             # A remainder of under half a window is dropped, since it would be mostly padding.
             count = max((resampled + target.length // 2) // target.length, 1)
+        count = min(count, wanted - total) if wanted else count
         recordings.append(_Recording(path, count))
         total += count
+        if total > _MAX_WINDOWS:
+            raise TacError(
+                f"{files}: its sound gives over {_MAX_WINDOWS:,} windows; use fewer with --samples"
+            )
         if wanted and total >= wanted:
             break
     return rate, recordings
@@ -112,7 +119,7 @@ def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
         if path.suffix.lower() in UNSUPPORTED_SOUND_SUFFIXES:
             raise unreadable(path, "its format is not supported", "convert it to WAV") from error
         raise unreadable(path, "it is not a sound file, or it is damaged") from error
-    except (OSError, ValueError) as error:
+    except (MemoryError, OSError, ValueError) as error:
         raise unreadable(path, error) from error
 
 

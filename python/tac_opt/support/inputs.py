@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import zipfile
 from pathlib import Path
 
 from tac_opt.support.errors import TacError
@@ -16,16 +17,22 @@ def require_file(path: Path) -> None:
         raise OSError(None, "it is not a regular file")
 
 
-def read_text(path: Path, remedy: str) -> str:
+def require_deflate(member: zipfile.ZipInfo) -> None:
+    """Raises ValueError for a codec that zipfile unpacks without any bound on the size."""
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is compressed by another method than deflate")
+
+
+def read_text(path: Path, remedy: str, most_bytes: int = MAX_TEXT_BYTES) -> str:
     """Decodes UTF-8, UTF-16 or UTF-32, and turns every line ending into a newline."""
     try:
         # Without O_NONBLOCK, opening a named pipe that has no writer would wait forever.
         with open(path, "rb", opener=lambda p, mode: os.open(p, mode | os.O_NONBLOCK)) as stream:
             os.set_blocking(stream.fileno(), True)
-            content = stream.read(MAX_TEXT_BYTES + 1)
+            content = stream.read(most_bytes + 1)
     except OSError as error:
         raise TacError(f"{path}: cannot read it: {error.strerror}; {remedy}") from error
-    if len(content) > MAX_TEXT_BYTES:
-        raise TacError(f"{path}: it is over the limit of {MAX_TEXT_BYTES >> 20} MiB; {remedy}")
+    if len(content) > most_bytes:
+        raise TacError(f"{path}: it is over the limit of {most_bytes >> 20} MiB; {remedy}")
     text = content.decode(json.detect_encoding(content), errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
