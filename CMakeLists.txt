@@ -19,6 +19,7 @@ foreach(folder ${TAC_FOLDERS} tools)
   add_subdirectory(${folder})
 endforeach()
 
+include(cmake/Portable.cmake)
 include(cmake/Install.cmake)
 include(cmake/Package.cmake)
 

@@ -1,9 +1,4 @@
-# Where the compiler and the libraries come from, unless the user says.
-
-# A conda environment that has MLIR supplies everything, so that no system library is mixed in.
-if(DEFINED ENV{CONDA_PREFIX} AND EXISTS "$ENV{CONDA_PREFIX}/lib/cmake/mlir")
-  list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
-endif()
+# Chooses Clang 22, unless the user names a compiler.
 
 # scikit-build-core sets CXX to Python's compiler, so pyproject.toml passes the user's own value.
 if(NOT DEFINED TAC_USER_CXX)

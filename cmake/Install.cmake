@@ -4,11 +4,6 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME kit)
-set(executable_dir ${CMAKE_INSTALL_BINDIR})
-if(SKBUILD)
-  # The part of a wheel that pip puts on PATH.
-  set(executable_dir ${SKBUILD_SCRIPTS_DIR})
-endif()
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tac-opt)
 set(include_dir ${CMAKE_INSTALL_INCLUDEDIR}/tac-opt)
 
@@ -26,9 +21,9 @@ set_target_properties(tac_driver PROPERTIES EXPORT_NAME driver)
 
 get_property(libraries GLOBAL PROPERTY TAC_LIBRARIES)
 install(TARGETS tac-opt tac-study tac-translate tac_plugin_kit ${libraries} EXPORT tac-opt-targets
-        RUNTIME DESTINATION ${executable_dir} COMPONENT executables
+        RUNTIME COMPONENT executables
         ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/tac-opt)
-install(TARGETS tac-opt-plugin-host tac-run RUNTIME DESTINATION ${executable_dir} COMPONENT executables)
+install(TARGETS tac-opt-plugin-host tac-run RUNTIME COMPONENT executables)
 install(EXPORT tac-opt-targets NAMESPACE tac-opt:: DESTINATION ${package_dir})
 install(DIRECTORY ${TAC_FOLDERS} ${TAC_GENERATED_DIR}/ DESTINATION ${include_dir}
         FILES_MATCHING PATTERN *.h PATTERN *.h.inc PATTERN schema EXCLUDE)

@@ -7,6 +7,9 @@ include_directories(SYSTEM ${TAC_GENERATED_DIR} ${LLVM_INCLUDE_DIRS} ${MLIR_INCL
 
 add_library(tac_precompiled OBJECT ${PROJECT_SOURCE_DIR}/cmake/Precompiled.cpp)
 target_precompile_headers(tac_precompiled PRIVATE ${PROJECT_SOURCE_DIR}/cmake/Precompiled.h)
+if(SKBUILD AND CCACHE AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  include(cmake/RelocatableCache.cmake)
+endif()
 
 # tac_library(NAME [USES_MLIR] [SOURCES ...] [GENERATED ...] LINKS ...)
 # By default it holds every source under the current folder.

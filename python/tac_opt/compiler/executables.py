@@ -12,8 +12,13 @@ from tac_opt.support.outputs import PathLike
 
 
 def execute(name: str, *arguments: str) -> subprocess.CompletedProcess[str]:
-    """Runs an executable, found beside this command, in pip's scripts folder, or on PATH."""
-    folders = [str(Path(sys.argv[0]).absolute().parent), sysconfig.get_path("scripts"), None]
+    """Runs an executable, found beside this command, on PATH, or where pip puts commands."""
+    folders = [
+        str(Path(sys.argv[0]).absolute().parent),
+        sysconfig.get_path("scripts"),
+        None,  # PATH
+        sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user")),
+    ]
     program = next(filter(None, (shutil.which(name, path=folder) for folder in folders)), None)
     if program is None:
         raise TacError(f"{name}: not found; put the folder that holds it on PATH")
