@@ -40,6 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument_group("import times from another machine").add_argument
     add(
+        "--concurrent",
+        action="store_true",
+        default=None,
+        help="let latency plans run the devices at once, as two cores can",
+    )
+    add(
         "--import",
         dest="imports",
         action="append",
@@ -73,13 +79,14 @@ def _measured(options: argparse.Namespace) -> dict[str, Any]:
         generated=[] if kinds == ["none"] else kinds,
         passes=options.passes,
         scales_to_models=not options.unscaled,
+        concurrent=bool(options.concurrent),
         warn=_warn,
         progress=True,
     )
 
 
 def _imported(options: argparse.Namespace) -> dict[str, Any]:
-    for flag in ("generate", "passes", "threads", "unscaled"):
+    for flag in ("generate", "passes", "threads", "unscaled", "concurrent"):
         if getattr(options, flag) is not None:
             raise TacError(f"--import measures nothing; leave out --{flag}")
     if len(options.imports) != len(options.models):

@@ -161,7 +161,8 @@ def _print_frontier(result: Tuning) -> None:
     if source_us := result.source_measured_us:
         columns["Measured"] = lambda point: duration(point.measured_us)
         columns["Speed"] = lambda p: f"{source_us / p.measured_us:.2f}x" if p.measured_us else "-"
-    columns["Predicted"] = lambda point: duration(point.predicted_us)
+    predicted = "Predicted period" if result.objective == "throughput" else "Predicted"
+    columns[predicted] = lambda point: duration(point.predicted_us)
     columns["Size"] = lambda point: size(point.file_bytes)
     if result.objective == "memory":
         columns["Peak memory"] = lambda point: size(point.peak_bytes)
@@ -195,7 +196,7 @@ def _verdict(result: Tuning) -> str:
 
 def _reason_for_float(result: Tuning) -> str:
     better, best = (
-        ("faster", "fastest") if result.objective == "latency" else ("smaller", "smallest")
+        ("smaller", "smallest") if result.objective in ("size", "memory") else ("faster", "fastest")
     )
     if result.frontier[0] == result.chosen:
         return f"Float is {best} on this system, so nothing is quantized."

@@ -5,7 +5,10 @@ Repeating that with small and large tensors separates the fixed cost from the co
 """
 
 import random
+import statistics
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -19,6 +22,7 @@ from tac_opt.runtimes.backend import Backend, Call
 _SMALL, _LARGE = 16, 1 << 16
 _LONG = 9
 _PASSES = 15
+_WAKES, _IDLE_SECONDS = 50, 1e-3
 
 
 @dataclass(frozen=True)
@@ -88,3 +92,14 @@ def measure_overheads(backend: Backend) -> Overheads:
     boundary = (rest(_LARGE) - rest(_SMALL)) / (2 * size) if backend.delegate else 0
     copying = (times[_LARGE, 0] - times[_SMALL, 0]) / size
     return Overheads(max(rest(_SMALL), 0), times[_SMALL, 0], max(copying, 1e-9), max(boundary, 0))
+
+
+def measure_wake_us() -> float:
+    """Times how long a thread that sleeps takes to start on a job."""
+    delays = []
+    with ThreadPoolExecutor(1) as worker:
+        for _ in range(_WAKES):
+            time.sleep(_IDLE_SECONDS)
+            start = time.perf_counter()
+            delays.append(worker.submit(time.perf_counter).result() - start)
+    return statistics.median(delays) * 1e6

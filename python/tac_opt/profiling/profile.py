@@ -10,9 +10,11 @@ from typing import Any
 
 from tqdm import tqdm
 
+from tac_opt.profiling.fitting import rounded
 from tac_opt.profiling.generated import KINDS
 from tac_opt.profiling.measuring import measure_devices
 from tac_opt.profiling.microbenchmarks import generated_benchmarks
+from tac_opt.profiling.overheads import measure_wake_us
 from tac_opt.profiling.system import describe_machine, device_of, link_of, to_text
 from tac_opt.profiling.timing import DEFAULT_PASSES, METHOD
 from tac_opt.profiling.variants import extract_graphs
@@ -35,12 +37,14 @@ def profile(
     generated: Collection[str] | None = None,
     passes: int | None = None,
     scales_to_models: bool = True,
+    concurrent: bool = False,
     warn: Callable[[str], None] = lambda message: None,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Returns a system config, and writes it to `output` if that is given.
 
     The first of `devices` is the host. `generated` names the ops to generate; None is for all.
+    With `concurrent`, latency plans for the system may run its devices at once.
     """
     devices = devices or {"CPU": Backend()}
     kinds = KINDS if generated is None else list(map(op_kind, generated))
@@ -68,16 +72,18 @@ def profile(
         if not benchmarks:
             raise TacError("no op of the models can be timed alone; use --generate to add some")
         aliases = {stored: real for p in profiled_models for stored, real in p.aliases.items()}
-        limit = math.inf if models or passes else _MAX_SECONDS * len(devices)
+        limit = math.inf if models or passes else _MAX_SECONDS * len(set(devices.values()))
+        # Devices with one back end are measured once, so that noise does not tell them apart.
+        backends = list(dict.fromkeys(devices.values()))
         found, passes = measure_devices(
-            list(devices.values()),
+            backends,
             benchmarks,
             profiled_models,
             passes or DEFAULT_PASSES,
             limit,
             progress,
         )
-        measurements = dict(zip(devices, found, strict=True))
+        measurements = {name: found[backends.index(own)] for name, own in devices.items()}
         entries: list[dict[str, Any]] = []
         for name, device in measurements.items():
             ratios = {
@@ -95,7 +101,7 @@ def profile(
                 "scaled_to_models": scales_to_models,
             }
             times = device.times_in_context(profiled_models) if scales_to_models else device.times
-            entries.append(device_of(name, device, times, aliases, not entries, record))
+            entries.append(device_of(name, device, times, aliases, device is found[0], record))
         config = {
             "version": 1,
             "description": f"Measured by tac-runtime profile on {describe_machine()['processor']}.",
@@ -106,6 +112,8 @@ def profile(
             ],
             "devices": entries,
         }
+        if len(devices) > 1:
+            config |= {"concurrent": concurrent, "wake_us": rounded(measure_wake_us())}
         if write:
             write(to_text(config))
     return config

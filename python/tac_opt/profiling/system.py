@@ -32,14 +32,17 @@ def device_of(
     device: DeviceMeasurements,
     times: Times,
     aliases: Mapping[Workload, Workload],
-    is_host: bool,
+    is_like_host: bool,
     record: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """Returns a device's config. The host accepts every op, since it has the built-in kernels."""
+    """Returns a device's config. 
+
+    The host accepts every op, since it has the built-in kernels. So does a device with its back end.
+    """
     target: Any = "cpu"
-    if is_host and device.backend.kernels == "xnnpack":
+    if is_like_host and device.backend.kernels == "xnnpack":
         target = {"extends": "cpu", "rewrites": dict.fromkeys(SPEED_REWRITES, "on")}
-    if not is_host and (device.backend.delegate or device.backend.kernels == "xnnpack"):
+    if not is_like_host and (device.backend.delegate or device.backend.kernels == "xnnpack"):
         target = _target_of(times, device.delegated) if device.backend.delegate else "xnnpack"
         times = {workload: time for workload, time in times.items() if workload in device.delegated}
     if not times:

@@ -5,11 +5,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-OBJECTIVES = ("latency", "size", "memory")
+OBJECTIVES = ("latency", "size", "memory", "throughput")
 
 
 @dataclass(frozen=True)
 class Point:
+    #: The latency, or the period if the objective is throughput.
     predicted_us: float
     #: The SNR of the worst output on the held-out samples.
     snr_db: float
@@ -63,8 +64,8 @@ class Goal:
     min_top1: float | None
 
     def cost(self, point: Point) -> float:
-        costs = {"latency": point.time_us, "size": point.file_bytes, "memory": point.peak_bytes}
-        return costs[self.objective]
+        sizes = {"size": point.file_bytes, "memory": point.peak_bytes}
+        return sizes.get(self.objective, point.time_us)
 
     def order(self, point: Point) -> tuple[float, ...]:
         """Sorts the best plan first."""

@@ -69,7 +69,8 @@ class Trials:
 
         With `keeps_graph`, an exact plan is the source's graph, and so has the source's time.
         """
-        objective = ["--objective=memory"] * (self.goal.objective == "memory")
+        is_of_placement = self.goal.objective in ("memory", "throughput")
+        objective = [f"--objective={self.goal.objective}"] * is_of_placement
         flags = merged_flags(self._compiler.flags, [*own_flags, *objective])
         model, report = self._scratch / "trial.tflite", self._scratch / "plan.json"
         start = time.monotonic()
@@ -114,7 +115,7 @@ class Trials:
             accuracy = Accuracy(-math.inf, 0, None if self._evaluator.source_top1 is None else 0)
         ops = [op for graph in plan["subgraphs"] for op in graph["ops"]]
         point = Point(
-            predicted_us=plan["total_us"],
+            predicted_us=plan.get("period_us", plan["total_us"]),
             snr_db=accuracy.snr_db,
             top1=accuracy.top1,
             quantized_ops=sum(

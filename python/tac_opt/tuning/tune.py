@@ -95,7 +95,8 @@ def tune(
         budget.show("Running the source")
         expected, seconds = stack.enter_context(open_spool()), HELD_OUT_SHARE * budget.seconds
         evaluator = Evaluator(split, feeds, wanted, classes, expected, seconds)
-        backend = profiled_backend(config)
+        # Timing the flat model says nothing of a pipeline.
+        backend = None if objective == "throughput" else profiled_backend(config)
         timer = Timer(source, backend, next(split.read())) if backend else None
         min_top1 = None if max_top1_drop is None else (evaluator.source_top1 or 0) - max_top1_drop
         goal = Goal(objective, min_snr_db, min_top1)
