@@ -2,6 +2,9 @@
 
 #include "dialect/Constants.h"
 #include "dialect/Interfaces.h"
+#include "dialect/TensorFacts.h"
+#include "dialect/ops/Indexing.h"
+#include "dialect/ops/State.h"
 
 using namespace mlir;
 
@@ -69,15 +72,23 @@ bool isSizedLate(Operation *op) {
   return type && !type.hasStaticShape();
 }
 
-bool maySizeAtRunTime(Operation *op) {
+bool allocatesResultsLate(Operation *op) {
   auto runnable = dyn_cast<Operator>(op);
-  auto isComputedIndex = [&](OpOperand &operand) {
+  if (!runnable)
+    return false;
+  if (!bodyNames(op).empty() || isSizedLate(op) || !sizingOperands(runnable).empty())
+    return true;
+  if (isa<ReadVariableOp>(op))
+    return storedShape(op->getResult(0)).empty();
+  // These take their sizes from the shapes of their indices, and not from the values.
+  if (isa<GatherOp, GatherNdOp, EmbeddingLookupOp, DynamicUpdateSliceOp>(op))
+    return false;
+  return llvm::any_of(op->getOpOperands(), [&](OpOperand &operand) {
+    // An empty tensor has no buffer, so LiteRT does not take it for a constant.
     return runnable.getFacts().operandRole(operand.getOperandNumber()) == Role::Index &&
-           !isa<NoneType>(operand.get().getType()) && !isConstant(operand.get());
-  };
-  return runnable &&
-         (!isMemoryEffectFree(op) || !bodyNames(op).empty() || isSizedLate(op) ||
-          !sizingOperands(runnable).empty() || llvm::any_of(op->getOpOperands(), isComputedIndex));
+           !isa<NoneType>(operand.get().getType()) &&
+           (!isConstant(operand.get()) || elementCount(operand.get()) == 0);
+  });
 }
 
 } // namespace tac::tfl

@@ -17,8 +17,8 @@ DataDependentShapes runTimeSizesOf(const Subgraphs &subgraphs);
 /// Whether the runtime allocates the op's results only as it runs, even with constant indices.
 bool isSizedLate(mlir::Operation *op);
 
-/// Whether the op's kernel may choose the sizes of its results only as it runs. This errs towards
-/// true, and does not trust the types, which old converters leave static.
-bool maySizeAtRunTime(mlir::Operation *op);
+/// Whether a built-in kernel may allocate the op's results only as it runs. This errs towards true,
+/// and does not trust the types, which old converters leave static.
+bool allocatesResultsLate(mlir::Operation *op);
 
 } // namespace tac::tfl

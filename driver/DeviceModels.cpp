@@ -4,6 +4,7 @@
 #include "dialect/DynamicSizes.h"
 #include "dialect/Placement.h"
 #include "dialect/TensorFacts.h"
+#include "driver/LateResults.h"
 #include "driver/ScheduledFiles.h"
 #include "flatbuffer/Export.h"
 #include "support/Error.h"
@@ -51,8 +52,10 @@ void addConstantStep(func::FuncOp entry, StringRef host, SymbolTable &symbols) {
 /// that returns constants has none.
 void describeStep(func::FuncOp function, const report::Subgraph &planned, Schedule::Step &step) {
   int32_t index = tfl::partitionNumberOf(function);
-  step.hasFixedSizes =
-      llvm::none_of(function.getOps(), [](Operation &op) { return tfl::maySizeAtRunTime(&op); });
+  // Nothing is known of a custom op's kernel, or of the shape that a variable holds.
+  step.hasFixedSizes = llvm::none_of(function.getOps(), [](Operation &op) {
+    return tfl::allocatesResultsLate(&op) || (isa<tfl::Operator>(op) && !isMemoryEffectFree(&op));
+  });
   step.predictedUs = 0;
   step.isStateful = false;
   if (index == tfl::kNoPartition)
@@ -90,12 +93,12 @@ private:
 
 class Scheduler {
 public:
-  Scheduler(ModuleOp module, StringRef host)
-      : symbols(module), builder(module.getContext()), host(host),
+  Scheduler(ModuleOp module, const System &system)
+      : symbols(module), builder(module.getContext()), system(system),
         sourceSignatures(tfl::signaturesOf(module)) {}
 
   llvm::Error addEntry(func::FuncOp function, size_t subgraph, const report::Subgraph &planned) {
-    addConstantStep(function, host, symbols);
+    addConstantStep(function, system.devices[system.host].name, symbols);
     ValueRange arguments = function.getArguments();
     ValueRange results = function.front().getTerminator()->getOperands();
     auto own = llvm::filter_to_vector<0>(sourceSignatures, [&](const tfl::Signature &signature) {
@@ -167,6 +170,9 @@ private:
     for (auto [result, returned] :
          llvm::zip_equal(call.getResults(), partition.front().getTerminator()->getOperands()))
       step.outputs.push_back(wires.name(result, tfl::tensorName(returned)));
+    for (const Device &device : system.devices)
+      if (device.name == step.device && device.runtime.value_or(Runtime()).isOnCpu())
+        copyLateResults(partition, device.target);
 
     auto &signatures = signaturesByDevice[step.device];
     if (signatures.empty())
@@ -181,7 +187,7 @@ private:
 
   SymbolTable symbols;
   Builder builder;
-  StringRef host;
+  const System &system;
   SmallVector<tfl::Signature, 0> sourceSignatures;
   size_t stepCount = 0;
 };
@@ -192,7 +198,7 @@ llvm::Error emitDeviceModels(ModuleOp module, const System &system, const report
                              StringRef folder, OutputFiles &outputs, Diagnostics &diagnostics) {
   FailureOr<tfl::Subgraphs> subgraphs = tfl::Subgraphs::of(module);
   TAC_TRY(diagnostics.check(subgraphs));
-  Scheduler scheduler(module, system.devices[system.host].name);
+  Scheduler scheduler(module, system);
   for (const Device &device : system.devices)
     if (device.runtime)
       scheduler.schedule.runtimes.emplace_back(device.name, *device.runtime);

@@ -59,7 +59,7 @@ public:
       size_t ports = step.inputs.size() + step.outputs.size();
       call.handles.resize(ports + 1);
       call.hostBuffers.resize(ports);
-      call.layouts.resize(step.outputs.size() + 1);
+      call.layouts.resize(step.outputs.size());
       for (size_t port = 0; port < ports; ++port)
         uses[step.wireAt(port)].push_back({&step, &call, port, requirementsOf(step, port)});
     }

@@ -1,7 +1,7 @@
 # The runtime library and tac-run. This folder also builds alone, with no MLIR or LLVM:
 #   cmake -S runtime -B build-runtime [-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++]
 cmake_minimum_required(VERSION 3.22)
-if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR OR NOT TARGET tac_schedule)
+if(NOT TARGET tac_schedule)
   include(../cmake/Version.cmake)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "")
   project(tac-runtime VERSION ${TAC_VERSION} LANGUAGES CXX)

@@ -18,6 +18,8 @@ struct Port {
   /// As the model declares it, with -1 for a size that may change.
   TacTensor type{};
   bool hasRank = true;
+  /// Whether it is sure not to be a constant, even one that a kernel works out as it is prepared.
+  bool isComputed = false;
 };
 
 /// One device's model, compiled for one back end.

@@ -26,8 +26,6 @@ public:
     for (const Frame::Copy &upload : call.uploads)
       copy(upload, kWrite);
     invoke();
-    if (step.model->backend.isOnCpu())
-      checkOutputShapes();
     for (const Frame::Copy &download : call.downloads)
       copy(download, kRead);
   }
@@ -44,7 +42,13 @@ private:
                                    call.handles.data(), outputs.size(), outputs.data());
   }
 
-  void invoke() { check(attempt(), step.label, "run it"); }
+  void invokeOnce() {
+    check(attempt(), step.label, "run it");
+    if (step.isDynamic)
+      readOutputShapes();
+    else if (step.model->backend.isOnCpu())
+      checkOutputShapes();
+  }
 
   void copy(const Frame::Copy &own, LockMode mode) const {
     const TacTensor &tensor = frame.tensors[own.wire];
@@ -98,8 +102,9 @@ private:
       call.handles[port] = call.hostBuffers[port].over(frame.tensors[step.wireAt(port)], step);
   }
 
-  /// LiteRT may write past the size that it is given, if the output grows as the step runs. But it
-  /// copies that size from an output that is a constant, so the size must not be too large.
+  /// An output may grow as the step runs, and XNNPACK then writes past the size that LiteRT was
+  /// given. So each has room to grow. LiteRT is told of that room only if the output is no
+  /// constant, since it would copy the whole size from one.
   void prepareOutput(size_t position) {
     size_t wire = step.outputs[position];
     TacTensor &tensor = frame.tensors[wire];
@@ -115,6 +120,8 @@ private:
       frame.memory[wire].reserve(tensor.bytes + kGrowthBytes);
       tensor.data = frame.memory[wire].data();
     }
+    if (frame.program.wires[wire].port.isComputed)
+      tensor.bytes = frame.memory[wire].size();
   }
 
   /// A step with no inputs returns constants, whose size is known.
@@ -127,43 +134,46 @@ private:
     return bytes != 0 ? std::min(bytes, kGrowthBytes) : kGrowthBytes;
   }
 
-  std::string_view markedPartOf(size_t wire) const {
-    const TacTensor &tensor = frame.tensors[wire];
-    return {static_cast<const char *>(tensor.data), std::min(tensor.bytes, kMarker.size())};
+  /// Returns the start of an output, or nothing if it is not written to host memory.
+  std::span<char> startOf(size_t position) const {
+    const TacTensor &tensor = frame.tensors[step.outputs[position]];
+    bool isInHostMemory = call.hostBuffers[step.inputs.size() + position].handle != nullptr;
+    return {static_cast<char *>(tensor.data),
+            isInHostMemory ? std::min(tensor.bytes, kMarker.size()) : 0};
   }
 
   /// A kernel that is prepared only as the step runs may put its result in memory of its own, and
   /// LiteRT still reports success. On the next run it copies such a result, or refuses the buffer.
   /// So the first run starts with marked outputs, to see that they are written.
-  void invokeFirstTime() {
-    for (size_t wire : step.outputs)
-      std::memcpy(frame.tensors[wire].data, kMarker.data(), kMarker.size());
-    invoke();
-    readOutputShapes();
-    for (size_t wire : step.outputs) {
-      std::string_view start = markedPartOf(wire);
-      if (start.empty() || !kMarker.starts_with(start))
-        continue;
-      // With state, it cannot run again. A result of a few bytes may just equal the marker.
+  void invoke() {
+    if (call.hasRun || !step.model->backend.isOnCpu())
+      return invokeOnce();
+    for (size_t position = 0; position < step.outputs.size(); ++position)
+      std::copy_n(kMarker.begin(), startOf(position).size(), startOf(position).begin());
+    invokeOnce();
+    for (size_t position = 0; position < step.outputs.size(); ++position) {
+      std::span<char> start = startOf(position);
+      size_t wire = step.outputs[position];
+      bool isStateful = step.scheduled->isStateful;
+      // A result of a few bytes may just equal the marker, and a step with state cannot run again.
       bool mayBeChance = start.size() < sizeof(int32_t) && frame.tensors[wire].type != kTacBool;
-      if (step.scheduled->isStateful && mayBeChance)
+      if (start.empty() || !kMarker.starts_with({start.data(), start.size()}) ||
+          (isStateful && mayBeChance))
         continue;
-      if (!step.scheduled->isStateful)
+      if (step.isDynamic)
         bindDynamicPorts();
-      if (step.scheduled->isStateful || attempt() != 0)
+      if (isStateful || attempt() != 0)
         throw sizedAtRunTime(wire, "in a way that LiteRT's C interface cannot return");
-      return;
+      if (step.isDynamic)
+        readOutputShapes();
+      break;
     }
+    call.hasRun = true;
   }
 
   void runDynamic() {
     bindDynamicPorts();
-    if (call.hasRun)
-      invoke();
-    else
-      invokeFirstTime();
-    call.hasRun = true;
-    readOutputShapes();
+    invoke();
     for (size_t wire : step.outputs)
       if (TacTensor &tensor = frame.tensors[wire]; tensor.type == kTacString) {
         if (!hasValidOffsets(tensor))

@@ -37,6 +37,10 @@ struct Quantization {
   float scale = 0;
   int64_t zeroPoint = 0;
 };
+struct DefiningOp {
+  Handle op = nullptr;
+  size_t result = 0;
+};
 struct EnvironmentOption {
   int tag;
   struct {
@@ -65,6 +69,8 @@ struct EnvironmentOption {
   X(Status, GetSignatureInputTensorByIndex, Handle, size_t, Handle *)                              \
   X(Status, GetSignatureOutputTensorByIndex, Handle, size_t, Handle *)                             \
   X(Status, GetTensorName, Handle, const char **)                                                  \
+  X(Status, GetTensorDefiningOp, Handle, bool *, DefiningOp *)                                     \
+  X(Status, GetOpCode, Handle, int *)                                                              \
   X(Status, GetRankedTensorType, Handle, RankedType *)                                             \
   X(Status, GetUnrankedTensorType, Handle, int *)                                                  \
   X(Status, GetPerTensorQuantization, Handle, Quantization *)                                      \

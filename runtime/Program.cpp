@@ -149,6 +149,8 @@ void Step::resizeInput(size_t position, const TacTensor &tensor) const {
 }
 
 void Step::getOutputShapes(std::span<Layout> layouts) const {
+  if (outputs.empty())
+    return;
   check(model->litert.GetCompiledModelOutputTensorLayouts(model->compiled(), signature,
                                                           outputs.size(), layouts.data(), false),
         label, "prepare its ops for these inputs");
@@ -161,7 +163,7 @@ void Program::propagateShapes() {
       continue;
     for (size_t position = 0; position < step.inputs.size(); ++position)
       step.resizeInput(position, wires[step.inputs[position]].tensor);
-    std::vector<Layout> layouts(step.outputs.size() + 1);
+    std::vector<Layout> layouts(step.outputs.size());
     step.getOutputShapes(layouts);
     for (size_t position = 0; position < step.outputs.size(); ++position) {
       TacTensor &tensor = wires[step.outputs[position]].tensor;

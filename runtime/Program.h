@@ -39,7 +39,7 @@ struct Step {
   }
   /// Gives the model's input the shape of `tensor`.
   void resizeInput(size_t position, const TacTensor &tensor) const;
-  /// Fills `layouts`, which has an entry for each output and is never empty.
+  /// Fills `layouts` with the shape that the model has for each output now.
   void getOutputShapes(std::span<Layout> layouts) const;
 };
 

@@ -3,7 +3,8 @@ find_package(GTest REQUIRED)
 add_executable(tac-solver-tests
   solver/BaselinesTest.cpp solver/CheckerTest.cpp solver/CompletionTest.cpp solver/MemoryTest.cpp
   solver/MinimizeTest.cpp
-  solver/RandomProblem.cpp solver/SideConstraintTest.cpp solver/SolverTest.cpp)
+  solver/RandomProblem.cpp solver/ScheduleTest.cpp solver/SideConstraintTest.cpp
+  solver/SolverTest.cpp)
 target_link_libraries(tac-solver-tests PRIVATE tac_solver GTest::gtest_main)
 
 add_executable(tac-unit-tests

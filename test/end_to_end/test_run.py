@@ -89,7 +89,7 @@ def test_a_delegate_is_loaded_only_when_the_user_names_it(tac_opt, runtime, tmp_
     [
         (["out", "d.npy"], "its shape is [3], but input 'x' takes [1, 8, 8, 8]"),
         (["out", "--device=NPU=libmissing.so"], "cannot load it as a delegate"),
-        (["out", "--device=GPU=xnnpack"], "no model for device GPU; choose from CPU, NPU"),
+        (["out", "--device=GPU=xnnpack"], "no model for device 'GPU'"),
         (["out", "--runs=0"], "--runs is 0"),
         (["out", "--json=out/schedule.json"], "this is also an input"),
         (["m.tflite"], "write the folder with tac-opt --emit-devices"),

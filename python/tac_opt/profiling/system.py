@@ -35,9 +35,9 @@ def device_of(
     is_like_host: bool,
     record: Mapping[str, Any],
 ) -> dict[str, Any]:
-    """Returns a device's config. 
+    """Returns a device's config.
 
-    The host accepts every op, since it has the built-in kernels. So does a device with its back end.
+    The host accepts every op, since it has the built-in kernels. So does a device like it.
     """
     target: Any = "cpu"
     if is_like_host and device.backend.kernels == "xnnpack":
