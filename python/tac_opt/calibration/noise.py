@@ -17,7 +17,7 @@ probes than that, ops of one kind that are near each other share a probe and its
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -43,6 +43,7 @@ MAX_LSTM_FRAMES = 256
 _BUDGET_RUNS = 330
 _BUDGET_SECONDS = 1.0
 _MAX_STORED_BYTES = 512 << 20
+_MAX_INPUTS_ALONE = 128
 _RELATIVE_ERROR = 0.01
 # The noise of a probe that makes the model fail, and the most that any probe counts for.
 _RUINED = 10.0
@@ -242,7 +243,7 @@ class _Prober:
         self, graph: Graph, copies: Mapping[int, int]
     ) -> Iterator[tuple[Probe, list[Any]]]:
         """Yields lists of tensors, or of ops, that may share a probe."""
-        yield from ((self._probe_tensors, [t]) for t in graph.inputs if self._bounds(graph, t))
+        yield from ((self._probe_tensors, batch) for batch in self._input_batches(graph))
         for ops in self._replayer.chunks_of(graph):
             batches: dict[tuple[Probe, str], list[Any]] = defaultdict(list)
             for op in ops:
@@ -258,6 +259,17 @@ class _Prober:
                 elif self._looks_up_rows(graph, op):
                     yield self._probe_rows, [op]
             yield from ((probe, batch) for (probe, _), batch in batches.items())
+
+    def _input_batches(self, graph: Graph) -> Iterable[list[int]]:
+        """Each input has a probe, unless they are very many. Then those of one shape may share."""
+        inputs = [tensor for tensor in graph.inputs if self._bounds(graph, tensor)]
+        if len(inputs) <= _MAX_INPUTS_ALONE:
+            return [[tensor] for tensor in inputs]
+        readers = {tensor: op.kind for op in graph.ops for tensor in op.operands}
+        batches = defaultdict(list)
+        for tensor in inputs:
+            batches[graph.tensors[tensor].shape, readers.get(tensor)].append(tensor)
+        return batches.values()
 
     def _constant_of(self, graph: Graph, op: Op) -> int | None:
         """Returns the constant of an elementwise op, unless it is one value, which stays exact."""

@@ -1,13 +1,14 @@
 """Runs a model many times with one part of it disturbed, and repeats as little as possible.
 
-The ops are split into about as many chunks as each has ops. A chunk that reads the very arrays that
-it read in an undisturbed run returns that run's results. The chunk with the disturbance runs op by
-op, and each later one runs whole.
+The ops are split into about as many chunks as each has ops, up to a limit. A chunk that reads the
+very arrays that it read in an undisturbed run returns that run's results. The chunk with the
+disturbance runs op by op, and each later one runs whole.
 """
 
 import copy
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -20,6 +21,9 @@ from tac_opt.runtimes.tracing import EMULATED_OPS, SubgraphRun, TracingInterpret
 
 Change = Callable[[Array], Array]
 Values = dict[int, Array]
+
+# Each chunk needs probes of its own, so without a limit the time would grow faster than the ops.
+_MAX_CHUNKS = 32
 
 
 class OpRunner(Protocol):
@@ -44,6 +48,7 @@ class Disturbance:
 class _Chunk:
     def __init__(self, owner: "Replayer", graph: Graph, ops: Sequence[Op]) -> None:
         self._owner, self._graph, self._ops = owner, graph, ops
+        self._members = set(ops)
         self._results = {tensor for op in ops for tensor in op.outputs}
         self._outputs = sorted(self._results & owner.exposed[graph])
         self._whole = owner.new_runner(graph, ops, self._outputs or None)
@@ -66,10 +71,8 @@ class _Chunk:
         return dict(results)
 
     def _is_touched_by(self, change: Disturbance) -> bool:
-        return not self._results.isdisjoint(change.tensors) or any(
-            op in change.operands or op in change.constants or op in change.replacements
-            for op in self._ops
-        )
+        ops = [*change.operands, *change.constants, *change.replacements]
+        return not (self._results.isdisjoint(change.tensors) and self._members.isdisjoint(ops))
 
     def _run_each_op(self, change: Disturbance, values: Values, state: Values) -> Values:
         for op in self._ops:
@@ -88,7 +91,7 @@ class Replayer(TracingInterpreter):
     def __init__(self, model: Model, watched: Mapping[Graph, set[int]], kernels: str) -> None:
         self._watched = watched
         self._ends = {op for graph in model.graphs for op in _chunk_ends(graph)}
-        super().__init__(model, self._watch, kernels)
+        super().__init__(model, lambda _: None, kernels)
         #: The values of the watched tensors in the latest runs of their subgraphs.
         self.seen: dict[tuple[Graph, int], Array] = {}
         self.disturbance: Disturbance | None = None
@@ -127,10 +130,14 @@ class Replayer(TracingInterpreter):
             for tensor in values.keys() & change.tensors.keys():
                 values[tensor] = change.tensors[tensor](values[tensor])
 
+    def record(self, run: SubgraphRun, ops: Sequence[Op], results: Values) -> None:
+        watched = self._watched.get(run.graph, ())
+        self.seen |= {(run.graph, t): value for t, value in results.items() if t in watched}
+
     def new_runner(
         self, graph: Graph, ops: Sequence[Op], outputs: Sequence[int] | None = None
     ) -> SubmodelRunner:
-        decoders = self._decoders[self.model.graphs[graph.index]]
+        decoders = self._decoders[graph]
         return SubmodelRunner(self.model, graph, ops, decoders, (), self._kernels, outputs)
 
     def runner_of_op(self, chunk: _Chunk, graph: Graph, op: Op) -> SubmodelRunner:
@@ -140,14 +147,16 @@ class Replayer(TracingInterpreter):
             self._single_ops.clear()
         if self.disturbance and op in self.disturbance.constants:
             if op not in self._altered_ops:
-                changed = self._with_constant(graph, *self.disturbance.constants[op])
-                self._altered_ops[op] = self.new_runner(changed, [op])
+                with self._altered_constant(graph, *self.disturbance.constants[op]):
+                    self._altered_ops[op] = self.new_runner(graph, [op])
             return self._altered_ops[op]
         if op not in self._single_ops:
             self._single_ops[op] = self.new_runner(graph, [op])
         return self._single_ops[op]
 
-    def _with_constant(self, graph: Graph, index: int, alter: Change) -> Graph:
+    @contextmanager
+    def _altered_constant(self, graph: Graph, index: int, alter: Change) -> Iterator[None]:
+        """Changes the constant in place for a while, since a copy of a large graph is slow."""
         tensor = graph.tensors[index]
         if tensor.data is None:
             weights = SubmodelRunner(self.model, graph, [], self._decoders[graph], [index])
@@ -157,9 +166,12 @@ class Replayer(TracingInterpreter):
         table = copy.copy(tensor.table)
         # No other tensor has this buffer.
         table.buffer = -1
-        tensors = list(graph.tensors)
-        tensors[index] = replace(tensor, table=table, data=alter(values).ravel().view(np.uint8))
-        return replace(graph, tensors=tensors)
+        data = alter(values).ravel().view(np.uint8)
+        graph.tensors[index] = replace(tensor, table=table, data=data)
+        try:
+            yield
+        finally:
+            graph.tensors[index] = tensor
 
     def _exposed_in(self, graph: Graph) -> set[int]:
         exposed = {*graph.outputs, *self._watched.get(graph, ())}
@@ -167,11 +179,6 @@ class Replayer(TracingInterpreter):
             own = {tensor for op in ops for tensor in op.outputs}
             exposed.update(tensor for op in ops for tensor in op.operands if tensor not in own)
         return exposed
-
-    def _watch(self, run: SubgraphRun) -> None:
-        watched = self._watched.get(run.graph, set())
-        for results in run.results.values() if watched else ():
-            self.seen |= {(run.graph, t): value for t, value in results.items() if t in watched}
 
 
 def _chunk_ends(graph: Graph) -> list[Op]:
@@ -182,6 +189,6 @@ def _chunk_ends(graph: Graph) -> list[Op]:
             return math.inf
         return sum(math.prod(graph.tensors[tensor].shape) for tensor in op.outputs)
 
-    length = max(math.isqrt(len(graph.ops)), 4)
+    length = max(math.isqrt(len(graph.ops)), len(graph.ops) // _MAX_CHUNKS, 4)
     starts = range(length, len(graph.ops), length)
     return [min(graph.ops[start - length // 2 : start], key=size) for start in starts]

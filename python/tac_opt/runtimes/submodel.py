@@ -1,6 +1,7 @@
 """Extracts consecutive ops of a subgraph into a model that returns all of their results."""
 
 import copy
+import struct
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -18,6 +19,8 @@ _ELEMENT_BODIES = (
     "updateComputationSubgraphIndex",
 )
 _ALIGNMENT = 16
+# The places of `Model.buffers` and `Buffer.offset` in their vtables.
+_MODEL_BUFFERS_SLOT, _BUFFER_OFFSET_SLOT = 12, 6
 
 
 def weight_decoders(graph: Graph) -> dict[int, Op]:
@@ -35,6 +38,14 @@ def _packed(root: Any) -> bytes:
     builder = flatbuffers.Builder(1024)
     builder.Finish(root.Pack(builder), b"TFL3")
     return bytes(builder.Output())
+
+
+def _set_buffer_offset(tables: bytearray, index: int, offset: int) -> None:
+    """Overwrites the offset that a buffer has in a packed model, which saves packing it again."""
+    model = flatbuffers.Table(tables, int.from_bytes(tables[:4], "little"))
+    entry = model.Vector(model.Offset(_MODEL_BUFFERS_SLOT)) + 4 * index
+    buffer = flatbuffers.Table(tables, model.Indirect(entry))
+    struct.pack_into("<Q", tables, buffer.Pos + buffer.Offset(_BUFFER_OFFSET_SLOT), offset)
 
 
 class _Writer:
@@ -118,14 +129,15 @@ class _Writer:
 
         Weights follow the flatbuffer, aligned and free of its 2 GB limit.
         """
-        end = len(_packed(self._root))
+        tables = bytearray(_packed(self._root))
+        end = len(tables)
         parts: list[Any] = []
-        for buffer, data in zip(self._root.buffers[1:], self._data, strict=True):
+        for index, data in enumerate(self._data, 1):
             padding = -end % _ALIGNMENT
-            buffer.offset = end + padding
-            end = buffer.offset + len(data)
+            _set_buffer_offset(tables, index, end + padding)
+            end += padding + len(data)
             parts += [bytes(padding), data.data]
-        return b"".join([_packed(self._root), *parts, bytes(_ALIGNMENT)])
+        return b"".join([tables, *parts, bytes(_ALIGNMENT)])
 
 
 class Submodel:

@@ -87,13 +87,17 @@ class TracingInterpreter:
                 results = runner.run(given, self.state.variable_tensors.setdefault(graph, {}))
             self.adjust(run, ops[-1], results)
             values |= results
-            for op in ops:
-                run.results[op] = {t: results[t] for t in op.outputs if t in results}
+            self.record(run, ops, results)
         self._observe(run)
         return [self._value(graph, values, tensor) for tensor in graph.outputs]
 
     def adjust(self, run: SubgraphRun, op: Op | None, values: dict[int, Array]) -> None:
         """Lets a subclass change the run's inputs, or the results of the segment ending in `op`."""
+
+    def record(self, run: SubgraphRun, ops: Sequence[Op], results: dict[int, Array]) -> None:
+        """Keeps the results of one segment for the observer."""
+        for op in ops:
+            run.results[op] = {t: results[t] for t in op.outputs if t in results}
 
     def ends_segment(self, op: Op) -> bool:
         return op.kind in _ISOLATED_OPS
