@@ -10,6 +10,7 @@
 #include "dialect/Versions.h"
 #include "dialect/Work.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/ADT/SetVector.h"
 
 #include <cmath>
@@ -120,6 +121,12 @@ Datum isOutput(const Datum &owner, const EvaluationContext &evaluation) {
     return {};
   if (evaluation.queries)
     evaluation.queries->asksForOutputs = true;
+  // Each of a tensor's many users may ask, and the terminator's operands are quicker to search.
+  constexpr unsigned kManyUses = 16;
+  if (Block *block = owner.tensor().getParentBlock();
+      owner.tensor().hasNUsesOrMore(kManyUses) && block &&
+      isa_and_present<func::FuncOp>(block->getParentOp()))
+    return llvm::is_contained(block->getTerminator()->getOperands(), owner.tensor());
   return llvm::any_of(owner.tensor().getUsers(),
                       [](Operation *user) { return user->hasTrait<OpTrait::IsTerminator>(); });
 }
@@ -220,6 +227,18 @@ using Numbers = ArrayRef<double>;
 using Items = const Datum::List &;
 
 } // namespace
+
+bool hasReaderCount(const Datum &owner, double count, const EvaluationContext &evaluation) {
+  if (!owner.tensor())
+    return false;
+  if (evaluation.queries)
+    evaluation.queries->readersOf.push_back(owner.tensor());
+  llvm::SmallPtrSet<Operation *, 4> found;
+  for (Operation *user : llvm::make_filter_range(owner.tensor().getUsers(), isReader))
+    if (found.insert(user).second && found.size() > count)
+      return false;
+  return found.size() == count;
+}
 
 void NeighbourQueries::addAllAround(Operation *op) {
   llvm::append_range(producerOf, op->getOperands());

@@ -74,6 +74,14 @@ Datum sliceOf(const Datum &owner, const Datum &start, const Datum &end) {
   return Datum::listOf(ArrayRef(*list).slice(first, last - first));
 }
 
+/// For the term `len(x.readers)`, returns `x`. For any other, returns null.
+const Term *ownerOfCountedReaders(const Term &term) {
+  if (term.kind != Term::Call || term.word->name != "len")
+    return nullptr;
+  const Term &list = *term.children[0];
+  return list.kind == Term::Field && list.word->name == "readers" ? list.children[0] : nullptr;
+}
+
 class Evaluator {
 public:
   Evaluator(const EvaluationContext &evaluation, Trace *trace)
@@ -186,6 +194,12 @@ private:
       return child(child(0).isTrue() ? 1 : 2);
     case Term::Not:
       return !child(0).isTrue();
+    case Term::Equal:
+      // If each reader of a tensor listed all the others, that would take quadratic time.
+      if (const Term *owner = ownerOfCountedReaders(*term.children[0]); owner && !trace)
+        if (std::optional<double> count = term.children[1]->literal.number())
+          return hasReaderCount(evaluate(*owner), *count, evaluation);
+      break;
     default:
       break;
     }

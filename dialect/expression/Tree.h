@@ -18,6 +18,8 @@ llvm::ArrayRef<Builtin> fields();
 llvm::ArrayRef<Builtin> functions();
 /// The operand or option of that name; null if the op lacks it.
 Datum ownDatum(Operator op, llvm::StringRef name);
+/// `len(owner.readers) == count`, in a time that does not grow with the tensor's readers.
+bool hasReaderCount(const Datum &owner, double count, const EvaluationContext &evaluation);
 
 struct Term {
   enum Kind : uint8_t {
