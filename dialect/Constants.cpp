@@ -141,6 +141,7 @@ std::optional<std::vector<double>> storedNumbers(ElementsAttr elements, Element 
 
   std::vector<double> numbers(count);
   auto real = dyn_cast<FloatType>(type);
+  bool isSigned = !type.isUnsignedInteger();
   for (auto [index, number] : llvm::enumerate(numbers)) {
     uint64_t word = 0;
     std::memcpy(&word, bytes->data() + (index * bits / 8), llvm::divideCeil(bits, 8));
@@ -152,9 +153,13 @@ std::optional<std::vector<double>> storedNumbers(ElementsAttr elements, Element 
       number = std::bit_cast<float>(static_cast<uint32_t>(word));
       continue;
     }
-    APInt raw(bits, word >> (index * bits % 8), /*isSigned=*/false, /*implicitTrunc=*/true);
-    number = real ? APFloat(real.getFloatSemantics(), raw).convertToDouble()
-                  : raw.roundToDouble(!type.isUnsignedInteger());
+    word = (word >> (index * bits % 8)) & llvm::maskTrailingOnes<uint64_t>(bits);
+    if (real)
+      number = APFloat(real.getFloatSemantics(), APInt(bits, word)).convertToDouble();
+    else if (isSigned)
+      number = static_cast<double>(llvm::SignExtend64(word, bits));
+    else
+      number = static_cast<double>(word);
   }
   return numbers;
 }

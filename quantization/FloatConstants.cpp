@@ -120,12 +120,13 @@ bool applyScales(Value source, FloatConstant &constant, ArrayRef<double> stored)
     return false;
   size_t inner =
       Layout::of(constant.shape, channels > 1 ? std::optional(axis) : std::nullopt).inner;
-  constant.expanded.reserve(constant.count);
-  for (size_t index = 0; index < constant.count; ++index) {
-    size_t channel = index / inner % channels;
-    constant.expanded.push_back(
-        static_cast<float>(affine.scales[channel] *
-                           (stored[index] - static_cast<double>(affine.zeroPoints[channel]))));
+  constant.expanded.resize(constant.count);
+  for (size_t start = 0; start < constant.count; start += inner) {
+    size_t channel = start / inner % channels;
+    double scale = affine.scales[channel];
+    auto zeroPoint = static_cast<double>(affine.zeroPoints[channel]);
+    for (size_t index = start; index < start + inner; ++index)
+      constant.expanded[index] = static_cast<float>(scale * (stored[index] - zeroPoint));
   }
   return true;
 }

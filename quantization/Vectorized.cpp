@@ -138,6 +138,16 @@ float weighErrors(const float *values, const char *stored, size_t count, const f
   return total;
 }
 
+// From AVX2 on, the compiler has an instruction for this. Before, it calls a slow routine.
+void toHalves(const float *values, size_t count, char *out) {
+  for (size_t at = 0; at < count; ++at) {
+    float value = 0;
+    std::memcpy(&value, values + at, sizeof value);
+    auto half = static_cast<_Float16>(value);
+    std::memcpy(out + (at * sizeof half), &half, sizeof half);
+  }
+}
+
 } // namespace tac::quantization::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -152,19 +162,22 @@ const std::vector<Kernels> &supportedKernels() {
 #if HWY_TARGETS & HWY_AVX3
     if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512bw"))
-      found.push_back({"AVX3", N_AVX3::quantize, N_AVX3::widen, N_AVX3::weighErrors});
+      found.push_back(
+          {"AVX3", N_AVX3::quantize, N_AVX3::widen, N_AVX3::weighErrors, N_AVX3::toHalves});
 #endif
 #if HWY_TARGETS & HWY_AVX2
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
         __builtin_cpu_supports("bmi2"))
-      found.push_back({"AVX2", N_AVX2::quantize, N_AVX2::widen, N_AVX2::weighErrors});
+      found.push_back(
+          {"AVX2", N_AVX2::quantize, N_AVX2::widen, N_AVX2::weighErrors, N_AVX2::toHalves});
 #endif
 #if HWY_TARGETS & HWY_SSSE3
     if (__builtin_cpu_supports("ssse3"))
-      found.push_back({"SSSE3", N_SSSE3::quantize, N_SSSE3::widen, N_SSSE3::weighErrors});
+      found.push_back(
+          {"SSSE3", N_SSSE3::quantize, N_SSSE3::widen, N_SSSE3::weighErrors, N_SSSE3::toHalves});
 #endif
     found.push_back({"baseline", HWY_STATIC_DISPATCH(quantize), HWY_STATIC_DISPATCH(widen),
-                     HWY_STATIC_DISPATCH(weighErrors)});
+                     HWY_STATIC_DISPATCH(weighErrors), HWY_STATIC_DISPATCH(toHalves)});
     return found;
   }();
   return supported;

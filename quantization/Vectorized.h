@@ -1,4 +1,4 @@
-// The SIMD inner loops of 8-bit quantization, compiled once for each instruction set.
+// The SIMD inner loops of quantization, compiled once for each instruction set.
 #pragma once
 
 #include <cstddef>
@@ -28,6 +28,8 @@ struct Kernels {
   /// Returns the sum of (dequantized - value) * factor, bit-identical on every instruction set.
   float (*weighErrors)(const float *values, const char *stored, size_t count, const float *factors,
                        StoredBytes form);
+  /// Rounds values to f16, to nearest with ties to even.
+  void (*toHalves)(const float *values, size_t count, char *out);
 };
 
 /// Returns the kernels that this CPU supports, fastest first.

@@ -3,6 +3,7 @@
 #include "dialect/Constants.h"
 #include "dialect/ElementTypes.h"
 #include "dialect/TensorFacts.h"
+#include "quantization/Vectorized.h"
 #include "quantization/WeightSample.h"
 
 #include "llvm/Support/Parallel.h"
@@ -64,13 +65,6 @@ ElementsAttr WeightStore::convert(Value constant, Type element, bool isNarrow) {
   return value;
 }
 
-static void writeHalves(const FloatConstant &values, char *out) {
-  for (size_t index = 0; index < values.count; ++index) {
-    auto half = static_cast<_Float16>(values.at(index));
-    std::memcpy(out + (index * sizeof half), &half, sizeof half);
-  }
-}
-
 ElementsAttr WeightStore::build(ArrayRef<int64_t> shape, Type element,
                                 function_ref<void(MutableArrayRef<char>)> fill) {
   tfl::Element stored = tfl::elementOf(element).value_or(tfl::Element::F32);
@@ -90,7 +84,7 @@ ElementsAttr WeightStore::convert(const FloatConstant &values, Type element, boo
     if (element.isF32()) {
       std::memcpy(bytes.data(), values.values(), bytes.size());
     } else if (element.isF16()) {
-      writeHalves(values, bytes.data());
+      supportedKernels().front().toHalves(values.values(), values.count, bytes.data());
     } else {
       Storage storage = weightStorageOf(element);
       storage.isNarrow = isNarrow && storage.bits >= 8;

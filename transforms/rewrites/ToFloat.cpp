@@ -8,6 +8,7 @@
 #include "dialect/ops/Conversion.h"
 #include "dialect/ops/Layers.h"
 #include "quantization/FloatConstants.h"
+#include "quantization/Vectorized.h"
 #include "transforms/rewrites/Patterns.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -23,10 +24,10 @@ static Value floatConstant(Value constant, Restatement &out, bool isHalf = false
   ArrayRef floats(values->values(), values->count);
   DenseElementsAttr dense;
   if (isHalf) {
-    std::vector<_Float16> halves(floats.begin(), floats.end());
+    std::vector<char> halves(floats.size() * sizeof(_Float16));
+    quantization::supportedKernels().front().toHalves(floats.data(), floats.size(), halves.data());
     dense = DenseElementsAttr::getFromRawBuffer(
-        RankedTensorType::get(values->shape, out.attributes().getF16Type()),
-        {reinterpret_cast<const char *>(halves.data()), halves.size() * sizeof(_Float16)});
+        RankedTensorType::get(values->shape, out.attributes().getF16Type()), halves);
   } else {
     dense = DenseElementsAttr::get(
         RankedTensorType::get(values->shape, out.attributes().getF32Type()), floats);
