@@ -3,18 +3,12 @@
 #include "dialect/Constants.h"
 #include "dialect/KernelLimits.h"
 #include "dialect/ModelFacts.h"
-#include "dialect/TensorFacts.h"
-#include "support/Text.h"
-#include "transforms/quantize/BatchReductions.h"
 #include "transforms/quantize/Conversions.h"
 #include "transforms/quantize/Domains.h"
-#include "transforms/quantize/Logits.h"
-#include "transforms/quantize/LoopControl.h"
+#include "transforms/quantize/FloatScreen.h"
 #include "transforms/quantize/LstmFormat.h"
 #include "transforms/quantize/VariableChecks.h"
 #include "transforms/quantize/VariableScales.h"
-
-#include "llvm/Support/Format.h"
 
 using namespace mlir;
 
@@ -26,11 +20,6 @@ using tfl::ScaleRule;
 
 namespace {
 
-std::string describe(Range range) {
-  return llvm::formatv("[{0}, {1}]", llvm::format("%.4g", range.min),
-                       llvm::format("%.4g", range.max));
-}
-
 /// Propagates scales through a module in four passes. The first rejects ops that cannot be
 /// quantized. The second gives each variable a type. The third propagates ranges backwards, where
 /// that avoids a requantization. The fourth assigns quantized types forwards.
@@ -39,8 +28,8 @@ public:
   Propagator(ModuleOp module, const Options &options, quantization::WeightStore &store,
              Scales::Given &given, Scales &scales)
       : options(options), storage(storageOf(options.scheme)), store(store), pins(given),
-        scales(scales), loopControl(loopControlOps(module)),
-        batchReductions(batchReductionsIn(module)), variables(module) {}
+        scales(scales), ranges(store, storage),
+        screen(module, options, store, ranges, pins, scales.wholeNumbers), variables(module) {}
 
   void run(ModuleOp module) {
     SmallVector<tfl::Operator> ops;
@@ -50,11 +39,11 @@ public:
         ops.push_back(op);
     });
     for (tfl::Operator op : ops)
-      protectSmallParts(op);
+      screen.protectSmallParts(op);
     for (const Variable &variable : variables.all())
-      protectLoop(variable);
+      screen.protectLoop(variables, variable);
     for (tfl::Operator op : ops)
-      scales.reasons[op] = screen(op);
+      scales.reasons[op] = screen.whyStaysFloat(op);
     for (const Variable &variable : variables.all())
       assignVariable(variable);
     llvm::erase_if(ops, [](tfl::Operator op) { return accessesVariable(op); });
@@ -71,52 +60,10 @@ public:
         llvm::for_each(end.getOperands(), [&](Value output) { typeOf(output); });
       });
     }
-  }
-
-  void reportOmittedWarnings(MLIRContext *context) const {
-    if (warnings > kMaxWarnings)
-      emitWarning(UnknownLoc::get(context))
-          << "warnings about the ranges of " << counted(warnings - kMaxWarnings, "more tensor")
-          << " are not shown";
+    screen.reportOmittedWarnings(module.getContext());
   }
 
 private:
-  std::optional<Range> rangeOf(Value tensor) {
-    if (auto known = ranges.find(tensor); known != ranges.end())
-      return known->second;
-    if (!isFloat32(tensor))
-      return std::nullopt;
-    if (store.floats(tensor))
-      return store.ranges(tensor, std::nullopt).front();
-    std::optional<Range> recorded = recordedRange(tensor);
-    return recorded ? recorded : rangeOfSelectedConstants(tensor);
-  }
-
-  /// Returns the range that the tensor's scale should cover.
-  std::optional<Range> rangeForScale(Value tensor) {
-    std::optional<Range> range = rangeOf(tensor);
-    if (!range || ranges.contains(tensor))
-      return range;
-    return withRoomForLogits(tensor, storage.bits == 8 ? clippedRange(tensor, *range)
-                                                       : paddedRange(tensor, *range));
-  }
-
-  /// Returns the range of a tensor that only selects from constants. The runtime may compute it at
-  /// load time, so calibration may not have recorded it.
-  std::optional<Range> rangeOfSelectedConstants(Value tensor) {
-    auto op = tensor.getDefiningOp<tfl::Operator>();
-    if (!op || !op.getQuantizationSpec().keepsScale() || accessesVariable(op))
-      return std::nullopt;
-    Range all;
-    for (const tfl::OperatorTensor &input : floatTensorsOf(op)) {
-      if (!input.isResult && !store.floats(input.value))
-        return std::nullopt;
-      if (!input.isResult)
-        all = all.joined(store.ranges(input.value, std::nullopt).front());
-    }
-    return all;
-  }
-
   /// Pins the scale of an existing `quantize` or `dequantize`, which comes from quantization-aware
   /// training or from an already quantized part of the model.
   void pinToConversion(tfl::Operator op) {
@@ -135,81 +82,9 @@ private:
     return quantization::typeOf(parameters, storage, tensor.getContext());
   }
 
-  void warn(Value tensor, const Twine &message) {
-    if (++warnings > kMaxWarnings)
-      return;
-    StringRef name = tfl::tensorName(tensor);
-    MLIRContext *context = tensor.getContext();
-    emitWarning(name.empty() ? tensor.getLoc() : NameLoc::get(StringAttr::get(context, name)),
-                message);
-  }
-
-  bool isTooWide(Value tensor) {
-    auto [entry, isNew] = wide.try_emplace(tensor);
-    if (!isNew || pins.contains(tensor))
-      return entry->second;
-    auto range = [&](Value other) { return rangeOf(other); };
-    if (StringRef reason = whyTooWide(tensor, range, storage); !reason.empty()) {
-      warn(tensor, "its range, " + describe(rangeOf(tensor).value_or(Range())) + ", " + reason +
-                       ", so the ops around it stay float");
-      entry->second = true;
-    }
-    return entry->second;
-  }
-
-  void markOutliers(Value tensor) {
-    hasOutliers.insert(tensor);
-    wide[tensor] = true;
-  }
-
-  /// Propagates the mark for outliers through data movement and elementwise arithmetic, until the
-  /// range shrinks enough to show that the outliers are gone.
-  void propagateOutliers(tfl::Operator op) {
-    constexpr double kMaxShrinking = 16;
-    const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
-    bool isArithmetic = spec.rule == ScaleRule::Linear || spec.rule == ScaleRule::Product;
-    if (!spec.keepsScale() && (!isArithmetic || spec.weightsAlone != tfl::WeightOnlySupport::Never))
-      return;
-    for (Value input : op->getOperands())
-      for (Value result : op->getResults())
-        if (hasOutliers.contains(input) &&
-            rangeOf(result).value_or(Range()).magnitude() * kMaxShrinking >
-                rangeOf(input).value_or(Range()).magnitude())
-          markOutliers(result);
-  }
-
-  /// Keeps the input of a slice or split in float if its scale would round away one of the results.
-  void protectSmallParts(tfl::Operator op) {
-    auto range = [&](Value tensor) { return rangeOf(tensor); };
-    auto [whole, part] = underresolvedPart(op, range, storage);
-    if (!part || pins.contains(whole) || wide.lookup(whole))
-      return;
-    warn(whole,
-         llvm::formatv("one scale for its range, {0}, would round away its part {1}, so the ops "
-                       "around it stay float",
-                       describe(rangeOf(whole).value_or(Range())), quote(tfl::tensorName(part))));
-    wide[whole] = true;
-  }
-
-  /// Keeps the ops that update a variable in float, if their rounding errors would pile up in it.
-  void protectLoop(const Variable &variable) {
-    auto range = [&](Value tensor) { return rangeForScale(tensor); };
-    FragileLoop loop = FragileLoop::of(variables, variable, range, storage);
-    // A tensor that is too wide in any case has a warning of its own.
-    bool isExplained = false;
-    for (Value tensor : loop.tensors) {
-      isExplained |=
-          isTooWide(tensor) || scales.wholeNumbers.mustBeExact(tensor) || !rangeOf(tensor);
-      wide[tensor] = true;
-    }
-    if (!loop.tensors.empty() && !isExplained)
-      warn(loop.tensors.back(),
-           "it updates a variable that " + loop.reason + ", so the ops around it stay float");
-  }
-
   /// Gives all the reads and writes of the variable one type, or one reason to stay float.
   void assignVariable(const Variable &variable) {
-    auto range = [&](Value tensor) { return rangeOf(tensor); };
+    auto range = [&](Value tensor) { return ranges.of(tensor); };
     Type type = existingTypeOf(variables, variable, range, storage);
     std::string reason = whyAnAccessStaysFloat(variable, scales.reasons);
     if (reason.empty() && !type)
@@ -224,10 +99,10 @@ private:
         pins.try_emplace(tensor, type);
     } else {
       SharedRange shared = SharedRange::of(variables, variable, [&](Value tensor) {
-        return isTooWide(tensor) ? std::nullopt : rangeForScale(tensor);
+        return screen.isTooWide(tensor) ? std::nullopt : ranges.forScale(tensor);
       });
       for (Value tensor : shared.tensors)
-        ranges[tensor] = shared.range;
+        ranges.set(tensor, shared.range);
       type = typeFor(
           quantization::activationParameters(shared.range, storage, options.usesFloatScales),
           accessedValue(variable.writes.front()));
@@ -238,85 +113,40 @@ private:
       scales.types[accessedValue(read)] = type;
   }
 
-  std::string screen(tfl::Operator op) {
-    auto range = [&](Value tensor) { return rangeOf(tensor); };
-    propagateOutliers(op);
-    if (loopControl.contains(op))
-      return "it decides when a loop ends";
-    if (addsMask(op, range, storage) && !pins.contains(op->getResult(0))) {
-      if (!isTooWide(op->getResult(0)))
-        warn(op->getResult(0),
-             "it adds a mask to much smaller values, so the ops around it stay float");
-      markOutliers(op->getResult(0));
-    }
-    if (std::string reason = whyIneligible(op, options); !reason.empty())
-      return reason;
-    if (scales.wholeNumbers.mustStayFloat(op))
-      return "it carries whole numbers, such as ids";
-    if (batchReductions.contains(op))
-      return "it adds up the batch, which can be resized unless --input-shape fixes it";
-    auto tensors = floatTensorsOf(op);
-    bool keepsScale = op.getQuantizationSpec().keepsScale();
-    for (const tfl::OperatorTensor &tensor : tensors) {
-      bool isConstant = tfl::isConstant(tensor.value);
-      if (isConstant && !store.floats(tensor.value))
-        return "a constant cannot be read";
-      // If the op keeps its result's scale, a constant far outside that range just saturates.
-      if ((!isConstant || !keepsScale) && isTooWide(tensor.value))
-        return "a range cannot be quantized";
-    }
-    if (losesSmallFactor(op, range, storage))
-      return "a constant is too small for any scale";
-    if (op.getQuantizationSpec().rule == ScaleRule::Fixed &&
-        missesFixedRange(op, rangeOf(op->getResult(0)), pins.lookup(op->getResult(0)), storage))
-      return "its kernel's fixed range does not suit its result";
-    if (Value crushed = keepsScale ? underresolvedInput(op, range, storage) : nullptr) {
-      warn(op->getResult(0),
-           llvm::formatv("this {0} stays float: one scale for {1} would round away its input {2}, "
-                         "which spans {3}",
-                         op.getBuiltinName(), describe(rangeOf(op->getResult(0)).value_or(Range())),
-                         quote(tfl::tensorName(crushed)),
-                         describe(rangeOf(crushed).value_or(Range()))));
-      markOutliers(op->getResult(0));
-      return "its inputs' ranges differ too much";
-    }
-    return "";
-  }
-
   /// Adjusts the range of each input that only this op uses, to suit the op.
   void adjustInputRanges(tfl::Operator op) {
     const tfl::QuantizationSpec &spec = op.getQuantizationSpec();
     // An LSTM reads its own result in the next step, so no other reader may change that range.
     if (std::optional<Range> own =
             isSequenceLstm(op) ? recordedRange(op->getResult(0)) : std::nullopt) {
-      ranges[op->getResult(0)] = *own;
+      ranges.set(op->getResult(0), *own);
       pins.erase(op->getResult(0));
     }
     for (const tfl::OperatorTensor &input : floatTensorsOf(op)) {
       if (input.isResult || tfl::isConstant(input.value) ||
           !llvm::all_equal(input.value.getUsers()) || op->getNumResults() != 1)
         continue;
-      std::optional<Range> own = rangeForScale(input.value);
-      auto range = [&](Value tensor) { return rangeOf(tensor); };
+      std::optional<Range> own = ranges.forScale(input.value);
+      auto range = [&](Value tensor) { return ranges.of(tensor); };
       if (auto wider =
               input.position == 0 ? numeratorRange(op, range, storage, precision) : std::nullopt) {
-        ranges[input.value] = *wider;
+        ranges.set(input.value, *wider);
       } else if (spec.keepsScale()) {
         if (Type pin = pins.lookup(op->getResult(0)); pin && spec.rule == ScaleRule::Moves)
           pins.try_emplace(input.value, pin);
-        if (std::optional<Range> result = rangeForScale(op->getResult(0)); result && own)
-          ranges[input.value] = own->joined(*result);
+        if (std::optional<Range> result = ranges.forScale(op->getResult(0)); result && own)
+          ranges.set(input.value, own->joined(*result));
       } else if (own && input.role == tfl::Role::Weights && storage == quantization::Storage()) {
         // XNNPACK multiplies by signed values only if their zero point is 0.
         constexpr double kLowestOverHighest = -128.0 / 127;
-        ranges[input.value] = {kLowestOverHighest * own->magnitude(), own->magnitude()};
+        ranges.set(input.value, {kLowestOverHighest * own->magnitude(), own->magnitude()});
       } else if (own && (storage.bits == 8 || spec.rule != ScaleRule::Fixed)) {
         auto [low, high] = spec.usefulInput;
         Range useful{std::clamp(own->min, low, high), std::clamp(own->max, low, high)};
         // Limit the narrowing: the quantize kernel converts to 32 bits before it clamps.
         constexpr double kMaxNarrowing = 1 << 14;
         if (own->magnitude() <= kMaxNarrowing * useful.magnitude() || useful.magnitude() == 0)
-          ranges[input.value] = useful;
+          ranges.set(input.value, useful);
       }
     }
   }
@@ -326,12 +156,14 @@ private:
     if (Type known = scales.types.lookup(tensor))
       return known;
     Type type = pins.lookup(tensor);
-    if (std::optional<Range> range = rangeOf(tensor); range && !type && !isTooWide(tensor)) {
-      Parameters parameters = quantization::activationParameters(*rangeForScale(tensor), storage,
+    if (std::optional<Range> range = ranges.of(tensor);
+        range && !type && !screen.isTooWide(tensor)) {
+      Parameters parameters = quantization::activationParameters(*ranges.forScale(tensor), storage,
                                                                  options.usesFloatScales);
       if (isNearlyZero(recordedRange(tensor).value_or(*range)) && !tfl::isConstant(tensor) &&
           tensor.getDefiningOp())
-        warn(tensor, "it was nearly zero in every calibration sample, so its scale is a guess");
+        screen.warn(tensor,
+                    "it was nearly zero in every calibration sample, so its scale is a guess");
       type = typeFor({std::max(parameters.scale, leastScale), parameters.zeroPoint}, tensor);
     }
     if (type && !tfl::isConstant(tensor))
@@ -355,13 +187,13 @@ private:
     Type first = tfl::isConstant(inputs.front()) ? nullptr : typeOf(inputs.front());
     if (first && llvm::all_of(inputs, [&](Value v) { return scales.types.lookup(v) == first; }))
       return first;
-    if (pins.contains(result) || rangeOf(result))
+    if (pins.contains(result) || ranges.of(result))
       return typeOf(result);
     Range all;
     Range constants;
     for (Value input : inputs)
       if (tfl::isConstant(input))
-        constants = constants.joined(rangeOf(input).value_or(Range()));
+        constants = constants.joined(ranges.of(input).value_or(Range()));
       else if (auto own = quantization::parametersOf(typeOf(input)))
         all = all.joined(quantization::representedRange(own->first, own->second));
     // A constant outside the other inputs' range, such as a mask, makes the result's range unknown.
@@ -379,7 +211,7 @@ private:
     constexpr double kMaxCoarsening = 4;
     std::optional<tfl::KernelBound> gain = tfl::kernelBound(op, precision, tfl::Measure::Gain);
     double least = gain ? kMargin * operands / gain->value : 0;
-    if (std::optional<Range> range = rangeOf(result);
+    if (std::optional<Range> range = ranges.of(result);
         gain && range && !pins.contains(result) && !isNearlyZero(*range) &&
         least > kMaxCoarsening * quantization::activationParameters(*range, storage).scale)
       return gain->limit->describe();
@@ -404,7 +236,7 @@ private:
         return kNoRange.str();
       steps.push_back(*scale);
     }
-    auto range = [&](Value tensor) { return rangeOf(tensor); };
+    auto range = [&](Value tensor) { return ranges.of(tensor); };
     if (std::string reason = whyTooNearZero(op, range, steps.back(), precision); !reason.empty())
       return reason;
 
@@ -430,17 +262,11 @@ private:
   quantization::Storage storage;
   std::string precision = precisionOf(options.scheme);
   quantization::WeightStore &store;
-  /// Ranges that override the recorded ones.
-  llvm::DenseMap<Value, Range> ranges;
   llvm::DenseMap<Value, Type> &pins;
   Scales &scales;
-  llvm::DenseMap<Value, bool> wide;
-  /// The wide tensors that have outliers, and whose small values still matter.
-  llvm::DenseSet<Value> hasOutliers;
-  llvm::DenseSet<Operation *> loopControl, batchReductions;
+  TensorRanges ranges;
+  FloatScreen screen;
   Variables variables;
-  static constexpr size_t kMaxWarnings = 10;
-  size_t warnings = 0;
 };
 
 } // namespace
@@ -449,9 +275,7 @@ Scales Scales::propagate(ModuleOp module, const Options &options, quantization::
                          Given given) {
   Scales scales;
   scales.wholeNumbers = {module, store};
-  Propagator propagator(module, options, store, given, scales);
-  propagator.run(module);
-  propagator.reportOmittedWarnings(module.getContext());
+  Propagator(module, options, store, given, scales).run(module);
   return scales;
 }
 
