@@ -50,7 +50,7 @@ FormatAlternatives::FormatAlternatives(std::shared_ptr<quantize::FormatBuilder> 
 
 const FormatAlternative *FormatAlternatives::find(Operation *op, Format format) const {
   auto found = alternatives.find({op, format});
-  return found == alternatives.end() ? nullptr : &found->second;
+  return found == alternatives.end() ? nullptr : found->second.get();
 }
 
 std::string FormatAlternatives::nameOf(Format format) const {
@@ -145,7 +145,7 @@ void FormatAlternatives::addAlternative(tfl::Operator op, Format format) {
   if (isRequested && formats[format].scheme != Scheme::Float)
     requested[op] = format;
   solver::Cost price = noisePriceOf(op, *own);
-  alternatives[{op, format}] = {std::move(*own), copy, price};
+  alternatives[{op, format}] = std::make_unique<FormatAlternative>(std::move(*own), copy, price);
 }
 
 /// Gives a user to each result of the copy that has fewer than the op's own, as a conversion would

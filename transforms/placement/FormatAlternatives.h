@@ -73,7 +73,8 @@ private:
   /// Holds the copies. Copies in one format are connected like the original ops, so that rules and
   /// rewrites see the neighbours that an op would have if they all took that format.
   mlir::Block copies;
-  llvm::DenseMap<std::pair<mlir::Operation *, Format>, FormatAlternative> alternatives;
+  llvm::DenseMap<std::pair<mlir::Operation *, Format>, std::unique_ptr<FormatAlternative>>
+      alternatives;
   llvm::DenseMap<mlir::Operation *, Format> requested;
   /// Maps each non-constant tensor of the copies to the original tensor in the module.
   llvm::DenseMap<mlir::Value, mlir::Value> originals;

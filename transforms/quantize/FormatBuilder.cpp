@@ -122,14 +122,18 @@ std::optional<OpFormat> FormatBuilder::draft(tfl::Operator op, NumberFormat form
 }
 
 OpFormats FormatBuilder::requestedFormats() {
-  OpFormats formats;
+  SmallVector<tfl::Operator, 0> ops;
   module.walk<WalkOrder::PreOrder>([&](tfl::Operator op) {
-    if (!computesOnFloats(op))
-      return;
+    if (computesOnFloats(op))
+      ops.push_back(op);
+  });
+  OpFormats formats;
+  formats.reserve(ops.size());
+  for (tfl::Operator op : ops) {
     RequestedFormat wanted = requested(op);
     if (wanted.format.scheme == Scheme::Float) {
       floatReasons[op] = wanted.isBinding ? "asked to keep" : "no rule names it";
-      return;
+      continue;
     }
     std::optional<OpFormat> format = draft(op, wanted.format);
     std::string reason;
@@ -141,7 +145,7 @@ OpFormats FormatBuilder::requestedFormats() {
       floatReasons[op] = std::move(reason);
     else if (format)
       formats.insert({op, std::move(*format)});
-  });
+  }
   dropIdleOps(formats, floatReasons, variables, options);
   return formats;
 }
