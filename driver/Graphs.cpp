@@ -1,5 +1,6 @@
 #include "driver/Graphs.h"
 
+#include "dialect/Constants.h"
 #include "dialect/SourceOps.h"
 #include "dialect/ops/ControlFlow.h"
 #include "support/Error.h"
@@ -25,6 +26,29 @@ static size_t loopsIn(ModuleOp module) {
   return count;
 }
 
+/// Returns a sorted hash for each op, of its kind, its options and the kinds of its tensors.
+static std::vector<size_t> signaturesIn(ModuleOp module) {
+  std::vector<size_t> signatures;
+  module.walk([&](tfl::Operator op) {
+    llvm::hash_code hash = llvm::hash_combine(op->getName(), op->hashProperties(),
+                                              llvm::hash_combine_range(op->getResultTypes()));
+    for (Value operand : op->getOperands())
+      hash = llvm::hash_combine(hash, operand.getType(), tfl::isConstant(operand));
+    signatures.push_back(hash);
+  });
+  llvm::sort(signatures);
+  return signatures;
+}
+
+/// If simplifying has only dropped ops, the source offers no device an op that it would prefer. It
+/// could still win by chance, as where a partition needs more ops, but on a large model that is not
+/// worth twice the time.
+static bool isWorthPlanningToo(ModuleOp source, ModuleOp simplified) {
+  constexpr size_t kManyOps = 4000;
+  std::vector<size_t> before = signaturesIn(source);
+  return before.size() <= kManyOps || !std::ranges::includes(before, signaturesIn(simplified));
+}
+
 llvm::Expected<std::vector<CandidateGraph>>
 candidateGraphs(OwningOpRef<ModuleOp> module, const std::optional<SimplifyOptions> &simplification,
                 PipelineRunner run) {
@@ -46,8 +70,9 @@ candidateGraphs(OwningOpRef<ModuleOp> module, const std::optional<SimplifyOption
     if (unrolled && loopsIn(*unrolled) < loops)
       graphs.push_back({CandidateGraph::Unrolled, std::move(unrolled)});
   }
-  graphs.insert(isChanged ? graphs.end() : graphs.begin(),
-                {CandidateGraph::Unchanged, std::move(module)});
+  if (!isChanged || isWorthPlanningToo(*module, *graphs.front().module))
+    graphs.insert(isChanged ? graphs.end() : graphs.begin(),
+                  {CandidateGraph::Unchanged, std::move(module)});
   return graphs;
 }
 
