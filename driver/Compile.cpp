@@ -194,15 +194,20 @@ private:
     if (!options.explained.empty()) {
       TAC_ASSIGN(explanation, explain(*planned.unplaced, planned.settings, options.explained));
     }
-    if (seeksCauses && hasRefusals(*plan))
-      plan->causes =
-          findCauses(*planned.unplaced, *planned.settings, /*isThorough=*/ranksFallbacks);
     if (ranksFallbacks)
       plan->fallbacks = rankFallbacks(*planned.unplaced, planned.settings);
+    if (seeksCauses && hasRefusals(*plan))
+      causeSearch = {std::move(planned.unplaced), planned.settings, /*isThorough=*/ranksFallbacks};
     if (llvm::Error error =
             options.failOnFallback ? refuseFallbacks(*plan) : llvm::Error::success())
       return session.diagnostics.inFile(std::move(error));
     return llvm::Error::success();
+  }
+
+  /// Runs the search that `place` has prepared, if that is still to be done.
+  void addCauses() {
+    if (std::optional<CauseSearch> own = std::exchange(causeSearch, std::nullopt))
+      plan->causes = findCauses(*own->unplaced, *own->settings, own->isThorough);
   }
 
   llvm::Error placeAndWrite(ModelWriter &writer) {
@@ -231,7 +236,8 @@ private:
     if (const Arena *arena = memory::Rules(settings->system).arena)
       writer.setArena(*arena, plan->memory.arenaBytes.value_or(0));
     if (hasOutput && !isOutlined && !compiles && !options.composites)
-      TAC_TRY(writer.write(options.output));
+      TAC_TRY(writer.write(options.output, /*meanwhile=*/[&] { addCauses(); }));
+    addCauses();
     plan->fileBytes = writer.writtenBytes();
     if (!plan->fileBytes && (plan->accuracy || !options.reports.empty()))
       plan->fileBytes = writer.measure();
@@ -281,12 +287,19 @@ private:
                             session.diagnostics);
   }
 
+  struct CauseSearch {
+    OwningOpRef<ModuleOp> unplaced;
+    SharedSettings settings;
+    bool isThorough = false;
+  };
+
   const CompileOptions &options;
   raw_ostream &out;
   raw_ostream &log;
   Session session;
   SharedSettings settings;
   std::optional<report::Plan> plan;
+  std::optional<CauseSearch> causeSearch;
   /// For a model that is quantized but not placed.
   std::optional<report::Accuracy> accuracy;
   std::string explanation;

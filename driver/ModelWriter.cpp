@@ -7,6 +7,8 @@
 #include "support/Error.h"
 #include "support/Text.h"
 
+#include <thread>
+
 using namespace mlir;
 
 namespace tac {
@@ -32,7 +34,7 @@ llvm::Error ModelWriter::addFile(StringRef path, OutputFiles::Writer write) {
   return outputs.addOverSource(path, write);
 }
 
-llvm::Error ModelWriter::write(StringRef path) {
+llvm::Error ModelWriter::write(StringRef path, function_ref<void()> meanwhile) {
   TimingScope timing = session.timing.nest("Export");
   ModuleOp module = *session.module;
   TAC_ASSIGN(ModelFormat format, formatOfOutput(path));
@@ -55,7 +57,13 @@ llvm::Error ModelWriter::write(StringRef path) {
   lastBytes = image->size();
   if (format == ModelFormat::Firmware)
     return addFirmware(path, *image);
-  return addFile(path, [&](raw_ostream &file) { image->writeTo(file); });
+  return addFile(path, [&](raw_ostream &file) {
+    constexpr uint64_t kBytesWorthAThread = uint64_t{1} << 23;
+    if (!meanwhile || image->size() < kBytesWorthAThread)
+      return image->writeTo(file);
+    std::jthread writing([&] { image->writeTo(file); });
+    meanwhile();
+  });
 }
 
 llvm::Error ModelWriter::addFirmware(StringRef path, const flatbuffer::FileImage &image) {

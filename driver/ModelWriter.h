@@ -24,7 +24,9 @@ public:
   }
 
   /// The extension picks the format. For .tflite, the module must be in normal form.
-  llvm::Error write(llvm::StringRef path);
+  /// `meanwhile` may be called while another thread writes the bytes of a large file. It must not
+  /// change the module.
+  llvm::Error write(llvm::StringRef path, llvm::function_ref<void()> meanwhile = {});
   /// The size of the .tflite file that was written last, if any.
   std::optional<uint64_t> writtenBytes() const { return lastBytes; }
   /// Returns the size that the module would have as a .tflite file, if one can hold it.
