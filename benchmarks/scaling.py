@@ -1,18 +1,16 @@
 """Every command on a generated decoder, and on one with ten times the ops.
 
-python -m benchmarks.scaling [OPS]
+python -m benchmarks.scaling [--ops N] [--repeats N] [--only TEXT]
 """
 
-import sys
+import argparse
 import tempfile
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 
 from benchmarks.common import BIN, print_table
 from benchmarks.decoder import DecoderFiles, narrow
 from benchmarks.processes import Command, median_seconds, private_megabytes, seconds
-
-REPEATS = 3
 
 
 def commands_for(decoder: DecoderFiles) -> dict[str, Command]:
@@ -33,6 +31,13 @@ def commands_for(decoder: DecoderFiles) -> dict[str, Command]:
         "`tac-opt -o .mlir`": [opt, model, "-o", "out.mlir"],
         "`tac-opt` from `.mlir`": [opt, text, *output],
         "`tac-opt` from `.mlirbc`": [opt, bytecode, *output],
+        "`--simplify=on`": [opt, model, "--simplify=on", *output],
+        "`--config`": [opt, model, config, *output],
+        "`--quantize=int8`": [opt, model, "--quantize=int8", ranges, *output],
+        "`--quantize=int8 --config`": [opt, model, "--quantize=int8", ranges, config, *output],
+        "`--quantize=int4`": [opt, model, "--quantize=int4", ranges, *output],
+        "`--objective=memory`": [opt, model, config, "--objective=memory", *output],
+        "`--objective=size`": [opt, model, config, "--objective=size", ranges, *output],
         "`--emit-devices`": [opt, model, config, "--emit-devices=out"],
         "`--composites`": [opt, model, config, "--composites", *output],
         "`--report=.json`": [opt, model, config, "--report=out.json"],
@@ -58,30 +63,36 @@ def commands_for(decoder: DecoderFiles) -> dict[str, Command]:
 
 
 def print_growth(
-    commands_of: Callable[[DecoderFiles], dict[str, Command]],
-    few: DecoderFiles,
-    many: DecoderFiles,
+    smaller: Mapping[str, Command],
+    larger: Mapping[str, Command],
+    decoders: tuple[DecoderFiles, DecoderFiles],
     repeats: int,
 ) -> None:
-    smaller, larger = commands_of(few), commands_of(many)
+    """Prints the time and the memory of each of `smaller`, and of its namesake in `larger`."""
     rows = []
     for name in smaller:
         pair = {"few": smaller[name], "many": larger[name]}
         short, long = median_seconds(pair, repeats).values()
-        less, more = (round(private_megabytes(command)) for command in pair.values())
-        rows.append((name, f"{short:.3f}", f"{long:.3f}", f"{long / short:.1f}", less, more))
-    sizes = f"{few.sizes.ops:,} ops", f"{many.sizes.ops:,} ops"
+        less, more = map(private_megabytes, pair.values())
+        times = f"{short:.3f}", f"{long:.3f}", f"{long / short:.1f}"
+        rows.append((name, *times, round(less), round(more), f"{more / max(less, 1):.1f}"))
+    few, many = (f"{decoder.sizes.ops:,} ops" for decoder in decoders)
     print_table(
-        ["Command", *(f"{size}, s" for size in sizes), "Ratio", *(f"{size}, MB" for size in sizes)],
-        rows,
+        ["Command", f"{few}, s", f"{many}, s", "Ratio", f"{few}, MB", f"{many}, MB", "Ratio"], rows
     )
 
 
-def main(ops: int) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--ops", type=int, default=1000, help="the size of the smaller decoder")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--only", default="", help="run only the rows whose name has this text")
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        few, many = (DecoderFiles.make(narrow(count), Path(folder)) for count in (ops, 10 * ops))
-        print_growth(commands_for, few, many, REPEATS)
+        few, many = (DecoderFiles.make(narrow(n * arguments.ops), Path(folder)) for n in (1, 10))
+        chosen = {name: own for name, own in commands_for(few).items() if arguments.only in name}
+        print_growth(chosen, commands_for(many), (few, many), arguments.repeats)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1000)
+    main()
