@@ -70,6 +70,8 @@ TEST_F(Expressions, SeeTheOp) {
                 {"[len(operands), len(tensors), len(activations)]", "[3, 3, 2]"},
                 {"[op.kind, op.version, op.macs, op.precision]", "[fully_connected, 4, 12, i8]"},
                 {"[result.readers, result.is_output, input.producer]", "[[tanh], false, null]"},
+                {"[len(x.readers) == 1 for x in [result, bias]]", "[true, false]"},
+                {"[len(result.readers) == 0, len(result.readers) == 2]", "[false, false]"},
                 {"[fused_activation_function, keep_num_dims]", "[RELU, false]"}});
 }
 

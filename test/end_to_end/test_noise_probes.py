@@ -57,3 +57,20 @@ def test_the_probes_do_not_grow_with_the_samples(tmp_path, monkeypatch):
         graph_of(tmp_path, perceptron(WIDTH, 8, 8), normal_samples(0, count=samples))
         counts.append(len(runs))
     assert 0 < counts[1] < 1.2 * counts[0]
+
+
+def test_a_long_model_with_many_inputs_keeps_to_the_budget_of_runs(tmp_path, monkeypatch):
+    runs, run = [], Replayer.reset
+    monkeypatch.setattr(Replayer, "reset", lambda self: (runs.append(1), run(self)))
+    monkeypatch.setattr("tac_opt.calibration.noise._BUDGET_RUNS", 30)
+    monkeypatch.setattr("tac_opt.calibration.noise._BUDGET_SECONDS", 0)
+    model = Model()
+    graph = model.main
+    total = graph.input([64])
+    for _ in range(400):
+        total = graph.op("add", total, graph.input([64]))
+    graph.returns(total, signature="sum")
+    sample = {f"input{n}": RNG(n).uniform(-1, 1, 64).astype(np.float32) for n in range(401)}
+    recorded = graph_of(tmp_path, model, [sample])
+    assert all(tensor["noise"]["int8"] > 0 for tensor in recorded["inputs"])
+    assert len(runs) < 100

@@ -212,3 +212,35 @@ def test_flex_op_runs_without_its_delegate(tac_opt, tmp_path):
     for kernels in KERNELS:
         [got] = outputs_of(tmp_path / "out.tflite", kernels, samples, batch=2)
         np.testing.assert_array_equal(got[:, 0], samples[:, 0].transpose(order))
+
+
+def long_chain(step):
+    model = Model()
+    x = model.main.input([1, 8])
+    for _ in range(1500):
+        x = step(model.main, model.main.op("sin", x))
+    model.main.returns(x)
+    return model
+
+
+def test_a_large_model_that_only_loses_ops_is_planned_once(tac_opt, tmp_path):
+    def step(graph, x):
+        return graph.op("cos", graph.op("mul", x, graph.constant(np.ones(8))))
+
+    path = long_chain(step).save(tmp_path / "in.tflite")
+    log = tac_opt(path, tac_opt.config(system()), "-mlir-timing").stderr
+    assert "Simplified 4500 ops" in log
+    assert log.count("ApplyPlan") == 1
+
+
+def test_a_large_model_is_left_as_it_came_if_a_device_refuses_its_fused_ops(tac_opt, tmp_path):
+    def step(graph, x):
+        return graph.op("relu", graph.op("add", x, x, options=table("AddOptions")))
+
+    npu = device("NPU", ["sin", "add", "relu"])
+    npu["target"]["ops"]["add"] = {
+        "attributes": {"fused_activation_function": {"one_of": ["NONE"]}}
+    }
+    path = long_chain(step).save(tmp_path / "in.tflite")
+    plan = tac_opt.plan(path, system(npu), "--rewrites=off", "--simplify=on")
+    assert [where for _, where in rows_of(plan)] == ["NPU"] * 4500

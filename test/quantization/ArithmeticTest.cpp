@@ -1,8 +1,11 @@
 #include "quantization/Values.h"
 #include "quantization/Vectorized.h"
 
+#include "llvm/ADT/STLExtras.h"
+
 #include <gtest/gtest.h>
 
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <random>
@@ -92,6 +95,18 @@ TEST(Kernels, GiveTheScalarBitsOnEveryInstructionSet) {
                   quantizeValue(values[index], {0.25, -3}, kInt8))
             << kernels.name << " on " << values[index];
     }
+}
+
+TEST(Kernels, RoundToHalvesAlikeOnEveryInstructionSet) {
+  std::vector<float> values = awkwardValues(2001);
+  values.insert(values.end(), {2049, 2051, 65519, 65520, 0x1p-25F, 0x3p-25F});
+  for (const Kernels &kernels : supportedKernels()) {
+    std::vector<uint16_t> halves(values.size());
+    kernels.toHalves(values.data(), values.size(), reinterpret_cast<char *>(halves.data()));
+    for (auto [value, half] : llvm::zip_equal(values, halves))
+      ASSERT_EQ(half, std::bit_cast<uint16_t>(static_cast<_Float16>(value)))
+          << kernels.name << " on " << value;
+  }
 }
 
 TEST(Kernels, WeighErrorsAlikeOnEveryInstructionSet) {
