@@ -131,6 +131,20 @@ const WeightStore::Fitted &WeightStore::fit(Value constant, Type element, int bl
   return *entry;
 }
 
+ArrayRef<float> WeightStore::shiftsOf(Value weights, size_t axis, ElementsAttr stored, Type element,
+                                      ArrayRef<float> means) {
+  auto [entry, isNew] = shifts.try_emplace(
+      {keyOf(weights), axis, stored, element, DenseF32ArrayAttr::get(context, means)});
+  if (!isNew)
+    return entry->second;
+  const FloatConstant &exact = *floats(weights);
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver scratch(allocator);
+  return entry->second = weightedErrors(
+             exact.values(), tfl::fileBytes(stored, scratch).value_or("").begin(),
+             Layout::of(exact.shape, axis), channelsOf(element), weightStorageOf(element), means);
+}
+
 void WeightStore::factor(ArrayRef<const ChannelStatistics *> statistics) {
   SmallVector<const ChannelStatistics *> fresh;
   for (const ChannelStatistics *own : statistics)

@@ -47,6 +47,11 @@ public:
   const Fitted &fit(mlir::Value constant, mlir::Type element, int blockSize, InputModel input,
                     mlir::Attribute inputKey);
 
+  /// Returns the mean error in each output channel's result, if the weights are `stored` in the
+  /// 8-bit type `element`, and the layer's input has these means.
+  llvm::ArrayRef<float> shiftsOf(mlir::Value weights, size_t axis, mlir::ElementsAttr stored,
+                                 mlir::Type element, llvm::ArrayRef<float> means);
+
   /// Factors the correlations that are not cached yet, in parallel.
   void factor(llvm::ArrayRef<const ChannelStatistics *> statistics);
   /// Returns null if the statistics have no usable correlations.
@@ -62,6 +67,9 @@ private:
   llvm::DenseMap<std::pair<Key, int>, std::vector<Range>> measured;
   llvm::DenseMap<std::tuple<Key, mlir::Type, int>, mlir::ElementsAttr> converted;
   llvm::DenseMap<std::tuple<Key, mlir::Type, int, mlir::Attribute>, std::unique_ptr<Fitted>> fitted;
+  llvm::DenseMap<std::tuple<Key, size_t, mlir::Attribute, mlir::Type, mlir::Attribute>,
+                 std::vector<float>>
+      shifts;
   llvm::DenseMap<const char *, std::unique_ptr<FactoredCorrelations>> factored;
   size_t blobCount = 0;
 };

@@ -260,15 +260,9 @@ std::optional<FloatConstant> WeightRounder::correctedBias(const Layer &layer,
     return std::nullopt;
 
   FloatConstant corrected{bias->shape, bias->count};
-  corrected.expanded = weights.shifts.vec();
-  if (storage.bits == 8) {
-    llvm::BumpPtrAllocator allocator;
-    llvm::StringSaver scratch(allocator);
-    corrected.expanded = quantization::weightedErrors(
-        exact->values(), tfl::fileBytes(weights.values, scratch).value_or("").begin(),
-        quantization::Layout::of(exact->shape, axis), quantization::channelsOf(weights.element),
-        storage, means);
-  }
+  corrected.expanded = storage.bits == 8 ? store.shiftsOf(layer.weights->get(), *axis,
+                                                          weights.values, weights.element, means)
+                                         : weights.shifts;
   for (auto [index, shift] : llvm::enumerate(corrected.expanded))
     shift = bias->at(index) - shift;
   return corrected;
