@@ -35,6 +35,8 @@ public:
     if (!raiseUntilWithin(bracket))
       return best;
     bool isLarge = problem.nodeCount() > kLargeProblem;
+    if (isLarge)
+      keepDevicesOf(bracket);
     for (int round = 0; round < (isLarge ? 1 : 2); ++round) {
       if (round > 0 && !reopen(bracket))
         break;
@@ -100,6 +102,17 @@ private:
       if (tryPrice(bracket, price))
         return true;
     return false;
+  }
+
+  /// Leaves each node only the host and the devices that it has at the two ends. A price between
+  /// them mostly changes formats, and with fewer choices a solve is several times as quick.
+  void keepDevicesOf(const Bracket &bracket) {
+    for (int node = 0; node < problem.nodeCount(); ++node) {
+      std::array kept{problem.host, deviceOf(problem, bracket.atLow, node),
+                      deviceOf(problem, bracket.atHigh, node)};
+      for (Choice &choice : priced.nodes[node].choices)
+        choice.isAllowed &= llvm::is_contained(kept, choice.device);
+    }
   }
 
   /// Looks for a price of the free nodes at which the plan is over the limit again.

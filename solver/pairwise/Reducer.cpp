@@ -277,6 +277,19 @@ void Reducer::prune(int variable) {
     touch(network.side(edge, variable).other);
 }
 
+/// Returns the size of the tables of a component, over the labels that are left.
+size_t Reducer::entryCountOf(llvm::ArrayRef<int> group) const {
+  size_t entries = 0;
+  for (int variable : group) {
+    size_t columns = 1;
+    for (int edge : variables[variable].edges)
+      if (int other = network.side(edge, variable).other; other > variable)
+        columns += variables[other].labels.size();
+    entries += variables[variable].labels.size() * columns;
+  }
+  return entries;
+}
+
 std::vector<Network> Reducer::components() {
   std::vector<Network> parts;
   std::vector<int> local(variables.size(), kNone);
@@ -292,6 +305,7 @@ std::vector<Network> Reducer::components() {
     llvm::sort(group);
 
     Network &part = parts.emplace_back();
+    part.reserve(entryCountOf(group));
     for (int variable : group) {
       const auto &labels = variables[variable].labels;
       local[variable] = part.addVariable(static_cast<int>(labels.size()));

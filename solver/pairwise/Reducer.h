@@ -50,6 +50,7 @@ private:
   void bridge(int variable, int first, int second);
   void prune(int variable);
   bool dominates(int variable, int better, int worse) const;
+  size_t entryCountOf(llvm::ArrayRef<int> group) const;
   void accumulate(Cost &entry, Cost more) const { entry = std::min(entry + more, cutoff); }
 
   Network network;
