@@ -28,6 +28,10 @@ public:
   /// Removes the condition that a `Refusal::rule` names. For a condition on custom codes, `kind` is
   /// the code to allow.
   void lift(llvm::StringRef condition, llvm::StringRef kind);
+  /// Whether some data operand or result may have that type.
+  bool allowsData(tfl::Element element) const {
+    return (inputTypes.allowed | resultTypes.allowed)[static_cast<size_t>(element)];
+  }
   bool listsComposites() const { return compositeNames.has_value(); }
   bool looksAtNeighbours() const;
 

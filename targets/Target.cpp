@@ -108,6 +108,11 @@ bool Target::looksAtNeighbours(StringRef builtin) const {
   return rule && (predicate.call || rule->looksAtNeighbours());
 }
 
+bool Target::mayAcceptData(tfl::Element element) const {
+  return (fallback && fallback->allowsData(element)) ||
+         llvm::any_of(rules, [&](const auto &entry) { return entry.second.allowsData(element); });
+}
+
 bool Target::namesComposite(tfl::Operator op) const {
   const OpRule *rule = ruleFor(op.getBuiltinName());
   return rule && rule->listsComposites() && op.getBuiltinName() == "stablehlo_composite";

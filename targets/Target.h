@@ -35,6 +35,8 @@ public:
   bool hasRuleFor(llvm::StringRef builtin) const { return fallback || rules.contains(builtin); }
   /// False if `check` never depends on the ops around an op of this builtin.
   bool looksAtNeighbours(llvm::StringRef builtin) const;
+  /// False if every op with data of that type is refused.
+  bool mayAcceptData(tfl::Element element) const;
   bool acceptsEverything() const { return isUnconditional; }
 
   struct RewriteSetting {

@@ -231,7 +231,7 @@ void FormatAlternatives::enforceBindingRules(ModelProblem &model) const {
 
 void FormatAlternatives::addChoices(ModelProblem &model, Legalizer &legalizer,
                                     const PlacementSettings &settings) {
-  listFormats(settings.system);
+  listFormats(settings);
   if (!widensOnly)
     limitSecondRounding();
   llvm::SmallDenseSet<unsigned, 2> widths;

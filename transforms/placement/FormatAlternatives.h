@@ -49,7 +49,7 @@ public:
   const bool widensOnly;
 
 private:
-  void listFormats(const System &system);
+  void listFormats(const PlacementSettings &settings);
   bool isOffered(tfl::Operator op, const solver::Node &node, Format format, const System &system);
   bool suitsDevice(const solver::Node &node, Format format, int device, const System &system) const;
   void addAlternative(tfl::Operator op, Format format);
@@ -69,6 +69,8 @@ private:
   llvm::SmallVector<quantize::NumberFormat> formats;
   /// The format for devices that refuse a scale for each channel, if there is one.
   Format perTensor = solver::kNone;
+  /// Indexed by device. False if no op with 16-bit data could run there.
+  llvm::SmallVector<bool> takes16Bits;
   bool hasTwoWidths = false, hasSensitivities = false;
   /// Holds the copies. Copies in one format are connected like the original ops, so that rules and
   /// rewrites see the neighbours that an op would have if they all took that format.

@@ -24,8 +24,19 @@ static bool tiedLookupsCanRead(quantize::FormatBuilder &builder, tfl::Operator o
   });
 }
 
+/// Whether the device could run any op with 16-bit data, as it is or after a rewrite.
+static bool mayRun16Bits(const PlacementSettings &settings, int device) {
+  return settings.system.devices[device].target.mayAcceptData(tfl::Element::I16) ||
+         llvm::any_of(settings.rewrites[device], [](EnabledRewrite own) {
+           return own.rewrite->changesTypes && own.rewrite->changesResults;
+         });
+}
+
 /// The solver breaks ties towards the earlier format.
-void FormatAlternatives::listFormats(const System &system) {
+void FormatAlternatives::listFormats(const PlacementSettings &settings) {
+  const System &system = settings.system;
+  for (int device = 0; device < system.deviceCount(); ++device)
+    takes16Bits.push_back(mayRun16Bits(settings, device));
   formats = {NumberFormat()};
   auto add = [&](NumberFormat format) {
     if (!llvm::is_contained(llvm::drop_begin(formats), format))
@@ -73,9 +84,12 @@ bool FormatAlternatives::suitsDevice(const solver::Node &node, Format format, in
   // A device gets one scale for all weights only if it refuses one for each channel.
   if (format == perTensor)
     return !runsIn([&](Format own) { return formats[own].scheme == formats[format].scheme; });
+  if (formats[format].scheme != Scheme::Int16x8)
+    return true;
+  if (!takes16Bits[device])
+    return false;
   // A CPU's kernels for 16-bit data are far slower than their bytes suggest.
-  return formats[format].scheme != Scheme::Int16x8 || device != system.host ||
-         !runsIn([](Format own) { return own == kAsWritten; }) ||
+  return device != system.host || !runsIn([](Format own) { return own == kAsWritten; }) ||
          system.devices[device].costs.hasCostsFor("i16");
 }
 
