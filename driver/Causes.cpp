@@ -20,6 +20,7 @@ namespace {
 /// The solves times the ops. It keeps the summary's share of a run to about a third of a second.
 constexpr size_t kWork = 12000;
 constexpr size_t kLeastSolves = 2, kMostSolves = 6, kThoroughSolves = 32;
+constexpr int64_t kQuickWorkLimit = 50'000'000;
 
 size_t opCountOf(ModuleOp module) {
   size_t count = 0;
@@ -36,6 +37,28 @@ struct Group {
   double priority = 0;
 };
 
+/// All the groups of one device. Refusals may each keep the others from mattering, as when a device
+/// takes one partition.
+struct JointGroup {
+  /// The reason and the remedy are those of the leader, whose ops come first.
+  Group all;
+  const Group *leader = nullptr, *floats = nullptr;
+};
+
+/// Joins the groups of the leading refusal's device, if it has more than one.
+std::optional<JointGroup> joinGroups(ArrayRef<Group> groups) {
+  const auto *leader = llvm::find_if(groups, [](const Group &own) { return !own.isOfFloats; });
+  if (leader == groups.end())
+    return std::nullopt;
+  JointGroup joint{*leader, leader};
+  for (const Group &own : groups)
+    if (own.device == leader->device && &own != leader) {
+      llvm::append_range(joint.all.ops, own.ops);
+      joint.floats = own.isOfFloats ? &own : joint.floats;
+    }
+  return joint.all.ops.size() > leader->ops.size() ? std::optional(joint) : std::nullopt;
+}
+
 class CauseFinder {
 public:
   explicit CauseFinder(Replanner &plans, const Placement &base)
@@ -45,12 +68,22 @@ public:
       sizedAtRunTime = tfl::runTimeSizesOf(*subgraphs).all;
   }
 
-  std::vector<report::Cause> run(size_t solves, bool choosesFormats) {
+  std::vector<report::Cause> run(size_t solves, const solver::Options &options,
+                                 bool choosesFormats) {
     std::vector<Group> groups = groupRefusals();
+    // One solve is kept for the refusals together.
+    ArrayRef<Group> tried = ArrayRef(groups).take_front(solves - 1);
+    std::optional<JointGroup> joint = joinGroups(groups);
+    std::vector<std::vector<RuleId>> ruleSets;
+    if (joint)
+      ruleSets.push_back(rulesAgainst(joint->all));
+    for (const Group &group : tried)
+      ruleSets.push_back(rulesAgainst(group));
+    plans.solveAhead(ruleSets, options);
+
     std::vector<report::Cause> causes;
     std::vector<const Group *> gaining;
-    // One solve is kept for the refusals together.
-    for (const Group &group : ArrayRef(groups).take_front(solves - 1))
+    for (const Group &group : tried)
       if (std::optional<report::Cause> cause = causeOf(group)) {
         causes.push_back(std::move(*cause));
         gaining.push_back(&group);
@@ -61,7 +94,8 @@ public:
       return std::tie(b.gainUs, a.device, a.kinds, a.reason) <
              std::tie(a.gainUs, b.device, b.kinds, b.reason);
     });
-    addJointCause(groups, causes, choosesFormats);
+    if (joint)
+      addJointCause(*joint, causes, choosesFormats);
     return causes;
   }
 
@@ -166,23 +200,11 @@ private:
     return cause;
   }
 
-  /// Refusals may each keep the others from mattering, as when a device takes one partition.
-  void addJointCause(ArrayRef<Group> groups, std::vector<report::Cause> &causes,
+  void addJointCause(const JointGroup &group, std::vector<report::Cause> &causes,
                      bool choosesFormats) {
     constexpr double kWorthSaying = 1.5;
-    const auto *leader = llvm::find_if(groups, [](const Group &own) { return !own.isOfFloats; });
-    if (leader == groups.end())
-      return;
-    // The reason and the remedy are those of the leader, whose ops come first.
-    Group all = *leader;
-    const Group *floats = nullptr;
-    for (const Group &own : groups)
-      if (own.device == all.device && &own != leader) {
-        llvm::append_range(all.ops, own.ops);
-        floats = own.isOfFloats ? &own : floats;
-      }
-    std::optional<report::Cause> joint =
-        all.ops.size() > leader->ops.size() ? causeOf(all) : std::nullopt;
+    const auto &[all, leader, floats] = group;
+    std::optional<report::Cause> joint = causeOf(all);
     if (!joint || llvm::any_of(causes, [&](const report::Cause &own) {
           return own.device == all.device && kWorthSaying * own.gainUs > joint->gainUs;
         }))
@@ -291,7 +313,11 @@ std::vector<report::Cause> findCauses(ModuleOp module, const PlacementSettings &
   Replanner plans(module, settings, Replanner::BestSerial);
   if (!plans.base)
     return {};
-  return CauseFinder(plans, *plans.base).run(solves, settings.formats.has_value());
+  // The summary does without the last proofs. That can only understate a gain.
+  solver::Options options = plans.settings->solver;
+  if (!isThorough)
+    options.workLimit = std::min(options.workLimit, kQuickWorkLimit);
+  return CauseFinder(plans, *plans.base).run(solves, options, settings.formats.has_value());
 }
 
 } // namespace tac

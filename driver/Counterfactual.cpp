@@ -32,8 +32,10 @@ std::vector<RefusedOps> refusedOpsIn(ModuleOp module, const System &system) {
 
 SharedSettings withLifted(const PlacementSettings &settings, ArrayRef<RuleId> ruleIds) {
   auto changed = std::make_shared<PlacementSettings>(settings);
-  for (const RuleId &ruleId : ruleIds)
+  for (const RuleId &ruleId : ruleIds) {
     changed->system.devices[ruleId.device].target.lift(ruleId.builtin, ruleId.kind, ruleId.rule);
+    changed->lifted.emplace_back(ruleId.device, ruleId.builtin);
+  }
   return changed;
 }
 

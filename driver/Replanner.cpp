@@ -1,5 +1,9 @@
 #include "driver/Replanner.h"
 
+#include "transforms/placement/RewriteEnumerator.h"
+
+#include "llvm/Support/Parallel.h"
+
 using namespace mlir;
 
 namespace tac {
@@ -7,6 +11,7 @@ namespace tac {
 static SharedSettings withFixedFormats(const PlacementSettings &settings, Replanner::Plans kind) {
   auto fixed = std::make_shared<PlacementSettings>(settings);
   fixed->formats.reset();
+  fixed->trials = std::make_shared<RewriteTrials>();
   if (kind == Replanner::BestSerial) {
     fixed->solver.strategy = solver::Strategy::Optimal;
     fixed->concurrency = solver::Concurrency::Serial;
@@ -50,6 +55,36 @@ const std::optional<Placement> &Replanner::without(const std::vector<RuleId> &ru
   if (isNew)
     entry->second = solveUnder(*module, withLifted(*settings, ruleIds));
   return entry->second;
+}
+
+void Replanner::solveAhead(ArrayRef<std::vector<RuleId>> ruleSets, const solver::Options &options) {
+  // A smaller problem is solved in less time than it takes to start a thread.
+  constexpr int kNodesWorthAThread = 100;
+  ScopedDiagnosticHandler silent(module->getContext(), [](Diagnostic &) { return success(); });
+  // Only this thread touches the IR. A problem is plain data.
+  llvm::parallel::TaskGroup solves;
+  SmallVector<std::optional<Placement> *> made;
+  for (const std::vector<RuleId> &ruleIds : ruleSets) {
+    auto [entry, isNew] = lifted.try_emplace(ruleIds);
+    if (!isNew)
+      continue;
+    FailureOr<ModelProblem> model = problemUnder(*module, withLifted(*settings, ruleIds));
+    if (failed(model))
+      continue;
+    Placement &own = entry->second.emplace(std::move(*model));
+    made.push_back(&entry->second);
+    auto solve = [&own, &options] { own.solution = solver::solve(own.model.problem, options); };
+    if (own.model.problem.nodeCount() < kNodesWorthAThread || &ruleIds == &ruleSets.back())
+      solve();
+    else
+      solves.spawn(solve);
+  }
+  solves.sync();
+  for (std::optional<Placement> &own : llvm::make_pointee_range(made))
+    if (own && own->solution.plan)
+      scheduleDevices(own->model, *settings, own->solution);
+    else
+      own.reset();
 }
 
 } // namespace tac

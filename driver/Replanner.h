@@ -28,11 +28,14 @@ public:
   costliest(llvm::function_ref<bool(const RefusedOps &)> keep) const;
 
   const std::optional<Placement> &without(const std::vector<RuleId> &ruleIds);
+  /// Makes the plans that `without` will be asked for, several at a time and with these options.
+  void solveAhead(llvm::ArrayRef<std::vector<RuleId>> ruleSets, const solver::Options &options);
   double gainOf(const Placement &other) const {
     return base ? totalMicroseconds(*base) - totalMicroseconds(other) : 0;
   }
 
   mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// They hold trials of rewrites on `module`, and so suit no other.
   SharedSettings settings;
   std::optional<Placement> base;
   std::vector<RefusedOps> refusals;

@@ -97,3 +97,11 @@ def test_a_refused_expansion_of_weights_is_a_cause(planned):
     [cause], _ = planned(model, device("GPU", ["conv_2d"]), flags=["--rewrites=off"])
     assert (cause["kinds"], cause["reason"]) == (["conv_2d"], "densify is not supported")
     assert "expand_sparse_weights" in cause["remedy"]
+
+
+def test_the_gain_counts_the_rewrites_that_the_refusal_holds_back(planned):
+    model = one("conv_2d", dtype="float32")
+    add_op(model.main, "fully_connected", dtype="float32")
+    causes, _ = planned(model, device("GPU", ["reshape"]))
+    gains = {tuple(cause["kinds"]): cause["gain_us"] for cause in causes}
+    assert gains["conv_2d",] > 150 > gains["fully_connected",]

@@ -52,8 +52,8 @@ public:
         size_t countBefore = costedRewrites.size();
         if (mayRewrite)
           enumerator.find(op, device, refusal, costedRewrites);
-        if (refusal && costedRewrites.size() == countBefore && !legalizer.isRuledOut(op, device) &&
-            !system.hostTarget().hasFixedSizes && advisor.wouldHelp(op, device, *refusal))
+        if (givesAdvice && refusal && costedRewrites.size() == countBefore &&
+            !legalizer.isRuledOut(op, device) && advisor.wouldHelp(op, device, *refusal))
           needFixedSizes.push_back(legalizer.nameOf(device, op.getContext()));
       }
     }
@@ -155,6 +155,8 @@ private:
   const System &system;
   const tfl::Subgraphs &subgraphs;
   bool mayRewrite;
+  /// Advice on fixing the sizes goes only with the real rules.
+  bool givesAdvice = !system.hostTarget().hasFixedSizes && settings.lifted.empty();
   Legalizer legalizer;
   RewriteEnumerator enumerator;
   FixedSizeAdvisor advisor;

@@ -227,6 +227,9 @@ LogicalResult chooseFormats(PlacementSettings settings,
                             quantize::OpFormats &formats) {
   ModuleOp module = builder->module;
   settings.formats = builder->options;
+  // Such rewrites take a long time to try, and seldom decide a format. Placement still tries them.
+  constexpr size_t kManyOps = 4000;
+  settings.triesRewritesForSpeed = formats.size() <= kManyOps;
   if (failed(annotate(module, settings)))
     return failure();
   auto alternatives = std::make_shared<FormatAlternatives>(builder, /*widensOnly=*/true);

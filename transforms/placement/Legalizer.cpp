@@ -28,9 +28,15 @@ StringAttr Legalizer::nameOf(int device, MLIRContext *context) const {
 
 std::optional<Refusal> Legalizer::whyNot(tfl::Operator op, int device,
                                          tfl::NeighbourQueries *queries, Block *subgraph) const {
-  if (auto refusal = settings.system.devices[device].target.check(
-          {.op = op, .sizedAtRunTime = &sizedAtRunTime, .queries = queries, .subgraph = subgraph}))
+  if (auto refusal =
+          settings.system.devices[device].target.check({.op = op,
+                                                        .sizedAtRunTime = &sizedAtRunTime,
+                                                        .queries = queries,
+                                                        .subgraph = subgraph})) {
+    if (refusedLog)
+      refusedLog->emplace_back(device, op.getBuiltinName());
     return refusal;
+  }
   for (auto [position, operand] : llvm::enumerate(op->getOperands())) {
     auto producer = operand.getDefiningOp<tfl::Operator>();
     if (!producer || !tfl::expandsConstant(producer))
@@ -42,6 +48,14 @@ std::optional<Refusal> Legalizer::whyNot(tfl::Operator op, int device,
     }
   }
   return std::nullopt;
+}
+
+Legalizer::Refused Legalizer::refusedDuring(function_ref<void()> work) const {
+  Refused refused;
+  refusedLog = &refused;
+  work();
+  refusedLog = nullptr;
+  return refused;
 }
 
 bool Legalizer::looksAtNeighbours(StringRef builtin, int device) const {

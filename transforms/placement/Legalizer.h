@@ -16,6 +16,10 @@ public:
   std::optional<Refusal> whyNot(tfl::Operator op, int device,
                                 tfl::NeighbourQueries *queries = nullptr,
                                 mlir::Block *subgraph = nullptr) const;
+  /// Each is a device, and the builtin of an op that it has refused.
+  using Refused = llvm::SmallVector<std::pair<int, llvm::StringRef>, 2>;
+  /// Calls `work`, and returns the refusals that `whyNot` has found in that time.
+  Refused refusedDuring(llvm::function_ref<void()> work) const;
   /// False if `whyNot` never depends on the ops around an op of this builtin.
   bool looksAtNeighbours(llvm::StringRef builtin, int device) const;
 
@@ -100,6 +104,7 @@ private:
   bool keepsTypes = false;
   bool defersNeighbourRules = false;
   mutable llvm::SmallVector<mlir::StringAttr> names;
+  mutable Refused *refusedLog = nullptr;
 };
 
 } // namespace tac

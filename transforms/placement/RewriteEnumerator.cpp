@@ -76,11 +76,39 @@ SmallVector<tfl::CostedRewrite, 1> RewriteEnumerator::costRewrite(const EnabledR
   // No cost model is exact enough to change a model for less than a tenth of an op.
   if (!isNeeded && total >= before - (before / 10))
     return {};
-  if (ops.size() > 1) {
-    auto group = builder.getDenseI32ArrayAttr({groupCount++, static_cast<int32_t>(ops.size())});
-    llvm::for_each(costedRewrites, [&](tfl::CostedRewrite &member) { member.group = group; });
-  }
   return costedRewrites;
+}
+
+SmallVector<tfl::CostedRewrite, 1> RewriteEnumerator::recallOrCost(const EnabledRewrite &choice,
+                                                                   ArrayRef<tfl::Operator> ops,
+                                                                   int device, bool isNeeded) {
+  if (!settings.trials)
+    return costRewrite(choice, ops, device, isNeeded);
+  auto &known = settings.trials->known;
+  std::tuple<Operation *, int, const Rewrite *, int> key{ops.front(), device, choice.rewrite,
+                                                         isNeeded};
+  if (settings.lifted.empty()) {
+    RewriteTrials::Trial &trial = known[key];
+    trial.refused = legalizer.refusedDuring(
+        [&] { trial.costedRewrites = costRewrite(choice, ops, device, isNeeded); });
+    return trial.costedRewrites;
+  }
+  auto isLifted = [&](std::pair<int, StringRef> refused) {
+    return llvm::any_of(settings.lifted, [&](const auto &own) {
+      return own.first == refused.first && own.second == refused.second;
+    });
+  };
+  auto trial = known.find(key);
+  return trial != known.end() && llvm::none_of(trial->second.refused, isLifted)
+             ? trial->second.costedRewrites
+             : costRewrite(choice, ops, device, isNeeded);
+}
+
+void RewriteEnumerator::joinInGroup(MutableArrayRef<tfl::CostedRewrite> members) {
+  auto group = DenseI32ArrayAttr::get(members.front().device.getContext(),
+                                      {groupCount++, static_cast<int32_t>(members.size())});
+  for (tfl::CostedRewrite &member : members)
+    member.group = group;
 }
 
 void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal> &refusal,
@@ -101,7 +129,8 @@ void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal
   for (const EnabledRewrite &choice : settings.rewrites[device]) {
     const Rewrite &rewrite = *choice.rewrite;
     bool isAlways = choice.use == RewriteUse::Always;
-    bool mayBeFaster = hasPerOpCosts && (!isHost || rewrite.isForSpeed);
+    bool mayBeFaster =
+        hasPerOpCosts && (rewrite.isForSpeed || (!isHost && settings.triesRewritesForSpeed));
     bool isWorthTrying =
         hasBody || (refusal ? Legalizer::mayHelp(rewrite, *refusal) : mayBeFaster || isAlways);
     if (rewrite.group ? isGrouped : !isWorthTrying)
@@ -115,7 +144,9 @@ void RewriteEnumerator::find(tfl::Operator op, int device, std::optional<Refusal
         });
     SmallVector<tfl::CostedRewrite, 1> found;
     if (isNeeded || mayBeFaster)
-      found = costRewrite(choice, ops, device, isNeeded);
+      found = recallOrCost(choice, ops, device, isNeeded);
+    if (found.size() > 1)
+      joinInGroup(found);
     for (size_t position = 1; position < ops.size(); ++position)
       groupedRewrites[{ops[position], device}] =
           found.empty() ? tfl::CostedRewrite() : found[position];

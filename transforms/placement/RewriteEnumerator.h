@@ -5,6 +5,17 @@
 
 namespace tac {
 
+/// The trials of rewrites on one module, under settings with no rule lifted. Lifting a rule only
+/// removes refusals, so a trial that has not met that refusal would come out the same.
+struct RewriteTrials {
+  struct Trial {
+    llvm::SmallVector<tfl::CostedRewrite, 1> costedRewrites;
+    Legalizer::Refused refused;
+  };
+  /// Keyed by the first op, the device, the rewrite, and whether the op needs a rewrite.
+  llvm::DenseMap<std::tuple<mlir::Operation *, int, const Rewrite *, int>, Trial> known;
+};
+
 /// Finds the candidate rewrites for the solver, and computes their costs.
 class RewriteEnumerator {
 public:
@@ -23,6 +34,11 @@ private:
   llvm::SmallVector<tfl::CostedRewrite, 1> costRewrite(const EnabledRewrite &choice,
                                                        llvm::ArrayRef<tfl::Operator> ops,
                                                        int device, bool isNeeded);
+  /// The same, from the earlier trials if the settings have one that still holds.
+  llvm::SmallVector<tfl::CostedRewrite, 1> recallOrCost(const EnabledRewrite &choice,
+                                                        llvm::ArrayRef<tfl::Operator> ops,
+                                                        int device, bool isNeeded);
+  void joinInGroup(llvm::MutableArrayRef<tfl::CostedRewrite> members);
 
   const PlacementSettings &settings;
   const Legalizer &legalizer;

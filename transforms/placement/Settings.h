@@ -12,6 +12,8 @@ struct EnabledRewrite {
   RewriteUse use;
 };
 
+struct RewriteTrials;
+
 /// The user's rewrite options, which override those of each target.
 struct RewriteOptions {
   bool isOn = true;
@@ -35,6 +37,12 @@ struct PlacementSettings {
   System system;
   /// The enabled rewrites, indexed by device.
   std::vector<std::vector<EnabledRewrite>> rewrites;
+  /// Whether an accelerator tries rewrites on the ops that it accepts, in case they are faster.
+  bool triesRewritesForSpeed = true;
+  /// If set, annotation reuses the earlier trials of rewrites on the same module.
+  std::shared_ptr<RewriteTrials> trials;
+  /// The devices and builtins whose rules have been lifted, to see what that would gain.
+  std::vector<std::pair<int, std::string>> lifted;
   solver::Options solver;
   /// By default, partitions overlap if the system is concurrent.
   solver::Concurrency::Mode concurrency = solver::Concurrency::Serial;
