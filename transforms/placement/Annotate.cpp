@@ -195,8 +195,10 @@ LogicalResult annotate(ModuleOp module, const PlacementSettings &settings) {
   // An offline memory plan has no room for new tensors.
   bool mayRewrite = !tfl::hasMetadata(module, tfl::kArenaPlanEntry) &&
                     llvm::any_of(settings.rewrites, [](auto &own) { return !own.empty(); });
-  if (llvm::any_of(settings.system.devices,
-                   [](const Device &device) { return device.target.computesInHalf; }))
+  // The run that made the trials has marked the module already.
+  bool isMarked = settings.trials && !settings.lifted.empty();
+  if (!isMarked && llvm::any_of(settings.system.devices,
+                                [](const Device &device) { return device.target.computesInHalf; }))
     markHalfOverflows(module, *subgraphs);
   Annotator annotator(settings, *subgraphs, mayRewrite);
   for (func::FuncOp function : llvm::reverse(subgraphs->callersFirst()))
