@@ -65,6 +65,7 @@ Dispatcher::Progress *Dispatcher::nextFor(size_t lane) {
   const std::vector<size_t> &steps = program.lanes[lane];
   // How far the frame before has come.
   size_t ahead = steps.size();
+  Progress *newest = nullptr;
   for (uint64_t number = received; number < submitted; ++number) {
     Progress &own = progressOf(number);
     size_t position = own.positions[lane];
@@ -72,11 +73,11 @@ Dispatcher::Progress *Dispatcher::nextFor(size_t lane) {
       const Step &step = program.steps[steps[position]];
       if ((!step.scheduled->isStateful || ahead >= statefulEnds[lane]) &&
           std::ranges::all_of(step.predecessors, [&](size_t p) { return own.isFinished[p]; }))
-        return &own;
+        newest = &own;
     }
     ahead = position;
   }
-  return nullptr;
+  return newest;
 }
 
 void Dispatcher::wakeReadyLanes() {

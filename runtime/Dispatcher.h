@@ -10,7 +10,8 @@ namespace tac::runtime {
 
 /// Runs the steps of frames, with a thread for each lane, and returns the frames in order.
 ///
-/// A lane takes the oldest frame whose next step there is ready. A step is ready when its
+/// A lane takes the earliest of its steps that is ready in some frame, since that feeds the other
+/// lanes. No frame starves, as their number is bounded. A step is ready when its
 /// predecessors in its own frame have finished, and the frame before has passed the same step. A
 /// stateful step also waits until that frame has passed all of the lane's stateful steps.
 class Dispatcher {

@@ -1,21 +1,16 @@
 #include "runtime/Runner.h"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <utility>
 
 namespace tac::runtime {
 
-/// By Little's law, a pipeline holds its latency over its period. One more frame covers jitter.
+/// No lane runs dry if there is a frame for each step, and one that is being replaced.
 static size_t framesToKeepBusy(const Program &program) {
-  constexpr double kMost = 16;
-  const Schedule::Entry &entry = program.entry;
-  if (program.lanes.size() < 2 || entry.periodUs.value_or(0) == 0)
-    return 1;
-  auto lanes = static_cast<double>(program.lanes.size());
-  double held = std::max(std::ceil(entry.predictedUs.value_or(0) / *entry.periodUs), lanes);
-  return static_cast<size_t>(std::min(held + 1, kMost));
+  constexpr size_t kMost = 16;
+  bool isPipeline = program.lanes.size() > 1 && program.entry.periodUs;
+  return isPipeline ? std::min(program.steps.size() + 1, kMost) : 1;
 }
 
 Runner::Runner(const Schedule::Entry &entry, Devices &devices, int framesInFlight)

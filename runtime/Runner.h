@@ -11,7 +11,7 @@ inline constexpr int kMaxFramesInFlight = 64;
 /// Runs one signature: it holds the inputs and the frames. tac_runtime.h describes each call.
 class Runner {
 public:
-  /// With 0 for `framesInFlight`, the schedule's predictions decide.
+  /// With 0 for `framesInFlight`, the schedule decides.
   Runner(const Schedule::Entry &entry, Devices &devices, int framesInFlight);
 
   void setInput(std::string_view name, const TacTensor &value);

@@ -101,7 +101,7 @@ def profile(
                 "scaled_to_models": scales_to_models,
             }
             times = device.times_in_context(profiled_models) if scales_to_models else device.times
-            entries.append(device_of(name, device, times, aliases, device is found[0], record))
+            entries.append(device_of(name, device, times, aliases, found[0], not entries, record))
         config = {
             "version": 1,
             "description": f"Measured by tac-runtime profile on {describe_machine()['processor']}.",

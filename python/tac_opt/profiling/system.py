@@ -32,7 +32,8 @@ def device_of(
     device: DeviceMeasurements,
     times: Times,
     aliases: Mapping[Workload, Workload],
-    is_like_host: bool,
+    host: DeviceMeasurements,
+    is_host: bool,
     record: Mapping[str, Any],
 ) -> dict[str, Any]:
     """Returns a device's config.
@@ -40,9 +41,11 @@ def device_of(
     The host accepts every op, since it has the built-in kernels. So does a device like it.
     """
     target: Any = "cpu"
-    if is_like_host and device.backend.kernels == "xnnpack":
-        target = {"extends": "cpu", "rewrites": dict.fromkeys(SPEED_REWRITES, "on")}
-    if not is_like_host and (device.backend.delegate or device.backend.kernels == "xnnpack"):
+    if device is host and device.backend.kernels == "xnnpack":
+        # Only the host keeps its ops by default, and the ops of other rewrites are not measured.
+        rewrites = {} if is_host else {"*": "off"}
+        target = {"extends": "cpu", "rewrites": rewrites | dict.fromkeys(SPEED_REWRITES, "on")}
+    if device is not host and (device.backend.delegate or device.backend.kernels == "xnnpack"):
         target = _target_of(times, device.delegated) if device.backend.delegate else "xnnpack"
         times = {workload: time for workload, time in times.items() if workload in device.delegated}
     if not times:
