@@ -12,7 +12,7 @@ sound were read are warnings of the logger `tac_opt`.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from tac_opt.api import *  # noqa: F403

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 from conftest import ROOT, TAC_OPT
 from graphs import chain, counter, loop
+from native_runs import Native
 
 FUZZ = ROOT / "test/fuzz"
 KINDS = ["model", "config", "profile", "calibration", "statistics", "recipe", "decomposition"]
@@ -77,7 +78,11 @@ def seeds(kind):
     return [((FUZZ / kind / "seed.json").read_bytes(), with_other_value)]
 
 
-@pytest.mark.parametrize("path", sorted(FUZZ.glob("[a-z]*/*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path",
+    [path for kind in KINDS for path in sorted(FUZZ.glob(f"{kind}/*"))],
+    ids=lambda path: path.name,
+)
 def test_kept_input(path):
     replay(path.parent.name, [path])
 
@@ -88,3 +93,17 @@ def test_seeded_damage(tmp_path, kind):
     for trial, (data, damage) in enumerate(rng.choices(seeds(kind), k=TRIALS)):
         (tmp_path / str(trial)).write_bytes(damage(data, rng))
     replay(kind, sorted(tmp_path.iterdir()))
+
+
+@pytest.mark.parametrize("kind", ["schedule", "npy"])
+def test_the_readers_of_tac_run(tac_opt, tmp_path, kind):
+    tac_opt(chain("abs").save(tmp_path / "m.tflite"), "--config=pixel4", "--emit-devices=out")
+    file, flag = tmp_path / "out/schedule.json", "--print-schedule"
+    if kind == "npy":
+        file, flag = tmp_path / "x.npy", "--input=x=x.npy"
+    rng, kept = random.Random(kind), [path.read_bytes() for path in sorted(FUZZ.glob(f"{kind}/*"))]
+    for content in kept + [with_other_token(data, rng) for data in rng.choices(kept, k=TRIALS)]:
+        file.write_bytes(content)
+        result = Native(tmp_path).attempt("out", flag)
+        assert result.returncode in (0, 1)
+        assert "crashed" not in result.stderr

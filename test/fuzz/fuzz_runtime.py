@@ -2,7 +2,7 @@
 
     pip install atheris
     PYTHONPATH=python:test/end_to_end PATH=build/bin:$PATH python test/fuzz/fuzz_runtime.py \
-        profile|schedule|metadata CORPUS -max_total_time=600
+        profile|metadata CORPUS -max_total_time=600
 """
 
 import functools
@@ -23,10 +23,8 @@ with atheris.instrument_imports(include=["tac_opt", "flatbuffers"]):
     from media_models import doubling, metadata, photo
 
     from tac_opt import TacError, import_profiles, model_builder
-    from tac_opt.compiler.executables import compile_model
     from tac_opt.profiling import importing
     from tac_opt.runtimes import model
-    from tac_opt.runtimes.program import open_schedule
     from tac_opt.samples.media import open_media
     from tac_opt.samples.options import SampleFiles
 
@@ -49,27 +47,20 @@ _PROFILES = [
 ]
 
 
-def text_reader(target: str, folder: Path) -> tuple[list[bytes], Reader]:
-    """Returns the seeds and the reader for a profile or a schedule."""
+def profile_reader(folder: Path) -> tuple[list[bytes], Reader]:
+    """Returns the seeds and the reader for a profile."""
     chain = model_builder.Model()
     chain.main.returns(chain.main.op("abs", chain.main.op("neg", chain.main.input([4]))))
-    source = chain.save(folder / "m.tflite")
-    compile_model(source, "--config=pixel4", "--pin-op=neg=GPU", f"--emit-devices={folder}")
-    file = folder / "schedule.json"
-    runtimes = '{"runtimes": {"GPU": {"kernels": "optimized", "threads": 1}}, /* note */'
-    seeds = {"profile": _PROFILES, "schedule": [runtimes + file.read_text()[1:]]}[target]
+    source, file = chain.save(folder / "m.tflite"), folder / "profile.txt"
 
     def read(content: bytes) -> None:
         file.write_bytes(content)
-        if target == "profile":
-            import_profiles([(source, file)], "/dev/null")
-        else:
-            open_schedule(folder)
+        import_profiles([(source, file)], "/dev/null")
 
     # The models never change, so tac-opt is asked about each only once.
     for module, name in ((model, "compile_model"), (importing, "workloads_of")):
         mock.patch.object(module, name, functools.cache(getattr(module, name))).start()
-    return [seed.encode() for seed in seeds], read
+    return [seed.encode() for seed in _PROFILES], read
 
 
 def metadata_reader(folder: Path) -> tuple[list[bytes], Reader]:
@@ -103,7 +94,7 @@ def metadata_reader(folder: Path) -> tuple[list[bytes], Reader]:
 
 def main(folder: Path) -> None:
     target, corpus, flags = sys.argv[1], Path(sys.argv[2]), sys.argv[3:]
-    seeds, read = metadata_reader(folder) if target == "metadata" else text_reader(target, folder)
+    seeds, read = metadata_reader(folder) if target == "metadata" else profile_reader(folder)
     corpus.mkdir(exist_ok=True)
     for number, seed in enumerate(seeds):
         (corpus / f"seed{number}").write_bytes(seed)
