@@ -1,6 +1,5 @@
 #include "runtime/DeviceModel.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
@@ -105,13 +104,10 @@ Port DeviceModel::portOf(const char *name, Handle tensor) const {
     port.type.scale = affine.scale;
     port.type.zeroPoint = static_cast<int32_t>(affine.zeroPoint);
   }
-  // tac-opt copies a result that may grow with one of these: transpose, maximum or logical_or.
-  constexpr std::array kNeverFolded = {39, 55, 84};
   DefiningOp writer;
-  int code = 0;
-  if (bool hasWriter = false; litert.GetTensorDefiningOp(tensor, &hasWriter, &writer) == 0 &&
-                              hasWriter && litert.GetOpCode(writer.op, &code) == 0)
-    port.isComputed = std::ranges::find(kNeverFolded, code) != kNeverFolded.end();
+  if (bool hasWriter = false;
+      litert.GetTensorDefiningOp(tensor, &hasWriter, &writer) == 0 && hasWriter)
+    check(litert.GetOpCode(writer.op, &port.writer), label, "describe a tensor");
   return port;
 }
 

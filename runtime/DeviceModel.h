@@ -18,8 +18,13 @@ struct Port {
   /// As the model declares it, with -1 for a size that may change.
   TacTensor type{};
   bool hasRank = true;
+  /// For an output: the builtin code of the op that writes it, or -1.
+  int writer = -1;
+
   /// Whether it is sure not to be a constant, even one that a kernel works out as it is prepared.
-  bool isComputed = false;
+  /// tac-opt copies a result that may grow with one of these: transpose, maximum or logical_or.
+  bool isComputed() const { return writer == 39 || writer == 55 || writer == 84; }
+  bool isOfCustomOp() const { return writer == 32; }
 };
 
 /// One device's model, compiled for one back end.

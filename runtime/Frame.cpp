@@ -120,7 +120,7 @@ private:
       frame.memory[wire].reserve(tensor.bytes + kGrowthBytes);
       tensor.data = frame.memory[wire].data();
     }
-    if (frame.program.wires[wire].port.isComputed)
+    if (frame.program.wires[wire].port.isComputed())
       tensor.bytes = frame.memory[wire].size();
   }
 
@@ -134,12 +134,15 @@ private:
     return bytes != 0 ? std::min(bytes, kGrowthBytes) : kGrowthBytes;
   }
 
-  /// Returns the start of an output, or nothing if it is not written to host memory.
+  /// Returns the start of an output, if the step must write that to host memory. A custom op need
+  /// not: one that finds no objects leaves its boxes as they were.
   std::span<char> startOf(size_t position) const {
-    const TacTensor &tensor = frame.tensors[step.outputs[position]];
-    bool isInHostMemory = call.hostBuffers[step.inputs.size() + position].handle != nullptr;
-    return {static_cast<char *>(tensor.data),
-            isInHostMemory ? std::min(tensor.bytes, kMarker.size()) : 0};
+    size_t wire = step.outputs[position];
+    if (!call.hostBuffers[step.inputs.size() + position].handle ||
+        frame.program.wires[wire].port.isOfCustomOp())
+      return {};
+    const TacTensor &tensor = frame.tensors[wire];
+    return {static_cast<char *>(tensor.data), std::min(tensor.bytes, kMarker.size())};
   }
 
   /// A kernel that is prepared only as the step runs may put its result in memory of its own, and

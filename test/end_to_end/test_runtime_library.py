@@ -41,7 +41,7 @@ def test_under_sanitizers(tac_opt, tmp_path, sanitizers):
         f"CMAKE_CXX_FLAGS={flags}",
         "CMAKE_BUILD_TYPE=None",
     ]
-    folder = build("test/runtime", sanitizers[:6], *compiler, target="tac-runtime-tests")
+    folder = build("test/runtime", sanitizers.split(",")[0], *compiler, target="tac-runtime-tests")
     environment = os.environ | {"TAC_LITERT": str(LIBRARY)}
     assert "PASSED" in run(folder / "tac-runtime-tests", cwd=tmp_path, env=environment)
 

@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 from concurrent_models import emit, twins, with_b_for
 from conftest import ROOT
+from flatbuffers import flexbuffers
 from native_runs import Native, assert_same_bits, entries_of, python_outputs
 from runtime_command import Runtime
 from systems import device, system
@@ -160,6 +161,26 @@ def test_a_result_that_litert_cannot_return_is_an_error(native, tac_opt):
     emit(tac_opt, model, with_b_for("tile"))
     flags = native.input_flags({"x": np.float32([1]), "count": np.int32([1])})
     assert "'y' gets its size only at run time" in native.fails("out", *flags)
+
+
+def test_a_detector_that_finds_nothing(native, tac_opt):
+    """Its custom op then writes only the count."""
+    model = Model()
+    graph = model.main
+    inputs = [graph.input([1, 2, 4], name="boxes"), graph.input([1, 2, 2], name="scores")]
+    outputs = [graph.tensor([], name=name) for name in ("found", "classes", "best", "count")]
+    op = graph.operator(
+        "TFLite_Detection_PostProcess", [*inputs, graph.constant(np.ones((2, 4)))], outputs
+    )
+    options = dict.fromkeys(["max_detections", "max_classes_per_detection", "num_classes"], 1)
+    options |= dict.fromkeys(["nms_score_threshold", "nms_iou_threshold"], 0.5)
+    options |= {f"{axis}_scale": 1.0 for axis in "xywh"}
+    op.customOptions = np.frombuffer(flexbuffers.Dumps(options), np.uint8)
+    graph.returns(*outputs)
+    emit(tac_opt, model, twins())
+    zeros = {"boxes": np.zeros((1, 2, 4), np.float32), "scores": np.zeros((1, 2, 2), np.float32)}
+    results = native.outputs(zeros)
+    assert (results["count"].tolist(), results["found"].tolist()) == ([0], [[[0, 0, 0, 0]]])
 
 
 def test_strings(native, tac_opt):

@@ -4,6 +4,9 @@ cmake_minimum_required(VERSION 3.22)
 project(tac-runtime-tests LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)
 
+# RapidJSON 1.1 adds to a null pointer when it tests whether an empty stack has room.
+add_compile_options(-fno-sanitize=pointer-overflow)
+
 find_package(GTest REQUIRED)
 add_subdirectory(../../runtime runtime)
 add_executable(tac-runtime-tests RuntimeTest.cpp)
