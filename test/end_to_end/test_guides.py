@@ -34,7 +34,7 @@ INTERPRETERS = {
 def inputs(tmp_path_factory):
     """The files that the guides take a user to have."""
     folder = tmp_path_factory.mktemp("inputs")
-    write_demo(folder, side=64, photos=16)  # model.tflite and photos/
+    write_demo(folder, side=96, photos=16)  # model.tflite and photos/
     shutil.copy(EXAMPLE, folder / "model_int8.tflite")
     transformer(blocks=1).save(folder / "transformer.tflite")
     np.savez(folder / "tokens.npz", ids=token_samples(0, 16))
