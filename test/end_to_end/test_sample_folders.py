@@ -127,6 +127,12 @@ def test_classes_that_cannot_be_numbered(tmp_path, names, attached, message):
         classes(tmp_path, names, attached)
 
 
+def test_an_empty_list_of_classes_does_not_hide_the_model_s(tmp_path):
+    (tmp_path / "labels.txt").write_text("\n")
+    with pytest.raises(TacError, match="it is empty"):
+        classes(tmp_path, ["a", "b", "c"], attached="c\nb\na")
+
+
 def test_several_inputs(tmp_path):
     builder = Model()
     graph = builder.main

@@ -88,6 +88,8 @@ def _listed_classes(model: Interface, files: SampleFiles) -> tuple[str, list[str
     if found:
         origin = str(found[0])
         text = read_text(found[0], "list one class on each line", MAX_LABEL_BYTES)
+        if not text.strip():
+            raise TacError(f"{origin}: it is empty; list one class on each line, or delete it")
     else:
         origin, text = f"the labels of {model.label}", attached_labels(model) or ""
     found_lines = islice(re.finditer(r"\S[^\r\n]*", text), _MAX_CLASSES + 1)
