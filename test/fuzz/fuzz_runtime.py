@@ -20,8 +20,6 @@ import soundfile
 atheris = importlib.import_module("atheris")
 
 with atheris.instrument_imports(include=["tac_opt", "flatbuffers"]):
-    from media_models import doubling, metadata, photo
-
     from tac_opt import TacError, import_profiles, model_builder
     from tac_opt.profiling import importing
     from tac_opt.runtimes import model
@@ -65,19 +63,20 @@ def profile_reader(folder: Path) -> tuple[list[bytes], Reader]:
 
 def metadata_reader(folder: Path) -> tuple[list[bytes], Reader]:
     """Returns the same for a model's TFLITE_METADATA, which says how it takes photos or sound."""
+    media_models = importlib.import_module("media_models")
     seeds = [
-        metadata(mean=[1, 2, 3], std=2, size=(4, 4), labels="names.txt"),
-        metadata(mean=0, std=2, audio=(8000, 1), labels="names.txt"),
+        media_models.metadata(mean=[1, 2, 3], std=2, size=(4, 4), labels="names.txt"),
+        media_models.metadata(mean=0, std=2, audio=(8000, 1), labels="names.txt"),
     ]
     cases = []
     for kind, shape in (("photos", [1, -1, -1, 3]), ("sound", [1, 16])):
         for name in "ab":
             (folder / kind / name).mkdir(parents=True)
             if kind == "photos":
-                photo(folder / kind / name / "0.png")
+                media_models.photo(folder / kind / name / "0.png")
             else:
                 soundfile.write(folder / kind / name / "0.wav", [0.0] * 16, 8000)
-        path = doubling(folder / kind, shape, described=seeds[0])
+        path = media_models.doubling(folder / kind, shape, described=seeds[0])
         with zipfile.ZipFile(path, "a") as archive:
             archive.writestr("names.txt", "a\nb\nc")
         cases.append((model.Model(path, trusted=True), SampleFiles(folder / kind)))
