@@ -158,7 +158,8 @@ private:
     bool isLeaky = isa<tfl::PReluOp, tfl::LeakyReluOp>(op);
     bool isClamped = isa<tfl::AddOp, tfl::SubOp, tfl::ReluOp, tfl::Relu6Op>(op);
     bool isCopy = isa<tfl::PadOp, tfl::MaxPool2DOp>(op);
-    if (!isLayer && !(before > 0 && after > 0 && (isLeaky || isClamped || isCopy))) {
+    bool keepsError = before > 0 && after > 0 && (isLeaky || isClamped || isCopy);
+    if (!isLayer && !keepsError) {
       // Other ops are taken to keep a relative error, along whichever path keeps the most.
       if (!op->hasTrait<tfl::trait::Elementwise>())
         gains = withChannels(std::move(gains), 1);
