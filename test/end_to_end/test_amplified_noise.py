@@ -66,6 +66,21 @@ def test_even_channels_stay_in_8_bits(tac_opt, dead):
     assert "Widened" not in bench.log
 
 
+@pytest.mark.parametrize("fill", [-1e9, -np.inf])
+def test_the_fill_before_a_max_pool_amplifies_nothing(tac_opt, fill):
+    model = separable(np.ones(CHANNELS))
+    graph = model.main
+    sides = graph.constant([[0, 0], [1, 1], [1, 1], [0, 0]], "int32")
+    padded = graph.op(
+        "padv2", graph.root.outputs[0], sides, graph.constant(fill), shape=[1, 10, 10, CHANNELS]
+    )
+    window = table("Pool2DOptions", padding=1, strideH=1, strideW=1, filterHeight=3, filterWidth=3)
+    graph.returns(graph.op("max_pool_2d", padded, options=window, shape=SHAPE))
+    bench = Bench(tac_opt, model, images, ranges_only=True)
+    assert bench.compile("--quantize=int8").snr() > 25
+    assert "Widened" not in bench.log
+
+
 def test_a_softmax_that_is_never_sure_amplifies_the_error_in_wide_logits(tac_opt):
     def expected_snr(has_twins):
         """With twins, each class shares its probability with another."""

@@ -158,7 +158,10 @@ private:
     bool isLeaky = isa<tfl::PReluOp, tfl::LeakyReluOp>(op);
     bool isClamped = isa<tfl::AddOp, tfl::SubOp, tfl::ReluOp, tfl::Relu6Op>(op);
     bool isCopy = isa<tfl::PadOp, tfl::MaxPool2DOp>(op);
-    bool keepsError = before > 0 && after > 0 && (isLeaky || isClamped || isCopy);
+    // A range that shrinks further than this is that of a mask or a fill, and not of the data.
+    constexpr double kMostShrinking = 100 * 100;
+    bool keepsError =
+        before > 0 && before < kMostShrinking * after && (isLeaky || isClamped || isCopy);
     if (!isLayer && !keepsError) {
       // Other ops are taken to keep a relative error, along whichever path keeps the most.
       if (!op->hasTrait<tfl::trait::Elementwise>())
