@@ -83,6 +83,8 @@ bool allocatesResultsLate(Operation *op) {
   // These take their sizes from the shapes of their indices, and not from the values.
   if (isa<GatherOp, GatherNdOp, EmbeddingLookupOp, DynamicUpdateSliceOp>(op))
     return false;
+  if (auto oneHot = dyn_cast<OneHotOp>(op))
+    return !isConstant(oneHot.getDepth());
   return llvm::any_of(op->getOpOperands(), [&](OpOperand &operand) {
     // An empty tensor has no buffer, so LiteRT does not take it for a constant.
     return runnable.getFacts().operandRole(operand.getOperandNumber()) == Role::Index &&

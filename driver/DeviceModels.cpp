@@ -171,7 +171,7 @@ private:
          llvm::zip_equal(call.getResults(), partition.front().getTerminator()->getOperands()))
       step.outputs.push_back(wires.name(result, tfl::tensorName(returned)));
     for (const Device &device : system.devices)
-      if (device.name == step.device && device.runtime.value_or(Runtime()).isOnCpu())
+      if (device.name == step.device)
         copyLateResults(partition, device.target);
 
     auto &signatures = signaturesByDevice[step.device];

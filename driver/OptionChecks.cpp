@@ -64,6 +64,9 @@ llvm::Error checkOptions(const CompileOptions &options) {
   if (options.composites && options.seeksThroughput)
     return makeError("LiteRT runs composites one after another, so they gain nothing from "
                      "--objective=throughput; use --emit-devices instead");
+  if (options.memory.limit && options.seeksThroughput)
+    return makeError("--max-memory limits one frame, and --objective=throughput keeps several in "
+                     "flight; leave one of them out");
   if (options.memory.limit.value_or(0) < 0)
     return makeError("--max-memory must be 0 or more bytes");
   bool isPlaced = !options.config.empty() && !options.passes;

@@ -207,7 +207,7 @@ report::Plan describePlacement(const Placement &placement, const PlacementSettin
   plan.totalUs = toMicroseconds(solution.latency());
   if (solution.isPipelined())
     plan.periodUs = toMicroseconds(solution.cost());
-  if (solution.concurrent) {
+  else if (solution.concurrent) {
     plan.serialUs = toMicroseconds(solution.concurrent->serialTotal);
     plan.isSerialOptimal = solution.concurrent->isSerialOptimal;
   }

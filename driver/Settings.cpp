@@ -90,8 +90,8 @@ llvm::Expected<SharedSettings> loadSettings(const CompileOptions &options,
   settings->wholeBodies = !options.deviceFolder.empty() || options.seeksThroughput;
   if (options.seeksThroughput)
     settings->concurrency = solver::Concurrency::Pipeline;
-  // LiteRT runs composites one after another.
-  else if (options.composites)
+  // LiteRT runs composites one after another, and the peak of memory is that of one op at a time.
+  else if (options.composites || options.memory.limit || options.memory.seeksLeast)
     settings->concurrency = solver::Concurrency::Serial;
   return settings;
 }

@@ -141,7 +141,7 @@ struct Plan {
   /// The bound is on the period if there is one, and otherwise on the total.
   double totalUs = 0, lowerBoundUs = 0;
   std::optional<double> periodUs;
-  /// If devices may run at once: the total of the best serial plan, and whether that is proved.
+  /// If partitions may overlap: the total of the best serial plan, and whether that is proved.
   std::optional<double> serialUs;
   bool isSerialOptimal = false;
   /// The time of the model as it came, on the host. Unset if the host has no cost for some op.

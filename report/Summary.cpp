@@ -48,7 +48,7 @@ static void writeClaim(const Plan &plan, llvm::raw_ostream &out) {
     out << "This is the " << solver::nameOf(plan.strategy) << " baseline. ";
   if (plan.isOptimal)
     out << "Proved optimal " << scope << ".";
-  else if (plan.isSerialOptimal && !plan.periodUs && !plan.overlaps())
+  else if (plan.isSerialOptimal && !plan.overlaps())
     out << formatv("No serial plan is faster {0}; overlap could gain {1:f2}% at most.", scope,
                    percent);
   else

@@ -63,6 +63,12 @@ public:
       for (size_t port = 0; port < ports; ++port)
         uses[step.wireAt(port)].push_back({&step, &call, port, requirementsOf(step, port)});
     }
+    for (const Wire &wire : program.wires) {
+      HostMemory &memory = frame.memory[wire.owner];
+      if (wire.isDynamic && wire.port.isComputed())
+        memory.reserveUnbounded();
+      memory.reserve(wire.tensor.bytes + (wire.mayGrow() ? kGrowthBytes : 0));
+    }
     for (size_t wire = 0; wire < uses.size(); ++wire)
       bindWire(wire);
   }
@@ -94,15 +100,14 @@ private:
   void bindWire(size_t index) {
     const Wire &wire = program.wires[index];
     TacTensor &tensor = frame.tensors[index] = wire.tensor;
-    frame.memory[index].reserve(tensor.bytes + (wire.isDynamic ? kGrowthBytes : 0));
-    tensor.data = frame.memory[index].data();
+    tensor.data = frame.memory[wire.owner].data();
 
     std::vector<Use> &all = uses[index];
     Handle shared = nullptr;
     for (Use &use : all)
       if (!use.needs.acceptsHostMemory(tensor.bytes))
         shared = use.acceleratorBuffer = acceleratorBufferFor(use, all, tensor);
-    bool isInput = index < program.inputWireCount;
+    bool isInput = index < program.inputWireCount || wire.copyOf;
     // The caller reads and writes host memory, so the CPU gains nothing from sharing those wires.
     bool cpuShares = !isThreaded && !isInput && !wire.isOutput;
     for (Use &use : all) {

@@ -16,7 +16,7 @@ find_package(Threads REQUIRED)
 
 add_library(tac_runtime_objects OBJECT
   Binding.cpp CInterface.cpp DeviceModel.cpp Dispatcher.cpp Frame.cpp LiteRt.cpp Plan.cpp Program.cpp
-  Runner.cpp Tensors.cpp)
+  Runner.cpp Sharing.cpp Tensors.cpp)
 set_target_properties(tac_runtime_objects PROPERTIES
   POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_compile_options(tac_runtime_objects PUBLIC -fexceptions)

@@ -43,7 +43,10 @@ private:
   }
 
   void invokeOnce() {
-    check(attempt(), step.label, "run it");
+    check(attempt(), step.label,
+          step.isDynamic && !call.hasRun
+              ? "run it, or cannot return a result that gets its size at run time"
+              : "run it");
     if (step.isDynamic)
       readOutputShapes();
     else if (step.model->backend.isOnCpu())

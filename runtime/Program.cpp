@@ -1,7 +1,10 @@
 #include "runtime/Program.h"
 
+#include "runtime/Sharing.h"
+
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace tac::runtime {
 
@@ -20,8 +23,16 @@ public:
     for (const Schedule::Step &step : entry.steps)
       addStep(step);
     program.outputs = endpointsOf(entry.signatureOutputs, entry.outputs);
-    for (const Endpoint &output : program.outputs)
+    for (Endpoint &output : program.outputs) {
+      if (output.wire < program.inputWireCount) {
+        Wire copy = program.wires[output.wire];
+        ++program.wires[output.wire].readers;
+        copy.copyOf = std::exchange(output.wire, program.wires.size());
+        program.wires.push_back(std::move(copy));
+      }
       program.wires[output.wire].isOutput = true;
+    }
+    shareMemory(program);
   }
 
 private:
@@ -157,6 +168,9 @@ void Step::getOutputShapes(std::span<Layout> layouts) const {
 }
 
 void Program::propagateShapes() {
+  for (Wire &wire : wires)
+    if (wire.copyOf)
+      wire.tensor = wires[*wire.copyOf].tensor;
   for (const Step &step : steps) {
     // A dynamic step is prepared as it runs, since only then are its inputs' shapes known.
     if (step.isDynamic)

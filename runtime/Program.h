@@ -18,6 +18,14 @@ struct Wire {
   /// Whether the step that writes it is `isDynamic`.
   bool isDynamic = false;
   size_t readers = 0;
+  /// Whether a kernel may write more than its size. Any copy that tac-opt adds may, even if a
+  /// schedule denies it.
+  bool mayGrow() const { return isDynamic || port.isComputed(); }
+  /// For an output that is an input too: that input. Each has memory of its own, since the caller
+  /// may set the one while it still reads the other.
+  std::optional<size_t> copyOf;
+  /// The wire whose memory it uses: itself, or an earlier one that is no longer needed by then.
+  size_t owner = 0;
 };
 
 struct Step {

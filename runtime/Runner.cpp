@@ -72,15 +72,13 @@ void Runner::setInput(std::string_view name, const TacTensor &value) {
   checkInput(name, program.wires[wire], value);
   TacTensor &tensor = program.wires[wire].tensor;
   Layout layout = rankedTypeOf(value).layout;
-  // The value may be an output in the old memory, so that is kept until it is copied.
+  // The value may be in the old memory, so that is kept until it is copied.
   HostMemory old;
   if (!hasShape(tensor, layout) || tensor.bytes != value.bytes || tensor.type != value.type) {
     if (framesInFlight() != 0)
       throw Error("input " + quote(name) +
                   " cannot change its size while frames are in flight; receive them first");
     old = nextFrame().memory[wire].reserve(value.bytes);
-    if (last == next && program.wires[wire].isOutput)
-      last = nullptr;
     isBound = false;
     setShape(tensor, layout);
     tensor.type = value.type;
@@ -122,8 +120,7 @@ void Runner::bind() {
 
 void Runner::submit() {
   for (const Endpoint &input : program.inputs)
-    if (const Wire &wire = program.wires[input.wire];
-        !newest[input.wire].frame && (wire.readers != 0 || wire.isOutput))
+    if (!newest[input.wire].frame && program.wires[input.wire].readers != 0)
       throw Error("input " + quote(input.name) + " has no value; set it first");
   Frame &frame = nextFrame();
   last = nullptr;
@@ -133,6 +130,10 @@ void Runner::submit() {
     if (std::exchange(frame.versions[wire], newest[wire].version) != newest[wire].version)
       std::memcpy(frame.memory[wire].data(), newest[wire].frame->memory[wire].data(),
                   program.wires[wire].tensor.bytes);
+  for (const Endpoint &output : program.outputs)
+    if (const Wire &wire = program.wires[output.wire]; wire.copyOf)
+      std::memcpy(frame.tensors[output.wire].data, frame.tensors[*wire.copyOf].data,
+                  wire.tensor.bytes);
   dispatcher.submit(frame);
   next = nullptr;
 }

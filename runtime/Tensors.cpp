@@ -4,6 +4,7 @@
 #include <cstring>
 #include <span>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <utility>
 
 namespace tac::runtime {
@@ -116,24 +117,44 @@ RankedType rankedTypeOf(const TacTensor &tensor) {
   return type;
 }
 
-/// XNNPACK reads past the end of a tensor.
-constexpr size_t kPadding = 128;
+/// Returns the size of a mapping: whole pages, and a last one that stops any write past the end.
+static size_t mappedBytes(size_t bytes) {
+  // XNNPACK reads a little past the end of a tensor.
+  constexpr size_t kPadding = 128;
+  size_t page = getpagesize();
+  return (((bytes + kPadding) / page) + 2) * page;
+}
 
-void HostMemory::Unmap::operator()(void *address) const { munmap(address, bytes + kPadding); }
+void HostMemory::Unmap::operator()(void *address) const { munmap(address, mappedBytes(bytes)); }
+
+bool HostMemory::map(size_t bytes) {
+  size_t size = mappedBytes(bytes);
+  void *mapped = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapped == MAP_FAILED)
+    return false;
+  mprotect(static_cast<char *>(mapped) + size - getpagesize(), getpagesize(), PROT_NONE);
+  // A huge page would make a small tensor with room to grow take 2 MB.
+  if (bytes >= kGrowthBytes)
+    madvise(mapped, bytes, MADV_NOHUGEPAGE);
+  memory = {mapped, Unmap{bytes}};
+  return true;
+}
 
 HostMemory HostMemory::reserve(size_t bytes) {
   if (memory && bytes <= size())
     return {};
-  void *mapped = mmap(nullptr, bytes + kPadding, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  if (mapped == MAP_FAILED)
+  HostMemory other;
+  if (!other.map(bytes))
     throw Error("there is not enough memory for a tensor of " + std::to_string(bytes) + " bytes");
-  // A huge page would make a small tensor with room to grow take 2 MB.
-  if (bytes >= kGrowthBytes)
-    madvise(mapped, bytes, MADV_NOHUGEPAGE);
-  HostMemory old = std::move(*this);
-  memory = {mapped, Unmap{bytes}};
-  return old;
+  std::swap(memory, other.memory);
+  return other;
+}
+
+void HostMemory::reserveUnbounded() {
+  auto machine = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+  if (size() < machine && machine < SIZE_MAX / 2)
+    map(machine);
 }
 
 } // namespace tac::runtime

@@ -23,7 +23,7 @@ bool hasShape(const TacTensor &tensor, const Layout &layout);
 void setShape(TacTensor &tensor, const Layout &layout);
 RankedType rankedTypeOf(const TacTensor &tensor);
 
-/// How far a tensor that is sized at run time may outgrow the size that it was prepared with.
+/// The room for a tensor to grow as its step runs, and the most that a string tensor may take.
 inline constexpr size_t kGrowthBytes = size_t{1} << 28;
 
 /// Memory with the alignment and the padding that LiteRT's kernels need.
@@ -34,8 +34,12 @@ public:
   /// Makes room for `bytes`, and returns the old memory if it had to be replaced. Pages take memory
   /// only once they are used.
   HostMemory reserve(size_t bytes);
+  /// Makes room for any tensor that this machine could hold, if the address space allows that.
+  void reserveUnbounded();
 
 private:
+  bool map(size_t bytes);
+
   struct Unmap {
     size_t bytes;
     void operator()(void *address) const;

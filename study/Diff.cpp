@@ -27,6 +27,8 @@ struct StoredOp {
 
 struct StoredPlan {
   double totalUs = 0;
+  /// A plan that is not for throughput takes one frame at a time.
+  std::optional<double> periodUs;
   std::vector<OpIdentity> order;
   std::map<OpIdentity, StoredOp> ops;
   /// The components of the total time, summed over all runs.
@@ -57,6 +59,8 @@ llvm::Expected<StoredPlan> readPlan(StringRef path) {
     for (const Json &move : subgraph["transfers"].elements())
       plan.parts["Moves"] += move["cost_us"].nonNegative() * runs;
   }
+  if (Json period = json["period_us"])
+    plan.periodUs = period.nonNegative();
   TAC_TRY(json.takeError());
   return plan;
 }
@@ -109,6 +113,10 @@ llvm::Expected<report::Study> diff(StringRef beforePath, StringRef afterPath) {
   report::Study study{"diff", formatv("From {0} to {1}", beforePath, afterPath)};
   study.notes.push_back(formatv("The predicted latency goes from {0} to {1}.",
                                 report::duration(before.totalUs), report::duration(after.totalUs)));
+  if (before.periodUs || after.periodUs)
+    study.notes.push_back(formatv("The predicted period goes from {0} to {1}.",
+                                  report::duration(before.periodUs.value_or(before.totalUs)),
+                                  report::duration(after.periodUs.value_or(after.totalUs))));
   study.notes.push_back(formatv("The decision differs for {0}, and only the cost for {1}.",
                                 counted(ops.rows.size(), "op"), repriced.size()));
   llvm::append_range(ops.rows, repriced);

@@ -1,6 +1,7 @@
 // Depth-first branch and bound over the ops of one order: each op's choice, and whether it starts a
 // partition. A prefix is dropped once its loads or its partial schedule, with the least that the
 // rest must add, cannot beat the best plan. A complete plan is timed by the checker.
+#include "solver/Dependencies.h"
 #include "solver/concurrent/Bounds.h"
 #include "solver/concurrent/Searches.h"
 
@@ -14,10 +15,10 @@ namespace {
 
 class ExhaustiveSearch {
 public:
-  ExhaustiveSearch(const SchedulingTask &task, llvm::ArrayRef<double> weights, TimedPlan &best,
-                   Budget &budget)
+  ExhaustiveSearch(const SchedulingTask &task, llvm::ArrayRef<double> weights, Order order,
+                   TimedPlan &best, Budget &budget)
       : task(task), problem(task.problem), weights(weights), best(best), budget(budget),
-        plan{best.plan.choices, best.plan.order, {}}, nodes(plan.order.front()),
+        plan{best.plan.choices, std::move(order), {}}, nodes(plan.order.front()),
         isPipeline(task.concurrency.mode == Concurrency::Pipeline), reads(problem.nodes.size()),
         tails(problem.nodes.size()), remainingWork(nodes.size() + 1),
         partitionOf(problem.nodes.size(), kNone), ends(nodes.size()) {
@@ -171,16 +172,45 @@ private:
   std::vector<Cost> ends;
 };
 
+/// Calls `visit` with each order that starts with `prefix`, until the budget is spent.
+void forEachOrder(llvm::ArrayRef<int> nodes, const Dependencies &dependencies,
+                  std::vector<int> &prefix, Budget &budget, llvm::function_ref<void()> visit) {
+  constexpr int64_t kStepsPerNode = 100;
+  budget.spend(kStepsPerNode * std::ssize(nodes));
+  if (prefix.size() == nodes.size())
+    return visit();
+  auto isListed = [&](int node) { return llvm::is_contained(prefix, node); };
+  for (int node : nodes)
+    if (!budget.isSpent() && !isListed(node) &&
+        llvm::all_of(dependencies.predecessors[node], isListed)) {
+      prefix.push_back(node);
+      forEachOrder(nodes, dependencies, prefix, budget, visit);
+      prefix.pop_back();
+    }
+}
+
 } // namespace
 
-bool searchExhaustively(const SchedulingTask &task, llvm::ArrayRef<double> weights, TimedPlan &best,
-                        Budget &budget) {
+bool searchExhaustively(const SchedulingTask &task, llvm::ArrayRef<double> weights, bool mayReorder,
+                        TimedPlan &best, Budget &budget) {
   constexpr int kMostNodes = 48;
   const Problem &problem = task.problem;
   auto isPlain = [](const Node &node) { return node.auxiliaryOf == kNone && node.hasAllChoices; };
-  return problem.sequenceCount() == 1 && problem.nodeCount() <= kMostNodes &&
-         llvm::all_of(problem.nodes, isPlain) &&
-         ExhaustiveSearch(task, weights, best, budget).run();
+  if (problem.sequenceCount() != 1 || problem.nodeCount() > kMostNodes ||
+      !llvm::all_of(problem.nodes, isPlain) ||
+      !ExhaustiveSearch(task, weights, best.plan.order, best, budget).run())
+    return false;
+  // What is left of the budget goes to other orders. A better plan counts once it is proved in its
+  // own.
+  std::vector<int> first = best.plan.order.front();
+  std::vector<int> order;
+  if (mayReorder && problem.sequences.front().mayReorder)
+    forEachOrder(first, Dependencies(problem), order, budget, [&] {
+      TimedPlan other = best;
+      if (order != first && ExhaustiveSearch(task, weights, {order}, other, budget).run())
+        best = std::move(other);
+    });
+  return true;
 }
 
 } // namespace tac::solver

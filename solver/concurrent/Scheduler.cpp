@@ -37,13 +37,13 @@ static bool improve(const SchedulingTask &task, const Options &options,
   // Overlap is sought on every plan for a concurrent system, so it gets a small share of the work.
   bool isPipeline = task.concurrency.mode == Concurrency::Pipeline;
   Budget local(options.workLimit / (isPipeline ? 1 : 20));
-  Budget exact(options.workLimit / (isPipeline ? 10 : 200));
+  Budget exact(options.workLimit / (isPipeline ? 10 : 100));
   if (isPipeline)
     balanceLoads(task, best, local);
   else
     overlapBranches(task, options.reorder, best, local);
   TimedPlan exhaustive = best;
-  bool isProved = searchExhaustively(task, weights, exhaustive, exact);
+  bool isProved = searchExhaustively(task, weights, options.reorder, exhaustive, exact);
   // A search that is cut short leaves plans of many partitions, which must gain enough to be kept.
   constexpr Cost kLeastGainDivisor = 50;
   Cost before = task.rankOf(best).first;

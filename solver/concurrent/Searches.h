@@ -47,9 +47,10 @@ void overlapBranches(const SchedulingTask &task, bool mayReorder, TimedPlan &bes
 /// Shortens the period by moving runs of ops between devices. The result is never worse.
 void balanceLoads(const SchedulingTask &task, TimedPlan &best, Budget &budget);
 
-/// Tries every plan in the order of `best`, if the problem is small. Returns true if it has
-/// finished, and so proved that `best` is optimal. `weights` are from `workWeights`.
-bool searchExhaustively(const SchedulingTask &task, llvm::ArrayRef<double> weights, TimedPlan &best,
-                        Budget &budget);
+/// Tries every plan in the order of `best`, if the problem is small, and then in other orders.
+/// Returns true if it has proved that `best` is optimal in its order. `weights` are from
+/// `workWeights`.
+bool searchExhaustively(const SchedulingTask &task, llvm::ArrayRef<double> weights, bool mayReorder,
+                        TimedPlan &best, Budget &budget);
 
 } // namespace tac::solver

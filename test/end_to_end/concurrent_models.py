@@ -61,6 +61,15 @@ def lookup():
     return model
 
 
+def delay():
+    """Gives x - before, and x itself."""
+    model = Model()
+    graph = model.main
+    x, before = graph.input([1, 4], name="x"), graph.input([1, 4], name="before")
+    graph.returns(graph.op("sub", x, before, name="y"), x)
+    return model
+
+
 def emit(tac_opt, model, config, *flags, folder="out"):
     """Returns the plan."""
     source = model.save(tac_opt.folder / "m.tflite")

@@ -1,6 +1,8 @@
 """Plans whose devices work at once: branches that overlap, and pipelines."""
 
 import collections
+import itertools
+import json
 import random
 
 import concurrent_models as models
@@ -12,7 +14,7 @@ from concurrent_models import emit, twins, with_b_for
 from native_runs import Native, entries_of
 from systems import device, system
 
-from tac_opt import verify
+from tac_opt import calibrate, study, verify
 
 THROUGHPUT = "--objective=throughput"
 
@@ -78,9 +80,10 @@ def test_overlap_must_pay_for_its_waits_and_launches(tac_opt):
         assert (plan["total_us"], "overlaps" in plan["subgraphs"][0]) == (800, False)
 
 
-def test_composites_and_baselines_keep_their_own_plans(tac_opt):
+def test_composites_baselines_and_limits_on_memory_keep_plans_serial(tac_opt):
     config = twins(concurrent=True)
     assert emit(tac_opt, models.branches(3), config, "--composites")["total_us"] == 800
+    assert emit(tac_opt, models.branches(3), config, "--max-memory=9999")["total_us"] == 800
     plan = emit(tac_opt, models.branches(3), config, "--strategy=host")
     assert (plan["total_us"], plan["optimal"]) == (800, False)
 
@@ -112,6 +115,37 @@ def test_the_next_frame_cannot_enter_while_a_device_holds_its_state(tac_opt):
     assert "B" not in busy_times(emit(tac_opt, models.counter(), config, THROUGHPUT), config)
 
 
+def test_a_pipeline_gives_each_device_the_format_that_it_needs(tac_opt, tmp_path):
+    def accelerator(name, precision, cost_us):
+        own = device(name, ["conv_2d", "quantize", "dequantize"], cost_us)
+        own["target"]["ops"]["conv_2d"] = {"require": {"type": f"op.precision == '{precision}'"}}
+        own["cost_model"]["ops"] = {kind: {"fixed_us": 0} for kind in ("quantize", "dequantize")}
+        return own
+
+    source = graphs.chain(*["conv_2d"] * 6).save(tmp_path / "m.tflite")
+    calibrate(source, np.random.default_rng(0).random((8, 1, 8, 8, 8)), tmp_path / "c.json")
+    config = system(accelerator("NPU", "i8", 80), accelerator("GPU", "f32", 100), host_us=5000)
+    flags = ["--precision=auto", "--calibration=c.json", "--min-snr=off", "--rewrites=off"]
+    plan = tac_opt.plan(source, config, THROUGHPUT, *flags)
+    assert plan["lower_bound_us"] <= plan["period_us"] == 300
+    (tmp_path / "pipeline.json").write_text(json.dumps(plan))
+    assert tac_opt.plan(source, config, *flags)["total_us"] < 490
+    notes = study("diff", [tmp_path / "plan.json", tmp_path / "pipeline.json"]).notes
+    assert any("period goes from" in note and "to 300.0 us" in note for note in notes)
+
+
+def test_a_small_graph_gets_the_same_period_in_any_order(tac_opt):
+    """B can take two neg ops only if they are listed together."""
+    config = system(device("B", ["neg"], 100, launch_us=150, max_partitions=1))
+    periods = set()
+    for kinds in set(itertools.permutations(["abs", "abs", "neg", "neg"])):
+        model = models.Model()
+        x = model.main.input([4])
+        model.main.returns(*(model.main.op(kind, x) for kind in (*kinds, "abs", "neg")))
+        periods.add(emit(tac_opt, model, config, THROUGHPUT)["period_us"])
+    assert periods == {400}
+
+
 def test_a_loop_counts_on_the_device_of_its_op(tac_opt):
     plan = emit(tac_opt, graphs.loop(), twins(), THROUGHPUT, "--trip-count=3")
     assert plan["period_us"] == max(busy_times(plan, twins()).values()) == 1300
@@ -119,7 +153,11 @@ def test_a_loop_counts_on_the_device_of_its_op(tac_opt):
 
 @pytest.mark.parametrize(
     ("flags", "message"),
-    [([], "needs a system to plan for"), (["--config=pixel4", "--composites"], "--emit-devices")],
+    [
+        ([], "needs a system to plan for"),
+        (["--config=pixel4", "--max-memory=9"], "several in"),
+        (["--config=pixel4", "--composites"], "--emit-devices"),
+    ],
 )
 def test_throughput_needs_a_system_and_separate_models(tac_opt, flags, message):
     source = models.chain().save(tac_opt.folder / "m.tflite")

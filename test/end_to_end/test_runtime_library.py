@@ -31,6 +31,7 @@ def test_under_sanitizers(tac_opt, tmp_path, sanitizers):
     emit(tac_opt, models.branches(), twins(concurrent=True), folder="branches")
     emit(tac_opt, models.counter(), with_b_for("neg"), "--pin-op=neg=B", folder="counter")
     emit(tac_opt, models.lookup(), with_b_for("neg"), throughput, folder="lookup")
+    emit(tac_opt, models.delay(), twins(), folder="delay")
     assert entries_of(tmp_path / "branches")[0]["concurrent"]
     steps = entries_of(tmp_path / "counter")[0]["steps"]
     assert [step["stateful"] for step in steps] == [True, False, True]

@@ -13,7 +13,7 @@ import pytest
 from concurrent_models import emit, twins, with_b_for
 from conftest import ROOT
 from flatbuffers import flexbuffers
-from native_runs import Native, assert_same_bits, entries_of, python_outputs
+from native_runs import TAC_RUN, Native, assert_same_bits, entries_of, python_outputs
 from runtime_command import Runtime
 from systems import device, system
 
@@ -133,6 +133,29 @@ def test_tensors_that_get_their_size_at_run_time(native, tac_opt, tmp_path, is_m
     inputs = {"x": np.float32([-2]), "count": np.int32([300_000])}
     for frames in (1, 3):
         assert check(native, inputs, "--in-flight=2", frames=frames)["y"].shape == (300_000,)
+
+
+def test_a_result_may_grow_far_even_if_the_schedule_denies_it(native, tac_opt, tmp_path):
+    model = Model()
+    graph, sizes = model.main, {"shape": [1], "shapeSignature": [-1]}
+    filled = graph.op("fill", graph.input([1], "int32", name="n"), graph.constant(1), **sizes)
+    graph.returns(graph.op("neg", filled, name="y", **sizes))
+    emit(tac_opt, model, twins())
+    native("out", *native.input_flags({"n": np.int32([70_000_000])}))
+    file = tmp_path / "out/schedule.json"
+    file.write_text(file.read_text().replace('"fixed_sizes": false', '"fixed_sizes": true'))
+    assert "crashed" not in native.fails("out", *native.input_flags({"n": np.int32([5_000_000])}))
+
+
+def test_a_long_chain_of_steps_reuses_its_memory(native, tac_opt):
+    def peak_bytes(pairs):
+        emit(tac_opt, graphs.chain(*["abs", "neg"] * pairs, side=256), with_b_for("neg"))
+        command = ["/usr/bin/time", "--format=%M", TAC_RUN, "out", f"--litert={LIBRARY}"]
+        result = subprocess.run(command, cwd=native.folder, capture_output=True, check=True)
+        return 1024 * int(result.stderr)
+
+    tensor_bytes = 256 * 256 * 8 * 4
+    assert peak_bytes(20) - peak_bytes(2) < 4 * tensor_bytes
 
 
 def test_results_that_follow_from_shapes_alone_in_a_step_of_unknown_sizes(native, tac_opt):

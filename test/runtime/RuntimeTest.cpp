@@ -1,8 +1,9 @@
 // The current folder holds the plans. Each takes a float input "x", and gives "y":
-//   chain     y = |(-x) * (-x)| on two devices in turn, as a pipeline; x has the shape [?, 4]
-//   branches  y = x * x + (-x), with the two branches at once
-//   counter   total += -x, and y = total, as a pipeline with the write on a later step than the
-//   read lookup    y = -table[x], which fails for an index out of range
+// - chain: y = |(-x) * (-x)| on two devices in turn, as a pipeline; x has the shape [?, 4].
+// - branches: y = x * x + (-x), with the two branches at once.
+// - counter: total -= x, and y = total, with the write on a later step than the read.
+// - delay: y = x - before, and x is an output too.
+// - lookup: y = -table[x], which fails for an index out of range.
 #include <tac_runtime.hpp>
 
 #include <gtest/gtest.h>
@@ -154,6 +155,19 @@ TEST_F(Runtime, AnOutputCanBeTheNextInput) {
     EXPECT_EQ(output(), Values(4, expected));
     OK(model.getOutput("y", result));
     OK(model.setInput("x", result));
+  }
+}
+
+TEST_F(Runtime, AnOutputThatIsAnInputOutlivesItsNextValue) {
+  open("delay");
+  Values zeros(4);
+  TacTensor before = tensorOf(zeros);
+  for (float x : {1, 5, 9}) {
+    OK(set(x));
+    OK(model.setInput("before", before));
+    OK(model.run());
+    EXPECT_EQ(output(), Values(4, x == 1 ? 1 : 4));
+    OK(model.getOutput("x", before));
   }
 }
 

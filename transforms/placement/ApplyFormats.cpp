@@ -159,8 +159,11 @@ private:
     auto isCheaper = [&](const solver::Baseline &baseline) {
       return baseline.meetsConstraints && baseline.cost < carried->score.total;
     };
+    // A pipeline's plan was not chosen for its total.
+    bool isPipeline = settings.concurrency == solver::Concurrency::Pipeline;
     FailureOr<solver::Solution> solution =
-        carried && carried->score.total <= claim && llvm::none_of(carried->baselines, isCheaper)
+        carried && (isPipeline ||
+                    (carried->score.total <= claim && llvm::none_of(carried->baselines, isCheaper)))
             ? *carried
             : solveProblem(model, settings, settings.solver);
     if (failed(solution))

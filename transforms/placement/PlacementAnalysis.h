@@ -12,6 +12,8 @@ struct PlacementAnalysis {
   explicit PlacementAnalysis(mlir::Operation *) {}
 
   std::optional<Placement> placement;
+  /// If devices run at once and the solver chose the formats: a bound that holds for all formats.
+  std::optional<solver::Cost> boundOverFormats;
 };
 
 /// The base of a stage of placement. `Base` is the class that TableGen has generated for it.

@@ -1,6 +1,7 @@
-#include "transforms/placement/Passes.h"
+#include "transforms/placement/ScheduleDevices.h"
 
 #include "solver/concurrent/Scheduler.h"
+#include "transforms/placement/Passes.h"
 #include "transforms/placement/PlacementAnalysis.h"
 
 using namespace mlir;
@@ -26,6 +27,9 @@ private:
     if (solution.lowerBound > solution.cost())
       return emitError(module.getLoc(), "the schedule is under its own lower bound; this is a "
                                         "fault in tac-opt, so please report it");
+    if (std::optional<solver::Cost> bound = analysis().boundOverFormats)
+      solution.lowerBound =
+          std::clamp<solver::Cost>(*bound - current->noisePrice, 0, solution.lowerBound);
     recordClaim(module, solution);
     return success();
   }
@@ -43,20 +47,46 @@ solver::Concurrency concurrencyOf(const PlacementSettings &settings) {
   return concurrency;
 }
 
+/// Decomposing such an op changes the graph, which the search cannot follow.
+static SmallVector<int> nodesWithBodies(const ModelProblem &model) {
+  SmallVector<int> nodes;
+  for (auto [node, op] : llvm::enumerate(model.ops))
+    if (op && !model.subgraphs.bodiesOf(op).empty())
+      nodes.push_back(static_cast<int>(node));
+  return nodes;
+}
+
 void scheduleDevices(ModelProblem &model, const PlacementSettings &settings,
                      solver::Solution &solution) {
   if (settings.concurrency == solver::Concurrency::Serial || !solution.plan)
     return;
-  // Formats, and decompositions of ops with bodies, change the graph, so they are already decided.
-  SmallVector<int> frozen;
-  for (auto [index, node] : llvm::enumerate(model.problem.nodes)) {
-    int format = node.choices[solution.plan->choices[index]].format;
+  // Another format would change the graph too.
+  for (auto [node, index] : llvm::zip_equal(model.problem.nodes, solution.plan->choices)) {
+    int format = node.choices[index].format;
     for (solver::Choice &choice : node.choices)
       choice.isAllowed &= choice.format == format;
-    if (model.ops[index] && !model.subgraphs.bodiesOf(model.ops[index]).empty())
-      frozen.push_back(static_cast<int>(index));
   }
-  solver::schedule(model.problem, concurrencyOf(settings), settings.solver, frozen, solution);
+  solver::schedule(model.problem, concurrencyOf(settings), settings.solver, nodesWithBodies(model),
+                   solution);
+}
+
+solver::Solution withPipelineFormats(const ModelProblem &model, const PlacementSettings &settings,
+                                     solver::Solution solution) {
+  solver::Cost serialBound = solution.lowerBound;
+  solver::schedule(model.problem, concurrencyOf(settings), settings.solver, nodesWithBodies(model),
+                   solution);
+  solution.lowerBound = std::min(serialBound, solution.score.total);
+  solution.concurrent.reset();
+  return solution;
+}
+
+solver::Cost concurrentBound(const ModelProblem &model, const PlacementSettings &settings,
+                             solver::Solution solution) {
+  // Under a baseline's strategy there is no search.
+  solver::Options options = settings.solver;
+  options.strategy = solver::Strategy::Host;
+  solver::schedule(model.problem, concurrencyOf(settings), options, {}, solution);
+  return solution.lowerBound;
 }
 
 std::unique_ptr<Pass> createScheduleDevices(SharedSettings settings) {

@@ -2,6 +2,7 @@
 
 #include "transforms/placement/FormatSearch.h"
 #include "transforms/placement/PlacementAnalysis.h"
+#include "transforms/placement/ScheduleDevices.h"
 #include "transforms/placement/ViolatedLimits.h"
 
 using namespace mlir;
@@ -42,6 +43,8 @@ private:
       options.strategy = solver::Strategy::Optimal;
     FailureOr<solver::Solution> solution = solveProblem(current->model, *settings, options);
     if (succeeded(solution) && current->model.formats) {
+      if (settings->concurrency == solver::Concurrency::Pipeline)
+        solution = withPipelineFormats(current->model, *settings, std::move(*solution));
       // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a solution that succeeded has a plan.
       FailureOr<bool> differs =
           fixFormatsIfNeeded(current->model, *settings, solution->plan->choices);
@@ -52,6 +55,8 @@ private:
     }
     if (failed(solution))
       return failure();
+    if (current->model.formats && settings->concurrency != solver::Concurrency::Serial)
+      analysis().boundOverFormats = concurrentBound(current->model, *settings, *solution);
     current->solution = std::move(*solution);
     recordClaim(module, current->solution);
     return success();
