@@ -7,6 +7,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from concurrent_models import branches, twins
 from conftest import ROOT
 from graphs import chain, loop
 from hard_models import Bench, token_samples, transformer
@@ -188,3 +189,12 @@ def test_the_page_draws_live_memory_and_lists_the_tensors_at_the_peak(show, page
     expect(page.locator("#memory .live")).to_have_count(4)
     expect(page.locator("#memory")).to_contain_text(f"The peak is {plan['peak_bytes']:,} bytes.")
     assert column(page, "memory", 1) == [MARKUP, "x"]
+
+
+@pytest.mark.parametrize("is_concurrent", [False, True])
+def test_the_timeline_shows_overlap(show, page, tmp_path, is_concurrent):
+    show(branches(3).save(tmp_path / "m.tflite"), twins(concurrent=is_concurrent))
+    boxes = [mark.bounding_box() for mark in page.locator("#timeline .scroll .compute").all()]
+    overlaps = any(a["y"] != b["y"] and abs(a["x"] - b["x"]) < 20 for a in boxes for b in boxes)
+    assert (len(boxes), overlaps) == (8, is_concurrent)
+    assert ("Devices work at once" in page.inner_text("#verdict")) == is_concurrent

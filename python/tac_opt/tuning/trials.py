@@ -113,9 +113,11 @@ class Trials:
         except TacError:
             # Quantization noise can make a model fail, as with an index out of range.
             accuracy = Accuracy(-math.inf, 0, None if self._evaluator.source_top1 is None else 0)
+        # Only models per device can overlap.
+        latency_us = plan["total_us"] if self._outputs else plan.get("serial_us", plan["total_us"])
         ops = [op for graph in plan["subgraphs"] for op in graph["ops"]]
         point = Point(
-            predicted_us=plan.get("period_us", plan["total_us"]),
+            predicted_us=plan.get("period_us", latency_us),
             snr_db=accuracy.snr_db,
             top1=accuracy.top1,
             quantized_ops=sum(
