@@ -34,3 +34,7 @@ if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
 else()
   target_sources(tac-fuzz PRIVATE fuzz/Replay.cpp)
 endif()
+
+# runtime/ is a project of its own. Its sources are compiled here too, so that lint covers them.
+add_library(tac_runtime_test_objects OBJECT runtime/Fuzz.cpp runtime/RuntimeTest.cpp)
+target_link_libraries(tac_runtime_test_objects PRIVATE tac::runtime tac_runtime_objects GTest::gtest)

@@ -34,7 +34,8 @@ struct Tree {
         }
       if (budget.isSpent())
         return;
-      if ((parents[position] = common) != kNone)
+      parents[position] = common;
+      if (common != kNone)
         children[this->nodes[common]].push_back(node);
     }
   }

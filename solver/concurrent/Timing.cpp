@@ -126,6 +126,7 @@ private:
     const SequenceScore &own = score.sequences[sequence];
     std::vector<PartitionTiming> &partitions = timing.entries[sequence].partitions;
     std::vector<Task> tasks;
+    tasks.reserve(own.partitions.size());
     for (const Partition &partition : own.partitions)
       tasks.push_back({partition.device, problem.devices[partition.device].launch, {}, {}});
     for (int node : plan.order[sequence]) {

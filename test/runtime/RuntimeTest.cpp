@@ -10,16 +10,10 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <malloc.h>
 #include <sstream>
 
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) ||                               \
-    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
-#include <sanitizer/allocator_interface.h>
-static size_t heapBytes() { return __sanitizer_get_current_allocated_bytes(); }
-#else
-static size_t heapBytes() { return mallinfo2().uordblks; }
-#endif
+/// Each sanitizer provides this, and the tests run under one.
+extern "C" size_t heapBytes() asm("__sanitizer_get_current_allocated_bytes");
 
 namespace tac::run {
 namespace {
