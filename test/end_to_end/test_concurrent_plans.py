@@ -11,10 +11,11 @@ import numpy as np
 import pytest
 import random_plans
 from concurrent_models import emit, twins, with_b_for
-from native_runs import Native, entries_of
+from native_runs import Native, entries_of, python_outputs
 from systems import device, system
 
 from tac_opt import calibrate, study, verify
+from tac_opt.runtimes.model import Model
 
 THROUGHPUT = "--objective=throughput"
 
@@ -43,6 +44,18 @@ def check_schedule(graph):
         assert row["start_us"] >= ready + received - 1e-3
     last = max(ends + [move["start_us"] + move["cost_us"] for move in moves])
     assert graph["total_us"] == pytest.approx(last, abs=1e-3)
+
+
+def check_run(folder):
+    """tac-run's threads and shared buffers give what the steps give one at a time."""
+    # The random models' loops never end.
+    if len(Model(folder / "m.tflite", trusted=True).graphs) > 1:
+        return
+    [entry] = entries_of(folder / "out")
+    inputs = {name: np.random.default_rng(0).random((1, 8), np.float32) for name in entry["inputs"]}
+    actual = Native(folder).outputs(inputs, "--frames=20")
+    expected = python_outputs(folder / "out", entry, inputs)
+    assert sorted(map(bytes, actual.values())) == sorted(map(bytes, expected.values()))
 
 
 @pytest.mark.parametrize("length", [3, 40])
@@ -175,6 +188,8 @@ def test_random_plans_are_true_and_never_worse_than_serial(tac_opt, tmp_path, se
     assert plan["lower_bound_us"] <= plan["total_us"] <= serial["total_us"]
     if plan["subgraphs"][0].get("overlaps"):
         check_schedule(plan["subgraphs"][0])
+    check_run(tmp_path)
     pipeline = tac_opt.plan(source, config, THROUGHPUT, "--emit-devices=out")
     assert pipeline["lower_bound_us"] <= pipeline["period_us"] <= serial["total_us"]
     assert pipeline["period_us"] >= max(busy_times(pipeline, config).values()) - 1e-3
+    check_run(tmp_path)

@@ -2,11 +2,14 @@
 
 import json
 
+import numpy as np
 import pytest
 from conftest import ROOT
 from contents import contents, metadata
+from native_runs import Native, assert_same_bits, entries_of, python_outputs
 
 from tac_opt import run, study, verify
+from tac_opt.runtimes.model import Model
 
 pytestmark = pytest.mark.parametrize(
     "saved", sorted(ROOT.glob("test/saved/*")), ids=lambda folder: folder.name
@@ -58,6 +61,21 @@ def test_plan_can_be_compared(tac_opt, tmp_path, saved):
     assert "gelu" in str(study("diff", [saved / "plan.json", tmp_path / "plan.json"]).rows)
 
 
-def test_schedule_runs(saved):
-    assert verify(saved / "model.tflite", saved / "devices", layers=False).min_snr_db > 80
-    assert "reference" in run(saved / "devices", runs=1).backends["NPU"]
+def test_schedules_run(saved, tmp_path):
+    graph = Model(saved / "model.tflite").graphs[0]
+    x = np.random.default_rng(0).random(graph.tensors[graph.inputs[0]].shape, np.float32)
+    for folder in (file.parent for file in sorted(saved.glob("*/schedule.json"))):
+        assert verify(saved / "model.tflite", folder, layers=False).min_snr_db > 80
+        assert "reference" in run(folder, runs=1).backends["NPU"]
+        [entry] = entries_of(folder)
+        inputs, flags = {entry["inputs"][0]: x}, ["--device=NPU=xnnpack", "--frames=5"]
+        actual = Native(tmp_path).outputs(inputs, *flags, folder=folder)
+        assert_same_bits(actual, python_outputs(folder, entry, inputs))
+
+
+def test_recipe_and_throughput_plan(tac_opt, tmp_path, saved):
+    if not (saved / "recipe.json").exists():
+        pytest.skip("this release had neither")
+    tac_opt(saved / "model.tflite", f"--recipe={saved / 'recipe.json'}", "-o", "new.tflite")
+    assert verify(saved / "recipe.tflite", tmp_path / "new.tflite", layers=False).min_snr_db > 80
+    assert "period goes" in str(study("diff", [saved / "plan.json", saved / "pipeline.json"]).notes)

@@ -11,7 +11,6 @@ import graphs
 import numpy as np
 import pytest
 from concurrent_models import emit, twins, with_b_for
-from conftest import ROOT
 from flatbuffers import flexbuffers
 from native_runs import TAC_RUN, Native, assert_same_bits, entries_of, python_outputs
 from runtime_command import Runtime
@@ -75,17 +74,6 @@ def test_state_carries_over_exactly_the_frames_asked_for(native, tac_opt):
     emit(tac_opt, models.counter(), with_b_for("neg"))
     for flags in ([], ["--in-flight=4"]):
         assert check(native, {"x": X}, *flags, frames=5)["y"].tolist() == (-5 * X).tolist()
-
-
-def test_a_schedule_of_the_last_release_runs(native, tmp_path):
-    shutil.copytree(ROOT / "test/saved/0.1/devices", tmp_path / "out")
-    folder, flags = tmp_path / "out", ["--device=NPU=xnnpack", "--in-flight=3"]
-    from_file = native.outputs({}, *flags)
-    assert sorted(from_file) == ["head", "scores"]
-    shape = native.fails("out", *native.input_flags({"t0": X})).split("float32[")[1].split("]")[0]
-    x = np.random.default_rng(0).random(json.loads(f"[{shape}]"), np.float32)
-    assert entries_of(folder)[0]["inputs"] == ["t0"]
-    check(native, {"t0": x}, *flags, frames=4)
 
 
 def test_names_are_those_of_the_signature_or_of_the_tensors(native, tac_opt):
