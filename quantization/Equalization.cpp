@@ -16,6 +16,8 @@ using Magnitudes = std::vector<double>;
 
 constexpr size_t kThinning = 32;
 constexpr double kLargestFactor = 1024;
+/// A channel whose spread is below this share of the largest counts as dead.
+constexpr double kLeastLiveSpread = 0x1p-12;
 /// Each of the two changes must lower the noise to this share, since it may cost an op.
 constexpr double kWorthAChange = 0.9;
 
@@ -64,8 +66,9 @@ public:
 
 private:
   /// Raises small magnitudes, so that a channel which is nearly unused gets no extreme factor.
-  static Magnitudes floored(Magnitudes values, double share) {
-    double least = std::max(share * medianOf(values), *llvm::max_element(values) / 0x1p20);
+  Magnitudes floored(Magnitudes values, double share) const {
+    double least =
+        std::max(share * medianOf(ofLiveChannels(values)), *llvm::max_element(values) / 0x1p20);
     for (double &value : values)
       value = std::max({value, least, 0x1p-100});
     return values;
@@ -99,13 +102,25 @@ private:
     return result;
   }
 
-  /// Returns `above ^ a / below ^ b`, with a median of 1.
+  /// Returns the values of the channels whose data varies. In a pruned network most channels are
+  /// dead. Their factors are extreme, and a median among them would shrink the live channels until
+  /// their weights round to zero.
+  Magnitudes ofLiveChannels(const Magnitudes &values) const {
+    double least = *llvm::max_element(data.spreads) * kLeastLiveSpread;
+    Magnitudes live;
+    for (auto [value, spread] : llvm::zip_equal(values, data.spreads))
+      if (spread >= least)
+        live.push_back(value);
+    return live;
+  }
+
+  /// Returns `above ^ a / below ^ b`, with a median of 1 over the live channels.
   std::vector<float> blend(const Magnitudes &above, double a, const Magnitudes &below,
                            double b) const {
     Magnitudes wanted;
     for (size_t channel = 0; channel < channels; ++channel)
       wanted.push_back(std::pow(above[channel], a) / std::pow(below[channel], b));
-    double median = medianOf(wanted);
+    double median = medianOf(ofLiveChannels(wanted));
     std::vector<float> factors;
     for (double factor : wanted)
       factors.push_back(

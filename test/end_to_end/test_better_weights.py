@@ -120,6 +120,29 @@ def test_channels_are_equalized_across_a_relu_with_no_more_ops(tac_opt, scheme):
     assert bench.without_statistics().compile(f"--quantize={scheme}", OFF).snr() < 15
 
 
+def pruned_network():
+    """Two thirds of the channels between its layers are dead, as weight decay leaves them."""
+    rng, model = RNG(0), Model()
+    graph = model.main
+    x, width = graph.input([16, WIDTH]), WIDTH
+    for _ in range(4):
+        sizes = np.where(np.arange(96) % 3 == 0, np.geomspace(0.1, 10, 96), 1e-30)
+        x = dense(graph, x, sizes[:, None] * weights(rng, 96, width), 0.1 * sizes, RELU)
+        width = 96
+    graph.returns(dense(graph, x, weights(rng, 32, 96)))
+    return model
+
+
+@pytest.mark.parametrize("scheme", ["int8", "dynamic", "int4"])
+def test_dead_channels_do_not_shrink_the_live_ones(tac_opt, scheme):
+    bench = Bench(tac_opt, pruned_network(), normal_samples)
+    assert bench.compile(f"--quantize={scheme}").snr() > 20
+    graph = bench.compile(f"-tac-equalize=scheme={scheme}").graph
+    layers = [op for op in graph.ops if op.kind == "fully_connected"]
+    for op in layers:
+        assert 1e-2 < np.abs(graph.tensors[op.inputs[1]].data.view(np.float32)).max() < 1e2
+
+
 def test_flags_still_find_an_equalized_layer_by_its_name(tac_opt):
     bench = Bench(tac_opt, uneven_relu_network(), normal_samples)
     bench.compile("--quantize=int8", "--scheme=^hidden$=dynamic")
