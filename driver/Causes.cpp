@@ -253,6 +253,8 @@ private:
       return "use the float model, or quantize its data too with --quantize=int8";
     if (group.first->isOfType && llvm::any_of(group.ops.front()->getResults(), tfl::isQuantized))
       return "let the format change, with --precision=auto";
+    if (rule == "float_precision")
+      return "pass --calibration if you have not, or rescale the model so that it fits f16";
     if (rule == "run_time_sizes")
       return "export the model so that no size depends on the input's values";
     return "change the model, or state the op in others with a decomposition";

@@ -9,6 +9,12 @@
 
 namespace cl = llvm::cl;
 
+static constexpr char kOverview[] = R"(Places a model's ops as Google's TAC does.
+
+  tac-translate model.tflite --device-specs=GPU,CPU -o placed.tflite
+  tac-translate model.tflite --config=galaxy-s25 --output-mlir
+)";
+
 int main(int argc, char **argv) {
   tac::Command command("tac-translate", argc, argv);
   mlir::registerAsmPrinterCLOptions();
@@ -32,8 +38,7 @@ int main(int argc, char **argv) {
   cl::opt<bool> exportsMetadata("export-runtime-metadata", cl::cat(own),
                                 cl::desc("Also write each op's device and costs, as .rtmeta"));
   cl::HideUnrelatedOptions(own);
-  if (llvm::Error error =
-          tac::Command::parse(argc, argv, "Places a model's ops as Google's TAC does.\n"))
+  if (llvm::Error error = tac::Command::parse(argc, argv, kOverview))
     return command.finish(std::move(error));
   if (input.empty() && llvm::sys::Process::StandardInIsUserInput())
     return command.fail("no model is given; see tac-translate --help");

@@ -53,7 +53,8 @@ def test_only_the_noisy_ops_stay_float_and_the_plan_can_be_built_again(runtime, 
         "i8",
     ]
     _, *command = shlex.split(report.partition("To build it again: ")[2])
-    tac_opt(*command, "-o", "again.tflite")
+    assert command[-2:] == ["-o", "o.tflite"]
+    tac_opt(*command[:-1], "again.tflite")
     assert (tmp_path / "again.tflite").read_bytes() == (tmp_path / "o.tflite").read_bytes()
 
 
@@ -70,7 +71,8 @@ def test_a_copied_plan_is_the_one_that_its_flags_build(runtime, tac_opt, tmp_pat
     flags = ["--config=system.json", "--min-snr=30", "-o", "o.tflite", "--save-calibration=c.json"]
     report = runtime("tune", "m.tflite", "d.npz", *flags).stdout
     _, *command = shlex.split(report.partition("To build it again: ")[2])
-    tac_opt(*command, "-o", "again.tflite")
+    assert command[-2:] == ["-o", "o.tflite"]
+    tac_opt(*command[:-1], "again.tflite")
     assert (tmp_path / "again.tflite").read_bytes() == (tmp_path / "o.tflite").read_bytes()
 
 

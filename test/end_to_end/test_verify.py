@@ -232,6 +232,23 @@ def test_an_op_of_the_source_that_magnifies_a_small_error_is_named(tmp_path):
     assert "its operands have 77.5 dB, and its result 0.0 dB" in report
 
 
+def test_a_softmax_is_not_said_to_magnify_the_error_that_a_mask_hides(tmp_path):
+    def shifted(shift):
+        model = Model()
+        graph = model.main
+        x = graph.op("add", graph.input([3]), graph.constant([shift, 0, 0]))
+        x = graph.op("add", x, graph.constant([0, 0, -1e30]))
+        graph.returns(graph.op("softmax", x, options=table("SoftmaxOptions", beta=1.0)))
+        return model
+
+    shifted(0).save(tmp_path / "a.tflite")
+    shifted(0.01).save(tmp_path / "b.tflite")
+    np.save(tmp_path / "d.npy", np.ones((2, 3)))
+    report = Runtime(tmp_path)("verify", "a.tflite", "b.tflite", "d.npy").stdout
+    assert "worst cause first" in report
+    assert "magnifies" not in report
+
+
 @pytest.mark.parametrize("form", ["out.tflite", "devices"])
 @pytest.mark.parametrize("batch", [1, -1])
 def test_the_source_runs_at_the_sizes_that_were_fixed(tac_opt, tmp_path, batch, form):

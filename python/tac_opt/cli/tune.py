@@ -147,7 +147,8 @@ def run(options: argparse.Namespace) -> None:
         print("The search stopped at its time limit, so a better plan may exist.")
     if options.save_calibration:
         command = ["tac-opt", options.model, f"--calibration={options.save_calibration}"]
-        print(printable(f"To build it again: {shlex.join(command + result.flags)}"))
+        command += [*result.flags, *(["-o", str(options.output)] if options.output else [])]
+        print(printable(f"To build it again: {shlex.join(command)}"))
     if not (options.output or options.emit_devices):
         print("No model was written; add -o FILE or --emit-devices=DIR.")
 
@@ -172,6 +173,8 @@ def _print_frontier(result: Tuning) -> None:
         columns["Top-1"] = lambda point: f"{point.top1:.2f}%"
     columns["Quantized ops"] = lambda point: str(point.quantized_ops)
     print_table([list(columns), *([cell(p) for cell in columns.values()] for p in result.frontier)])
+    if any(point.margin_db for point in result.frontier):
+        print("\nThe margin allows for other samples, and is taken off the SNR.")
     print()
 
 

@@ -31,6 +31,8 @@ _NAME_WIDTH = 60
 _STATES = {STREAM: ", in a stream", FRESH: ", from fresh state", None: ""}
 # An op with no error of its own is reported if its result's SNR is this far below its operands'.
 _AMPLIFYING_DB = 20
+# An SNR beyond the precision of float32 comes from a mask, whose huge values hide the error.
+_MASKED_DB = 150
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -173,7 +175,7 @@ def _amplifier(layers: list[Layer]) -> Iterator[str]:
         if layer.own_snr_db == math.inf
         and layer.operand_snr_db is not None
         and layer.cumulative_snr_db is not None
-        and math.isfinite(layer.operand_snr_db)
+        and -math.inf < layer.operand_snr_db < _MASKED_DB
     }
     if drops and drops[layer := max(drops, key=drops.__getitem__)] >= _AMPLIFYING_DB:
         yield ""
