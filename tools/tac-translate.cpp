@@ -9,10 +9,10 @@
 
 namespace cl = llvm::cl;
 
-static constexpr char kOverview[] = R"(Places a model's ops as Google's TAC does.
+static constexpr const char *kOverview = R"(Places a model's ops as Google's TAC does.
 
   tac-translate model.tflite --device-specs=GPU,CPU -o placed.tflite
-  tac-translate model.tflite --config=galaxy-s25 --output-mlir
+  tac-translate model.tflite --device-specs=GPU --output-mlir
 )";
 
 int main(int argc, char **argv) {
