@@ -57,9 +57,9 @@ def test_the_example_builds_against_the_installed_package(tac_opt, tmp_path):
     assert "llvm" not in names
 
     shutil.copytree(ROOT / "examples/runtime", tmp_path / "app")
-    run(
-        "cmake", "-S", "app", "-B", "app/build", f"-DCMAKE_PREFIX_PATH={tmp_path}/usr", cwd=tmp_path
-    )
+    # A bare machine may lack cc and make.
+    flags = ["-GNinja", "-DCMAKE_C_COMPILER=clang-22", f"-DCMAKE_PREFIX_PATH={tmp_path}/usr"]
+    run("cmake", "-S", "app", "-B", "app/build", *flags, cwd=tmp_path)
     run("cmake", "--build", "app/build", cwd=tmp_path)
     model = models.Model()
     graph, centres = model.main, [0.02, 0.31, 0.62, 0.93]
