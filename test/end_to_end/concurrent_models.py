@@ -1,8 +1,9 @@
 """Small models and systems for plans whose devices work at once. Each takes "x" and gives "y"."""
 
+from graphs import total_handle, with_total
 from systems import device, system
 
-from tac_opt.model_builder import Model, table
+from tac_opt.model_builder import Model
 
 
 def twins(**rest):
@@ -36,16 +37,9 @@ def branches(length=1):
 
 def counter():
     """Reads a variable, and writes back -(x - total)."""
-    model = Model()
-    graph, init = model.main, model.subgraph("init")
-
-    def handle(subgraph):
-        options = table("VarHandleOptions", sharedName="total")
-        return subgraph.op("var_handle", options=options, shape=[], dtype="resource")
-
-    init.operator("assign_variable", [handle(init), init.constant([[0, 0, 0, 0]])], [])
-    graph.operator("call_once", [], [], table("CallOnceOptions", initSubgraphIndex=init.index))
-    x, total = graph.input([1, 4], name="x"), handle(graph)
+    model = with_total([[0, 0, 0, 0]])
+    graph = model.main
+    x, total = graph.input([1, 4], name="x"), total_handle(graph)
     after = graph.op("neg", graph.op("sub", x, graph.op("read_variable", total, shape=[1, 4])))
     graph.operator("assign_variable", [total, after], [])
     graph.returns(graph.op("maximum", after, after, name="y"))

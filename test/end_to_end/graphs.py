@@ -25,18 +25,25 @@ def convolve(graph, x, weights=None, **result):
     return graph.op("conv_2d", x, weights, graph.constant(np.zeros(8)), options=options, **result)
 
 
+def total_handle(graph):
+    options = table("VarHandleOptions", sharedName="total")
+    return graph.op("var_handle", options=options, shape=[], dtype="resource")
+
+
+def with_total(initial):
+    """Starts a model whose first op gives the variable "total" its initial value, once."""
+    model = Model()
+    init = model.subgraph("init")
+    init.operator("assign_variable", [total_handle(init), init.constant(initial)], [])
+    model.main.operator("call_once", [], [], table("CallOnceOptions", initSubgraphIndex=init.index))
+    return model
+
+
 def counter():
     """Reads a variable, writes it and reads it again, with other ops between."""
-    model = Model()
-    graph, init = model.main, model.subgraph("init")
-
-    def handle(subgraph):
-        options = table("VarHandleOptions", sharedName="total")
-        return subgraph.op("var_handle", options=options, shape=[], dtype="resource")
-
-    init.operator("assign_variable", [handle(init), init.constant([1, 2])], [])
-    graph.operator("call_once", [], [], table("CallOnceOptions", initSubgraphIndex=init.index))
-    x, total = graph.input([2]), handle(graph)
+    model = with_total([1, 2])
+    graph = model.main
+    x, total = graph.input([2]), total_handle(graph)
     before = graph.op("read_variable", total, shape=[2])
     graph.operator("assign_variable", [total, graph.op("add", before, x)], [])
     graph.returns(
