@@ -26,18 +26,18 @@ static size_t loopsIn(ModuleOp module) {
   return count;
 }
 
-/// Returns a sorted hash for each op, of its kind, its options and the kinds of its tensors.
-static std::vector<size_t> signaturesIn(ModuleOp module) {
-  std::vector<size_t> signatures;
+/// Hashes each op's kind, options and tensor types, and returns the hashes in sorted order.
+static std::vector<size_t> opHashesIn(ModuleOp module) {
+  std::vector<size_t> hashes;
   module.walk([&](tfl::Operator op) {
     llvm::hash_code hash = llvm::hash_combine(op->getName(), op->hashProperties(),
                                               llvm::hash_combine_range(op->getResultTypes()));
     for (Value operand : op->getOperands())
       hash = llvm::hash_combine(hash, operand.getType(), tfl::isConstant(operand));
-    signatures.push_back(hash);
+    hashes.push_back(hash);
   });
-  llvm::sort(signatures);
-  return signatures;
+  llvm::sort(hashes);
+  return hashes;
 }
 
 /// If simplifying has only dropped ops, the source offers no device an op that it would prefer. It
@@ -45,8 +45,8 @@ static std::vector<size_t> signaturesIn(ModuleOp module) {
 /// worth twice the time.
 static bool isWorthPlanningToo(ModuleOp source, ModuleOp simplified) {
   constexpr size_t kManyOps = 4000;
-  std::vector<size_t> before = signaturesIn(source);
-  return before.size() <= kManyOps || !std::ranges::includes(before, signaturesIn(simplified));
+  std::vector<size_t> before = opHashesIn(source);
+  return before.size() <= kManyOps || !std::ranges::includes(before, opHashesIn(simplified));
 }
 
 llvm::Expected<std::vector<CandidateGraph>>

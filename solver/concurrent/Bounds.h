@@ -19,10 +19,10 @@ Problem weighted(const Problem &problem, llvm::ArrayRef<double> weights, double 
 /// Whether every op depends on the one before it, so that no plan can overlap.
 bool isChain(const Problem &problem, const Order &order);
 
-/// It holds for every order.
+/// Returns a lower bound on the length of a schedule, in any order of the ops.
 Cost lengthBound(const Problem &problem, llvm::ArrayRef<double> weights);
 
-/// It holds for this order.
+/// Returns a lower bound on the period of a pipeline whose ops are in this order.
 Cost periodBound(const Problem &problem, const Order &order, llvm::ArrayRef<double> weights,
                  Budget &budget);
 

@@ -147,7 +147,9 @@ def run(options: argparse.Namespace) -> None:
         print("The search stopped at its time limit, so a better plan may exist.")
     if options.save_calibration:
         command = ["tac-opt", options.model, f"--calibration={options.save_calibration}"]
-        command += [*result.flags, *(["-o", str(options.output)] if options.output else [])]
+        command += result.flags
+        if options.output:
+            command += ["-o", str(options.output)]
         print(printable(f"To build it again: {shlex.join(command)}"))
     if not (options.output or options.emit_devices):
         print("No model was written; add -o FILE or --emit-devices=DIR.")
